@@ -1,0 +1,115 @@
+/*
+ * One code version as plain data: its instructions, their samples, the source lines they came from
+ * and the methods inlined into it. The terminal, the browser, JSON and diffs all render this.
+ *
+ * The arrays refer to each other by index, with LISTING_NONE for "none". A listing owns all of its
+ * strings and needs no profile or file once it is made.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LISTING_NONE = -1 };
+
+/* The method itself (frame 0) or one inlined call. A parent comes before its children. */
+typedef struct {
+    const char *name;
+    int parent;
+    int call_line; /* the parent's line that makes the call, if known */
+    bool folded;   /* the JIT merged it into the caller's statement: no instruction maps to it */
+} ListingFrame;
+
+/* One source line within one frame. Without a PDB, one IL offset. */
+typedef struct {
+    int frame;
+    const char *file; /* NULL without a PDB */
+    uint32_t number;  /* from 1; 0 only when file is NULL */
+    uint32_t il_offset;
+    const char *text; /* NULL without the source file; a statement may take several lines */
+} ListingLine;
+
+typedef enum {
+    LISTING_BODY,
+    LISTING_PROLOG,
+    LISTING_EPILOG,
+} ListingPart;
+
+typedef struct {
+    uint32_t offset;
+    uint32_t size;
+    const char *text;   /* jumps within the method show offsets */
+    const char *shape;  /* the text with addresses masked, for comparing two listings */
+    const char *target; /* the name of what it calls, loads or compares with, or NULL */
+    uint64_t address;   /* the address that `target` names, or 0 */
+    bool is_call;       /* it leaves for `target`: a call or a tail call */
+    int jump;           /* the instruction that it jumps to */
+    int line;
+    int loop; /* the innermost loop that holds it */
+    ListingPart part;
+} ListingInstruction;
+
+typedef struct {
+    int header; /* the instruction at which each round begins */
+    int parent;
+    int depth; /* from 1 */
+} ListingLoop;
+
+/* One event's samples in this code version. */
+typedef struct {
+    const char *name;
+    uint64_t total;
+    uint64_t profile_total; /* in the whole profile */
+    uint64_t *counts;       /* for each instruction */
+} ListingEvent;
+
+typedef struct {
+    const char *method;
+    const char *tier;
+    uint64_t address;
+    uint32_t code_size;
+    GArray *instructions; /* ListingInstruction, by offset */
+    GArray *lines;        /* ListingLine */
+    GArray *frames;       /* ListingFrame */
+    GArray *loops;        /* ListingLoop */
+    GArray *events;       /* ListingEvent; shares are of the first; empty without samples */
+    GPtrArray *notes;     /* const char *: what could not be seen, and why */
+    GStringChunk *strings;
+} Listing;
+
+Listing *listing_new(const char *method, const char *tier);
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+/* A copy of the text that lives as long as the listing. NULL stays NULL. */
+const char *listing_keep(Listing *listing, const char *text);
+/* Adds a note unless it is there already. */
+void listing_note(Listing *listing, const char *text);
+
+#define listing_instruction(listing, i)                                                            \
+    (&g_array_index((listing)->instructions, ListingInstruction, i))
+#define listing_line(listing, i) (&g_array_index((listing)->lines, ListingLine, i))
+#define listing_frame(listing, i) (&g_array_index((listing)->frames, ListingFrame, i))
+#define listing_loop(listing, i) (&g_array_index((listing)->loops, ListingLoop, i))
+#define listing_event(listing, i) (&g_array_index((listing)->events, ListingEvent, i))
+
+/* The instruction that holds this byte, or LISTING_NONE. */
+int listing_instruction_at(const Listing *listing, uint32_t offset);
+/* An instruction's fraction of this code version's samples of an event; 0 without samples. */
+double listing_share(const Listing *listing, guint event, int instruction);
+/* The same for every line. With `inlinees`, a line also counts what was inlined at it. g_free it. */
+double *listing_line_shares(const Listing *listing, guint event, bool inlinees);
+
+/* A run of instructions that holds samples. */
+typedef struct {
+    int first, last;
+    double share;
+} ListingRegion;
+
+/* The ListingRegions with at least this share of the first event, hottest first. */
+GArray *listing_hot_regions(const Listing *listing, double min_share);
+
+/* A versioned, compressed, self-contained copy for the store, and the way back. */
+GBytes *listing_save(const Listing *listing);
+Listing *listing_load(GBytes *blob, GError **error);

@@ -1,0 +1,48 @@
+/*
+ * A .NET assembly on disk: a PE file that holds ECMA-335 metadata, IL, and perhaps precompiled
+ * code (readytorun.h) and its own PDB (pdb.h).
+ *
+ * The file is mapped and read on demand, so opening one costs the same whatever its size. Damage
+ * that opening does not notice gives NULL or false later, never a crash.
+ *
+ * Names look like "Name.Space.Outer+Inner<int>.Method<T>", without parameters.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { ASSEMBLY_MVID_SIZE = 16 };
+
+typedef struct Assembly Assembly;
+
+Assembly *assembly_open(const char *path, GError **error);
+/* Keeps a reference to the bytes. */
+Assembly *assembly_open_bytes(GBytes *bytes, GError **error);
+void assembly_free(Assembly *assembly);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assembly, assembly_free)
+
+/* The module's identity, in the byte order of the file and of the runtime's GUID. */
+const uint8_t *assembly_mvid(const Assembly *assembly);
+/* "System.Private.CoreLib", or "" if the file has no manifest. Borrowed. */
+const char *assembly_name(const Assembly *assembly);
+/* Whether DebuggableAttribute turns the JIT's optimiser off, as a Debug build's does. */
+bool assembly_is_debug_build(const Assembly *assembly);
+
+/* The MethodDef tokens run from 0x06000001 for this many. */
+uint32_t assembly_method_count(const Assembly *assembly);
+/* The name for a MethodDef, MemberRef or MethodSpec token, or NULL. The caller frees it. */
+char *assembly_method_name(const Assembly *assembly, uint32_t token);
+/* The same tokens' parameter list, "(int[], ref long)", or NULL. The caller frees it. */
+char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
+/* The name for a TypeDef, TypeRef or TypeSpec token, or NULL. The caller frees it. */
+char *assembly_type_name(const Assembly *assembly, uint32_t token);
+/* A MethodDef's IL without its header, borrowed; NULL for a method that has none. */
+const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size_t *size);
+
+/*
+ * The runtime maps each section of a precompiled assembly from the file, so the kernel reports a
+ * file offset for an address in it. This gives the relative virtual address (RVA) of that byte.
+ */
+bool assembly_rva_of_offset(const Assembly *assembly, uint64_t file_offset, uint32_t *rva);

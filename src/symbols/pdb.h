@@ -1,0 +1,47 @@
+/*
+ * A portable PDB: which source line each piece of a method's IL came from, and perhaps the source
+ * files themselves. It is ECMA-335 metadata with tables of its own, in a file beside the assembly
+ * or compressed inside it. catalog.h finds the right one for an assembly.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PDB_ID_SIZE = 20 };
+
+typedef struct Pdb Pdb;
+
+/* From this IL offset on, up to the next point, the IL came from this span of source. */
+typedef struct {
+    uint32_t il_offset;
+    bool hidden;       /* compiler-made code, with no span: the lines and columns are 0 */
+    uint32_t document; /* from 1 */
+    uint32_t line, column;
+    uint32_t end_line, end_column;
+} SequencePoint;
+
+/* Keeps a reference to the bytes. */
+Pdb *pdb_open_bytes(GBytes *bytes, GError **error);
+void pdb_free(Pdb *pdb);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pdb, pdb_free)
+
+/* The GUID and stamp that the assembly's debug directory repeats. */
+const uint8_t *pdb_id(const Pdb *pdb);
+
+/*
+ * A MethodDef's SequencePoints in IL order, empty for a method without source. NULL if they are
+ * damaged. The caller frees the array.
+ */
+GArray *pdb_sequence_points(const Pdb *pdb, uint32_t token, GError **error);
+/* For the MoveNext of an async method or iterator, the method as it was written; else 0. */
+uint32_t pdb_kickoff_method(const Pdb *pdb, uint32_t token);
+
+uint32_t pdb_document_count(const Pdb *pdb);
+/* The path on the machine that compiled it, or NULL. The caller frees it. */
+char *pdb_document_path(const Pdb *pdb, uint32_t document);
+/* Whether these bytes are the file that was compiled. True if the PDB has no checksum for it. */
+bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source);
+/* The copy of the file inside the PDB. NULL without an error if there is none. */
+GBytes *pdb_document_embedded(const Pdb *pdb, uint32_t document, GError **error);
