@@ -1,0 +1,13 @@
+/* The normal and Student's t distributions: what turns a standard error into an interval. */
+#pragma once
+
+double normal_cdf(double z);
+
+/* The z for which normal_cdf(z) is p. Infinite at 0 and 1. */
+double normal_quantile(double p);
+
+/* `freedom` is positive and need not be whole. */
+double student_cdf(double t, double freedom);
+
+/* The t for which student_cdf(t, freedom) is p. Infinite at 0 and 1. */
+double student_quantile(double p, double freedom);
