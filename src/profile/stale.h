@@ -1,0 +1,25 @@
+/* Finds methods whose optimised code was tuned for behaviour that the program no longer has.
+ *
+ * Dynamic PGO turns a virtual or delegate call into "if the receiver is the usual one, run its body
+ * inline; otherwise call". A method is stale when the calls now take the fallback. That shows in one
+ * window of samples, with no earlier samples to compare against, so a short recording taken after
+ * attaching is enough. It needs the code's bytes; names of the guarded types only improve the wording. */
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/tally.h"
+
+typedef struct {
+    const Method *method;
+    const CodeVersion *code; /* the optimised body that holds the guard */
+    double share;            /* of the window's samples, in that body */
+    uint32_t guard_offset;   /* of the guard's comparison in the body */
+    uint64_t expected_samples; /* on the path that the guard favours */
+    uint64_t fallback_samples; /* on the other path */
+    char *reason;              /* the evidence, as one sentence */
+} StaleMethod;
+
+/* The stale methods among the samples that `filter` accepts (NULL: all of the first event), hottest
+ * first and each once. An array of StaleMethod that owns the reasons; free it with g_array_unref.
+ * About 300 samples in a method are enough. */
+GArray *stale_find(const Profile *profile, const SampleFilter *filter);
