@@ -1,0 +1,48 @@
+/* One thing to measure: a command, or one benchmark of a BenchmarkDotNet suite.
+ *
+ * A subject is plain data. It says how its process is started, where its timings come from and
+ * under which keys its results are cached. measure/subject_run.h starts one. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    SUBJECT_WHOLE,      /* one value a process: its wall time, in seconds */
+    SUBJECT_METRIC,     /* a value for each output line that `metric` matches */
+    SUBJECT_ITERATIONS, /* a value every millisecond or two, in microseconds per operation. The
+                           process runs until it is stopped, and has no side effects to speak of */
+} SubjectTiming;
+
+typedef struct {
+    char *name; /* the command line, or the benchmark's full name. Valid UTF-8, but the user's text */
+    SubjectTiming timing;
+    const char *unit; /* of a cost: "s", "" for a metric, or "us/op" */
+
+    char **argv;
+    char **settings; /* KEY=VALUE, on top of our own environment. Empty rather than NULL */
+    char *directory; /* NULL for the current one */
+
+    GRegex *metric; /* SUBJECT_METRIC only */
+    gboolean higher_is_better;
+
+    /* SUBJECT_ITERATIONS only: what is needed to size an iteration (measure/subject_run.h). */
+    guint operations_per_call;
+    guint unroll; /* calls in the harness's loop body; 0 if the suite fixes the number of calls */
+    gboolean calibrated;
+
+    /* What is measured: binaries, arguments, settings and metric. The same on every machine. */
+    char *key;
+    /* Where it is measured: CPU, runtime and JIT, as a readable line that ends in a digest. */
+    char *machine;
+    /* NULL, or a whole sentence saying why the program's binaries could not be found (a script,
+     * `dotnet run`). `key` is then unique to this run, so that nothing stale is ever served. */
+    char *uncached;
+} Subject;
+
+/* `metric` may be NULL. Fails if the command is not found, or if the metric is not a regular
+ * expression with a group. Runs nothing. */
+Subject *subject_new_command(const char *const *argv, const char *metric, gboolean higher_is_better,
+                             GError **error);
+
+void subject_free(Subject *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
