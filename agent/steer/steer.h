@@ -1,0 +1,25 @@
+/* Steering: the part of the agent that changes what the JIT does. The core calls these and knows
+ * nothing else of it. Until there are rules, each returns at once.
+ *
+ * Rules come from the environment (a launched trial, or a plan) or from the command (a live swap).
+ * A plan needs no channel: the agent must stay loaded for steer_is_requested alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Whether the environment holds rules or a plan, and so JIT callbacks are needed from the start. */
+bool steer_is_requested(void);
+
+/* Once, from Initialize, when the profiler interface is at hand and before any method compiles. */
+void steer_start(void);
+
+/* From both JITCompilationStarted and ReJITCompilationStarted. */
+void steer_compilation_started(uintptr_t function);
+
+/* From JITInlining: whether the JIT may inline the callee. */
+bool steer_allows_inline(uintptr_t caller, uintptr_t callee);
+
+/* From the worker, in order with ReJIT requests: the payload of the command's steering message. */
+void steer_receive(const uint8_t *payload, size_t size);
