@@ -1,0 +1,37 @@
+/* A subcommand. src/cli/cmd_NAME.c defines `const Command command_NAME`, and the build lists it. */
+#pragma once
+
+#include <glib.h>
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_OWN_FAILURE = 125, /* for commands that pass a program's exit status through */
+};
+
+typedef struct Command Command;
+struct Command {
+    const char *name;
+    const char *summary;     /* one line, capitalised, with no full stop */
+    const char *usage;       /* what follows the options, such as "-- COMMAND..." */
+    const char *description; /* paragraphs wrapped at 80 columns, with no final newline */
+    const char *examples;    /* lines that start with "  jitscope ", each ending in a newline */
+    gboolean passes_status;  /* failures other than wrong usage exit with EXIT_OWN_FAILURE */
+    /* `arguments` starts with the command's name. Returns the exit status, which main replaces
+     * if an error is set. */
+    int (*run)(const Command *command, char **arguments, GError **error);
+};
+
+typedef struct {
+    char **words;   /* the arguments that are not options; never NULL after a parse */
+    char **program; /* what follows "--", or NULL */
+} CommandLine;
+
+/* Parses options, and answers --help. `tables` is a NULL-terminated list of option tables. */
+gboolean command_parse(const Command *command, char **arguments, const GOptionEntry *const *tables,
+                       CommandLine *line, GError **error);
+/* For a command that takes no words, or no program: */
+gboolean command_refuse_words(const CommandLine *line, GError **error);
+gboolean command_refuse_program(const CommandLine *line, GError **error);
+
+void command_line_clear(CommandLine *line);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandLine, command_line_clear)

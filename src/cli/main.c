@@ -1,0 +1,100 @@
+/* Finds the subcommand, runs it, and turns its error into a message and an exit status. */
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "host/error.h"
+#include "host/interrupt.h"
+#include "report/text.h"
+
+#define COMMAND(name) extern const Command command_##name;
+#include "commands.inc"
+#undef COMMAND
+
+static const Command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "commands.inc" /* NOLINT(readability-duplicate-include) */
+    NULL};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage:\n  jitscope COMMAND [OPTION...]\n\n"
+          "Shows what the .NET JIT did with a program's hot code, and finds by experiment\n"
+          "what it should have done.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "  %-10s  %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nOptions:\n"
+          "  -h, --help  Show this text; after a command, its options and examples\n"
+          "  --version   Show the version\n\n"
+          "Examples:\n"
+          "  jitscope explore --bdn Benchmarks.csproj --filter '*Parse*' --csv results.csv\n"
+          "  jitscope record -- dotnet app.dll && jitscope annotate\n"
+          "  jitscope compare -- dotnet app.dll\n",
+          out);
+}
+
+static const Command *find_command(const char *name)
+{
+    for (size_t i = 0; commands[i]; i++)
+        if (g_str_equal(commands[i]->name, name))
+            return commands[i];
+    return NULL;
+}
+
+static int run(const Command *command, char **arguments)
+{
+    g_autoptr(GError) error = NULL;
+    int status = command->run(command, arguments, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error_set_errno(&error, "cannot write to standard output");
+    if (error) {
+        text_print(stderr, TEXT_PLAIN, "jitscope: %s\n", error->message);
+        status = command->passes_status ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+    }
+    if (g_error_matches(error, JITSCOPE_ERROR, JITSCOPE_ERROR_USAGE)) {
+        fprintf(stderr, "Try 'jitscope %s --help'.\n", command->name);
+        status = EXIT_USAGE;
+    }
+    /* Ending by the signal tells a shell to stop its script too. */
+    if (interrupt_signal()) {
+        fflush(stdout);
+        signal(interrupt_signal(), SIG_DFL);
+        raise(interrupt_signal());
+    }
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    /* Text is UTF-8 and numbers take a decimal point, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+
+    /* Installed under the name jitscope-COMMAND, it is that command. */
+    g_autofree char *own_name = g_path_get_basename(argv[0]);
+    const Command *command = NULL;
+    if (g_str_has_prefix(own_name, "jitscope-") &&
+        (command = find_command(own_name + sizeof "jitscope-" - 1)))
+        return run(command, argv);
+
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if ((command = find_command(argv[1])))
+        return run(command, argv + 1);
+    if (g_str_equal(argv[1], "--version")) {
+        puts("jitscope " JITSCOPE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (g_strv_contains((const char *[]){"-h", "--help", "help", NULL}, argv[1])) {
+        if (argc > 2 && (command = find_command(argv[2])))
+            return run(command, (char *[]){argv[2], "--help", NULL});
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    text_print(stderr, TEXT_PLAIN, "jitscope: there is no command '%s'\nTry 'jitscope --help'.\n",
+               argv[1]);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,27 @@
+#include "host/error.h"
+
+#include <errno.h>
+
+GQuark jitscope_error_quark(void)
+{
+    return g_quark_from_static_string("jitscope-error");
+}
+
+gboolean error_set(GError **error, JitscopeError code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(JITSCOPE_ERROR, code, format, arguments));
+    va_end(arguments);
+    return FALSE;
+}
+
+gboolean error_set_errno(GError **error, const char *format, ...)
+{
+    const char *cause = g_strerror(errno);
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *what = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return error_set(error, JITSCOPE_ERROR_FAILED, "%s: %s", what, cause);
+}

@@ -1,0 +1,25 @@
+#include "host/paths.h"
+
+#include "host/error.h"
+
+char *paths_executable(void)
+{
+    return g_file_read_link("/proc/self/exe", NULL);
+}
+
+char *paths_support_file(const char *name, GError **error)
+{
+    g_autofree char *executable = paths_executable();
+    g_autofree char *beside = g_path_get_dirname(executable);
+    g_autofree char *installed = g_canonicalize_filename(SUPPORT_FROM_BIN, beside);
+    const char *folders[] = {beside, installed};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    error_set(error, JITSCOPE_ERROR_FAILED,
+              "%s is neither in %s nor in %s. Install jitscope again, with all its files.", name,
+              beside, installed);
+    return NULL;
+}
