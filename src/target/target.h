@@ -102,6 +102,14 @@ int target_fd(const Target *target);
  * between is in force before it compiles its first method. */
 TargetEventKind target_next(Target *target, int timeout_ms, TargetEvent *event);
 
+/* A listener sees every message, line and disconnection just before target_next returns it, so
+ * several parts can follow one target whoever steps it. It may send, but not call target_next. */
+typedef void (*TargetListener)(Target *target, const TargetEvent *event, void *data);
+void target_subscribe(Target *target, TargetListener listener, void *data);
+void target_unsubscribe(Target *target, TargetListener listener, void *data);
+/* Adds WATCH_ flags for the processes that have not been sent START yet. */
+void target_add_watch(Target *target, uint32_t watch);
+
 /* Sends to the agent in `pid`, or to all with 0, and never blocks. False if there is none. */
 bool target_send(Target *target, pid_t pid, const Message *message);
 /* Hangs up on a process of no interest, such as a build tool. Its agent goes idle. */

@@ -211,6 +211,10 @@ static void body_lay_out(Codec *codec, Message *message)
     case MESSAGE_SAMPLE:
         sample_lay_out(codec, &message->sample);
         break;
+    case MESSAGE_GC:
+        message->gc.begins = codec_choice(codec, message->gc.begins, true);
+        CODEC_FIELD(codec, message->gc.tid);
+        break;
     case MESSAGE_REJIT_DONE:
         CODEC_FIELD(codec, message->rejit_done.request);
         CODEC_FIELD(codec, message->rejit_done.status);

@@ -37,6 +37,7 @@ typedef enum {
     MESSAGE_ITERATION = 10,
     MESSAGE_SAMPLE = 11,
     MESSAGE_REJIT_DONE = 12,
+    MESSAGE_GC = 13,
     /* From the command. */
     MESSAGE_START = 64,
     MESSAGE_SAMPLING = 65,
@@ -110,7 +111,7 @@ typedef struct {
     uint64_t module;
     uint8_t mvid[MVID_SIZE];
     uint32_t token;            /* A MethodDef; 0 for a dynamic method or an IL stub. */
-    const char *instantiation; /* "" or "<int,__Canon>;<long>": the type's, then the method's. */
+    const char *instantiation; /* "" or "<int,string>;<long>": the type's, then the method's. */
     const char *name;          /* "System.Collections.Generic.List<int>.Add", "Outer+Inner.Run" */
     const char *parameters;    /* "(IShape[], long)", to tell overloads apart; "" if unknown. */
 } MethodMessage;
@@ -191,6 +192,12 @@ typedef struct {
     const char *benchmark; /* For ITERATION_BENCHMARK. */
 } IterationMessage;
 
+/* A garbage collection begins or ends. A background one runs beside the program's own threads. */
+typedef struct {
+    bool begins;
+    uint32_t tid;
+} GcMessage;
+
 typedef uint64_t __attribute__((aligned(1))) UnalignedAddress;
 
 /* From the agent's CPU timer, which the kernel serves once a tick at most. */
@@ -206,7 +213,8 @@ enum {
     WATCH_DETAIL = 1 << 1,     /* With WATCH_CODE: bytes, IL maps, inline trees and SYMBOLs. */
     WATCH_ITERATIONS = 1 << 2, /* ITERATION */
     WATCH_PROMPTLY = 1 << 3,   /* Each CODE is sent before it can run, not in batches of 10 ms. */
-    WATCH_EVERYTHING = WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS,
+    WATCH_GC = 1 << 4,         /* GC */
+    WATCH_EVERYTHING = WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
 typedef struct {
@@ -254,6 +262,7 @@ typedef struct {
         SymbolMessage symbol;
         IterationMessage iteration;
         SampleMessage sample;
+        GcMessage gc;
         RejitDoneMessage rejit_done;
         StartMessage start;
         SamplingMessage sampling;
