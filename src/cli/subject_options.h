@@ -21,8 +21,8 @@ typedef struct {
     const char *suites_folder;
 } SubjectOptions;
 
-/* Adds the options to a context's main group. Parsing then fills `options`. */
-void subject_options_add(SubjectOptions *options, GOptionContext *context);
+/* A table for command_parse, which then fills `options`. The caller frees it with g_free. */
+GOptionEntry *subject_options_table(SubjectOptions *options);
 
 /* Finds wrong usage, at once. `command` is what follows `--`, and may be NULL or empty. */
 gboolean subject_options_check(const SubjectOptions *options, const char *const *command,

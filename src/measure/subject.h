@@ -9,7 +9,7 @@
 typedef enum {
     SUBJECT_WHOLE,      /* one value a process: its wall time, in seconds */
     SUBJECT_METRIC,     /* a value for each output line that `metric` matches */
-    SUBJECT_ITERATIONS, /* a value every millisecond or two, in microseconds per operation. The
+    SUBJECT_ITERATIONS, /* a value about every millisecond, in microseconds per operation. The
                            process runs until it is stopped, and has no side effects to speak of */
 } SubjectTiming;
 
@@ -25,10 +25,10 @@ typedef struct {
     GRegex *metric; /* SUBJECT_METRIC only */
     gboolean higher_is_better;
 
-    /* SUBJECT_ITERATIONS only: what is needed to size an iteration (measure/subject_run.h). */
+    /* SUBJECT_ITERATIONS only. */
     guint operations_per_call;
-    guint unroll; /* calls in the harness's loop body; 0 if the suite fixes the number of calls */
-    gboolean calibrated;
+    guint calls;         /* in an iteration; 0 until that has been measured */
+    struct Lease *lease; /* keeps the built suite from being evicted; may be NULL */
 
     /* What is measured: binaries, arguments, settings and metric. The same on every machine. */
     char *key;
