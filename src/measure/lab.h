@@ -1,0 +1,36 @@
+/* The Workload of a real program.
+ *
+ * Opening a lab surveys the subject once under the user's own settings: which methods are hot, and
+ * the PGO profile that they were compiled with. Variants are then built and sliced under that
+ * pinned profile, inside one live process where that works and in a process each where it does
+ * not, and confirmed in fresh processes. docs/measurement.md has the rules. */
+#pragma once
+
+#include "measure/subject.h"
+#include "measure/workload.h"
+
+#define LAB_DEFAULT_MIN_SHARE 0.2
+#define LAB_DEFAULT_TIMEOUT 30.0
+
+typedef struct {
+    const char *method; /* the user's choice, whatever its share; NULL for the hottest */
+    double min_share;   /* of the samples, for the hottest; the others of `top` need a quarter of it */
+    guint top;          /* how many methods at most; 0 means 1 */
+    double budget;      /* seconds for the whole exploration; the survey takes a part of it */
+    double timeout;     /* seconds without a timing after which a program counts as hung; 0: default */
+    gboolean show_output;
+    gboolean untimed; /* only code is wanted, so the program need neither end nor yield timings */
+
+    /* Workload.preparation of an earlier lab for the same subject and the same choice of methods,
+     * or NULL. With it, opening runs nothing. */
+    GBytes *preparation;
+
+    /* Called about ten times a second during long waits, to keep a progress bar moving. Optional. */
+    void (*waiting)(const char *activity, void *data);
+    void *data;
+} LabOptions;
+
+/* The subject must outlive the workload. NULL with `*skipped` set, and no error, means that the
+ * subject ran but has nothing to explore: the sentence says why and names its top methods. */
+Workload *lab_open(const Subject *subject, const LabOptions *options, char **skipped,
+                   GError **error);
