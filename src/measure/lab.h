@@ -14,10 +14,11 @@
 
 typedef struct {
     const char *method; /* the user's choice, whatever its share; NULL for the hottest */
-    double min_share;   /* of the samples, for the hottest; the others of `top` need a quarter of it */
-    guint top;          /* how many methods at most; 0 means 1 */
-    double budget;      /* seconds for the whole exploration; the survey takes a part of it */
-    double timeout;     /* seconds without a timing after which a program counts as hung; 0: default */
+    double
+        min_share;  /* of the samples, for the hottest; the others of `top` need a quarter of it */
+    guint top;      /* how many methods at most; 0 means 1 */
+    double budget;  /* seconds for the whole exploration; the survey takes a part of it */
+    double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
     gboolean show_output;
     gboolean untimed; /* only code is wanted, so the program need neither end nor yield timings */
 
@@ -25,7 +26,8 @@ typedef struct {
      * or NULL. With it, opening runs nothing. */
     GBytes *preparation;
 
-    /* Called about ten times a second during long waits, to keep a progress bar moving. Optional. */
+    /* Called about ten times a second during long waits, to keep a progress bar moving. Optional.
+     */
     void (*waiting)(const char *activity, void *data);
     void *data;
 } LabOptions;

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define DISASM_NONE UINT32_MAX                /* in place of any index */
+#define DISASM_NONE UINT32_MAX                   /* in place of any index */
 #define DISASM_MAX_CODE_SIZE (16u * 1024 * 1024) /* the JIT stops optimising far below this */
 
 typedef enum {
@@ -58,14 +58,14 @@ typedef struct {
 } Instruction;
 
 typedef struct {
-    uint32_t first, count; /* instructions */
-    uint32_t next;         /* the block that it falls into */
-    uint32_t taken;        /* the block that its branch or jump goes to */
+    uint32_t first, count;           /* instructions */
+    uint32_t next;                   /* the block that it falls into */
+    uint32_t taken;                  /* the block that its branch or jump goes to */
     uint32_t first_edge, edge_count; /* in Disasm.edges: `next`, `taken`, or a switch's cases */
-    uint32_t loop;         /* the innermost loop around it */
-    bool is_target;        /* something jumps here */
-    bool is_switch;        /* ends in a jump through a table */
-    bool throws;           /* ends in a trap or in a call that does not return */
+    uint32_t loop;                   /* the innermost loop around it */
+    bool is_target;                  /* something jumps here */
+    bool is_switch;                  /* ends in a jump through a table */
+    bool throws;                     /* ends in a trap or in a call that does not return */
 } Block;
 
 typedef struct {
