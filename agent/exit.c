@@ -1,0 +1,48 @@
+/* A signal skips the runtime's shutdown, so managed code has to ask for it. The hosting interface
+ * that libcoreclr.so exports gives a native entry point to any static method, Environment.Exit
+ * among them, so no assembly of ours is loaded into the program. */
+#include "exit.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdint.h>
+
+enum {
+    DEFAULT_DOMAIN = 1
+};
+
+typedef struct {
+    uint32_t first;
+    uint16_t second, third;
+    uint8_t rest[8];
+} InterfaceId;
+
+typedef int GetHost(const InterfaceId *interface, void **host);
+typedef int CreateDelegate(void *host, unsigned domain, const char *assembly, const char *type,
+                           const char *method, void **entry);
+typedef void Exit(int status);
+
+static void *exit_run(void *unused)
+{
+    /* ICLRRuntimeHost4, from mscoree.idl. */
+    static const InterfaceId runtime_host = {
+        0x64f6d366, 0xd7c2, 0x4f1f, {0xb4, 0xb2, 0xe8, 0x16, 0x0c, 0xac, 0x43, 0xaf}};
+    void *runtime = dlopen("libcoreclr.so", RTLD_NOW | RTLD_NOLOAD);
+    if (!runtime)
+        return unused;
+    GetHost *get_host = (GetHost *)dlsym(runtime, "GetCLRRuntimeHost");
+    CreateDelegate *create_delegate = (CreateDelegate *)dlsym(runtime, "coreclr_create_delegate");
+    void *host = NULL, *entry = NULL;
+    if (get_host && create_delegate && get_host(&runtime_host, &host) == 0 &&
+        create_delegate(host, DEFAULT_DOMAIN, "System.Private.CoreLib", "System.Environment",
+                        "Exit", &entry) == 0)
+        ((Exit *)entry)(0);
+    return unused;
+}
+
+void exit_request(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, exit_run, NULL) == 0)
+        pthread_detach(thread);
+}
