@@ -1,0 +1,57 @@
+/* Samples a target into a Profile, and into a recording file if one is named.
+ *
+ * The recorder never blocks and has no thread: the caller's poll loop drives it.
+ *
+ *     recorder = recorder_new(&options, &error);      checks the events, opens the file
+ *     target = ...launch it held, or attach...
+ *     recorder_start(recorder, target, &error);
+ *     while (...) { poll the target and recorder_fd(); step the target; recorder_step(...); }
+ *     profile = recorder_finish(recorder, &error);
+ *
+ * Samples come from perf_event_open, or from the agent's CPU timer where that is refused. */
+#pragma once
+
+#include "profile/profile.h"
+#include "target/target.h"
+
+#define RECORDER_DEFAULT_FREQUENCY 999
+
+typedef struct {
+    const char *events;  /* perf's names, comma-separated; NULL for cycles, or else CPU time */
+    unsigned frequency;  /* samples a second; 0 for the default */
+    bool stacks;         /* take call stacks */
+    bool no_sampling;    /* keep only what the agent says about code: someone else samples */
+    const char *path;    /* the recording to write; NULL for none */
+    bool file_only;      /* samples are dropped once written, so memory does not grow with time */
+    const char *command; /* what is recorded, for display; may be NULL */
+} RecorderOptions;
+
+typedef struct Recorder Recorder;
+
+Recorder *recorder_new(const RecorderOptions *options, GError **error);
+void recorder_free(Recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
+
+/* Starts to listen to the target's agents, and to sample its threads and future children. Call it
+ * before the target is first stepped. The target must outlive recorder_finish. */
+bool recorder_start(Recorder *recorder, Target *target, GError **error);
+
+/* Readable when samples are waiting. Stepping every 100 ms without polling it does as well. */
+int recorder_fd(const Recorder *recorder);
+
+/* Takes in the samples that are waiting. Fails only if the file cannot be written. */
+bool recorder_step(Recorder *recorder, GError **error);
+
+/* Stops or restarts the sampling alone; code versions are still followed. */
+void recorder_set_sampling(Recorder *recorder, bool on);
+
+/* The profile so far, with its samples resolved. Owned by the recorder. Code versions are up to
+ * date; samples lag a little, since they wait for the news of the code that they fell in. */
+const Profile *recorder_profile(Recorder *recorder);
+
+/* Stops, completes the file, and hands over the profile. Only recorder_free may follow. */
+Profile *recorder_finish(Recorder *recorder, GError **error);
+
+/* The whole loop, for callers with nothing else to do: records until the target exits, `seconds`
+ * have passed (0: no limit) or the user interrupts. It leaves the target running. */
+Profile *recorder_run(Recorder *recorder, Target *target, double seconds, GError **error);
