@@ -1,9 +1,10 @@
 /* Finds methods whose optimised code was tuned for behaviour that the program no longer has.
  *
  * Dynamic PGO turns a virtual or delegate call into "if the receiver is the usual one, run its body
- * inline; otherwise call". A method is stale when the calls now take the fallback. That shows in one
- * window of samples, with no earlier samples to compare against, so a short recording taken after
- * attaching is enough. It needs the code's bytes; names of the guarded types only improve the wording. */
+ * inline; otherwise call". A method is stale when the calls now take the fallback. That shows in
+ * one window of samples, with no earlier samples to compare against, so a short recording taken
+ * after attaching is enough. It needs the code's bytes; names of the guarded types only improve the
+ * wording. */
 #pragma once
 
 #include "profile/profile.h"
@@ -11,9 +12,9 @@
 
 typedef struct {
     const Method *method;
-    const CodeVersion *code; /* the optimised body that holds the guard */
-    double share;            /* of the window's samples, in that body */
-    uint32_t guard_offset;   /* of the guard's comparison in the body */
+    const CodeVersion *code;   /* the optimised body that holds the guard */
+    double share;              /* of the window's samples, in that body */
+    uint32_t guard_offset;     /* of the guard's comparison in the body */
     uint64_t expected_samples; /* on the path that the guard favours */
     uint64_t fallback_samples; /* on the other path */
     char *reason;              /* the evidence, as one sentence */

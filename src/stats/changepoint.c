@@ -1,5 +1,5 @@
-/* Optimal partitioning: the best way to cut the first n rows is the best way to cut some shorter prefix,
- * plus one segment. Running sums give any segment's cost in one pass over the columns. */
+/* Optimal partitioning: the best way to cut the first n rows is the best way to cut some shorter
+ * prefix, plus one segment. Running sums give any segment's cost in one pass over the columns. */
 #include "stats/changepoint.h"
 
 #include "stats/sample.h"
@@ -15,7 +15,8 @@ static double *running_sums(Series series)
     return sums;
 }
 
-/* The squared distances to the mean, less the squares of the values, which every partition shares. */
+/* The squared distances to the mean, less the squares of the values, which every partition shares.
+ */
 static double segment_cost(const double *sums, size_t columns, size_t from, size_t to)
 {
     double squares = 0;
@@ -55,7 +56,7 @@ double series_noise(Series series)
     g_autofree double *steps = g_new0(double, series.rows - 1);
     for (size_t i = 0; i < (series.rows - 1) * series.columns; i++)
         steps[i / series.columns] += pow(series.values[i + series.columns] - series.values[i], 2);
-    /* A step holds the noise of two rows. The upper quartile of the steps is 1.3 times their mean or a
-     * little less, whatever the number of columns; their median varies twofold. */
+    /* A step holds the noise of two rows. The upper quartile of the steps is 1.3 times their mean
+     * or a little less, whatever the number of columns; their median varies twofold. */
     return sample_quantile(steps, series.rows - 1, 0.75) / (2 * 1.3);
 }

@@ -5,9 +5,13 @@
 #include <glib.h>
 #include <math.h>
 
-enum { FRACTION_TERMS = 500, NEWTON_STEPS = 100 };
+enum {
+    FRACTION_TERMS = 500,
+    NEWTON_STEPS = 100
+};
 
-/* Beyond this the t distribution is the normal one to five digits, and the fraction converges slowly. */
+/* Beyond this the t distribution is the normal one to five digits, and the fraction converges
+ * slowly. */
 static const double NORMAL_FREEDOM = 1e6;
 
 double normal_cdf(double z)
@@ -67,7 +71,8 @@ static double student_density(double t, double freedom)
 {
     if (freedom > NORMAL_FREEDOM)
         return exp(-t * t / 2) / sqrt(2 * G_PI);
-    return exp(-(freedom + 1) / 2 * log1p(t * t / freedom) - log_beta(freedom / 2, 0.5)) / sqrt(freedom);
+    return exp(-(freedom + 1) / 2 * log1p(t * t / freedom) - log_beta(freedom / 2, 0.5)) /
+           sqrt(freedom);
 }
 
 double student_cdf(double t, double freedom)

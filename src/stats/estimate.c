@@ -1,6 +1,6 @@
-/* The trimmed mean's standard error comes from the winsorised sample, in which the trimmed values are
- * pulled in to the nearest kept one. It is then treated as the mean of the kept values would be.
- * docs/statistics.md gives the reasons and the formulas. */
+/* The trimmed mean's standard error comes from the winsorised sample, in which the trimmed values
+ * are pulled in to the nearest kept one. It is then treated as the mean of the kept values would
+ * be. docs/statistics.md gives the reasons and the formulas. */
 #include "stats/estimate.h"
 
 #include "stats/distribution.h"
@@ -9,12 +9,15 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* Whole-process times often have two narrow modes. Among fewer kept values, "all in the same mode by
- * chance" is common enough to pass for a precise effect. */
-enum { LEAST_KEPT = 5, TRIMMED_ONE_IN = 5 };
+/* Whole-process times often have two narrow modes. Among fewer kept values, "all in the same mode
+ * by chance" is common enough to pass for a precise effect. */
+enum {
+    LEAST_KEPT = 5,
+    TRIMMED_ONE_IN = 5
+};
 
-/* The anytime interval is tightest for effects of about this many standard deviations. Large, because
- * runs are dear: a plain difference should be settled by four or five of them. */
+/* The anytime interval is tightest for effects of about this many standard deviations. Large,
+ * because runs are dear: a plain difference should be settled by four or five of them. */
 static const double EXPECTED_EFFECT = 4;
 
 static const double DETECTION_POWER = 0.8;
@@ -65,7 +68,8 @@ Estimate estimate_sum(Estimate a, Estimate b)
         .count = MIN(a.count, b.count),
     };
     if (isfinite(sum.error) && sum.error > 0) /* Welch and Satterthwaite */
-        sum.freedom = 1 / (pow(a.error / sum.error, 4) / a.freedom + pow(b.error / sum.error, 4) / b.freedom);
+        sum.freedom =
+            1 / (pow(a.error / sum.error, 4) / a.freedom + pow(b.error / sum.error, 4) / b.freedom);
     return sum;
 }
 
@@ -87,9 +91,9 @@ double estimate_margin(Estimate estimate, double alpha)
     return -student_quantile(alpha / 2, estimate.freedom) * estimate.error;
 }
 
-/* The likelihood ratio of the t statistic, averaged over a normal spread of effect sizes, is a martingale
- * when there is no effect, so it ever exceeds 1/alpha with probability at most alpha. This solves for the
- * t at which it does. */
+/* The likelihood ratio of the t statistic, averaged over a normal spread of effect sizes, is a
+ * martingale when there is no effect, so it ever exceeds 1/alpha with probability at most alpha.
+ * This solves for the t at which it does. */
 double estimate_margin_anytime(Estimate estimate, double alpha)
 {
     if (!estimate_is_bounded(estimate))
@@ -104,7 +108,8 @@ double estimate_margin_anytime(Estimate estimate, double alpha)
 
 static Ratio ratio_around(double logarithm, double margin)
 {
-    return (Ratio){.ratio = exp(logarithm), .low = exp(logarithm - margin), .high = exp(logarithm + margin)};
+    return (Ratio){
+        .ratio = exp(logarithm), .low = exp(logarithm - margin), .high = exp(logarithm + margin)};
 }
 
 Ratio estimate_ratio(Estimate estimate, double alpha)

@@ -5,8 +5,9 @@
  * Estimate turned back into "variant over baseline" at a chosen confidence.
  *
  *     Estimate effect = estimate_paired(variant, baseline, pairs);
- *     Ratio shown = estimate_ratio(effect, 0.05);                    // the count was fixed beforehand
- *     Ratio judged = estimate_ratio_anytime(effect, 0.05 / rivals);  // looked at after every pair
+ *     Ratio shown = estimate_ratio(effect, 0.05);                    // the count was fixed
+ * beforehand Ratio judged = estimate_ratio_anytime(effect, 0.05 / rivals);  // looked at after
+ * every pair
  *
  * `alpha` is always two-sided: half of it is the chance of a false win. */
 #pragma once
@@ -29,14 +30,20 @@ typedef struct {
     double high; /* INFINITY when the data set no bound */
 } Ratio;
 
-typedef enum { RATIO_UNCLEAR, RATIO_FASTER, RATIO_SLOWER, RATIO_SAME } RatioVerdict;
+typedef enum {
+    RATIO_UNCLEAR,
+    RATIO_FASTER,
+    RATIO_SLOWER,
+    RATIO_SAME
+} RatioVerdict;
 
-/* The mean of what is left after the outer fifth on each side is set aside. At least five values are
- * always kept, so samples of up to six are not trimmed. Values that are not finite are ignored. */
+/* The mean of what is left after the outer fifth on each side is set aside. At least five values
+ * are always kept, so samples of up to six are not trimmed. Values that are not finite are ignored.
+ */
 Estimate estimate_centre(const double *values, size_t count);
 
-/* The logarithm of variant over baseline, from costs measured side by side: element i of each is a pair.
- * A pair with a cost that is not positive and finite is ignored. */
+/* The logarithm of variant over baseline, from costs measured side by side: element i of each is a
+ * pair. A pair with a cost that is not positive and finite is ignored. */
 Estimate estimate_paired(const double *variant, const double *baseline, size_t pairs);
 
 /* The sum and the difference of independent estimates. */
@@ -47,9 +54,9 @@ Estimate estimate_difference(Estimate a, Estimate b);
  * sample whose size did not depend on its values. */
 double estimate_margin(Estimate estimate, double alpha);
 
-/* The same, but the chance that the interval *ever* misses is alpha, however often it is looked at as the
- * sample grows and whatever decides when to stop. A resumed measurement therefore needs no record of its
- * earlier looks. Infinite for the first two to four observations. */
+/* The same, but the chance that the interval *ever* misses is alpha, however often it is looked at
+ * as the sample grows and whatever decides when to stop. A resumed measurement therefore needs no
+ * record of its earlier looks. Infinite for the first two to four observations. */
 double estimate_margin_anytime(Estimate estimate, double alpha);
 
 /* exp() of an estimate of a logarithm, with the margins above. */
@@ -59,7 +66,8 @@ Ratio estimate_ratio_anytime(Estimate estimate, double alpha);
 /* One-sided: how often an estimate this low would arise if the truth were `truth`. */
 double estimate_p_below(Estimate estimate, double truth);
 
-/* The least effect that a test at `alpha` with this much noise finds four times in five, as a logarithm. */
+/* The least effect that a test at `alpha` with this much noise finds four times in five, as a
+ * logarithm. */
 double estimate_detectable(Estimate estimate, double alpha);
 
 /* "Same" comes first: a difference that is certain but within 2% is not worth a verdict. */
@@ -68,8 +76,9 @@ RatioVerdict ratio_verdict(Ratio ratio);
 /* "unclear", "faster", "slower" or "same". */
 const char *ratio_verdict_name(RatioVerdict verdict);
 
-/* The part of `alpha` for attempt number `look` (from 1) in an open-ended series of separate tests, such
- * as one confirmation after another. The parts add up to alpha: a half, a sixth, a twelfth and so on. */
+/* The part of `alpha` for attempt number `look` (from 1) in an open-ended series of separate tests,
+ * such as one confirmation after another. The parts add up to alpha: a half, a sixth, a twelfth and
+ * so on. */
 double alpha_for_look(double alpha, unsigned look);
 
 /* The part of `alpha` for each of `comparisons` tests, however they depend on each other. */

@@ -1,5 +1,6 @@
-/* Modes: split the sorted logarithms where the distances to each side's median add up to the least, and
- * ask how far apart the medians are in units of those distances. Drift: rank correlation with time. */
+/* Modes: split the sorted logarithms where the distances to each side's median add up to the least,
+ * and ask how far apart the medians are in units of those distances. Drift: rank correlation with
+ * time. */
 #include "stats/shape.h"
 
 #include "stats/distribution.h"
@@ -7,20 +8,25 @@
 
 #include <math.h>
 
-enum { LEAST_COSTS = 8, LEAST_IN_MODE = 3 };
+enum {
+    LEAST_COSTS = 8,
+    LEAST_IN_MODE = 3
+};
 
 static const double LEAST_MODE_SHARE = 0.1;
 static const double LEAST_MODE_RATIO = 1.04;
 static const double LEAST_DRIFT_RATIO = 1.03;
 static const double DRIFT_ALPHA = 0.002;
 
-/* One normal mode cut in two scores about 3 and a flat one 4; small samples score more by chance. */
+/* One normal mode cut in two scores about 3 and a flat one 4; small samples score more by chance.
+ */
 static double separation_needed(size_t count)
 {
     return 5 + 45 / (double)count;
 }
 
-/* The summed distance of sorted values [from, to) to their median. `sums` are their running totals. */
+/* The summed distance of sorted values [from, to) to their median. `sums` are their running totals.
+ */
 static double group_scatter(const double *sums, size_t from, size_t to)
 {
     size_t half = (to - from) / 2;
@@ -58,8 +64,9 @@ Modes modes_find(const double *costs, size_t count)
         .boundary = (sorted[split - 1] + sorted[split]) / 2,
         .high_share = (double)dearer / (double)count,
     };
-    double width =
-        (group_scatter(sums, 0, split) / (double)split + group_scatter(sums, split, count) / (double)dearer) / 2;
+    double width = (group_scatter(sums, 0, split) / (double)split +
+                    group_scatter(sums, split, count) / (double)dearer) /
+                   2;
     double ratio = modes.high / modes.low;
     modes.found = ratio >= LEAST_MODE_RATIO && log(ratio) > separation_needed(count) * width;
     return modes;
@@ -79,5 +86,6 @@ Drift drift_find(const double *costs, size_t count)
     size_t third = count / 3;
     double ratio = sample_median(costs + count - third, third) / sample_median(costs, third);
     bool large = fmax(ratio, 1 / ratio) >= LEAST_DRIFT_RATIO;
-    return (Drift){.found = large && t > -student_quantile(DRIFT_ALPHA / 2, freedom), .ratio = ratio};
+    return (Drift){.found = large && t > -student_quantile(DRIFT_ALPHA / 2, freedom),
+                   .ratio = ratio};
 }

@@ -1,5 +1,6 @@
 /* Signs that one number does not describe a series of costs: two modes, or drift.
- * Both are doubts to report, so both keep quiet unless the evidence is plain. Costs are positive. */
+ * Both are doubts to report, so both keep quiet unless the evidence is plain. Costs are positive.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -18,9 +19,10 @@ typedef struct {
     double ratio; /* the last third's median over the first third's */
 } Drift;
 
-/* Two groups at least 4% apart, each with three costs and a tenth of them all, and a clear gap between.
- * Needs eight costs. */
+/* Two groups at least 4% apart, each with three costs and a tenth of them all, and a clear gap
+ * between. Needs eight costs. */
 Modes modes_find(const double *costs, size_t count);
 
-/* A trend of at least 3% in costs given in the order in which they were measured. Needs eight costs. */
+/* A trend of at least 3% in costs given in the order in which they were measured. Needs eight
+ * costs. */
 Drift drift_find(const double *costs, size_t count);

@@ -1,0 +1,91 @@
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+
+// Usage: Dispatch KIND phases|steady|mixed SECONDS
+// One hot loop for each kind of call that Dynamic PGO guards. "phases" changes the receiver a third of the
+// way in, "steady" runs the second receiver alone, and "mixed" uses both all along, the first 70% of the time.
+double seconds = double.Parse(args[2], System.Globalization.CultureInfo.InvariantCulture);
+int[] items = new int[900];
+(Func<int> First, Func<int> Second) calls = args[0] switch
+{
+    "interface" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Interface(rule, items)),
+    "abstract" => Both<Step>(new AddStep(), new FlipStep(), step => Loops.Abstract(step, items)),
+    "delegate" => Both<Func<int, int>>(x => x + 3, x => x ^ 5, apply => Loops.Delegate(apply, items)),
+    "array" => Both(Fill(new AddRule()), Fill(new FlipRule()), rules => Loops.Array(rules)),
+    "heavy" => Both<IRule>(new AddRule(), new HeavyRule(), rule => Loops.Interface(rule, items)),
+    _ => throw new ArgumentException($"no kind named {args[0]}"),
+};
+int turn = 0;
+long result = args[1] switch
+{
+    "phases" => Repeat(calls.First, seconds / 3) + Repeat(calls.Second, seconds * 2 / 3),
+    "steady" => Repeat(calls.Second, seconds),
+    "mixed" => Repeat(() => turn++ % 10 < 7 ? calls.First() : calls.Second(), seconds),
+    _ => throw new ArgumentException($"no schedule named {args[1]}"),
+};
+Console.WriteLine($"result={result}");
+
+static IRule[] Fill(IRule rule) => Enumerable.Repeat(rule, 900).ToArray();
+
+static (Func<int>, Func<int>) Both<T>(T first, T second, Func<T, int> loop) => (() => loop(first), () => loop(second));
+
+static long Repeat(Func<int> call, double seconds)
+{
+    long result = 0;
+    for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < seconds;)
+        for (int i = 0; i < 1000; i++) result = call();
+    return result;
+}
+
+interface IRule { int Apply(int x); }
+sealed class AddRule : IRule { public int Apply(int x) => x + 3; }
+sealed class FlipRule : IRule { public int Apply(int x) => x ^ 5; }
+
+sealed class HeavyRule : IRule
+{
+    public int Apply(int x)
+    {
+        for (int i = 0; i < 8; i++) x = x * 31 + (x >> 3) + i;
+        return x;
+    }
+}
+
+abstract class Step { public abstract int Apply(int x); }
+sealed class AddStep : Step { public override int Apply(int x) => x + 3; }
+sealed class FlipStep : Step { public override int Apply(int x) => x ^ 5; }
+
+static class Loops
+{
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Interface(IRule rule, int[] items)
+    {
+        int sum = 0;
+        for (int i = 0; i < items.Length; i++) sum += rule.Apply(items[i]);
+        return sum;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Abstract(Step step, int[] items)
+    {
+        int sum = 0;
+        for (int i = 0; i < items.Length; i++) sum += step.Apply(items[i]);
+        return sum;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Delegate(Func<int, int> apply, int[] items)
+    {
+        int sum = 0;
+        for (int i = 0; i < items.Length; i++) sum += apply(items[i]);
+        return sum;
+    }
+
+    // The receiver changes with each element, so the guard cannot leave the loop.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Array(IRule[] rules)
+    {
+        int sum = 0;
+        for (int i = 0; i < rules.Length; i++) sum += rules[i].Apply(i);
+        return sum;
+    }
+}
