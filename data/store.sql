@@ -1,0 +1,110 @@
+-- The tables of a new store. docs/store.md describes them.
+PRAGMA application_id = 0x4a495453;
+PRAGMA user_version = 1;
+
+CREATE TABLE explorations (
+    id INTEGER PRIMARY KEY,
+    uuid TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(16))),
+    revision INTEGER NOT NULL DEFAULT 0,
+    updated INTEGER,
+    key TEXT NOT NULL,
+    machine TEXT NOT NULL,
+    name TEXT NOT NULL,
+    goal TEXT NOT NULL,
+    status TEXT,
+    reason TEXT,
+    unit TEXT,
+    live INTEGER,
+    family INTEGER,
+    budget REAL,
+    spent REAL,
+    trials INTEGER,
+    doubts TEXT,
+    preparation BLOB
+);
+CREATE INDEX explorations_by_key ON explorations (key, machine);
+
+CREATE TABLE methods (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    method INTEGER,
+    identity TEXT NOT NULL,
+    name TEXT NOT NULL,
+    tier TEXT NOT NULL,
+    share REAL,
+    plan_target TEXT,
+    offered INTEGER,
+    doubts TEXT,
+    PRIMARY KEY (exploration, method)
+) WITHOUT ROWID;
+
+CREATE TABLE decisions (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    method INTEGER,
+    decision INTEGER,
+    document TEXT NOT NULL,
+    PRIMARY KEY (exploration, method, decision)
+) WITHOUT ROWID;
+
+CREATE TABLE experiments (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    method INTEGER,
+    experiment INTEGER,
+    changes TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    detail TEXT,
+    code_hash INTEGER,
+    code_size INTEGER,
+    num_cse INTEGER,
+    perf_score REAL,
+    PRIMARY KEY (exploration, method, experiment)
+) WITHOUT ROWID;
+
+CREATE TABLE listings (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    method INTEGER,
+    code_hash INTEGER,
+    listing BLOB,
+    PRIMARY KEY (exploration, method, code_hash)
+);
+
+CREATE TABLE slices (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    method INTEGER,
+    slice INTEGER,
+    block INTEGER NOT NULL,
+    experiment INTEGER NOT NULL,
+    cost REAL NOT NULL,
+    PRIMARY KEY (exploration, method, slice)
+) WITHOUT ROWID;
+
+CREATE TABLE confirmations (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    confirmation INTEGER,
+    experiments TEXT NOT NULL,
+    state TEXT NOT NULL,
+    detail TEXT,
+    voids INTEGER,
+    planned_look INTEGER,
+    PRIMARY KEY (exploration, confirmation)
+) WITHOUT ROWID;
+
+CREATE TABLE pairs (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    confirmation INTEGER,
+    pair INTEGER,
+    default_cost REAL NOT NULL,
+    variant_cost REAL NOT NULL,
+    same_code INTEGER,
+    seconds REAL,
+    PRIMARY KEY (exploration, confirmation, pair)
+) WITHOUT ROWID;
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    uuid TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(16))),
+    key TEXT NOT NULL,
+    machine TEXT NOT NULL,
+    document TEXT NOT NULL
+);
+CREATE INDEX runs_by_key ON runs (key, machine);

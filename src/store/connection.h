@@ -1,0 +1,17 @@
+/* The inside of a Store, shared by the files of this folder. */
+#pragma once
+
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+struct Store {
+    char *folder;
+    sqlite3 *database;
+    GHashTable *statements; /* address of the SQL -> sqlite3_stmt */
+    GError *failure;        /* the first in the current transaction */
+    int claims;             /* the file whose bytes are locked; -1 in a store opened for reading */
+};
+
+/* Remembers SQLite's latest error, in the user's terms, unless `status` is a success. */
+gboolean store_check(Store *store, int status);

@@ -1,0 +1,105 @@
+/* Merging stores. An exploration moves whole and is never mixed with another, so no ratio spans two
+ * machines. Its random identity follows it from store to store; of two copies, the one with more
+ * saves in it is the continuation of the other. */
+#include "store/query.h"
+
+#define PART(table) {table, "SELECT * FROM " table " WHERE exploration = ?"}
+
+static const struct {
+    const char *table;
+    const char *select;
+} parts[] = {
+    PART("methods"), PART("decisions"),     PART("experiments"), PART("listings"),
+    PART("slices"),  PART("confirmations"), PART("pairs"),
+};
+
+static gint64 select_integer(Query query, gint64 otherwise)
+{
+    gint64 value = query_next(&query) ? query_integer(&query) : otherwise;
+    query_clear(&query);
+    return value;
+}
+
+static void copy_rows(Store *store, const char *table, gint64 id, Query rows)
+{
+    while (query_next(&rows))
+        store_copy_row(store, table, id, &rows);
+    query_clear(&rows);
+}
+
+static void copy_exploration(Store *store, gint64 id, Store *other, gint64 other_id)
+{
+    copy_rows(store, "explorations", id,
+              store_query(other, "SELECT * FROM explorations WHERE id = ?", "l", other_id));
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        copy_rows(store, parts[i].table, id, store_query(other, parts[i].select, "l", other_id));
+}
+
+static void merge_exploration(Store *store, Store *other, Query *row, MergeCounts *counts)
+{
+    gint64 other_id = query_integer(row);
+    const char *uuid = query_text(row);
+    gint64 revision = query_integer(row);
+    gint64 ours = select_integer(
+        store_query(store, "SELECT revision FROM explorations WHERE uuid = ?", "t", uuid), -1);
+    if (ours >= revision) {
+        counts->unchanged++;
+        return;
+    }
+    /* An update keeps its id, which a report under way may be holding. */
+    gint64 id = select_integer(store_query(store,
+                                           "SELECT coalesce((SELECT id FROM explorations WHERE uuid = ?),"
+                                           " (SELECT max(id) + 1 FROM explorations), 1)",
+                                           "t", uuid),
+                               0);
+    if (store_exec(store, "DELETE FROM explorations WHERE id = ?", "l", id) > 0)
+        counts->updated++;
+    else
+        counts->added++;
+    copy_exploration(store, id, other, other_id);
+}
+
+static void merge_explorations(Store *store, Store *other, const char *key, MergeCounts *counts)
+{
+    g_auto(Query) row = store_query(
+        other, "SELECT id, uuid, revision FROM explorations WHERE ?1 IS NULL OR key = ?1 ORDER BY id",
+        "t", key);
+    while (query_next(&row))
+        merge_exploration(store, other, &row, counts);
+}
+
+static void merge_runs(Store *store, Store *other, const char *key, MergeCounts *counts)
+{
+    g_auto(Query) row = store_query(
+        other, "SELECT uuid, key, machine, document FROM runs WHERE ?1 IS NULL OR key = ?1 ORDER BY id",
+        "t", key);
+    while (query_next(&row)) {
+        const char *uuid = query_text(&row);
+        const char *run_key = query_text(&row);
+        const char *machine = query_text(&row);
+        counts->runs += store_exec(
+            store, "INSERT OR IGNORE INTO runs (uuid, key, machine, document) VALUES (?, ?, ?, ?)",
+            "tttt", uuid, run_key, machine, query_text(&row));
+    }
+}
+
+gboolean store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
+                     GError **error)
+{
+    g_autoptr(Store) other = store_open(other_folder, STORE_READ, error);
+    if (!other)
+        return FALSE;
+    MergeCounts merged = *counts;
+    store_begin(store, STORE_WRITE);
+    store_begin(other, STORE_READ);
+    merge_explorations(store, other, key, &merged);
+    merge_runs(store, other, key, &merged);
+    if (!store_commit(other, error)) {
+        store_abandon(store);
+        return FALSE;
+    }
+    if (!store_commit(store, error))
+        return FALSE;
+    *counts = merged;
+    return TRUE;
+}

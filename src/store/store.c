@@ -1,0 +1,134 @@
+/* Opening a store. It keeps SQLite's rollback journal rather than a write-ahead log, so that a store
+ * at rest is one file, which can be copied, read from a read-only folder and kept on a shared disk. */
+#include "store/store.h"
+
+#include "host/embedded.h"
+#include "host/error.h"
+#include "store/connection.h"
+#include "store/query.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define DATABASE_NAME "results.sqlite"
+#define CLAIMS_NAME "claims"
+
+/* data/store.sql sets the first two in a new store. */
+enum { STORE_VERSION = 1, STORE_APPLICATION_ID = 0x4a495453, BUSY_MILLISECONDS = 120000 };
+
+static void statement_free(gpointer statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static gboolean store_create_folder(Store *store, GError **error)
+{
+    g_autofree char *claims = g_build_filename(store->folder, CLAIMS_NAME, NULL);
+    if (g_mkdir_with_parents(store->folder, 0777) == 0)
+        store->claims = open(claims, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (store->claims < 0)
+        g_set_error(error, JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+                    "cannot write the store in %s: %s. Choose another folder with --store.",
+                    store->folder, g_strerror(errno));
+    return store->claims >= 0;
+}
+
+/* Also makes the tables in an empty database, and writes to any other to prove that it can. */
+static void store_check_version(Store *store, StoreAccess access)
+{
+    gint64 application = 0, version = 0, tables = 0;
+    g_auto(Query) query = store_query(store,
+                                      "SELECT *, (SELECT count(*) FROM sqlite_schema) "
+                                      "FROM pragma_application_id, pragma_user_version",
+                                      "");
+    if (!query_next(&query))
+        return;
+    application = query_integer(&query);
+    version = query_integer(&query);
+    tables = query_integer(&query);
+    query_clear(&query);
+
+    if (tables == 0 && version == 0 && access == STORE_WRITE)
+        store_check(store, sqlite3_exec(store->database, embedded_text("data/store.sql"), NULL, NULL, NULL));
+    else if (application != STORE_APPLICATION_ID)
+        store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+                                     "%s/" DATABASE_NAME " is not a jitscope store. "
+                                     "Name another folder.",
+                                     store->folder);
+    else if (version > STORE_VERSION)
+        store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+                                     "the store in %s is from a newer jitscope (format %" G_GINT64_FORMAT
+                                     "; this one reads %d). Upgrade jitscope, or use another --store.",
+                                     store->folder, version, STORE_VERSION);
+    else if (access == STORE_WRITE)
+        store_exec(store, "PRAGMA user_version = 1", "");
+}
+
+Store *store_open(const char *folder, StoreAccess access, GError **error)
+{
+    g_autoptr(Store) store = g_new0(Store, 1);
+    store->folder = g_strdup(folder);
+    store->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
+    store->claims = -1;
+
+    /* Absolute, or SQLite would take a folder named "file:..." for a URI. */
+    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
+    g_autofree char *path = g_build_filename(absolute, DATABASE_NAME, NULL);
+    if (access == STORE_WRITE && !store_create_folder(store, error))
+        return NULL;
+    if (access == STORE_READ && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0) {
+        g_set_error(error, JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+                    "there is no store to read in %s: %s. Name the folder that holds " DATABASE_NAME ".",
+                    folder, g_strerror(errno));
+        return NULL;
+    }
+
+    /* A reader asks for writing too, where it may, to roll back what a killed writer left. */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    if (!store_check(store, sqlite3_open_v2(path, &store->database, flags, NULL))) {
+        g_propagate_error(error, g_steal_pointer(&store->failure));
+        return NULL;
+    }
+    sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
+    store_check(store, sqlite3_exec(store->database, "PRAGMA foreign_keys = ON", NULL, NULL, NULL));
+    store_begin(store, access);
+    store_check_version(store, access);
+    return store_commit(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    g_hash_table_unref(store->statements);
+    sqlite3_close(store->database);
+    if (store->claims >= 0)
+        close(store->claims);
+    g_clear_error(&store->failure);
+    g_free(store->folder);
+    g_free(store);
+}
+
+const char *store_folder(const Store *store)
+{
+    return store->folder;
+}
+
+/* A claim is a lock on one byte of an empty file, so the kernel ends it however its process dies.
+ * Two keys on one byte only make one of them wait. */
+static gboolean claim_set(Store *store, const char *key, short type)
+{
+    struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = g_str_hash(key), .l_len = 1};
+    return fcntl(store->claims, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+gboolean store_claim(Store *store, const char *key)
+{
+    return claim_set(store, key, F_WRLCK);
+}
+
+void store_release(Store *store, const char *key)
+{
+    claim_set(store, key, F_UNLCK);
+}
