@@ -1,0 +1,23 @@
+/* The state, and reading memory without the risk of a fault: the kernel does the copy. */
+#include "agent.h"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+Agent agent = {
+    .listener = -1,
+    .channel = {.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1},
+};
+
+bool memory_read(uintptr_t address, void *destination, size_t size)
+{
+    struct iovec to = {destination, size};
+    struct iovec from = {(void *)address, size};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
+}
+
+uintptr_t memory_read_pointer(uintptr_t address)
+{
+    uintptr_t pointer = 0;
+    return memory_read(address, &pointer, sizeof pointer) ? pointer : 0;
+}

@@ -1,0 +1,37 @@
+/* The agent's one state, and the few services that all its parts use.
+ *
+ * The runtime calls the agent on its own threads. Those callbacks describe what happened and put
+ * it on the channel, which never waits. One worker thread takes the command's requests. No lock of
+ * the agent's is held across a call into the runtime. */
+#pragma once
+
+#include "channel.h"
+#include "clr.h"
+#include "helpers.h"
+#include "sampler.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    ProfilerInfo *info;
+    uint16_t runtime_major, runtime_minor, runtime_patch;
+    bool attached;         /* The process has run without the present conversation. */
+    atomic_bool shut_down; /* The runtime must not be called any more. */
+    atomic_uint watch;     /* WATCH_ flags of the present conversation. */
+    /* These belong to the worker, and to Initialize before there is one. */
+    int listener;
+    bool started;
+    bool rejit_enabled;
+    uint64_t event_session;
+    Writer inbox;
+    Channel channel;
+    Sampler sampler;
+    Helpers helpers;
+} Agent;
+
+extern Agent agent;
+
+/* Copies from an address that may not be mapped. Safe in a signal handler. */
+bool memory_read(uintptr_t address, void *destination, size_t size);
+/* The pointer stored at such an address, or 0. */
+uintptr_t memory_read_pointer(uintptr_t address);

@@ -1,0 +1,159 @@
+/* The runtime's profiling and metadata interfaces, as far as the agent uses them.
+ *
+ * A COM object starts with a pointer to a table of functions. Each line below gives one of them a
+ * C name, its slot (counted from QueryInterface) and its parameters, after corprof.idl and cor.h
+ * in dotnet/runtime. Out-parameters may be NULL unless the runtime's documentation says otherwise. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint32_t HResult;
+typedef uintptr_t FunctionId, ClassId, ModuleId;
+typedef uint32_t Token;
+typedef uint16_t Utf16;
+
+#define S_OK 0u
+#define E_NOINTERFACE 0x80004002u
+#define E_FAIL 0x80004005u
+#define CORPROF_E_PROFILER_CANCEL_ACTIVATION 0x80131375u
+
+static inline bool clr_failed(HResult result)
+{
+    return result >> 31;
+}
+
+typedef struct {
+    uint32_t a;
+    uint16_t b, c;
+    uint8_t d[8];
+} Guid;
+
+typedef void (*ComSlot)(void);
+typedef struct {
+    const ComSlot *slots;
+} ComObject;
+typedef ComObject ProfilerInfo, MetadataImport, ModuleEnum;
+
+enum {
+    MONITOR_MODULE_LOADS = 0x4,
+    MONITOR_JIT_COMPILATION = 0x20,
+    MONITOR_ENABLE_REJIT = 0x40000,
+    MONITOR_HIGH_BASIC_GC = 0x10,
+    MONITOR_HIGH_EVENT_PIPE = 0x80,
+};
+
+enum {
+    CLR_MODULE_DISK = 0x1,
+    CLR_MODULE_DYNAMIC = 0x4,
+    CLR_MODULE_COLLECTIBLE = 0x8,
+    CLR_MODULE_FLAT_LAYOUT = 0x20,
+};
+
+enum {
+    TOKEN_KIND_MASK = 0x7f000000,
+    TOKEN_TYPE_REF = 0x01000000,
+    TOKEN_TYPE_DEF = 0x02000000,
+    TOKEN_METHOD_DEF = 0x06000000,
+    TOKEN_TYPE_SPEC = 0x1b000000,
+};
+
+typedef struct {
+    const Utf16 *name;
+    uint64_t keywords;
+    uint32_t level;
+    const Utf16 *filter;
+} EventProvider;
+
+#define COM_UNWRAP(...) __VA_ARGS__
+#define COM_METHOD(name, slot, parameters, arguments)                                              \
+    static inline HResult name(ComObject *self, COM_UNWRAP parameters)                             \
+    {                                                                                              \
+        typedef HResult (*Method)(ComObject *, COM_UNWRAP parameters);                             \
+        return ((Method)self->slots[slot])(self, COM_UNWRAP arguments);                            \
+    }
+
+static inline void com_release(ComObject *self)
+{
+    enum { RELEASE = 2 };
+    if (self)
+        ((uint32_t(*)(ComObject *))self->slots[RELEASE])(self);
+}
+
+/* clang-format off */
+COM_METHOD(com_query_interface, 0, (const Guid *iid, ComObject **out), (iid, out))
+
+/* ICorProfilerInfo12 */
+COM_METHOD(clr_is_array_class, 11,
+           (ClassId type, uint32_t *element_kind, ClassId *element, uint32_t *rank),
+           (type, element_kind, element, rank))
+COM_METHOD(clr_get_function_info, 15,
+           (FunctionId function, ClassId *type, ModuleId *module, Token *token),
+           (function, type, module, token))
+COM_METHOD(clr_get_module_metadata, 21,
+           (ModuleId module, uint32_t open_flags, const Guid *iid, MetadataImport **out),
+           (module, open_flags, iid, out))
+COM_METHOD(clr_get_il_function_body, 22,
+           (ModuleId module, Token method, const uint8_t **header, uint32_t *size),
+           (module, method, header, size))
+COM_METHOD(clr_get_function_info2, 38,
+           (FunctionId function, uintptr_t frame, ClassId *type, ModuleId *module, Token *token,
+            uint32_t capacity, uint32_t *count, ClassId *arguments),
+           (function, frame, type, module, token, capacity, count, arguments))
+COM_METHOD(clr_get_class_info2, 41,
+           (ClassId type, ModuleId *module, Token *token, ClassId *parent, uint32_t capacity,
+            uint32_t *count, ClassId *arguments),
+           (type, module, token, parent, capacity, count, arguments))
+COM_METHOD(clr_enum_modules, 66, (ModuleEnum **out), (out))
+COM_METHOD(clr_get_runtime_information, 67,
+           (uint16_t *instance, uint32_t *kind, uint16_t *major, uint16_t *minor, uint16_t *patch,
+            uint16_t *fix, uint32_t capacity, uint32_t *length, Utf16 *text),
+           (instance, kind, major, minor, patch, fix, capacity, length, text))
+COM_METHOD(clr_get_module_info2, 70,
+           (ModuleId module, const uint8_t **base, uint32_t capacity, uint32_t *length, Utf16 *path,
+            uintptr_t *assembly, uint32_t *flags),
+           (module, base, capacity, length, path, assembly, flags))
+COM_METHOD(clr_request_rejit, 73, (uint32_t count, ModuleId *modules, Token *methods),
+           (count, modules, methods))
+COM_METHOD(clr_set_event_mask2, 82, (uint32_t low, uint32_t high), (low, high))
+COM_METHOD(clr_is_function_dynamic, 87, (FunctionId function, int32_t *answer), (function, answer))
+COM_METHOD(clr_get_function_from_ip3, 88, (uintptr_t ip, FunctionId *function, uintptr_t *rejit),
+           (ip, function, rejit))
+COM_METHOD(clr_start_event_session, 101,
+           (uint32_t count, const EventProvider *providers, int32_t rundown, uint64_t *session),
+           (count, providers, rundown, session))
+COM_METHOD(clr_stop_event_session, 103, (uint64_t session), (session))
+COM_METHOD(clr_get_event_provider_info, 105,
+           (uintptr_t provider, uint32_t capacity, uint32_t *length, Utf16 *name),
+           (provider, capacity, length, name))
+
+/* ICorProfilerModuleEnum */
+COM_METHOD(module_enum_next, 7, (uint32_t capacity, ModuleId *modules, uint32_t *count),
+           (capacity, modules, count))
+
+/* IMetaDataImport */
+COM_METHOD(metadata_close_enum, 3, (void *position), (position))
+COM_METHOD(metadata_enum_type_defs, 6,
+           (void **position, Token *types, uint32_t capacity, uint32_t *count),
+           (position, types, capacity, count))
+COM_METHOD(metadata_get_scope_props, 10,
+           (Utf16 *name, uint32_t capacity, uint32_t *length, uint8_t *mvid),
+           (name, capacity, length, mvid))
+COM_METHOD(metadata_get_type_def_props, 12,
+           (Token type, Utf16 *name, uint32_t capacity, uint32_t *length, uint32_t *flags,
+            Token *extends),
+           (type, name, capacity, length, flags, extends))
+COM_METHOD(metadata_get_type_ref_props, 14,
+           (Token type, Token *scope, Utf16 *name, uint32_t capacity, uint32_t *length),
+           (type, scope, name, capacity, length))
+COM_METHOD(metadata_enum_methods, 18,
+           (void **position, Token type, Token *methods, uint32_t capacity, uint32_t *count),
+           (position, type, methods, capacity, count))
+COM_METHOD(metadata_get_method_props, 30,
+           (Token method, Token *type, Utf16 *name, uint32_t capacity, uint32_t *length,
+            uint32_t *attributes, const uint8_t **signature, uint32_t *signature_size,
+            uint32_t *rva, uint32_t *implementation),
+           (method, type, name, capacity, length, attributes, signature, signature_size, rva,
+            implementation))
+COM_METHOD(metadata_get_nested_class_props, 62, (Token type, Token *enclosing), (type, enclosing))
+/* clang-format on */
