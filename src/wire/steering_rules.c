@@ -1,0 +1,197 @@
+/* The text of steering rules. It is copied once and cut up in place. */
+#include "wire/steering.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FNV_PRIME 0x01000193u
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.+-_"
+#define HEX_DIGITS "0123456789abcdef"
+
+enum {
+    WORD_DIGITS = 8,
+    MAX_NUMBER_DIGITS = 9
+};
+
+uint32_t steering_hash(uint32_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * FNV_PRIME;
+    return hash;
+}
+
+void steering_plain_name(const char *name, char plain[STEERING_NAME_SIZE])
+{
+    size_t length = strlen(name);
+    if (length >= STEERING_NAME_SIZE)
+        name += length - (STEERING_NAME_SIZE - 1);
+    for (; *name; name++)
+        *plain++ = strchr(PLAIN_CHARACTERS, *name) ? *name : '_';
+    *plain = '\0';
+}
+
+bool steering_same_name(const char *a, const char *b)
+{
+    size_t length = strcspn(a, "@");
+    return length == strcspn(b, "@") && strncmp(a, b, length) == 0;
+}
+
+static bool is_made_of(const char *text, const char *characters)
+{
+    return text && *text && !text[strspn(text, characters)];
+}
+
+static bool is_hex(const char *text, size_t digits)
+{
+    return is_made_of(text, HEX_DIGITS) && strlen(text) == digits;
+}
+
+static bool is_key(const char *text)
+{
+    size_t name = text ? strspn(text, PLAIN_CHARACTERS) : 0;
+    return name > 0 && name < STEERING_NAME_SIZE && text[name] == '@' &&
+           is_hex(text + name + 1, WORD_DIGITS);
+}
+
+static bool skip_prefix(char **text, const char *prefix)
+{
+    if (strncmp(*text, prefix, strlen(prefix)) != 0)
+        return false;
+    *text += strlen(prefix);
+    return true;
+}
+
+static size_t count_of(const char *text, const char *separators)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += strchr(separators, *text) != NULL;
+    return count;
+}
+
+static bool selector_parse(Rule *rule, char *text)
+{
+    if (skip_prefix(&text, "plan=")) {
+        rule->from_plan = true;
+        rule->file = strsep(&text, ":");
+        rule->key = strsep(&text, ":");
+        rule->runtime = strsep(&text, ":");
+        rule->build_id = text;
+        return is_made_of(rule->file, PLAIN_CHARACTERS) && is_key(rule->key) &&
+               is_made_of(rule->runtime, PLAIN_CHARACTERS) &&
+               is_made_of(rule->build_id, PLAIN_CHARACTERS);
+    }
+    if (!skip_prefix(&text, "method="))
+        return false;
+    const char *mvid = strsep(&text, ".");
+    if (!is_hex(mvid, 2 * MVID_SIZE) || !is_hex(text, WORD_DIGITS))
+        return false;
+    for (size_t i = 0; i < MVID_SIZE; i++)
+        rule->mvid[i] = (uint8_t)strtoul((char[]){mvid[2 * i], mvid[2 * i + 1], 0}, NULL, 16);
+    rule->token = (uint32_t)strtoul(text, NULL, 16);
+    return true;
+}
+
+static bool rule_add_cse(Rule *rule, ChangeKind kind, const char *id, const char *value)
+{
+    if (!is_hex(id, WORD_DIGITS))
+        return false;
+    rule->changes[rule->change_count++] =
+        (Change){kind, (uint32_t)strtoul(id, NULL, 16), id, value};
+    return true;
+}
+
+static bool is_knob_value(const char *value)
+{
+    return strcmp(value, "all") == 0 ||
+           (is_made_of(value, "0123456789") && strlen(value) <= MAX_NUMBER_DIGITS);
+}
+
+static bool change_parse(Rule *rule, char *text)
+{
+    if (skip_prefix(&text, STEERING_HOLD)) {
+        while (text)
+            if (!rule_add_cse(rule, CHANGE_HOLD_CSE, strsep(&text, STEERING_HOLD_SEPARATOR), "no"))
+                return false;
+        return true;
+    }
+    char *subject = strsep(&text, "=");
+    if (!text)
+        return false;
+    bool no = strcmp(text, "no") == 0;
+    if (skip_prefix(&subject, "cse:"))
+        return (no || strcmp(text, "yes") == 0) &&
+               rule_add_cse(rule, no ? CHANGE_REFUSE_CSE : CHANGE_FORCE_CSE, subject, text);
+
+    Change change = {.value = text};
+    if (skip_prefix(&subject, "inline:")) {
+        change.kind = CHANGE_REFUSE_INLINE;
+        if (!is_key(subject) || !no)
+            return false;
+    } else {
+        change.kind = CHANGE_SET_KNOB;
+        if (!skip_prefix(&subject, "knob:") || !is_made_of(subject, PLAIN_CHARACTERS) ||
+            !is_knob_value(text))
+            return false;
+    }
+    change.subject = subject;
+    rule->changes[rule->change_count++] = change;
+    return true;
+}
+
+static const char *rule_parse(Rule *rule, char *text)
+{
+    if (!selector_parse(rule, strsep(&text, ",")))
+        return "a method is not named properly";
+    if (text && count_of(text, ",") > STEERING_MAX_CHANGES)
+        return "a method has too many changes";
+    rule->variant = strdup(text ? text : "");
+    rule->changes =
+        calloc(text ? count_of(text, "," STEERING_HOLD_SEPARATOR) + 1 : 1, sizeof(Change));
+    if (!rule->variant || !rule->changes)
+        return "memory ran out";
+    while (text)
+        if (!change_parse(rule, strsep(&text, ",")))
+            return "a change is not one that this version knows";
+    return NULL;
+}
+
+static const char *rule_set_fill(RuleSet *set, const char *source, size_t size)
+{
+    if (size > STEERING_MAX_RULES_TEXT)
+        return "it is too long";
+    char *text = set->strings = strndup(source, size);
+    if (!text)
+        return "memory ran out";
+    size_t count = count_of(text, "/");
+    if (strcmp(strsep(&text, "/"), STEERING_VERSION) != 0)
+        return "it comes from another version of jitscope";
+    if (count > STEERING_MAX_RULES)
+        return "it has too many methods";
+    if (!(set->rules = calloc(count + 1, sizeof(Rule))))
+        return "memory ran out";
+    const char *problem = NULL;
+    while (text && !problem)
+        problem = rule_parse(&set->rules[set->count++], strsep(&text, "/"));
+    return problem;
+}
+
+const char *rule_set_parse(RuleSet *set, const char *text, size_t size)
+{
+    *set = (RuleSet){0};
+    const char *problem = rule_set_fill(set, text, size);
+    if (problem)
+        rule_set_clear(set);
+    return problem;
+}
+
+void rule_set_clear(RuleSet *set)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        free(set->rules[i].variant);
+        free(set->rules[i].changes);
+    }
+    free(set->rules);
+    free(set->strings);
+    *set = (RuleSet){0};
+}
