@@ -1,0 +1,16 @@
+/* Values in a program's lines of output. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    LINE_OTHER, /* not a value's line */
+    LINE_VALUE,
+    LINE_UNUSABLE, /* it matches, but what it holds is not a positive number */
+} LineKind;
+
+/* The number in the first group of `metric`. It has a decimal point in every locale. */
+LineKind line_read_metric(const char *line, const GRegex *metric, double *value);
+
+/* BenchmarkDotNet's "WorkloadActual   7: 1024 op, 998700.00 ns, 975.2930 ns/op". */
+LineKind line_read_iteration(const char *line, double *operations, double *nanoseconds);
