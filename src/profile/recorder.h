@@ -12,6 +12,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/record.h"
 #include "target/target.h"
 
 #define RECORDER_DEFAULT_FREQUENCY 999
@@ -29,12 +30,17 @@ typedef struct {
 typedef struct Recorder Recorder;
 
 Recorder *recorder_new(const RecorderOptions *options, GError **error);
+/* Free it before its target: with g_autoptr, declare the target first. */
 void recorder_free(Recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 
 /* Starts to listen to the target's agents, and to sample its threads and future children. Call it
- * before the target is first stepped. The target must outlive recorder_finish. */
+ * before the target is first stepped. It asks for WATCH_CODE; annotating needs WATCH_DETAIL too,
+ * and telling the collector from the runtime WATCH_GC. */
 bool recorder_start(Recorder *recorder, Target *target, GError **error);
+
+/* With `no_sampling`: takes the other sampler's events, processes, mappings and samples. */
+RecordSink recorder_sink(Recorder *recorder);
 
 /* Readable when samples are waiting. Stepping every 100 ms without polling it does as well. */
 int recorder_fd(const Recorder *recorder);
@@ -51,6 +57,10 @@ const Profile *recorder_profile(Recorder *recorder);
 
 /* Stops, completes the file, and hands over the profile. Only recorder_free may follow. */
 Profile *recorder_finish(Recorder *recorder, GError **error);
+
+/* One turn of the loop, for callers that want none of the target's events: waits a moment, and
+ * steps both. `*finished` tells whether the target has. The target is stepped even on failure. */
+bool recorder_poll(Recorder *recorder, Target *target, bool *finished, GError **error);
 
 /* The whole loop, for callers with nothing else to do: records until the target exits, `seconds`
  * have passed (0: no limit) or the user interrupts. It leaves the target running. */

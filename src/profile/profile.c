@@ -1,0 +1,299 @@
+/* The Profile as a container: what it owns, and the look-ups that others use. */
+#include "profile/state.h"
+
+#include <string.h>
+
+#include "host/error.h"
+
+enum {
+    MOST_NOTES = 100
+};
+
+const char *code_kind_name(CodeKind kind)
+{
+    static const char *const names[CODE_KIND_COUNT] = {
+        [CODE_MANAGED] = "managed", [CODE_RUNTIME] = "runtime", [CODE_JIT] = "jit",
+        [CODE_GC] = "gc",           [CODE_NATIVE] = "native",   [CODE_KERNEL] = "kernel",
+        [CODE_STUB] = "stub",       [CODE_UNKNOWN] = "unknown",
+    };
+    return names[kind];
+}
+
+static guint module_hash(const void *module)
+{
+    return g_str_hash(((const Module *)module)->path);
+}
+
+static gboolean module_equal(const void *left, const void *right)
+{
+    const Module *a = left, *b = right;
+    return g_str_equal(a->path, b->path) && memcmp(a->mvid, b->mvid, MVID_SIZE) == 0;
+}
+
+static guint mvid_hash(const Method *method)
+{
+    guint hash = 0;
+    if (method->module)
+        memcpy(&hash, method->module->mvid, sizeof hash);
+    return hash;
+}
+
+static bool methods_share_definition(const Method *a, const Method *b)
+{
+    return a->token == b->token && a->module && b->module &&
+           memcmp(a->module->mvid, b->module->mvid, MVID_SIZE) == 0;
+}
+
+/* Whatever has no token can only be told apart by its name. */
+static guint method_hash(const void *pointer)
+{
+    const Method *method = pointer;
+    if (!method->token)
+        return g_str_hash(method->name) ^ g_str_hash(method->signature);
+    return mvid_hash(method) + method->token * 31 + g_str_hash(method->instantiation);
+}
+
+static gboolean method_equal(const void *left, const void *right)
+{
+    const Method *a = left, *b = right;
+    if (a->token || b->token)
+        return methods_share_definition(a, b) && g_str_equal(a->instantiation, b->instantiation);
+    return a->kind == b->kind && a->module == b->module && g_str_equal(a->name, b->name) &&
+           g_str_equal(a->signature, b->signature);
+}
+
+static guint generic_hash(const void *pointer)
+{
+    const Method *method = pointer;
+    return g_str_hash(method->name) + method->token;
+}
+
+static gboolean generic_equal(const void *left, const void *right)
+{
+    const Method *a = left, *b = right;
+    return methods_share_definition(a, b) && g_str_equal(a->name, b->name);
+}
+
+static void process_free(void *pointer)
+{
+    ProcessState *process = pointer;
+    range_index_free(process->mappings);
+    g_clear_pointer(&process->gc_threads, g_hash_table_unref);
+    agent_state_free(process->agent);
+    g_free(process);
+}
+
+static void method_free(void *method)
+{
+    g_ptr_array_unref(((Method *)method)->versions);
+    g_free(method);
+}
+
+static void image_free(void *image)
+{
+    range_index_free(((Image *)image)->symbols);
+    g_free(image);
+}
+
+Profile *profile_new(void)
+{
+    ProfileState *state = g_new0(ProfileState, 1);
+    state->strings = g_string_chunk_new(1 << 18);
+    state->blocks = g_ptr_array_new_with_free_func(g_free);
+    state->processes = g_hash_table_new(NULL, NULL);
+    state->images = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, image_free);
+    state->modules = g_hash_table_new(module_hash, module_equal);
+    state->methods = g_hash_table_new(method_hash, method_equal);
+    state->generics = g_hash_table_new(generic_hash, generic_equal);
+    state->notes = g_hash_table_new(g_str_hash, g_str_equal);
+    state->waiting = g_array_new(false, false, sizeof(WaitingSample));
+
+    Profile *profile = g_new0(Profile, 1);
+    profile->command = profile->cpu = "";
+    profile->events = g_array_new(false, false, sizeof(ProfileEvent));
+    profile->samples = g_array_new(false, false, sizeof(Sample));
+    profile->frames = g_array_new(false, false, sizeof(Frame));
+    profile->iterations = g_array_new(false, false, sizeof(ProfileIteration));
+    profile->processes = g_ptr_array_new_with_free_func(process_free);
+    profile->modules = g_ptr_array_new_with_free_func(g_free);
+    profile->methods = g_ptr_array_new_with_free_func(method_free);
+    profile->code_versions = g_ptr_array_new_with_free_func(g_free);
+    profile->notes = g_ptr_array_new();
+    profile->state = state;
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    ProfileState *state = profile->state;
+    g_hash_table_unref(state->processes);
+    g_hash_table_unref(state->images);
+    g_hash_table_unref(state->modules);
+    g_hash_table_unref(state->methods);
+    g_hash_table_unref(state->generics);
+    g_hash_table_unref(state->notes);
+    g_array_unref(state->waiting);
+    g_ptr_array_unref(state->blocks);
+    g_string_chunk_free(state->strings);
+    g_free(state);
+
+    g_array_unref(profile->events);
+    g_array_unref(profile->samples);
+    g_array_unref(profile->frames);
+    g_array_unref(profile->iterations);
+    g_ptr_array_unref(profile->processes);
+    g_ptr_array_unref(profile->modules);
+    g_ptr_array_unref(profile->methods);
+    g_ptr_array_unref(profile->code_versions);
+    g_ptr_array_unref(profile->notes);
+    g_free(profile);
+}
+
+void *profile_allocate(Profile *profile, size_t count, size_t size)
+{
+    void *block = g_malloc0_n(count, size);
+    if (block)
+        g_ptr_array_add(profile->state->blocks, block);
+    return block;
+}
+
+const uint8_t *profile_keep_bytes(Profile *profile, const uint8_t *bytes, size_t size)
+{
+    if (!bytes || size == 0)
+        return NULL;
+    return (const uint8_t *)g_string_chunk_insert_len(profile->state->strings, (const char *)bytes,
+                                                      (gssize)size);
+}
+
+void profile_add_note(Profile *profile, const char *text)
+{
+    if (profile->notes->len >= MOST_NOTES || g_hash_table_contains(profile->state->notes, text))
+        return;
+    char *kept = g_string_chunk_insert(profile->state->strings, text);
+    g_hash_table_add(profile->state->notes, kept);
+    g_ptr_array_add(profile->notes, kept);
+}
+
+const Module *profile_intern_module(Profile *profile, const char *path, const uint8_t *mvid)
+{
+    Module pattern = {.path = path};
+    if (mvid)
+        memcpy(pattern.mvid, mvid, MVID_SIZE);
+    Module *module = g_hash_table_lookup(profile->state->modules, &pattern);
+    if (module)
+        return module;
+    module = g_memdup2(&pattern, sizeof pattern);
+    module->path = g_string_chunk_insert(profile->state->strings, path);
+    g_hash_table_add(profile->state->modules, module);
+    g_ptr_array_add(profile->modules, module);
+    return module;
+}
+
+/* A ReadyToRun image spells an instantiation only as part of a name, so such a method comes with
+ * its name for an instantiation, and meets the runtime's description of it by that name. */
+static Method *method_find(const ProfileState *state, const Method *pattern)
+{
+    Method *method = g_hash_table_lookup(state->methods, pattern);
+    if (method || !pattern->token || !*pattern->instantiation)
+        return method;
+    method = g_hash_table_lookup(state->generics, pattern);
+    bool by_name = g_str_equal(pattern->instantiation, pattern->name) ||
+                   (method && g_str_equal(method->instantiation, method->name));
+    return by_name ? method : NULL;
+}
+
+Method *profile_intern_method(Profile *profile, const Method *pattern)
+{
+    ProfileState *state = profile->state;
+    Method wanted = *pattern;
+    wanted.signature = pattern->signature ? pattern->signature : "";
+    wanted.instantiation = pattern->instantiation ? pattern->instantiation : "";
+    Method *method = method_find(state, &wanted);
+    if (method)
+        return method;
+    method = g_memdup2(&wanted, sizeof wanted);
+    method->name = g_string_chunk_insert(state->strings, wanted.name);
+    method->signature = g_string_chunk_insert_const(state->strings, wanted.signature);
+    method->instantiation = g_string_chunk_insert_const(state->strings, wanted.instantiation);
+    method->versions = g_ptr_array_new();
+    method->index = profile->methods->len;
+    g_ptr_array_add(profile->methods, method);
+    g_hash_table_add(state->methods, method);
+    if (method->token && *method->instantiation)
+        g_hash_table_add(state->generics, method);
+    return method;
+}
+
+CodeVersion *profile_add_code(Profile *profile, const Method *method, uint64_t start, uint32_t size,
+                              uint64_t load_time)
+{
+    CodeVersion *code = g_new(CodeVersion, 1);
+    *code = (CodeVersion){.method = method,
+                          .start = start,
+                          .size = size,
+                          .load_time = load_time,
+                          .unload_time = PROFILE_FOREVER,
+                          .index = profile->code_versions->len};
+    g_ptr_array_add(profile->code_versions, code);
+    guint place = method->versions->len;
+    while (place > 0 && ((CodeVersion *)method->versions->pdata[place - 1])->load_time > load_time)
+        place--;
+    g_ptr_array_insert(method->versions, (gint)place, code);
+    return code;
+}
+
+guint profile_first_sample_at(const Profile *profile, uint64_t time)
+{
+    guint low = 0, high = profile->samples->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (profile_sample(profile, middle)->time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool profile_find_event(const Profile *profile, const char *name, guint *index, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < profile->events->len; i++) {
+        const char *candidate = g_array_index(profile->events, ProfileEvent, i).name;
+        if (!name || g_ascii_strcasecmp(name, candidate) == 0) {
+            *index = i;
+            return true;
+        }
+        g_string_append_printf(names, "%s%s", i ? ", " : "", candidate);
+    }
+    if (names->len == 0)
+        return error_set(error, JITSCOPE_ERROR_FAILED, "the recording holds no events");
+    return error_set(error, JITSCOPE_ERROR_USAGE, "the recording has no event '%s'; it has %s",
+                     name, names->str);
+}
+
+/* Lower case, with each of "::", ':' and the '+' of a nested type turned into '.'. */
+static char *name_fold(const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    char *folded = g_utf8_casefold(valid, -1);
+    char *out = folded;
+    for (const char *in = folded; *in; in++) {
+        if (in[0] == ':' && in[1] == ':')
+            in++;
+        *out++ = (char)(*in == ':' || *in == '+' ? '.' : *in);
+    }
+    *out = '\0';
+    return folded;
+}
+
+bool method_matches(const Method *method, const char *pattern)
+{
+    g_autofree char *full =
+        g_strconcat(method->name, strchr(pattern, '(') ? method->signature : "", NULL);
+    g_autofree char *name = name_fold(full);
+    g_autofree char *part = name_fold(pattern);
+    return strstr(name, part) != NULL;
+}

@@ -1,0 +1,107 @@
+/* A grid at each of several scales. A range goes into the finest grid whose cells are at least its
+ * size, so it touches two cells at most; a search looks at one cell in each grid that is in use.
+ * A cell's ranges are kept in time order. */
+#include "profile/range_index.h"
+
+#include <stdbool.h>
+
+enum {
+    FINEST_SHIFT = 11,
+    SHIFT_STEP = 4,
+    LEVEL_COUNT = 14 /* the coarsest cell is 2^63 bytes */
+};
+
+typedef struct {
+    uint64_t start, size, time;
+    void *value;
+} Range;
+
+struct RangeIndex {
+    GHashTable *grids[LEVEL_COUNT]; /* cell number -> GArray of Range; NULL until used */
+};
+
+static unsigned level_shift(unsigned level)
+{
+    return FINEST_SHIFT + SHIFT_STEP * level;
+}
+
+RangeIndex *range_index_new(void)
+{
+    return g_new0(RangeIndex, 1);
+}
+
+void range_index_free(RangeIndex *index)
+{
+    if (!index)
+        return;
+    for (unsigned level = 0; level < LEVEL_COUNT; level++)
+        g_clear_pointer(&index->grids[level], g_hash_table_unref);
+    g_free(index);
+}
+
+/* How many of the cell's ranges are for `time` or before. */
+static guint cell_count_until(const GArray *cell, uint64_t time)
+{
+    guint low = 0, high = cell->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(cell, Range, middle).time <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void grid_add(GHashTable *grid, uint64_t number, const Range *range)
+{
+    GArray *cell = g_hash_table_lookup(grid, GSIZE_TO_POINTER(number));
+    if (!cell) {
+        cell = g_array_new(false, false, sizeof(Range));
+        g_hash_table_insert(grid, GSIZE_TO_POINTER(number), cell);
+    }
+    g_array_insert_vals(cell, cell_count_until(cell, range->time), range, 1);
+}
+
+void range_index_add(RangeIndex *index, uint64_t start, uint64_t size, uint64_t time, void *value)
+{
+    Range range = {start, MIN(size, UINT64_MAX - start), time, value};
+    if (range.size == 0)
+        return;
+    unsigned level = 0;
+    while (level + 1 < LEVEL_COUNT && range.size > 1ULL << level_shift(level))
+        level++;
+    if (!index->grids[level])
+        index->grids[level] =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    uint64_t first = start >> level_shift(level);
+    uint64_t last = (start + range.size - 1) >> level_shift(level);
+    grid_add(index->grids[level], first, &range);
+    if (last != first)
+        grid_add(index->grids[level], last, &range);
+}
+
+static const Range *cell_find(const GArray *cell, uint64_t address, uint64_t time)
+{
+    for (guint i = cell_count_until(cell, time); i-- > 0;) {
+        const Range *range = &g_array_index(cell, Range, i);
+        if (address - range->start < range->size)
+            return range;
+    }
+    return NULL;
+}
+
+void *range_index_find(const RangeIndex *index, uint64_t address, uint64_t time)
+{
+    const Range *latest = NULL;
+    for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+        if (!index->grids[level])
+            continue;
+        const GArray *cell = g_hash_table_lookup(index->grids[level],
+                                                 GSIZE_TO_POINTER(address >> level_shift(level)));
+        const Range *range = cell ? cell_find(cell, address, time) : NULL;
+        if (range && (!latest || range->time > latest->time))
+            latest = range;
+    }
+    return latest ? latest->value : NULL;
+}

@@ -1,0 +1,385 @@
+/* Two streams meet here: the kernel's (samples, mappings, execs) and the agents' (code, names).
+ * Each item becomes a Record, which goes to the file and to the profile.
+ *
+ * Where the kernel refuses to sample, the agents' timer does, and /proc stands in for the kernel's
+ * reports of processes and mappings. */
+#include "profile/recorder.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "host/clock.h"
+#include "host/error.h"
+#include "profile/procfs.h"
+#include "profile/recording_file.h"
+#include "profile/sampler.h"
+#include "profile/symbolizer.h"
+
+enum {
+    RESOLVE_LAG_MS = 50, /* several of the agent's batches */
+    MAPS_REST_MS = 20,   /* between two readings of a process's mappings */
+};
+
+struct Recorder {
+    RecorderOptions options; /* without its strings */
+    char *command;
+    GArray *events;
+    Sampler *sampler; /* NULL if the agents' timer samples, or nothing does */
+    bool by_timer;
+    bool sampling;
+    int idle_fd;
+    Target *target; /* NULL unless recording */
+    Profile *profile;
+    RecordingFile *file;
+    Symbolizer *symbolizer;
+    RecordSink sink;
+    GPtrArray *opening_notes;
+    GHashTable *timed_threads; /* the tids whose names were looked up */
+    uint64_t maps_read_at;
+    uint64_t stopped_at; /* when sampling was last turned off */
+};
+
+/* With `file_only` the profile needs no more than it takes to name native code and to sum up. */
+static bool record_is_kept(const Recorder *recorder, const Record *record)
+{
+    return !recorder->options.file_only || record->type != RECORD_AGENT ||
+           record->agent->type == MESSAGE_HELLO;
+}
+
+static void record_take(const Record *record, void *context)
+{
+    Recorder *recorder = context;
+    if (record->type == RECORD_SAMPLE)
+        symbolizer_visit(recorder->symbolizer, record);
+    if (recorder->file)
+        recording_file_add(recorder->file, record);
+    if (record_is_kept(recorder, record))
+        profile_apply(recorder->profile, record);
+}
+
+static void note_send(Recorder *recorder, const char *text)
+{
+    record_take(&(Record){RECORD_NOTE, .note = text}, recorder);
+}
+
+/* /proc lists all mappings each time that it is asked. */
+static void mapping_take_if_new(const Record *record, void *context)
+{
+    Recorder *recorder = context;
+    const MappingRecord *mapping = &record->mapping;
+    const ProcessState *process =
+        profile_process_at(recorder->profile, record->pid, PROFILE_FOREVER);
+    uint64_t offset;
+    const Image *image = profile_image_at(
+        recorder->profile, process, mapping->start + mapping->size - 1, PROFILE_FOREVER, &offset);
+    if (!image || !g_str_equal(image->path, mapping->path))
+        record_take(record, recorder);
+}
+
+static bool events_try(Recorder *recorder, const char *list, bool *refused, GError **error)
+{
+    g_clear_pointer(&recorder->events, g_array_unref);
+    *refused = false;
+    recorder->events = events_parse(list, error);
+    if (recorder->events)
+        recorder->sampler = sampler_new(recorder->events, recorder->options.frequency,
+                                        recorder->options.stacks, refused, error);
+    return recorder->sampler != NULL;
+}
+
+static bool sampling_choose(Recorder *recorder, const char *list, GError **error)
+{
+    bool refused;
+    if (!list && events_try(recorder, "cycles", &refused, NULL))
+        return true;
+    g_autoptr(GError) failure = NULL;
+    if (events_try(recorder, list ? list : "cpu-clock", &refused, &failure))
+        return true;
+    if (!refused || recorder->events->len > 1 ||
+        !event_is_clock(&g_array_index(recorder->events, EventSpec, 0))) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    recorder->by_timer = true;
+    g_autofree char *why = events_describe_refusal();
+    g_ptr_array_add(recorder->opening_notes,
+                    g_strdup_printf("The agent's CPU timer took the samples, because %s. The timer "
+                                    "sees .NET processes only, fires once a kernel tick at most, "
+                                    "and charges kernel time to the code that caused it.",
+                                    why));
+    return true;
+}
+
+Recorder *recorder_new(const RecorderOptions *options, GError **error)
+{
+    g_autoptr(Recorder) recorder = g_new0(Recorder, 1);
+    recorder->options = *options;
+    recorder->options.events = recorder->options.path = recorder->options.command = NULL;
+    if (options->frequency == 0)
+        recorder->options.frequency = RECORDER_DEFAULT_FREQUENCY;
+    recorder->command = g_strdup(options->command ? options->command : "");
+    recorder->idle_fd = eventfd(0, EFD_CLOEXEC);
+    recorder->sink = (RecordSink){record_take, recorder};
+    recorder->opening_notes = g_ptr_array_new_with_free_func(g_free);
+    recorder->timed_threads = g_hash_table_new(NULL, NULL);
+    recorder->profile = profile_new();
+    recorder->profile->state->discards_samples = options->file_only;
+    recorder->symbolizer = symbolizer_new(recorder->profile, recorder->sink, options->path != NULL);
+    if (!options->no_sampling && !sampling_choose(recorder, options->events, error))
+        return NULL;
+    if (recorder->sampler && !sampler_sees_kernel(recorder->sampler))
+        g_ptr_array_add(recorder->opening_notes,
+                        g_strdup("Time in the kernel is not included. Seeing it takes an event "
+                                 "without :u, and kernel.perf_event_paranoid=1 or CAP_PERFMON."));
+    if (options->path && !(recorder->file = recording_file_create(options->path, error)))
+        return NULL;
+    return g_steal_pointer(&recorder);
+}
+
+static ProcessState *process_known(const Recorder *recorder, pid_t pid)
+{
+    return g_hash_table_lookup(recorder->profile->state->processes, GINT_TO_POINTER(pid));
+}
+
+static void process_describe(Recorder *recorder, pid_t pid, uint64_t time)
+{
+    procfs_send_process(pid, time, &recorder->sink);
+    procfs_send_mappings(pid, time, &recorder->sink);
+}
+
+static void hello_take(Recorder *recorder, const TargetEvent *event)
+{
+    /* The kernel's report of this process's exec must come before its agent's first word. */
+    if (recorder->sampler)
+        sampler_drain(recorder->sampler, &recorder->sink);
+    const ProcessState *known = process_known(recorder, event->pid);
+    if (!known || known->parent || known->process.runtime_version)
+        process_describe(recorder, event->pid, known ? event->time_ns : 0);
+    if (event->message.hello.attached)
+        note_send(recorder, "jitscope attached to a running process, so it cannot tell what was "
+                            "inlined into which instructions.");
+}
+
+/* Without the kernel's reports, an address outside all known mappings calls for a fresh look.
+ * They are dated back, since samples that are still on their way may have fallen in them. */
+static void mappings_refresh(Recorder *recorder, const Record *record)
+{
+    const ProcessState *process = profile_process_at(recorder->profile, record->pid, record->time);
+    const SampleRecord *sample = &record->sample;
+    uint64_t offset;
+    bool unmapped =
+        !profile_image_at(recorder->profile, process, sample->address, record->time, &offset);
+    bool caller_unmapped = false;
+    for (unsigned i = 0; i < sample->frame_count && !caller_unmapped; i++)
+        caller_unmapped =
+            !profile_image_at(recorder->profile, process, sample->frames[i], record->time, &offset);
+    /* A stack often ends in rubbish, so callers are worth a look less often. */
+    uint64_t rest = (unmapped ? MAPS_REST_MS : 25 * MAPS_REST_MS) * NS_PER_MS;
+    if ((!unmapped && !caller_unmapped) || record->time < recorder->maps_read_at + rest)
+        return;
+    recorder->maps_read_at = record->time;
+    procfs_send_mappings((pid_t)record->pid, process->process.start_time,
+                         &(RecordSink){mapping_take_if_new, recorder});
+}
+
+static void timer_sample_take(Recorder *recorder, const TargetEvent *event)
+{
+    const SampleMessage *from = &event->message.sample;
+    Record record = {
+        RECORD_SAMPLE, (uint32_t)event->pid, event->time_ns,
+        .sample = {.tid = from->tid,
+                   .address = from->frames[0],
+                   .period = from->cpu_ns,
+                   .frame_count = (uint16_t)MIN(from->frame_count - 1, RECORD_MAX_FRAMES),
+                   .frames = from->frames + 1}};
+    if (g_hash_table_add(recorder->timed_threads, GUINT_TO_POINTER(from->tid)))
+        procfs_send_thread(event->pid, (pid_t)from->tid, record.time, &recorder->sink);
+    mappings_refresh(recorder, &record);
+    record_take(&record, recorder);
+}
+
+static void agent_note_take(Recorder *recorder, const NoteMessage *note)
+{
+    if (note->kind == NOTE_SAMPLES_LOST)
+        record_take(&(Record){RECORD_LOST, .lost = note->count}, recorder);
+    else
+        note_send(recorder, note->text);
+}
+
+static void target_listener(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
+{
+    Recorder *recorder = data;
+    if (event->kind != TARGET_MESSAGE)
+        return;
+    switch (event->message.type) {
+    case MESSAGE_SAMPLE:
+        if (recorder->by_timer)
+            timer_sample_take(recorder, event);
+        return;
+    case MESSAGE_NOTE:
+        agent_note_take(recorder, &event->message.note);
+        return;
+    case MESSAGE_HELLO:
+        hello_take(recorder, event);
+        break;
+    case MESSAGE_MODULE:
+    case MESSAGE_MODULE_UNLOAD:
+    case MESSAGE_METHOD:
+    case MESSAGE_CODE:
+    case MESSAGE_CODE_UNLOAD:
+    case MESSAGE_SYMBOL:
+    case MESSAGE_ITERATION:
+    case MESSAGE_GC:
+        break;
+    default:
+        return;
+    }
+    record_take(&(Record){RECORD_AGENT, (uint32_t)event->pid, .agent = &event->message}, recorder);
+}
+
+static void opening_send(Recorder *recorder)
+{
+    g_autofree char *cpu = procfs_cpu_model();
+    Record info = {RECORD_INFO, .time = clock_now_ns(),
+                   .info = {recorder->options.frequency, recorder->options.stacks,
+                            recorder->sampler && sampler_sees_kernel(recorder->sampler),
+                            recorder->by_timer, recorder->command, cpu}};
+    record_take(&info, recorder);
+    for (guint i = 0; recorder->events && i < recorder->events->len; i++) {
+        const EventSpec *event = &g_array_index(recorder->events, EventSpec, i);
+        record_take(&(Record){RECORD_EVENT, .event = {event_is_clock(event), event->name}},
+                    recorder);
+    }
+    for (guint i = 0; i < recorder->opening_notes->len; i++)
+        note_send(recorder, recorder->opening_notes->pdata[i]);
+}
+
+/* A process is described after its counters are open, so that no mapping falls in between. */
+static bool family_add(Recorder *recorder, pid_t pid, GError **error)
+{
+    g_autoptr(GArray) family = procfs_family(pid);
+    for (guint i = 0; i < family->len; i++) {
+        pid_t member = g_array_index(family, pid_t, i);
+        /* A child may be another user's, and so not ours to sample. */
+        if (sampler_add_process(recorder->sampler, member, i == 0 ? error : NULL))
+            process_describe(recorder, member, 0);
+        else if (i == 0)
+            return false;
+    }
+    return true;
+}
+
+bool recorder_start(Recorder *recorder, Target *target, GError **error)
+{
+    opening_send(recorder);
+    if (recorder->sampler && target_pid(target) && !family_add(recorder, target_pid(target), error))
+        return false;
+    recorder->target = target;
+    recorder->sampling = true;
+    target_add_watch(target, WATCH_CODE);
+    target_subscribe(target, target_listener, recorder);
+    if (recorder->by_timer)
+        target_sample(target, recorder->options.frequency, recorder->options.stacks);
+    return true;
+}
+
+/* A process that an agent spoke from is already described. */
+static void record_take_late(const Record *record, void *context)
+{
+    const ProcessState *known = process_known(context, (pid_t)record->pid);
+    if (record->type != RECORD_PROCESS || !known || !known->process.runtime_version)
+        record_take(record, context);
+}
+
+RecordSink recorder_sink(Recorder *recorder)
+{
+    return (RecordSink){record_take_late, recorder};
+}
+
+int recorder_fd(const Recorder *recorder)
+{
+    return recorder->sampler ? sampler_fd(recorder->sampler) : recorder->idle_fd;
+}
+
+bool recorder_step(Recorder *recorder, GError **error)
+{
+    if (recorder->sampler)
+        sampler_drain(recorder->sampler, &recorder->sink);
+    return !recorder->file || recording_file_flush(recorder->file, error);
+}
+
+/* A counter that is off reports no mappings either. */
+static void family_catch_up(Recorder *recorder)
+{
+    g_autoptr(GArray) family = procfs_family(target_pid(recorder->target));
+    for (guint i = 0; i < family->len; i++)
+        procfs_send_mappings(g_array_index(family, pid_t, i), recorder->stopped_at,
+                             &(RecordSink){mapping_take_if_new, recorder});
+}
+
+void recorder_set_sampling(Recorder *recorder, bool on)
+{
+    if (!recorder->target || on == recorder->sampling)
+        return;
+    recorder->sampling = on;
+    if (!on)
+        recorder->stopped_at = clock_now_ns();
+    if (recorder->by_timer)
+        target_sample(recorder->target, on ? recorder->options.frequency : 0,
+                      recorder->options.stacks);
+    if (!recorder->sampler)
+        return;
+    sampler_enable(recorder->sampler, on);
+    if (on)
+        family_catch_up(recorder);
+}
+
+const Profile *recorder_profile(Recorder *recorder)
+{
+    if (recorder->sampler)
+        sampler_drain(recorder->sampler, &recorder->sink);
+    profile_resolve(recorder->profile, clock_now_ns() - RESOLVE_LAG_MS * NS_PER_MS);
+    return recorder->profile;
+}
+
+static void target_leave(Recorder *recorder)
+{
+    if (!recorder->target)
+        return;
+    recorder_set_sampling(recorder, false);
+    target_unsubscribe(recorder->target, target_listener, recorder);
+    recorder->target = NULL;
+}
+
+Profile *recorder_finish(Recorder *recorder, GError **error)
+{
+    target_leave(recorder);
+    if (recorder->sampler) {
+        sampler_finish(recorder->sampler, &recorder->sink);
+        if (sampler_was_throttled(recorder->sampler))
+            note_send(recorder, "The kernel held the sampling rate down at times; try a lower -F.");
+    }
+    record_take(&(Record){RECORD_END, .time = recorder->stopped_at}, recorder);
+    if (recorder->file && !recording_file_flush(recorder->file, error))
+        return NULL;
+    profile_resolve(recorder->profile, PROFILE_FOREVER);
+    return g_steal_pointer(&recorder->profile);
+}
+
+void recorder_free(Recorder *recorder)
+{
+    if (!recorder)
+        return;
+    target_leave(recorder);
+    sampler_free(recorder->sampler);
+    symbolizer_free(recorder->symbolizer);
+    recording_file_free(recorder->file);
+    profile_free(recorder->profile);
+    g_clear_pointer(&recorder->events, g_array_unref);
+    g_ptr_array_unref(recorder->opening_notes);
+    g_hash_table_unref(recorder->timed_threads);
+    if (recorder->idle_fd >= 0)
+        close(recorder->idle_fd);
+    g_free(recorder->command);
+    g_free(recorder);
+}
