@@ -13,7 +13,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { ASSEMBLY_MVID_SIZE = 16 };
+enum {
+    ASSEMBLY_MVID_SIZE = 16
+};
 
 typedef struct Assembly Assembly;
 
@@ -34,6 +36,8 @@ bool assembly_is_debug_build(const Assembly *assembly);
 uint32_t assembly_method_count(const Assembly *assembly);
 /* The name for a MethodDef, MemberRef or MethodSpec token, or NULL. The caller frees it. */
 char *assembly_method_name(const Assembly *assembly, uint32_t token);
+/* The same tokens' bare name, "Add" or ".ctor"; "" if there is none. Borrowed. */
+const char *assembly_member_name(const Assembly *assembly, uint32_t token);
 /* The same tokens' parameter list, "(int[], ref long)", or NULL. The caller frees it. */
 char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
 /* The name for a TypeDef, TypeRef or TypeSpec token, or NULL. The caller frees it. */

@@ -36,5 +36,7 @@ const char *catalog_source_path(CatalogModule *module, uint32_t document);
 /* One line as UTF-8, without its ending; NULL if the file is missing or has changed. */
 const char *catalog_source_line(CatalogModule *module, uint32_t document, uint32_t line);
 
-/* Sentences (char *) on what was asked of this module so far and was missing or did not match. */
-const GPtrArray *catalog_notes(const CatalogModule *module);
+/* A sentence on why the assembly or its PDB, once asked for, was not to be had; else NULL. */
+const char *catalog_problem(const CatalogModule *module);
+/* The same for the text of a document. */
+const char *catalog_source_problem(CatalogModule *module, uint32_t document);

@@ -9,7 +9,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PDB_ID_SIZE = 20 };
+enum {
+    PDB_ID_SIZE = 20
+};
 
 typedef struct Pdb Pdb;
 
@@ -41,6 +43,8 @@ uint32_t pdb_kickoff_method(const Pdb *pdb, uint32_t token);
 uint32_t pdb_document_count(const Pdb *pdb);
 /* The path on the machine that compiled it, or NULL. The caller frees it. */
 char *pdb_document_path(const Pdb *pdb, uint32_t document);
+/* False for a file that a #line directive named, and for a checksum of an unknown kind. */
+bool pdb_document_has_checksum(const Pdb *pdb, uint32_t document);
 /* Whether these bytes are the file that was compiled. True if the PDB has no checksum for it. */
 bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source);
 /* The copy of the file inside the PDB. NULL without an error if there is none. */

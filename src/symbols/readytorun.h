@@ -21,7 +21,8 @@ typedef struct {
     uint32_t function; /* its first row in the image's table of runtime functions */
 } ReadyToRunMethod;
 
-/* From this native offset on, the code belongs to this IL offset (-1 none, -2 prolog, -3 epilog). */
+/* From this native offset on, the code belongs to this IL offset (-1 none, -2 prolog, -3 epilog).
+ */
 typedef struct {
     uint32_t native_offset;
     int32_t il_offset;
@@ -38,6 +39,8 @@ bool readytorun_find(const ReadyToRun *image, uint32_t rva, ReadyToRunMethod *me
 bool readytorun_is_thunk(const ReadyToRun *image, uint32_t rva);
 /* Never NULL. The caller frees it. */
 char *readytorun_method_name(const ReadyToRun *image, const ReadyToRunMethod *method);
+/* The type's arguments, then the method's: "<int,string>;<long>", or "". The caller frees it. */
+char *readytorun_method_instantiation(const ReadyToRun *image, const ReadyToRunMethod *method);
 /* method->size bytes, borrowed; NULL if the file is cut short. */
 const uint8_t *readytorun_method_code(const ReadyToRun *image, const ReadyToRunMethod *method);
 /* ReadyToRunBound in native order; empty if the image has none. The caller frees it. */

@@ -1,0 +1,157 @@
+/* Follows the CLI header (ECMA-335 II.25.3.3) to the metadata, and answers from that. */
+#include "symbols/assembly_internal.h"
+
+#include "host/error.h"
+#include "symbols/bytes.h"
+#include "symbols/signature.h"
+
+enum {
+    CLI_METADATA_OFFSET = 8,
+    CLI_NATIVE_HEADER_OFFSET = 64,
+
+    /* Method bodies, II.25.4 */
+    BODY_FORMAT_MASK = 0x3,
+    BODY_TINY = 0x2,
+    BODY_FAT = 0x3,
+    BODY_TINY_SIZE_SHIFT = 2,
+    BODY_FAT_WORDS_SHIFT = 4,
+
+    DEBUGGING_DEFAULT = 0x1,
+    DEBUGGING_DISABLE_OPTIMIZATIONS = 0x100,
+};
+
+static bool read_metadata(Assembly *assembly, GError **error)
+{
+    Cursor header = pe_range(&assembly->pe, assembly->pe.cli_header);
+    cursor_seek(&header, CLI_METADATA_OFFSET);
+    PeRange metadata = pe_read_range(&header);
+    cursor_seek(&header, CLI_NATIVE_HEADER_OFFSET);
+    assembly->native_header = pe_read_range(&header);
+    if (header.failed && assembly->pe.cli_header.rva != 0)
+        return error_set(error, JITSCOPE_ERROR_DAMAGED, "it is cut short");
+
+    if (!metadata_parse(&assembly->metadata, pe_range(&assembly->pe, metadata), error))
+        return false;
+    assembly->mvid = metadata_guid(&assembly->metadata, MODULE_MVID, 1);
+    return assembly->mvid || error_set(error, JITSCOPE_ERROR_DAMAGED, "it has no module identity");
+}
+
+Assembly *assembly_open_bytes(GBytes *bytes, GError **error)
+{
+    g_autoptr(Assembly) assembly = g_new0(Assembly, 1);
+    assembly->bytes = g_bytes_ref(bytes);
+    if (!pe_parse(&assembly->pe, bytes_cursor(bytes), error) || !read_metadata(assembly, error))
+        return NULL;
+    return g_steal_pointer(&assembly);
+}
+
+Assembly *assembly_open(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = bytes_map_file(path, error);
+    Assembly *assembly = bytes ? assembly_open_bytes(bytes, error) : NULL;
+    if (!assembly) {
+        g_prefix_error(error, "cannot read the assembly %s: ", path);
+        return NULL;
+    }
+    assembly->path = g_strdup(path);
+    return assembly;
+}
+
+void assembly_free(Assembly *assembly)
+{
+    if (!assembly)
+        return;
+    g_bytes_unref(assembly->bytes);
+    g_free(assembly->path);
+    g_free(assembly);
+}
+
+const uint8_t *assembly_mvid(const Assembly *assembly)
+{
+    return assembly->mvid;
+}
+
+const char *assembly_name(const Assembly *assembly)
+{
+    return metadata_string(&assembly->metadata, ASSEMBLY_NAME, 1);
+}
+
+bool assembly_is_debug_build(const Assembly *assembly)
+{
+    const Metadata *metadata = &assembly->metadata;
+    uint32_t first = 0;
+    uint32_t count =
+        metadata_find(metadata, CUSTOM_ATTRIBUTE_PARENT, token_make(TABLE_ASSEMBLY, 1), &first);
+    for (uint32_t row = first; row < first + count; row++) {
+        uint32_t constructor = metadata_token(metadata, CUSTOM_ATTRIBUTE_CONSTRUCTOR, row);
+        g_autofree char *name = assembly_method_name(assembly, constructor);
+        if (g_strcmp0(name, "System.Diagnostics.DebuggableAttribute..ctor") != 0)
+            continue;
+        /* The constructor that takes two bools puts them on the same two bits. */
+        const uint16_t both = DEBUGGING_DEFAULT | DEBUGGING_DISABLE_OPTIMIZATIONS;
+        Cursor value = metadata_blob(metadata, CUSTOM_ATTRIBUTE_VALUE, row);
+        cursor_u16(&value); /* the prolog of every attribute */
+        return (cursor_u16(&value) & both) == both;
+    }
+    return false;
+}
+
+uint32_t assembly_method_count(const Assembly *assembly)
+{
+    return metadata_count(&assembly->metadata, TABLE_METHOD_DEF);
+}
+
+static char *spell(const Assembly *assembly, void (*append)(Namer *, uint32_t), uint32_t token)
+{
+    Namer namer = namer_make(&assembly->metadata);
+    append(&namer, token);
+    return namer_finish(&namer);
+}
+
+char *assembly_method_name(const Assembly *assembly, uint32_t token)
+{
+    return spell(assembly, namer_member, token);
+}
+
+const char *assembly_member_name(const Assembly *assembly, uint32_t token)
+{
+    return signature_member_name(&assembly->metadata, token);
+}
+
+char *assembly_method_parameters(const Assembly *assembly, uint32_t token)
+{
+    return spell(assembly, namer_parameters, token);
+}
+
+char *assembly_type_name(const Assembly *assembly, uint32_t token)
+{
+    return spell(assembly, namer_type, token);
+}
+
+const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size_t *size)
+{
+    *size = 0;
+    uint32_t rva = metadata_number(&assembly->metadata, METHOD_DEF_RVA, token_row(token));
+    if (token_table(token) != TABLE_METHOD_DEF || rva == 0)
+        return NULL;
+
+    Cursor body = pe_at(&assembly->pe, rva);
+    uint8_t first = cursor_u8(&body);
+    uint32_t code_size = first >> BODY_TINY_SIZE_SHIFT;
+    if ((first & BODY_FORMAT_MASK) == BODY_FAT) {
+        uint32_t header_words = cursor_u8(&body) >> BODY_FAT_WORDS_SHIFT;
+        cursor_u16(&body); /* the stack's depth */
+        code_size = cursor_u32(&body);
+        cursor_seek(&body, header_words * sizeof(uint32_t));
+    } else if ((first & BODY_FORMAT_MASK) != BODY_TINY) {
+        return NULL;
+    }
+    const uint8_t *il = cursor_bytes(&body, code_size);
+    *size = il ? code_size : 0;
+    return il;
+}
+
+bool assembly_rva_of_offset(const Assembly *assembly, uint64_t file_offset, uint32_t *rva)
+{
+    return pe_rva_of_offset(&assembly->pe, file_offset, rva);
+}

@@ -1,0 +1,15 @@
+/* The parts of an Assembly, for the readers in this folder that go further into the file. */
+#pragma once
+
+#include "symbols/assembly.h"
+#include "symbols/metadata.h"
+#include "symbols/pe.h"
+
+struct Assembly {
+    GBytes *bytes;
+    char *path; /* NULL if it was opened from memory */
+    Pe pe;
+    Metadata metadata;
+    const uint8_t *mvid;
+    PeRange native_header;
+};

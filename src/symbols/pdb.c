@@ -1,0 +1,240 @@
+/* The Document, MethodDebugInformation, StateMachineMethod and CustomDebugInformation tables. */
+#include "symbols/pdb.h"
+
+#include <string.h>
+
+#include "host/error.h"
+#include "symbols/bytes.h"
+#include "symbols/metadata.h"
+
+enum {
+    HIDDEN_LINE = 0xfeefee,
+    MAX_LINE = 0x20000000,
+    MAX_IL_OFFSET = 0x20000000,
+    MAX_PATH_SIZE = 32 * 1024, /* Windows' own limit */
+    MAX_DIGEST_SIZE = 64,
+};
+
+typedef uint8_t Guid[METADATA_GUID_SIZE];
+
+static const Guid KIND_EMBEDDED_SOURCE = {0x1b, 0x57, 0x8a, 0x0e, 0x26, 0x69, 0x6e, 0x46,
+                                          0xb4, 0xad, 0x8a, 0xb0, 0x46, 0x11, 0xf5, 0xfe};
+
+static const struct {
+    GChecksumType type;
+    Guid guid;
+} HASHES[] = {
+    {G_CHECKSUM_SHA256,
+     {0x0f, 0xd0, 0x29, 0x88, 0xb8, 0x11, 0x13, 0x42, 0x87, 0x8b, 0x77, 0x0e, 0x85, 0x97, 0xac,
+      0x16}},
+    {G_CHECKSUM_SHA1,
+     {0xec, 0x16, 0x18, 0xff, 0x5e, 0xaa, 0x10, 0x4d, 0x87, 0xf7, 0x6f, 0x49, 0x63, 0x83, 0x34,
+      0x60}},
+};
+
+struct Pdb {
+    GBytes *bytes;
+    Metadata metadata;
+};
+
+static bool is_windows_pdb(GBytes *bytes)
+{
+    static const char MAGIC[] = "Microsoft C/C++";
+    Cursor file = bytes_cursor(bytes);
+    const uint8_t *start = cursor_bytes(&file, strlen(MAGIC));
+    return start && memcmp(start, MAGIC, strlen(MAGIC)) == 0;
+}
+
+Pdb *pdb_open_bytes(GBytes *bytes, GError **error)
+{
+    g_autoptr(Pdb) pdb = g_new0(Pdb, 1);
+    pdb->bytes = g_bytes_ref(bytes);
+    if (is_windows_pdb(bytes)) {
+        error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                  "it is a Windows PDB; build with <DebugType>portable</DebugType>");
+        return NULL;
+    }
+    if (!metadata_parse(&pdb->metadata, bytes_cursor(bytes), error))
+        return NULL;
+    if (!pdb->metadata.pdb_id) {
+        error_set(error, JITSCOPE_ERROR_DAMAGED, "it is not a portable PDB");
+        return NULL;
+    }
+    return g_steal_pointer(&pdb);
+}
+
+void pdb_free(Pdb *pdb)
+{
+    if (!pdb)
+        return;
+    g_bytes_unref(pdb->bytes);
+    g_free(pdb);
+}
+
+const uint8_t *pdb_id(const Pdb *pdb)
+{
+    return pdb->metadata.pdb_id;
+}
+
+/* ECMA-335 II.23.2: the sign is rotated into the lowest bit of a field of 7, 14 or 29 bits. */
+static int32_t read_signed(Cursor *blob)
+{
+    static const uint8_t BITS_BY_SIZE[] = {1, 7, 14, 1, 29};
+    size_t start = blob->offset;
+    uint32_t rotated = cursor_compressed(blob);
+    if (blob->failed)
+        return 0;
+    int32_t value = (int32_t)(rotated >> 1);
+    return rotated & 1 ? value - (1 << (BITS_BY_SIZE[blob->offset - start] - 1)) : value;
+}
+
+/* A span's start is relative to that of the last visible point, which is 0 before the first. */
+static bool read_span(Cursor *blob, SequencePoint *visible, SequencePoint *point)
+{
+    int64_t lines = cursor_compressed(blob);
+    int64_t columns = lines == 0 ? (int64_t)cursor_compressed(blob) : read_signed(blob);
+    point->hidden = lines == 0 && columns == 0;
+    if (point->hidden)
+        return true;
+
+    bool first = visible->line == 0;
+    int64_t line = first ? cursor_compressed(blob) : (int64_t)visible->line + read_signed(blob);
+    int64_t column = first ? cursor_compressed(blob) : (int64_t)visible->column + read_signed(blob);
+    if (line < 0 || line + lines >= MAX_LINE || column < 0 || column > MAX_LINE)
+        return false;
+    visible->line = (uint32_t)MAX(line, 1);
+    visible->column = (uint32_t)column;
+
+    point->hidden = line == 0 || line == HIDDEN_LINE;
+    if (!point->hidden) {
+        point->line = (uint32_t)line;
+        point->column = (uint32_t)column;
+        point->end_line = (uint32_t)(line + lines);
+        point->end_column = (uint32_t)MAX(column + columns, 0);
+    }
+    return true;
+}
+
+static bool read_points(const Pdb *pdb, Cursor blob, uint32_t document, GArray *points)
+{
+    cursor_compressed(&blob); /* the signature of the locals */
+    if (document == 0)
+        document = cursor_compressed(&blob);
+
+    SequencePoint visible = {0};
+    uint32_t il_offset = 0;
+    while (cursor_remaining(&blob)) {
+        uint32_t step = cursor_compressed(&blob);
+        if (step == 0 && points->len > 0) {
+            document = cursor_compressed(&blob);
+            continue;
+        }
+        il_offset += step;
+        SequencePoint point = {.il_offset = il_offset, .document = document};
+        if (il_offset >= MAX_IL_OFFSET || document < 1 || document > pdb_document_count(pdb) ||
+            !read_span(&blob, &visible, &point))
+            return false;
+        g_array_append_val(points, point);
+    }
+    return !blob.failed;
+}
+
+GArray *pdb_sequence_points(const Pdb *pdb, uint32_t token, GError **error)
+{
+    const Metadata *metadata = &pdb->metadata;
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SequencePoint));
+    uint32_t row = token_table(token) == TABLE_METHOD_DEF ? token_row(token) : 0;
+    if (metadata_number(metadata, METHOD_DEBUG_SEQUENCE_POINTS, row) != 0 &&
+        !read_points(pdb, metadata_blob(metadata, METHOD_DEBUG_SEQUENCE_POINTS, row),
+                     metadata_number(metadata, METHOD_DEBUG_DOCUMENT, row), points)) {
+        error_set(error, JITSCOPE_ERROR_DAMAGED, "its sequence points are damaged");
+        return NULL;
+    }
+    return g_steal_pointer(&points);
+}
+
+uint32_t pdb_kickoff_method(const Pdb *pdb, uint32_t token)
+{
+    uint32_t row = 0;
+    if (!metadata_find(&pdb->metadata, STATE_MACHINE_MOVE_NEXT, token, &row))
+        return 0;
+    return metadata_token(&pdb->metadata, STATE_MACHINE_KICKOFF, row);
+}
+
+uint32_t pdb_document_count(const Pdb *pdb)
+{
+    return metadata_count(&pdb->metadata, TABLE_DOCUMENT);
+}
+
+/* A path is a separator and a list of blobs, so that documents share their folders' names. */
+char *pdb_document_path(const Pdb *pdb, uint32_t document)
+{
+    Cursor name = metadata_blob(&pdb->metadata, DOCUMENT_NAME, document);
+    g_autoptr(GString) path = g_string_new(NULL);
+    char separator = (char)cursor_u8(&name);
+    for (bool first = true; cursor_remaining(&name); first = false) {
+        Cursor part = metadata_heap_entry(&pdb->metadata.blobs, cursor_compressed(&name));
+        if (part.failed || path->len + part.size > MAX_PATH_SIZE)
+            return NULL;
+        if (separator && !first)
+            g_string_append_c(path, separator);
+        g_string_append_len(path, (const char *)part.data, (gssize)part.size);
+    }
+    return name.failed ? NULL : g_utf8_make_valid(path->str, (gssize)path->len);
+}
+
+static bool guid_equal(const uint8_t *found, const Guid wanted)
+{
+    return found && memcmp(found, wanted, METADATA_GUID_SIZE) == 0;
+}
+
+static bool digest_matches(GChecksumType type, GBytes *source, Cursor expected)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(type);
+    g_checksum_update(checksum, g_bytes_get_data(source, NULL), (gssize)g_bytes_get_size(source));
+    uint8_t digest[MAX_DIGEST_SIZE];
+    gsize size = sizeof digest;
+    g_checksum_get_digest(checksum, digest, &size);
+    return size == expected.size && memcmp(digest, expected.data, size) == 0;
+}
+
+static const GChecksumType *checksum_type(const Pdb *pdb, uint32_t document)
+{
+    const uint8_t *algorithm = metadata_guid(&pdb->metadata, DOCUMENT_HASH_ALGORITHM, document);
+    for (size_t i = 0; i < G_N_ELEMENTS(HASHES); i++)
+        if (guid_equal(algorithm, HASHES[i].guid))
+            return &HASHES[i].type;
+    return NULL;
+}
+
+bool pdb_document_has_checksum(const Pdb *pdb, uint32_t document)
+{
+    return checksum_type(pdb, document) &&
+           metadata_blob(&pdb->metadata, DOCUMENT_HASH, document).size > 0;
+}
+
+bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source)
+{
+    return !pdb_document_has_checksum(pdb, document) ||
+           digest_matches(*checksum_type(pdb, document), source,
+                          metadata_blob(&pdb->metadata, DOCUMENT_HASH, document));
+}
+
+GBytes *pdb_document_embedded(const Pdb *pdb, uint32_t document, GError **error)
+{
+    const Metadata *metadata = &pdb->metadata;
+    uint32_t first = 0;
+    uint32_t count =
+        metadata_find(metadata, CUSTOM_DEBUG_PARENT, token_make(TABLE_DOCUMENT, document), &first);
+    for (uint32_t row = first; row < first + count; row++) {
+        if (!guid_equal(metadata_guid(metadata, CUSTOM_DEBUG_KIND, row), KIND_EMBEDDED_SOURCE))
+            continue;
+        Cursor value = metadata_blob(metadata, CUSTOM_DEBUG_VALUE, row);
+        uint32_t inflated_size = cursor_u32(&value); /* 0 if it is stored as it is */
+        if (inflated_size != 0)
+            return bytes_inflate(value, inflated_size, error);
+        size_t size = cursor_remaining(&value);
+        return g_bytes_new(cursor_bytes(&value, size), size);
+    }
+    return NULL;
+}

@@ -1,0 +1,153 @@
+/*
+ * A document is looked for by the path rules, at its own path, and then by ever shorter tails of
+ * that path under the current folder, which finds a checkout of what a build server compiled. The
+ * checksum decides, so a wrong guess is never shown.
+ */
+#include "symbols/source_file.h"
+
+#include <string.h>
+
+#include "symbols/bytes.h"
+
+enum {
+    MAX_SOURCE_SIZE = 256 * 1024 * 1024,
+    MAX_TAILS = 64,
+};
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static GBytes *with_line_ending(GBytes *source, const char *ending)
+{
+    size_t size = 0;
+    const char *text = g_bytes_get_data(source, &size);
+    GString *converted = g_string_sized_new(size);
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '\n')
+            g_string_append(converted, ending);
+        else if (text[i] != '\r' || i + 1 == size || text[i + 1] != '\n')
+            g_string_append_c(converted, text[i]);
+    }
+    return g_string_free_to_bytes(converted);
+}
+
+/* Git gives each system its own line endings, which changes the checksum but no line's number. */
+static bool is_compiled_text(const Pdb *pdb, uint32_t document, GBytes *source)
+{
+    static const char *const ENDINGS[] = {"\r\n", "\n"};
+    if (g_bytes_get_size(source) > MAX_SOURCE_SIZE)
+        return false;
+    if (pdb_document_matches(pdb, document, source))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++) {
+        g_autoptr(GBytes) converted = with_line_ending(source, ENDINGS[i]);
+        if (pdb_document_matches(pdb, document, converted))
+            return true;
+    }
+    return false;
+}
+
+static void add_tails(const char *path, GPtrArray *candidates)
+{
+    g_autofree char *slashed = path_with_slashes(path);
+    const char *slash = strchr(slashed, '/');
+    for (int i = 0; slash && i < MAX_TAILS; i++, slash = strchr(slash + 1, '/'))
+        g_ptr_array_add(candidates, g_canonicalize_filename(slash + 1, NULL));
+}
+
+/* Sets the file's path on success, and else its problem if a file in a stated place is at fault. */
+static GBytes *find_on_disk(SourceFile *file, const Pdb *pdb, uint32_t document, const PathMap *map)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    path_map_candidates(map, file->path, candidates);
+    guint stated = candidates->len;
+    if (pdb_document_has_checksum(pdb, document))
+        add_tails(file->path, candidates);
+
+    for (guint i = 0; i < candidates->len; i++) {
+        const char *path = candidates->pdata[i];
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GBytes) source = bytes_map_file(path, &error);
+        if (source && is_compiled_text(pdb, document, source)) {
+            g_free(file->path);
+            file->path = g_strdup(path);
+            return g_steal_pointer(&source);
+        }
+        if (i >= stated || file->problem)
+            continue;
+        if (source)
+            file->problem = g_strdup_printf(
+                "%s has changed since it was compiled, so its text is not shown.", path);
+        else if (error->domain == G_FILE_ERROR)
+            file->problem = g_strdup_printf("%s.", error->message);
+    }
+    return NULL;
+}
+
+/* The size of the line break at this place, by C#'s rules; 0 if there is none. */
+static size_t line_break_size(const char *at)
+{
+    if (at[0] == '\r' || at[0] == '\n')
+        return at[0] == '\r' && at[1] == '\n' ? 2 : 1;
+    gunichar c = g_utf8_get_char(at);
+    return c == 0x85 || c == 0x2028 || c == 0x2029 ? (size_t)(g_utf8_next_char(at) - at) : 0;
+}
+
+static void split_lines(SourceFile *file, GBytes *source)
+{
+    size_t size = 0;
+    const char *data = g_bytes_get_data(source, &size);
+    if (size && memchr(data, '\0', size)) {
+        file->problem = g_strdup_printf("%s is not UTF-8, so its text is not shown.", file->path);
+        return;
+    }
+    char *at = file->text = g_utf8_make_valid(size ? data : "", (gssize)size);
+    if (g_str_has_prefix(at, BYTE_ORDER_MARK))
+        at += strlen(BYTE_ORDER_MARK);
+    g_ptr_array_add(file->lines, at);
+    while (*at) {
+        size_t ending = line_break_size(at);
+        if (ending) {
+            *at = '\0';
+            g_ptr_array_add(file->lines, at + ending);
+        }
+        at = ending ? at + ending : g_utf8_next_char(at);
+    }
+}
+
+SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *map)
+{
+    SourceFile *file = g_new0(SourceFile, 1);
+    file->lines = g_ptr_array_new();
+    file->path = pdb_document_path(pdb, document);
+    if (!file->path || !*file->path) {
+        g_free(file->path);
+        file->path = g_strdup("(unnamed)");
+    }
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) source = find_on_disk(file, pdb, document, map);
+    if (!source)
+        source = pdb_document_embedded(pdb, document, &error);
+    if (source && g_bytes_get_size(source) <= MAX_SOURCE_SIZE) {
+        g_clear_pointer(&file->problem, g_free);
+        split_lines(file, source);
+    } else if (!file->problem && (source || error)) {
+        file->problem = g_strdup_printf("The PDB's copy of %s is not shown: %s.", file->path,
+                                        error ? error->message : "it is larger than 256 MiB");
+    } else if (!file->problem) {
+        file->problem = g_strdup_printf(
+            "%s was not found; --path-map FROM=TO says where the sources are.", file->path);
+    }
+    return file;
+}
+
+void source_file_free(SourceFile *file)
+{
+    if (!file)
+        return;
+    g_free(file->path);
+    g_free(file->problem);
+    g_ptr_array_unref(file->lines);
+    g_free(file->text);
+    g_free(file);
+}

@@ -1,0 +1,16 @@
+/* The text of one of a PDB's documents, from a file that matches its checksum or from the PDB. */
+#pragma once
+
+#include "symbols/path_map.h"
+#include "symbols/pdb.h"
+
+typedef struct {
+    char *path;       /* where it was found, or else where it was compiled */
+    char *problem;    /* a sentence on why there are no lines, or NULL */
+    GPtrArray *lines; /* const char *, pointing into the text */
+    char *text;
+} SourceFile;
+
+/* Never NULL. */
+SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *map);
+void source_file_free(SourceFile *file);
