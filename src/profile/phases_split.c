@@ -1,0 +1,237 @@
+/* Each sample is given a column: the work that it stands for. Runs of equally many samples become
+ * rows of the square roots of the columns' shares, in which sampling noise is the same for rare and
+ * common work. Change points in those rows are candidate boundaries. Those between like mixes are
+ * dropped, and the rest are moved to the very sample at which one mix gives way to the other.
+ *
+ * Tiering must not look like a phase. So the JIT, the runtime and the kernel have no column, a
+ * method has one for all its tiers, and a method that vanishes by being inlined shares the column
+ * of its caller. */
+#include "profile/phases_split.h"
+
+#include "profile/tally.h"
+#include "stats/changepoint.h"
+
+#include <math.h>
+
+enum {
+    COLUMNS = 64, /* the hottest methods, and one for all the others */
+    OTHER_COLUMN = COLUMNS - 1,
+    MOST_ROWS = 400,
+    LEAST_SAMPLES_IN_ROW = 25,
+    LEAST_ROWS_IN_STRETCH = 2,
+    MOST_STRETCHES = 25,
+    MOST_FOLDS = 8,
+};
+
+/* Squared distance between two mixes, from 0 to 2. This much is a new method taking 12% of the
+ * time, or a swing from 33% to 67% between two. */
+static const double LEAST_DISTANCE = 0.12;
+static const double PENALTY_PER_LOG_ROW = 2;
+static const double MOST_LEFT_AFTER_INLINING = 0.1;
+
+typedef struct {
+    uint64_t time;
+    guint column;
+} Point;
+
+typedef struct {
+    double shares[COLUMNS];
+} Mix;
+
+static bool kind_is_work(CodeKind kind)
+{
+    return kind == CODE_MANAGED || kind == CODE_GC || kind == CODE_NATIVE || kind == CODE_STUB;
+}
+
+/* By Method.index: the hottest body into which that method was inlined, or NULL. */
+static const CodeVersion **inliners_find(const Profile *profile, const Tally *tally)
+{
+    const CodeVersion **inliners = g_new0(const CodeVersion *, profile->methods->len);
+    for (guint i = 0; i < tally->code_count; i++) {
+        const CodeVersion *code = g_ptr_array_index(profile->code_versions, i);
+        for (uint32_t node = 1; tally->code_weight[i] > 0 && node < code->inline_count; node++) {
+            const Method *inlinee = code->inlines[node].method;
+            if (!inlinee || inlinee == code->method)
+                continue;
+            const CodeVersion **known = &inliners[inlinee->index];
+            if (!*known || tally->code_weight[(*known)->index] < tally->code_weight[i])
+                *known = code;
+        }
+    }
+    return inliners;
+}
+
+/* Forgets the inliner of each method that went on taking samples of its own afterwards. */
+static void inliners_keep_absorbing(const Profile *profile, const CodeVersion **inliners)
+{
+    g_autofree double *excess = g_new0(double, profile->methods->len);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const Sample *sample = profile_sample(profile, i);
+        guint method = sample->code->method->index;
+        if (inliners[method])
+            excess[method] +=
+                (sample->time > inliners[method]->load_time) - MOST_LEFT_AFTER_INLINING;
+    }
+    for (guint method = 0; method < profile->methods->len; method++)
+        if (excess[method] > 0)
+            inliners[method] = NULL;
+}
+
+static const Method *method_absorber(const Method *method, const CodeVersion **inliners)
+{
+    for (int fold = 0; fold < MOST_FOLDS && inliners[method->index]; fold++)
+        method = inliners[method->index]->method;
+    return method;
+}
+
+/* By Method.index. */
+static guint *columns_assign(const Profile *profile, guint event)
+{
+    g_autoptr(Tally) tally = tally_new(profile, &(SampleFilter){.event = event});
+    g_autofree const CodeVersion **inliners = inliners_find(profile, tally);
+    inliners_keep_absorbing(profile, inliners);
+
+    guint *columns = g_new(guint, profile->methods->len);
+    for (guint i = 0; i < profile->methods->len; i++)
+        columns[i] = OTHER_COLUMN;
+    guint used = 0;
+    for (guint rank = 0; rank < tally->methods->len; rank++) {
+        const Method *method = tally_method(tally, rank)->method;
+        guint *shared = &columns[method_absorber(method, inliners)->index];
+        if (*shared == OTHER_COLUMN && used < OTHER_COLUMN && kind_is_work(method->kind))
+            *shared = used++;
+        columns[method->index] = *shared;
+    }
+    return columns;
+}
+
+/* What precedes the first managed sample is the runtime starting. */
+static GArray *points_gather(const Profile *profile, guint event)
+{
+    g_autofree guint *columns = columns_assign(profile, event);
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(Point));
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const Sample *sample = profile_sample(profile, i);
+        const Method *method = sample->code->method;
+        bool started = points->len > 0 || method->kind == CODE_MANAGED;
+        if (sample->event == event && started && kind_is_work(method->kind)) {
+            Point point = {.time = sample->time, .column = columns[method->index]};
+            g_array_append_val(points, point);
+        }
+    }
+    return points;
+}
+
+static Mix mix_of(const GArray *points, size_t from, size_t to)
+{
+    Mix mix = {0};
+    for (size_t i = from; i < to; i++)
+        mix.shares[g_array_index(points, Point, i).column] += 1 / (double)(to - from);
+    return mix;
+}
+
+static double mix_distance(const Mix *a, const Mix *b)
+{
+    double distance = 0;
+    for (int column = 0; column < COLUMNS; column++)
+        distance += pow(sqrt(a->shares[column]) - sqrt(b->shares[column]), 2);
+    return distance;
+}
+
+/* Appends the candidate boundaries, as indexes of points. */
+static void edges_propose(const GArray *points, size_t rows, GArray *edges)
+{
+    g_autofree double *values = g_new(double, rows *COLUMNS);
+    for (size_t row = 0; row < rows; row++) {
+        Mix mix = mix_of(points, row * points->len / rows, (row + 1) * points->len / rows);
+        for (int column = 0; column < COLUMNS; column++)
+            values[row * COLUMNS + column] = sqrt(mix.shares[column]);
+    }
+    Series series = {.values = values, .rows = rows, .columns = COLUMNS};
+    size_t least_rows = MAX(LEAST_ROWS_IN_STRETCH, rows / MOST_STRETCHES);
+    double by_chance = PENALTY_PER_LOG_ROW * log((double)rows) * series_noise(series);
+    double worthwhile = LEAST_DISTANCE * (double)least_rows;
+    g_autoptr(GArray) cuts = changepoints_find(series, fmax(by_chance, worthwhile), least_rows);
+    for (guint i = 0; i < cuts->len; i++) {
+        size_t edge = g_array_index(cuts, size_t, i) * points->len / rows;
+        g_array_append_val(edges, edge);
+    }
+}
+
+/* Stretch i runs from edge i to edge i + 1. */
+static Mix stretch_mix(const GArray *points, const GArray *edges, guint stretch)
+{
+    return mix_of(points, g_array_index(edges, size_t, stretch),
+                  g_array_index(edges, size_t, stretch + 1));
+}
+
+/* Removes the boundary between the two neighbours that are most alike, if they are alike. */
+static bool edges_drop_weakest(const GArray *points, GArray *edges)
+{
+    guint weakest = 0;
+    double least = LEAST_DISTANCE;
+    Mix before = stretch_mix(points, edges, 0);
+    for (guint edge = 1; edge + 1 < edges->len; edge++) {
+        Mix after = stretch_mix(points, edges, edge);
+        double distance = mix_distance(&before, &after);
+        if (distance < least) {
+            least = distance;
+            weakest = edge;
+        }
+        before = after;
+    }
+    if (weakest)
+        g_array_remove_index(edges, weakest);
+    return weakest != 0;
+}
+
+/* Moves an edge, by less than `reach`, to where the samples on its two sides are likeliest. */
+static void edge_refine(const GArray *points, GArray *edges, guint edge, size_t reach)
+{
+    Mix before = stretch_mix(points, edges, edge - 1), after = stretch_mix(points, edges, edge);
+    size_t *place = &g_array_index(edges, size_t, edge);
+    double rare = 1 / (double)points->len, evidence = 0, best = -INFINITY;
+    for (size_t i = *place - reach + 1, end = *place + reach; i < end; i++) {
+        if (evidence > best) {
+            best = evidence;
+            *place = i;
+        }
+        guint column = g_array_index(points, Point, i).column;
+        evidence += log((before.shares[column] + rare) / (after.shares[column] + rare));
+    }
+}
+
+static GArray *stretches_describe(const GArray *points, const GArray *edges)
+{
+    GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
+    g_autofree Mix *mixes = g_new(Mix, edges->len);
+    for (guint i = 0; i + 1 < edges->len; i++) {
+        size_t first = g_array_index(edges, size_t, i);
+        Stretch stretch = {.start_time = i ? g_array_index(points, Point, first).time : 0,
+                           .resembles = -1};
+        mixes[i] = stretch_mix(points, edges, i);
+        for (guint earlier = 0; earlier + 1 < i && stretch.resembles < 0; earlier++)
+            if (mix_distance(&mixes[earlier], &mixes[i]) < LEAST_DISTANCE)
+                stretch.resembles = (int)earlier;
+        g_array_append_val(stretches, stretch);
+    }
+    return stretches;
+}
+
+GArray *stretches_find(const Profile *profile, guint event, guint *samples)
+{
+    g_autoptr(GArray) points = points_gather(profile, event);
+    *samples = points->len;
+    size_t start = 0, end = points->len, rows = MIN(MOST_ROWS, end / LEAST_SAMPLES_IN_ROW);
+
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_array_append_val(edges, start);
+    if (points->len >= SPLIT_LEAST_SAMPLES)
+        edges_propose(points, rows, edges);
+    g_array_append_val(edges, end);
+    while (edges_drop_weakest(points, edges))
+        continue;
+    for (guint edge = 1; edge + 1 < edges->len; edge++)
+        edge_refine(points, edges, edge, end / rows);
+    return stretches_describe(points, edges);
+}
