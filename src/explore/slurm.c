@@ -1,0 +1,271 @@
+#include "explore/slurm.h"
+
+#include <stdlib.h>
+
+#include "explore/slurm_queue.h"
+#include "explore/slurm_spool.h"
+#include "host/clock.h"
+#include "host/error.h"
+#include "host/interrupt.h"
+#include "measure/subject.h"
+
+#define ATTEMPTS 3
+/* NFS may show a new file a minute late. */
+#define RESULT_DELAY_SECONDS 90.0
+/* Long enough for the controller to be restarted. */
+#define SILENCE_SECONDS 600.0
+/* The queue is asked less often as the run gets longer: the controller serves many users. */
+#define POLL_LEAST_SECONDS 0.5
+#define POLL_MOST_SECONDS 15.0
+#define POLL_SHARE_OF_RUN 0.02
+
+typedef enum {
+    TASK_WAITING,
+    TASK_SUBMITTED,
+    TASK_FINISHED
+} TaskState;
+
+typedef struct {
+    const Subject *subject;
+    char *key;
+    TaskState state;
+    gboolean has_work; /* the store has a start that the task can continue */
+    guint attempts;
+    char *job;      /* "JOB_TASK", of the latest attempt */
+    char *folder;   /* likewise */
+    double seen_at; /* when Slurm last showed it pending or running */
+    char *failure;
+} Task;
+
+typedef struct {
+    const SlurmRequest *request;
+    Spool *spool;
+    Task *tasks;
+    guint count;
+    guint arrays; /* submitted so far */
+    guint array_limit;
+    double answered_at; /* by squeue */
+} Cluster;
+
+static void cluster_clear(Cluster *cluster)
+{
+    for (guint i = 0; i < cluster->count; i++) {
+        g_free(cluster->tasks[i].key);
+        g_free(cluster->tasks[i].job);
+        g_free(cluster->tasks[i].folder);
+        g_free(cluster->tasks[i].failure);
+    }
+    g_free(cluster->tasks);
+    spool_free(cluster->spool);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cluster, cluster_clear)
+
+static guint count_tasks(const Cluster *cluster, TaskState state)
+{
+    guint count = 0;
+    for (guint i = 0; i < cluster->count; i++)
+        count += cluster->tasks[i].state == state;
+    return count;
+}
+
+static gboolean look_up(const Cluster *cluster, Task *task, gboolean *done, GError **error)
+{
+    gint64 id;
+    if (!explore_find(cluster->request->store, task->key, NULL, cluster->request->options, &id,
+                      done, error))
+        return FALSE;
+    task->has_work = id != 0;
+    return TRUE;
+}
+
+static gboolean plan_tasks(Cluster *cluster, GError **error)
+{
+    const SlurmRequest *request = cluster->request;
+    cluster->count = request->subjects->len;
+    cluster->tasks = g_new0(Task, cluster->count);
+    for (guint i = 0; i < cluster->count; i++) {
+        Task *task = &cluster->tasks[i];
+        gboolean done = FALSE;
+        task->subject = request->subjects->pdata[i];
+        task->key = explore_key(task->subject->key, request->options);
+        if (!request->options->fresh && !look_up(cluster, task, &done, error))
+            return FALSE;
+        task->state = done ? TASK_FINISHED : TASK_WAITING;
+    }
+    return TRUE;
+}
+
+static char *submit_script(const Cluster *cluster, const char *folder, guint count, GError **error)
+{
+    g_autofree char *script = spool_script(cluster->spool);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, script, folder, NULL);
+    g_strv_builder_addv(words, (const char **)cluster->request->task_argv);
+    g_auto(GStrv) command = g_strv_builder_end(words);
+    return queue_submit(spool_name(cluster->spool), count, cluster->request->sbatch_options,
+                        (const char *const *)command, error);
+}
+
+/* Keeps the queue topped up, within the size of one array: clusters limit a user's jobs. */
+static gboolean submit_waiting(Cluster *cluster, GError **error)
+{
+    guint submitted = count_tasks(cluster, TASK_SUBMITTED);
+    if (submitted > cluster->array_limit / 2 || count_tasks(cluster, TASK_WAITING) == 0)
+        return TRUE;
+
+    g_autofree char *folder = spool_array_folder(cluster->spool, cluster->arrays++);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = 0; i < cluster->count && submitted + chosen->len < cluster->array_limit; i++) {
+        Task *task = &cluster->tasks[i];
+        if (task->state != TASK_WAITING)
+            continue;
+        g_autofree char *shard = g_strdup_printf("%u/%u", i + 1, cluster->count);
+        gboolean resumes = task->has_work && !cluster->request->options->fresh;
+        g_free(task->folder);
+        task->folder = g_strdup_printf("%s/%u", folder, chosen->len);
+        if (!interrupt_check(error) || !spool_task_prepare(cluster->spool, task->folder, shard,
+                                                           resumes ? task->key : NULL, error))
+            return FALSE;
+        g_ptr_array_add(chosen, task);
+    }
+
+    g_autofree char *job = submit_script(cluster, folder, chosen->len, error);
+    for (guint i = 0; job && i < chosen->len; i++) {
+        Task *task = chosen->pdata[i];
+        g_free(task->job);
+        task->job = g_strdup_printf("%s_%u", job, i);
+        task->state = TASK_SUBMITTED;
+        task->seen_at = clock_now_seconds();
+        task->attempts++;
+    }
+    return job != NULL;
+}
+
+static void lose(const Cluster *cluster, Task *task, const char *how)
+{
+    const SlurmRequest *request = cluster->request;
+    if (task->attempts < ATTEMPTS) {
+        g_autofree char *text = g_strdup_printf("Slurm task %s (%s) %s; trying again", task->job,
+                                                task->subject->name, how);
+        request->say(text, request->data);
+        task->state = TASK_WAITING;
+        return;
+    }
+    g_autofree char *log = spool_task_log(task->folder);
+    task->failure = g_strdup_printf(
+        "%d Slurm tasks brought no result. The last, %s, %s. %s%s", ATTEMPTS, task->job, how,
+        log ? "Its output ended with:\n"
+            : "It wrote no log: the store's folder must be shared with every node, at one path",
+        log ? log : "");
+    task->state = TASK_FINISHED;
+}
+
+/* A benchmark that failed is a result like any other. A task that was stopped, by a time limit say,
+ * is continued by the next. */
+static gboolean collect(Cluster *cluster, Task *task, int status, GError **error)
+{
+    gboolean done;
+    if (!spool_task_merge(cluster->spool, task->folder, error) ||
+        !look_up(cluster, task, &done, error))
+        return FALSE;
+    if (task->has_work && (status == EXIT_SUCCESS || status == EXIT_FAILURE)) {
+        task->state = TASK_FINISHED;
+        return TRUE;
+    }
+    g_autofree char *how = g_strdup_printf("ended with status %d", status);
+    lose(cluster, task, how);
+    return TRUE;
+}
+
+static gboolean follow(Cluster *cluster, Task *task, const QueueEntry *entry, GError **error)
+{
+    QueueState state = entry ? entry->state : QUEUE_ABSENT;
+    int status;
+    if (state != QUEUE_PENDING && spool_task_ended(task->folder, &status))
+        return collect(cluster, task, status, error);
+
+    if (state == QUEUE_PENDING || state == QUEUE_RUNNING) {
+        task->seen_at = clock_now_seconds();
+    } else if (state == QUEUE_LOST) {
+        g_autofree char *how = g_strdup_printf("ended as %s", entry->state_name);
+        lose(cluster, task, how);
+    } else if (clock_now_seconds() - task->seen_at > RESULT_DELAY_SECONDS) {
+        lose(cluster, task, "left the queue with no result");
+    }
+    return TRUE;
+}
+
+static gboolean poll_queue(Cluster *cluster, GError **error)
+{
+    g_autoptr(GError) silent = NULL;
+    g_autoptr(GHashTable) entries = queue_list(spool_name(cluster->spool), &silent);
+    if (!entries)
+        return clock_now_seconds() - cluster->answered_at < SILENCE_SECONDS ||
+               error_set(error, JITSCOPE_ERROR_TIMEOUT, "Slurm has stopped answering: %s",
+                         silent->message);
+    cluster->answered_at = clock_now_seconds();
+
+    SlurmProgress progress = {.total = cluster->count};
+    for (guint i = 0; i < cluster->count; i++) {
+        Task *task = &cluster->tasks[i];
+        const QueueEntry *entry = task->job ? g_hash_table_lookup(entries, task->job) : NULL;
+        if (task->state == TASK_SUBMITTED && !follow(cluster, task, entry, error))
+            return FALSE;
+        progress.finished += task->state == TASK_FINISHED;
+        if (task->state != TASK_SUBMITTED || !entry)
+            continue;
+        progress.running += entry->state == QUEUE_RUNNING;
+        if (entry->state == QUEUE_PENDING && !progress.waiting_for)
+            progress.waiting_for = entry->where;
+    }
+    if (progress.running > 0)
+        progress.waiting_for = NULL;
+    cluster->request->progress(&progress, cluster->request->data);
+    return TRUE;
+}
+
+static gboolean pause_for(double seconds, GError **error)
+{
+    /* g_usleep sleeps on through a signal. */
+    for (double end = clock_now_seconds() + seconds; clock_now_seconds() < end;) {
+        if (interrupt_signal())
+            break;
+        g_usleep(G_USEC_PER_SEC / 20);
+    }
+    return interrupt_check(error);
+}
+
+static gboolean run_tasks(Cluster *cluster, GError **error)
+{
+    double start = cluster->answered_at = clock_now_seconds();
+    cluster->array_limit = queue_array_limit();
+    while (count_tasks(cluster, TASK_FINISHED) < cluster->count) {
+        double interval = POLL_SHARE_OF_RUN * (clock_now_seconds() - start);
+        if (!submit_waiting(cluster, error) ||
+            !pause_for(CLAMP(interval, POLL_LEAST_SECONDS, POLL_MOST_SECONDS), error) ||
+            !poll_queue(cluster, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+GPtrArray *slurm_explore(const SlurmRequest *request, GError **error)
+{
+    g_auto(Cluster) cluster = {.request = request};
+    if (!queue_check(error) || !(cluster.spool = spool_new(request->store, error)))
+        return NULL;
+    gboolean ran = plan_tasks(&cluster, error) && run_tasks(&cluster, error);
+    if (!ran && count_tasks(&cluster, TASK_SUBMITTED) > 0)
+        request->say("Cancelling the Slurm jobs, and keeping what they have measured",
+                     request->data);
+
+    g_autoptr(GError) unclosed = NULL;
+    if (!spool_close(cluster.spool, &unclosed))
+        request->say(unclosed->message, request->data);
+    if (!ran)
+        return NULL;
+    GPtrArray *failures = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < cluster.count; i++)
+        g_ptr_array_add(failures, g_steal_pointer(&cluster.tasks[i].failure));
+    return failures;
+}
