@@ -62,18 +62,6 @@ static gboolean method_equal(const void *left, const void *right)
            g_str_equal(a->signature, b->signature);
 }
 
-static guint generic_hash(const void *pointer)
-{
-    const Method *method = pointer;
-    return g_str_hash(method->name) + method->token;
-}
-
-static gboolean generic_equal(const void *left, const void *right)
-{
-    const Method *a = left, *b = right;
-    return methods_share_definition(a, b) && g_str_equal(a->name, b->name);
-}
-
 static void process_free(void *pointer)
 {
     ProcessState *process = pointer;
@@ -104,7 +92,6 @@ Profile *profile_new(void)
     state->images = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, image_free);
     state->modules = g_hash_table_new(module_hash, module_equal);
     state->methods = g_hash_table_new(method_hash, method_equal);
-    state->generics = g_hash_table_new(generic_hash, generic_equal);
     state->notes = g_hash_table_new(g_str_hash, g_str_equal);
     state->waiting = g_array_new(false, false, sizeof(WaitingSample));
 
@@ -132,7 +119,6 @@ void profile_free(Profile *profile)
     g_hash_table_unref(state->images);
     g_hash_table_unref(state->modules);
     g_hash_table_unref(state->methods);
-    g_hash_table_unref(state->generics);
     g_hash_table_unref(state->notes);
     g_array_unref(state->waiting);
     g_ptr_array_unref(state->blocks);
@@ -191,26 +177,13 @@ const Module *profile_intern_module(Profile *profile, const char *path, const ui
     return module;
 }
 
-/* A ReadyToRun image spells an instantiation only as part of a name, so such a method comes with
- * its name for an instantiation, and meets the runtime's description of it by that name. */
-static Method *method_find(const ProfileState *state, const Method *pattern)
-{
-    Method *method = g_hash_table_lookup(state->methods, pattern);
-    if (method || !pattern->token || !*pattern->instantiation)
-        return method;
-    method = g_hash_table_lookup(state->generics, pattern);
-    bool by_name = g_str_equal(pattern->instantiation, pattern->name) ||
-                   (method && g_str_equal(method->instantiation, method->name));
-    return by_name ? method : NULL;
-}
-
 Method *profile_intern_method(Profile *profile, const Method *pattern)
 {
     ProfileState *state = profile->state;
     Method wanted = *pattern;
     wanted.signature = pattern->signature ? pattern->signature : "";
     wanted.instantiation = pattern->instantiation ? pattern->instantiation : "";
-    Method *method = method_find(state, &wanted);
+    Method *method = g_hash_table_lookup(state->methods, &wanted);
     if (method)
         return method;
     method = g_memdup2(&wanted, sizeof wanted);
@@ -221,8 +194,6 @@ Method *profile_intern_method(Profile *profile, const Method *pattern)
     method->index = profile->methods->len;
     g_ptr_array_add(profile->methods, method);
     g_hash_table_add(state->methods, method);
-    if (method->token && *method->instantiation)
-        g_hash_table_add(state->generics, method);
     return method;
 }
 

@@ -140,7 +140,7 @@ static void symbol_apply(Profile *profile, const Record *record)
     Method pattern = {.kind = precompiled ? CODE_MANAGED : function_kind(image, from->name),
                       .name = from->name,
                       .signature = from->signature,
-                      .instantiation = from->generic ? from->name : "",
+                      .instantiation = from->instantiation,
                       .module = profile_intern_module(profile, from->path, from->mvid),
                       .token = from->token};
     ImageSymbol *symbol = profile_allocate(profile, 1, sizeof *symbol);

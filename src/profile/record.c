@@ -8,11 +8,6 @@ enum {
     INFO_TIMER = 1 << 2,
 };
 
-enum {
-    PRECOMPILED_GENERIC = 1 << 0,
-    PRECOMPILED_BYTES = 1 << 1,
-};
-
 static void info_encode(Writer *out, const InfoRecord *info)
 {
     writer_u32(out, info->frequency);
@@ -72,8 +67,8 @@ static void precompiled_encode(Writer *out, const SymbolRecord *symbol)
     writer_u32(out, symbol->rva);
     writer_u32(out, symbol->token);
     writer_string(out, symbol->signature);
-    writer_u8(out, (symbol->generic ? PRECOMPILED_GENERIC : 0) |
-                       (symbol->bytes ? PRECOMPILED_BYTES : 0));
+    writer_string(out, symbol->instantiation);
+    writer_u8(out, symbol->bytes != NULL);
     if (symbol->bytes)
         writer_bytes(out, symbol->bytes, symbol->size);
 }
@@ -85,9 +80,8 @@ static void precompiled_decode(Cursor *in, SymbolRecord *symbol)
     symbol->rva = cursor_u32(in);
     symbol->token = cursor_u32(in);
     symbol->signature = cursor_string(in);
-    uint8_t flags = cursor_u8(in);
-    symbol->generic = flags & PRECOMPILED_GENERIC;
-    if (flags & PRECOMPILED_BYTES)
+    symbol->instantiation = cursor_string(in);
+    if (cursor_u8(in))
         symbol->bytes = cursor_bytes(in, symbol->size);
 }
 

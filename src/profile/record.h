@@ -71,7 +71,7 @@ typedef struct {
     const uint8_t *mvid;
     uint32_t rva;
     uint32_t token;
-    bool generic;
+    const char *instantiation;
     const char *signature;
     const uint8_t *bytes; /* `size` of them, or NULL */
 } SymbolRecord;

@@ -64,7 +64,6 @@ struct ProfileState {
     GHashTable *images;    /* path -> Image */
     GHashTable *modules;   /* a set, by path and MVID */
     GHashTable *methods;   /* a set, by identity */
-    GHashTable *generics;  /* a set of generic methods, by name and token */
     GHashTable *notes;     /* a set */
     GArray *waiting;       /* WaitingSample; `process` holds the pid for now */
     bool discards_samples;

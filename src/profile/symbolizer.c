@@ -100,6 +100,7 @@ static void precompiled_send(Symbolizer *symbolizer, const Image *image, const O
     }
     g_autofree char *name = readytorun_method_name(open->precompiled, &method);
     g_autofree char *signature = assembly_method_parameters(open->assembly, method.token);
+    g_autofree char *instantiation = readytorun_method_instantiation(open->precompiled, &method);
     Record record = {RECORD_PRECOMPILED,
                      .symbol = {.path = image->path,
                                 .offset = offset - (rva - method.rva),
@@ -108,7 +109,7 @@ static void precompiled_send(Symbolizer *symbolizer, const Image *image, const O
                                 .mvid = assembly_mvid(open->assembly),
                                 .rva = method.rva,
                                 .token = method.token,
-                                .generic = method.instance != 0,
+                                .instantiation = instantiation,
                                 .signature = signature,
                                 .bytes = readytorun_method_code(open->precompiled, &method)}};
     record_send(&symbolizer->sink, &record);

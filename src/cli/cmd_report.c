@@ -1,0 +1,118 @@
+/* jitscope report: a recording's hot methods, as text, as data, or in the browser. */
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/recording_options.h"
+#include "host/error.h"
+#include "report/json.h"
+#include "report/output.h"
+#include "report/profile.h"
+
+#define DEFAULT_TOP 25
+
+typedef struct {
+    gboolean json, folded, stdio;
+    char *csv;
+    char *sort;
+    int top;
+} Options;
+
+static void options_clear(Options *options)
+{
+    g_free(options->csv);
+    g_free(options->sort);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool path_is_stdout(const char *path)
+{
+    return g_strcmp0(path, "-") == 0;
+}
+
+static gboolean options_check(const Options *options, GError **error)
+{
+    const char *fault = NULL;
+    if (options->json + options->folded + path_is_stdout(options->csv) > 1)
+        fault = "only one of --json, --folded and --csv - can have standard output";
+    else if (options->top < 0)
+        fault = "--top takes a number of methods, or 0 for all";
+    else if (options->sort &&
+             !g_strv_contains((const char *[]){"self", "total", NULL}, options->sort))
+        fault = "--sort takes self or total";
+    return !fault || error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
+}
+
+static gboolean report_write(const Options *options, const Summary *summary, Output *csv,
+                             GError **error)
+{
+    if (csv) {
+        profile_write_csv(output_stream(csv), summary);
+        if (!output_commit(csv, error))
+            return FALSE;
+    }
+    if (options->json) {
+        g_autoptr(json_t) document = profile_json(summary);
+        json_document_print(stdout, document);
+    } else if (options->folded) {
+        profile_write_folded(stdout, summary);
+    } else if (!path_is_stdout(options->csv)) {
+        profile_print(stdout, summary, (guint)options->top);
+    }
+    return TRUE;
+}
+
+static int report_run(const Command *command, char **arguments, GError **error)
+{
+    g_auto(Options) options = {.top = DEFAULT_TOP};
+    g_auto(RecordingOptions) input = {0};
+    const GOptionEntry table[] = {
+        {"top", 0, 0, G_OPTION_ARG_INT, &options.top,
+         "List this many methods as text; 0 for all (default: " G_STRINGIFY(DEFAULT_TOP) ")", "N"},
+        {"sort", 0, 0, G_OPTION_ARG_STRING, &options.sort,
+         "Order by own time, or by time with callees (default: self)", "self|total"},
+        {"stdio", 0, 0, G_OPTION_ARG_NONE, &options.stdio, "Print text even on a terminal", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one JSON document", NULL},
+        {"folded", 0, 0, G_OPTION_ARG_NONE, &options.folded,
+         "Print folded stacks, for flame graph tools", NULL},
+        {"csv", 0, 0, G_OPTION_ARG_FILENAME, &options.csv,
+         "Write every method to this file; - for standard output", "FILE"},
+        G_OPTION_ENTRY_NULL};
+    const GOptionEntry *const tables[] = {recording_options_table(&input), table, NULL};
+    g_auto(CommandLine) line = {0};
+    if (!command_parse(command, arguments, tables, &line, error) ||
+        !command_refuse_words(&line, error) || !command_refuse_program(&line, error) ||
+        !options_check(&options, error))
+        return EXIT_FAILURE;
+
+    g_autoptr(Output) csv = NULL;
+    if (options.csv && !(csv = output_open(options.csv, error)))
+        return EXIT_FAILURE;
+    SampleFilter filter;
+    g_autoptr(Profile) profile = recording_options_load(&input, &filter, error);
+    if (!profile)
+        return EXIT_FAILURE;
+    bool by_total = g_strcmp0(options.sort, "total") == 0;
+    if (by_total && !profile->has_stacks) {
+        error_set(error, JITSCOPE_ERROR_FAILED, "--sort total needs call stacks; record with -g");
+        return EXIT_FAILURE;
+    }
+    g_autoptr(Summary) summary = summary_new(profile, &filter);
+    summary_sort(summary, by_total);
+    return report_write(&options, summary, csv, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command command_report = {
+    .name = "report",
+    .summary = "Show the hot methods of a recording, by tier",
+    .usage = "",
+    .description =
+        "Shows where the samples fell: in JIT-compiled code of each tier, ReadyToRun code,\n"
+        "the JIT, the garbage collector, the runtime, native libraries, stubs or the\n"
+        "kernel, and in which methods.\n\n"
+        "On a terminal it opens a browser with perf's keys: Enter annotates a method, and\n"
+        "h lists the rest. Otherwise it prints text.",
+    .examples = "  jitscope report\n"
+                "  jitscope report -i server.rec --from 10 --to 20 --csv methods.csv\n"
+                "  jitscope report --folded | flamegraph.pl > flame.svg\n",
+    .run = report_run,
+};

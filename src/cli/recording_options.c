@@ -1,0 +1,69 @@
+/* Users count seconds from the start of the recording; a filter holds the clock's own times. */
+#include "cli/recording_options.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "host/clock.h"
+#include "host/error.h"
+#include "profile/recording.h"
+
+const GOptionEntry *recording_options_table(RecordingOptions *options)
+{
+    options->to_s = INFINITY;
+    const GOptionEntry table[G_N_ELEMENTS(options->table)] = {
+        {"input", 'i', 0, G_OPTION_ARG_FILENAME, &options->path,
+         "Read this recording (default: " RECORDING_DEFAULT_PATH ")", "FILE"},
+        {"event", 0, 0, G_OPTION_ARG_STRING, &options->event,
+         "Give shares of this event (default: the first)", "EVENT"},
+        {"from", 0, 0, G_OPTION_ARG_DOUBLE, &options->from_s,
+         "Leave out the samples before this time", "SECONDS"},
+        {"to", 0, 0, G_OPTION_ARG_DOUBLE, &options->to_s, "Leave out the samples after this time",
+         "SECONDS"},
+        {"iterations", 0, 0, G_OPTION_ARG_NONE, &options->iterations,
+         "Count only BenchmarkDotNet's measured iterations", NULL},
+        G_OPTION_ENTRY_NULL};
+    memcpy(options->table, table, sizeof table);
+    return options->table;
+}
+
+static gboolean filter_set(const RecordingOptions *options, const Profile *profile,
+                           SampleFilter *filter, GError **error)
+{
+    double length = (double)(profile->end_time - profile->start_time) / NS_PER_SECOND;
+    if (options->from_s > length)
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "--from %g is past the end of the recording, which lasts %.2f s",
+                         options->from_s, length);
+    if (options->iterations && profile->iterations->len == 0)
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "the recording holds no measured BenchmarkDotNet iteration; leave out "
+                         "--iterations");
+    *filter = (SampleFilter){.iterations_only = options->iterations};
+    if (options->from_s > 0)
+        filter->from = profile->start_time + (uint64_t)(options->from_s * NS_PER_SECOND);
+    if (options->to_s < length)
+        filter->to = profile->start_time + (uint64_t)(options->to_s * NS_PER_SECOND);
+    return profile_find_event(profile, options->event, &filter->event, error);
+}
+
+Profile *recording_options_load(const RecordingOptions *options, SampleFilter *filter,
+                                GError **error)
+{
+    if (!(options->from_s >= 0 && options->from_s < options->to_s)) {
+        error_set(
+            error, JITSCOPE_ERROR_USAGE,
+            "--from and --to take seconds from the start of the recording, the smaller first");
+        return NULL;
+    }
+    g_autoptr(Profile) profile =
+        recording_load(options->path ? options->path : RECORDING_DEFAULT_PATH, error);
+    return profile && filter_set(options, profile, filter, error) ? g_steal_pointer(&profile)
+                                                                  : NULL;
+}
+
+void recording_options_clear(RecordingOptions *options)
+{
+    g_free(options->path);
+    g_free(options->event);
+}

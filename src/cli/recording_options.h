@@ -1,0 +1,23 @@
+/* The options of the commands that read a recording: the file, the event and the stretch of time.
+ */
+#pragma once
+
+#include "profile/tally.h"
+
+typedef struct {
+    char *path;
+    char *event;
+    double from_s, to_s;
+    gboolean iterations;
+    GOptionEntry table[6];
+} RecordingOptions;
+
+/* The table for command_parse. The options must start out zeroed, and must not move. */
+const GOptionEntry *recording_options_table(RecordingOptions *options);
+
+/* Loads the recording, and sets the filter that the options ask for. */
+Profile *recording_options_load(const RecordingOptions *options, SampleFilter *filter,
+                                GError **error);
+
+void recording_options_clear(RecordingOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordingOptions, recording_options_clear)

@@ -1,0 +1,228 @@
+/* The warnings are for the commonest way to misread a .NET profile: timing code that the JIT has
+ * not optimised yet, or never will. */
+#include "profile/summary.h"
+
+#include <inttypes.h>
+
+#include "host/clock.h"
+
+enum {
+    FEW_SAMPLES = 100,
+    MOST_METHOD_WARNINGS = 3
+};
+
+static const double HOT_SHARE = 0.05;
+static const double WARMING_SHARE = 0.25;
+
+Tier tier_hottest(const uint64_t weights[TIER_COUNT])
+{
+    Tier hottest = TIER_UNKNOWN;
+    for (Tier tier = 0; tier < TIER_COUNT; tier++)
+        if (weights[tier] > weights[hottest])
+            hottest = tier;
+    return hottest;
+}
+
+static bool tier_is_warming(Tier tier)
+{
+    return tier == TIER_0 || tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED;
+}
+
+static uint64_t warming_weight(const uint64_t weights[TIER_COUNT])
+{
+    uint64_t sum = 0;
+    for (Tier tier = 0; tier < TIER_COUNT; tier++)
+        sum += tier_is_warming(tier) ? weights[tier] : 0;
+    return sum;
+}
+
+static bool method_was_optimised(const Method *method)
+{
+    for (guint i = 0; i < method->versions->len; i++)
+        if (tier_is_optimised(((const CodeVersion *)method->versions->pdata[i])->tier))
+            return true;
+    return false;
+}
+
+G_GNUC_PRINTF(2, 3) static void warning_add(Summary *summary, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(summary->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static bool method_warn(Summary *summary, const SummaryRow *row)
+{
+    const MethodTally *method = row->tally;
+    double share = tally_share(summary->tally, method->weight);
+    Tier tier = tier_hottest(method->tier_weight);
+    if (tier == TIER_MIN_OPTS)
+        warning_add(summary,
+                    "%s (%.0f%%) was compiled without optimisation (MinOpts). If this is a Debug "
+                    "build, profile one made with -c Release.",
+                    row->label, 100 * share);
+    else if (tier_is_warming(tier) && !method_was_optimised(method->method))
+        warning_add(summary,
+                    "%s (%.0f%%) never left %s code, so this is not the code of a warmed-up "
+                    "program. Record a longer run.",
+                    row->label, 100 * share, tier_name(tier));
+    else
+        return false;
+    return true;
+}
+
+static void tiers_warn(Summary *summary)
+{
+    const Tally *tally = summary->tally;
+    guint warned = 0;
+    for (guint i = 0; i < summary->rows->len && warned < MOST_METHOD_WARNINGS; i++) {
+        const SummaryRow *row = summary_row(summary, i);
+        if (tally_share(tally, row->tally->weight) >= HOT_SHARE)
+            warned += method_warn(summary, row);
+    }
+    double warming = tally_share(tally, warming_weight(tally->tier_weight));
+    if (warned == 0 && warming >= WARMING_SHARE)
+        warning_add(
+            summary,
+            "%.0f%% of the samples are in Tier0 or instrumented code: the program was still "
+            "warming up. Record a longer run, or leave out the start with --from.",
+            100 * warming);
+}
+
+static void samples_warn(Summary *summary)
+{
+    const Profile *profile = summary->profile;
+    if (profile->lost)
+        warning_add(summary,
+                    "%" PRIu64 " samples were lost, which may skew the shares. Record with a lower "
+                    "-F, or on a less busy machine.",
+                    profile->lost);
+    if (summary->tally->samples > 0 && summary->tally->samples < FEW_SAMPLES)
+        warning_add(summary,
+                    "With fewer than %d samples the shares are rough. Record for longer, or with "
+                    "a higher -F.",
+                    FEW_SAMPLES);
+}
+
+static char *conclusion_new(const Summary *summary)
+{
+    const char *event = summary_event(summary, summary->filter.event)->name;
+    if (summary->rows->len == 0)
+        return g_strdup_printf("There are no samples of %s%s.", event,
+                               summary_event(summary, summary->filter.event)->samples
+                                   ? " in this part of the recording"
+                                   : "");
+    double managed = tally_share(summary->tally, summary->tally->kind_weight[CODE_MANAGED]);
+    for (guint i = 0; i < summary->rows->len; i++) {
+        const SummaryRow *row = summary_row(summary, i);
+        if (row->tally->method->kind == CODE_MANAGED && row->tally->weight > 0)
+            return g_strdup_printf(
+                "Managed code takes %.0f%% of %s; the hottest method is %s, with "
+                "%.1f%%, mostly in %s.",
+                100 * managed, event, row->label,
+                100 * tally_share(summary->tally, row->tally->weight),
+                tier_name(tier_hottest(row->tally->tier_weight)));
+    }
+    return g_strdup_printf("No sample of %s fell in managed code; the most went to %s.", event,
+                           summary_row(summary, 0)->label);
+}
+
+static void row_clear(void *row)
+{
+    g_free(((SummaryRow *)row)->label);
+}
+
+static GArray *rows_new(const Tally *tally)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint rank = 0; rank < tally->methods->len; rank++) {
+        void *name = (void *)tally_method(tally, rank)->method->name;
+        if (!g_hash_table_add(seen, name))
+            g_hash_table_add(shared, name);
+    }
+    GArray *rows = g_array_sized_new(false, false, sizeof(SummaryRow), tally->methods->len);
+    g_array_set_clear_func(rows, row_clear);
+    for (guint rank = 0; rank < tally->methods->len; rank++) {
+        const Method *method = tally_method(tally, rank)->method;
+        bool overloaded = g_hash_table_contains(shared, method->name);
+        SummaryRow row = {tally_method(tally, rank),
+                          g_strconcat(method->name, overloaded ? method->signature : "", NULL)};
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
+static void events_tally(Summary *summary)
+{
+    const Profile *profile = summary->profile;
+    summary->tallies = g_ptr_array_new_with_free_func((GDestroyNotify)tally_free);
+    summary->weights = g_new0(uint64_t, (size_t)profile->events->len * profile->methods->len);
+    SampleFilter filter = summary->filter;
+    for (filter.event = 0; filter.event < profile->events->len; filter.event++) {
+        Tally *tally = tally_new(profile, &filter);
+        g_ptr_array_add(summary->tallies, tally);
+        for (guint rank = 0; rank < tally->methods->len; rank++) {
+            const MethodTally *row = tally_method(tally, rank);
+            summary->weights[(size_t)row->method->index * profile->events->len + filter.event] =
+                row->weight;
+        }
+    }
+    summary->tally = summary->tallies->pdata[summary->filter.event];
+}
+
+static double seconds_into(const Profile *profile, uint64_t time)
+{
+    return (double)(CLAMP(time, profile->start_time, profile->end_time) - profile->start_time) /
+           NS_PER_SECOND;
+}
+
+Summary *summary_new(const Profile *profile, const SampleFilter *filter)
+{
+    Summary *summary = g_new0(Summary, 1);
+    summary->profile = profile;
+    summary->filter = *filter;
+    summary->from_s = seconds_into(profile, filter->from);
+    summary->to_s = seconds_into(profile, filter->to ? filter->to : PROFILE_FOREVER);
+    events_tally(summary);
+    summary->rows = rows_new(summary->tally);
+    summary->warnings = g_ptr_array_new_with_free_func(g_free);
+    tiers_warn(summary);
+    samples_warn(summary);
+    summary->conclusion = conclusion_new(summary);
+    return summary;
+}
+
+void summary_free(Summary *summary)
+{
+    if (!summary)
+        return;
+    g_array_unref(summary->rows);
+    g_ptr_array_unref(summary->tallies);
+    g_ptr_array_unref(summary->warnings);
+    g_free(summary->weights);
+    g_free(summary->conclusion);
+    g_free(summary);
+}
+
+/* The tally's own order, by self time, breaks ties. */
+static int row_compare(const void *left, const void *right, void *by_total)
+{
+    const MethodTally *a = ((const SummaryRow *)left)->tally;
+    const MethodTally *b = ((const SummaryRow *)right)->tally;
+    if (*(bool *)by_total && a->total_weight != b->total_weight)
+        return a->total_weight > b->total_weight ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+void summary_sort(Summary *summary, bool by_total)
+{
+    g_array_sort_with_data(summary->rows, row_compare, &by_total);
+}
+
+double summary_event_share(const Summary *summary, const Method *method, guint event)
+{
+    size_t index = (size_t)method->index * summary->profile->events->len + event;
+    return tally_share(summary->tallies->pdata[event], summary->weights[index]);
+}

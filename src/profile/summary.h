@@ -1,0 +1,46 @@
+/* What `report` says about a profile, as plain data: the hot methods under every event, the doubts,
+ * and the conclusion. */
+#pragma once
+
+#include "profile/tally.h"
+
+typedef struct {
+    const MethodTally *tally; /* under the chosen event */
+    char *label;              /* the name, with its parameters if an overload is also listed */
+} SummaryRow;
+
+typedef struct {
+    const Profile *profile;
+    SampleFilter filter;
+    double from_s, to_s; /* the window, from the start of the recording */
+    const Tally *tally;  /* of the chosen event */
+    GPtrArray *tallies;  /* Tally, for each event */
+    uint64_t *weights;   /* see summary_event_share */
+    GArray *rows;        /* SummaryRow, hottest first */
+    GPtrArray *warnings; /* sentences on why the figures may mislead */
+    char *conclusion;    /* one sentence */
+} Summary;
+
+/* The profile must outlive the summary. */
+Summary *summary_new(const Profile *profile, const SampleFilter *filter);
+void summary_free(Summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
+
+/* Orders the rows by their time with callees, or by their own. */
+void summary_sort(Summary *summary, bool by_total);
+
+static inline const SummaryRow *summary_row(const Summary *summary, guint index)
+{
+    return &g_array_index(summary->rows, SummaryRow, index);
+}
+
+static inline const ProfileEvent *summary_event(const Summary *summary, guint event)
+{
+    return &g_array_index(summary->profile->events, ProfileEvent, event);
+}
+
+/* A method's own share of any event. */
+double summary_event_share(const Summary *summary, const Method *method, guint event);
+
+/* The tier in which most of these weights lie. */
+Tier tier_hottest(const uint64_t weights[TIER_COUNT]);
