@@ -48,6 +48,12 @@ void channel_close(void)
         id_set_clear(&channel->told[kind]);
 }
 
+void channel_abandon(void)
+{
+    CHANNEL_LOCKED(channel);
+    channel->socket = channel->wake = -1;
+}
+
 static void backlog_write(Channel *channel)
 {
     Writer *backlog = &channel->backlog;

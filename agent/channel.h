@@ -23,6 +23,8 @@ typedef struct {
 
 void channel_open(int socket);
 void channel_close(void);
+/* Lets go of the descriptors without closing them, since their numbers are no longer ours. */
+void channel_abandon(void);
 
 /* Sends a message as it is; its time is the caller's to set. An opaque one is
  * `(Message){.type = MESSAGE_STEERING_FIRST, .body = cursor_make(bytes, size)}`. */

@@ -73,12 +73,7 @@ Target *target_launch(const TargetOptions *options, GError **error);
 /* Lets a held program start. */
 bool target_release(Target *target, GError **error);
 
-/* For a program that something else will start, as perf does. Give it target_environment. Such a
- * target finishes once target_stop was called and what had been sent is delivered. */
-Target *target_listen(uint32_t watch, GError **error);
-/* The "KEY=VALUE" settings that bring the agent in, for a launched or listening target. */
-const char *const *target_environment(const Target *target);
-/* Those that load the agent with nobody to talk to. Free with g_strfreev. */
+/* The "KEY=VALUE" settings that load the agent with nobody to talk to. Free with g_strfreev. */
 char **target_standalone_environment(GError **error);
 
 /* Loads the agent into a running process, or calls the one already there. What the process has
@@ -90,7 +85,7 @@ Target *target_attach(pid_t pid, uint32_t watch, GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 
-/* The launched or attached process; 0 for a listening target. */
+/* The launched or attached process. */
 pid_t target_pid(const Target *target);
 
 /* For the caller's own poll loop: once target_next has returned TARGET_IDLE, this descriptor
@@ -118,8 +113,8 @@ void target_dismiss(Target *target, pid_t pid);
 void target_sample(Target *target, uint32_t frequency, bool stacks);
 
 /* Begins the end; go on reading until TARGET_FINISHED. A launched program's process group gets
- * `signal`, and SIGKILL if it is still there after `grace_s`. Other targets hang up once their
- * agents have sent what they hold. */
+ * `signal`, and SIGKILL if it is still there after `grace_s`. An attached process is hung up on
+ * once its agent has sent what it holds. */
 void target_stop(Target *target, int signal, double grace_s);
 /* Reads and drops events until TARGET_FINISHED. */
 void target_wait(Target *target);

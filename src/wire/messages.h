@@ -43,6 +43,7 @@ typedef enum {
     MESSAGE_SAMPLING = 65,
     MESSAGE_REJIT = 66,
     MESSAGE_SYNC = 67, /* Comes back as it went, behind everything that happened before it. */
+    MESSAGE_EXIT = 68, /* No body. A launched process exits in good order, writing its PGO data. */
     /* Either way, with bodies that wire/steering.h defines. Read them from `Message.body`. */
     MESSAGE_STEERING_FIRST = 256,
     MESSAGE_STEERING_LAST = 511,

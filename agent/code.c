@@ -1,0 +1,165 @@
+/* A compilation may run managed code that compiles other methods, but only before its own events,
+ * which come together at its end. So one pending record for each thread is enough. */
+#include "code.h"
+
+#include "agent.h"
+#include "describe.h"
+#include "host/clock.h"
+#include "references.h"
+
+typedef struct {
+    uint64_t time_ns;
+    Writer method_event;
+    uint64_t il_map_method;
+    Writer il_map;
+    uint64_t tree_method; /* Set once the last chunk has come. */
+    Writer tree;
+} PendingCode;
+
+static _Thread_local PendingCode pending;
+
+static void pending_clear(void)
+{
+    writer_clear(&pending.method_event);
+    writer_clear(&pending.il_map);
+    writer_clear(&pending.tree);
+    pending = (PendingCode){0};
+}
+
+static bool wants_detail(void)
+{
+    return agent.watch & WATCH_DETAIL;
+}
+
+static void stub_send(const MethodEvent *event, uint64_t time_ns)
+{
+    WRITER_AUTO(name);
+    writer_from_utf16(&name, event->name);
+    channel_queue(&(Message){
+        .type = MESSAGE_SYMBOL,
+        .time_ns = time_ns,
+        .symbol = {event->address, event->size, SYMBOL_STUB, 0, writer_as_text(&name)}});
+}
+
+void code_take_method(Cursor payload)
+{
+    MethodEvent event;
+    if (!method_event_parse(payload, &event))
+        return;
+    if (event.is_helper) {
+        stub_send(&event, clock_now_ns());
+    } else if (event.is_jitted) {
+        pending_clear();
+        pending.time_ns = clock_now_ns();
+        writer_bytes(&pending.method_event, payload.data, payload.size);
+    }
+}
+
+void code_take_il_map(Cursor payload)
+{
+    if (wants_detail() && !il_map_event_parse(payload, &pending.il_map_method, &pending.il_map))
+        pending.il_map_method = 0;
+}
+
+void code_take_inline_chunk(Cursor payload)
+{
+    InlineChunk chunk;
+    if (!inline_chunk_parse(payload, &chunk))
+        return;
+    if (chunk.index == 0)
+        writer_reset(&pending.tree);
+    writer_bytes(&pending.tree, chunk.data.data, chunk.data.size);
+    pending.tree_method = chunk.is_last && !pending.tree.failed ? chunk.method : 0;
+}
+
+/* .NET 10 fills the call sites of the inline tree with whatever was in memory. */
+static bool call_sites_are_reliable(void)
+{
+    return agent.runtime_major < 10;
+}
+
+static void code_add_tree(CodeMessage *code, Writer *nodes, Writer *mappings)
+{
+    if (pending.tree_method != code->method ||
+        !inline_tree_parse(cursor_make(pending.tree.data, pending.tree.size),
+                           call_sites_are_reliable(), nodes, mappings))
+        return;
+    code->nodes = (const InlineNode *)nodes->data;
+    code->node_count = (uint32_t)(nodes->size / sizeof(InlineNode));
+    code->inline_map = (const InlineMapping *)mappings->data;
+    code->inline_count = (uint32_t)(mappings->size / sizeof(InlineMapping));
+    for (uint32_t i = 1; i < code->node_count; i++) {
+        FunctionId inlinee = code->nodes[i].method;
+        if (!describe_method(inlinee))
+            channel_queue(&(Message){.type = MESSAGE_METHOD,
+                                     .method = {.id = inlinee, .name = "runtime stub"}});
+    }
+}
+
+static void code_add_bytes(CodeMessage *code, Writer *bytes)
+{
+    uint8_t *copy = writer_extend(bytes, code->size);
+    if (!copy)
+        return;
+    /* The runtime has just said that the code is there, and holds it there. */
+    Cursor live = cursor_make((const void *)(uintptr_t)code->address, code->size);
+    cursor_copy(&live, copy, code->size);
+    code->bytes = copy;
+    code->byte_count = code->size;
+    references_describe(code);
+}
+
+static void code_queue(const MethodEvent *event, uint64_t time_ns)
+{
+    Message message = {.type = MESSAGE_CODE, .time_ns = time_ns};
+    CodeMessage *code = &message.code;
+    *code = (CodeMessage){.method = event->method,
+                          .rejit_id = event->rejit_id,
+                          .address = event->address,
+                          .size = event->size,
+                          .tier = event->tier};
+    describe_compiled_method(event);
+    WRITER_AUTO(bytes);
+    WRITER_AUTO(nodes);
+    WRITER_AUTO(mappings);
+    if (wants_detail()) {
+        code_add_bytes(code, &bytes);
+        code_add_tree(code, &nodes, &mappings);
+        if (pending.il_map_method == code->method) {
+            code->il_map = (const IlMapping *)pending.il_map.data;
+            code->il_count = (uint32_t)(pending.il_map.size / sizeof(IlMapping));
+        }
+    }
+    channel_queue(&message);
+}
+
+void code_finish(FunctionId function)
+{
+    MethodEvent event;
+    Cursor payload = cursor_make(pending.method_event.data, pending.method_event.size);
+    if (method_event_parse(payload, &event) && event.method == function) {
+        code_queue(&event, pending.time_ns);
+        channel_flush();
+    }
+    pending_clear();
+}
+
+void code_take_existing(Cursor payload)
+{
+    MethodEvent event;
+    if (!method_event_parse(payload, &event))
+        return;
+    if (event.is_helper)
+        stub_send(&event, 0);
+    else if (event.is_jitted)
+        code_queue(&event, 0);
+    pending_clear();
+}
+
+void code_take_unload(Cursor payload)
+{
+    MethodEvent event;
+    if (method_event_parse(payload, &event) && event.is_jitted)
+        channel_send(&(Message){
+            .type = MESSAGE_CODE_UNLOAD, .time_ns = clock_now_ns(), .unload = {event.address}});
+}

@@ -1,0 +1,113 @@
+/* Messages are built without a lock and then told once, so two threads may both build one, but
+ * neither can mention a thing before it has been told. */
+#include "describe.h"
+
+#include "agent.h"
+#include "host/clock.h"
+#include "names.h"
+
+#include <limits.h>
+
+/* SizeOfImage, which has the same place in the PE32 and PE32+ headers. */
+static uint32_t image_size(uintptr_t base)
+{
+    enum { HEADER_OFFSET_AT = 0x3c, SIZE_OF_IMAGE_AT = 0x50 };
+    uint32_t header = 0, size = 0;
+    bool readable = base && memory_read(base + HEADER_OFFSET_AT, &header, sizeof header) &&
+                    memory_read(base + header + SIZE_OF_IMAGE_AT, &size, sizeof size);
+    return readable ? size : 0;
+}
+
+static void module_mvid(ModuleId module, uint8_t mvid[MVID_SIZE])
+{
+    MetadataImport *metadata = metadata_open(module);
+    if (metadata)
+        metadata_get_scope_props(metadata, NULL, 0, NULL, mvid);
+    com_release(metadata);
+}
+
+void describe_module(ModuleId module, uint64_t time_ns)
+{
+    if (channel_has_told(TOLD_MODULE, module))
+        return;
+    Utf16 units[PATH_MAX] = {0};
+    const uint8_t *base = NULL;
+    uint32_t length = 0, flags = 0;
+    uintptr_t assembly = 0;
+    if (clr_failed(clr_get_module_info2(agent.info, module, &base, PATH_MAX - 1, &length, units,
+                                        &assembly, &flags)) &&
+        !units[0])
+        flags = 0;
+    WRITER_AUTO(path);
+    Cursor all = cursor_make(units, sizeof units);
+    writer_from_utf16(&path, cursor_utf16(&all));
+    Message message = {.type = MESSAGE_MODULE, .time_ns = time_ns};
+    message.module = (ModuleMessage){
+        .id = module,
+        .base = (uintptr_t)base,
+        .size = image_size((uintptr_t)base),
+        .flags = (flags & CLR_MODULE_DISK && units[0] == '/' ? 0 : MODULE_IN_MEMORY) |
+                 (flags & CLR_MODULE_COLLECTIBLE ? MODULE_COLLECTIBLE : 0) |
+                 (flags & CLR_MODULE_FLAT_LAYOUT ? MODULE_FLAT : 0),
+        .path = writer_as_text(&path),
+    };
+    module_mvid(module, message.module.mvid);
+    channel_tell_once(TOLD_MODULE, module, &message);
+}
+
+void describe_loaded_modules(void)
+{
+    ModuleEnum *modules = NULL;
+    if (clr_failed(clr_enum_modules(agent.info, &modules)))
+        return;
+    ModuleId module = 0;
+    uint32_t count = 0;
+    while (module_enum_next(modules, 1, &module, &count) == S_OK && count == 1)
+        describe_module(module, 0);
+    com_release(modules);
+}
+
+void describe_module_unload(ModuleId module)
+{
+    channel_forget(module);
+    channel_send(
+        &(Message){.type = MESSAGE_MODULE_UNLOAD, .time_ns = clock_now_ns(), .unload = {module}});
+}
+
+bool describe_method(FunctionId function)
+{
+    if (channel_has_told(TOLD_METHOD, function))
+        return true;
+    MethodName method;
+    bool named = method_name_get(&method, function);
+    if (named) {
+        describe_module(method.module, 0);
+        Message message = {.type = MESSAGE_METHOD};
+        message.method = (MethodMessage){
+            .id = function,
+            .module = method.module,
+            .token = method.token,
+            .instantiation = writer_as_text(&method.instantiation),
+            .name = writer_as_text(&method.name),
+            .parameters = writer_as_text(&method.parameters),
+        };
+        module_mvid(method.module, message.method.mvid);
+        channel_tell_once(TOLD_METHOD, function, &message);
+    }
+    method_name_clear(&method);
+    return named;
+}
+
+void describe_compiled_method(const MethodEvent *event)
+{
+    if (!event->is_dynamic && describe_method(event->method))
+        return;
+    describe_module(event->module, 0);
+    WRITER_AUTO(name);
+    writer_from_utf16(&name, event->type_name);
+    writer_text(&name, name.size ? "." : "");
+    writer_from_utf16(&name, event->name);
+    channel_queue(&(Message){
+        .type = MESSAGE_METHOD,
+        .method = {.id = event->method, .module = event->module, .name = writer_as_text(&name)}});
+}

@@ -1,0 +1,140 @@
+/* Existing code is learnt from a rundown: the listing that the runtime writes into a session as
+ * that session stops. Unlike the profiler's enumerations, it gives tiers and dynamic methods. */
+#include "events.h"
+
+#include "agent.h"
+#include "code.h"
+#include "describe.h"
+#include "host/clock.h"
+
+#include <string.h>
+
+#define RUNTIME_PROVIDER u"Microsoft-Windows-DotNETRuntime"
+#define PRIVATE_PROVIDER u"Microsoft-Windows-DotNETRuntimePrivate"
+#define RUNDOWN_PROVIDER u"Microsoft-Windows-DotNETRuntimeRundown"
+#define BENCHMARK_PROVIDER u"BenchmarkDotNet.EngineEventSource"
+#define NO_PROVIDER u"jitscope"
+
+enum {
+    KEYWORD_JIT = 0x10,
+    KEYWORD_IL_MAP = 0x20000,
+    KEYWORD_INLINE_TREE = 0x40000,
+    LEVEL_VERBOSE = 5,
+    MAX_PROVIDER_NAME = 64,
+};
+
+static void session_start(void)
+{
+    EventProvider providers[3];
+    uint32_t count = 0;
+    uint64_t runtime_keywords = KEYWORD_JIT | (agent.watch & WATCH_DETAIL ? KEYWORD_IL_MAP : 0);
+    if (agent.watch & WATCH_CODE)
+        providers[count++] = (EventProvider){RUNTIME_PROVIDER, runtime_keywords, LEVEL_VERBOSE};
+    if (agent.watch & WATCH_DETAIL)
+        providers[count++] = (EventProvider){PRIVATE_PROVIDER, KEYWORD_INLINE_TREE, LEVEL_VERBOSE};
+    if (agent.watch & WATCH_ITERATIONS)
+        providers[count++] = (EventProvider){BENCHMARK_PROVIDER, UINT64_MAX, LEVEL_VERBOSE};
+    if (count == 0)
+        return;
+    HResult result =
+        clr_start_event_session(agent.info, count, providers, false, &agent.event_session);
+    if (clr_failed(result)) {
+        agent.event_session = 0;
+        channel_note("the runtime refused an event session (0x%08x), so its code has no names",
+                     result);
+    }
+}
+
+static void rundown_run(void)
+{
+    EventProvider nothing = {NO_PROVIDER, 0, LEVEL_VERBOSE};
+    uint64_t session = 0;
+    HResult result = clr_start_event_session(agent.info, 1, &nothing, true, &session);
+    if (!clr_failed(result))
+        result = clr_stop_event_session(agent.info, session);
+    if (clr_failed(result))
+        channel_note("the runtime did not list its code (0x%08x), so older code has no names",
+                     result);
+}
+
+static void *join_running_process(void *unused)
+{
+    session_start();
+    if (agent.watch & WATCH_CODE)
+        rundown_run();
+    return unused;
+}
+
+static void *session_stop(void *unused)
+{
+    clr_stop_event_session(agent.info, agent.event_session);
+    return unused;
+}
+
+/* Changing a session runs the callbacks of managed event sources, which turns the calling thread
+ * into a managed one. The runtime would then refuse the worker's later requests. */
+static void run_on_fresh_thread(void *(*job)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, job, NULL) == 0)
+        pthread_join(thread, NULL);
+    else
+        channel_note("the agent could not start a thread, so it misses the runtime's events");
+}
+
+void events_start(void)
+{
+    if (agent.attached)
+        run_on_fresh_thread(join_running_process);
+    else
+        session_start();
+}
+
+void events_stop(void)
+{
+    if (agent.event_session)
+        run_on_fresh_thread(session_stop);
+    agent.event_session = 0;
+}
+
+static void iteration_deliver(uint32_t event_id, Cursor payload)
+{
+    Message message = {.type = MESSAGE_ITERATION, .time_ns = clock_now_ns()};
+    WRITER_AUTO(name);
+    if (!iteration_event_parse(event_id, payload, &message.iteration, &name))
+        return;
+    /* Sending wakes the command, which must not compete with the iteration that follows. */
+    if (message.iteration.begins && message.iteration.stage != ITERATION_BENCHMARK)
+        channel_queue(&message);
+    else
+        channel_send(&message);
+}
+
+#define PROVIDER_IS(name, literal) (memcmp(name, literal, sizeof(literal)) == 0)
+
+void events_deliver(uintptr_t provider, uint32_t event_id, Cursor payload)
+{
+    Utf16 name[MAX_PROVIDER_NAME] = {0};
+    uint32_t length = 0;
+    if (clr_failed(
+            clr_get_event_provider_info(agent.info, provider, MAX_PROVIDER_NAME, &length, name)))
+        return;
+    if (PROVIDER_IS(name, RUNTIME_PROVIDER)) {
+        if (event_id == EVENT_METHOD_LOAD)
+            code_take_method(payload);
+        else if (event_id == EVENT_IL_MAP)
+            code_take_il_map(payload);
+        else if (event_id == EVENT_METHOD_UNLOAD)
+            code_take_unload(payload);
+    } else if (PROVIDER_IS(name, PRIVATE_PROVIDER)) {
+        if (event_id == EVENT_INLINE_TREE)
+            code_take_inline_chunk(payload);
+    } else if (PROVIDER_IS(name, RUNDOWN_PROVIDER)) {
+        if (event_id == EVENT_RUNDOWN_METHOD)
+            code_take_existing(payload);
+        else if (event_id == EVENT_RUNDOWN_IL_MAP)
+            code_take_il_map(payload);
+    } else if (PROVIDER_IS(name, BENCHMARK_PROVIDER)) {
+        iteration_deliver(event_id, payload);
+    }
+}

@@ -1,0 +1,9 @@
+/* The runtime's events, which an EventPipe session delivers on the thread that raised them. */
+#pragma once
+
+#include "wire/cursor.h"
+
+/* Subscribes to what agent.watch needs, and for a running process describes its existing code. */
+void events_start(void);
+void events_stop(void);
+void events_deliver(uintptr_t provider, uint32_t event_id, Cursor payload);

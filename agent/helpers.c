@@ -1,0 +1,7 @@
+#include "helpers.h"
+
+const char *helper_name(uintptr_t address)
+{
+    (void)address;
+    return NULL;
+}

@@ -1,0 +1,26 @@
+/* What /proc and a program's file say about whether the agent can get in. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The last number on a line of /proc/PID/status, such as "PPid"; -1 if there is none. */
+gint64 process_status_number(pid_t pid, const char *field);
+bool process_descends_from(pid_t pid, pid_t ancestor);
+/* Its environment at its start. Empty if that cannot be read; g_strfreev it. */
+char **process_environment(pid_t pid);
+
+typedef enum {
+    PROGRAM_OTHER,
+    PROGRAM_DOTNET, /* dotnet, an application's own launcher, or a single-file application. */
+    PROGRAM_NATIVE_AOT,
+} ProgramKind;
+
+ProgramKind program_recognise(const char *path);
+
+/* Fails if the environment turns off the runtime's diagnostics, or the given part of them:
+ * "Profiler" or "IPC". */
+bool environment_check_diagnostics(char **environment, const char *part, GError **error);
+/* Fails if it loads a profiler that is not ours. */
+bool environment_check_profiler(char **environment, GError **error);
