@@ -10,8 +10,7 @@
 
 #include "symbols/catalog.h"
 #include "target/decision.h"
-
-typedef struct Target Target;
+#include "target/target.h"
 
 typedef struct SteeringRules SteeringRules;
 
@@ -30,7 +29,13 @@ typedef struct {
     char *build_id;        /* of libclrjit.so, in hexadecimal */
     /* For each kind, NULL if it can be varied, or else a sentence that says why not. */
     char *unavailable[DECISION_KIND_COUNT];
+    GPtrArray *settings; /* Decision: the values worth trying for the settings that it has */
 } JitIdentity;
+
+/* From the body of the agent's message; NULL if that is malformed. */
+JitIdentity *jit_identity_decode(Cursor body);
+void jit_identity_free(JitIdentity *jit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JitIdentity, jit_identity_free)
 
 typedef struct {
     uint32_t pid;
@@ -44,8 +49,14 @@ typedef struct {
     char *why_not; /* NULL if applied */
     guint num_cse; /* performed */
     const JitIdentity *jit;
-    char *plan_target; /* the runtime, JIT and IL, for plan_add */
+    char *plan_target; /* the runtime, JIT and IL, for plan_add. NULL if there is no file */
+    GBytes *report;    /* the agent's message, from which the offers are made on demand */
 } Compilation;
+
+/* From the body of the agent's message; NULL if that is malformed. It borrows `jit`. */
+Compilation *compilation_decode(Cursor body, const JitIdentity *jit);
+void compilation_free(Compilation *compilation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compilation, compilation_free)
 
 typedef struct Steering Steering;
 
@@ -58,6 +69,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Steering, steering_free)
  * to recompile the method right after this is a swap. */
 bool steering_send(Steering *steering, uint32_t pid, const SteeringRules *rules, GError **error);
 
+/* NULL until the first steered method of that process begins to compile. Where nothing can be
+ * steered, as in a single-file program, this comes with the reason and no compilation follows. */
+const JitIdentity *steering_jit(const Steering *steering, uint32_t pid);
 /* The compilation that made the code at this address, or NULL if that code was not steered. */
 const Compilation *steering_compilation(const Steering *steering, uint32_t pid,
                                         uint64_t code_start);

@@ -48,6 +48,10 @@ enum {
 #define STEERING_HASH_SEED 0x811c9dc5u
 uint32_t steering_hash(uint32_t hash, const void *bytes, size_t size);
 
+/* The value of the digits that a text starts with, and how many there are. The C library's own
+ * functions for this would raise the version of it that the agent needs. */
+size_t steering_number(const char *text, unsigned base, uint32_t *value);
+
 /* Keeps letters, digits and ".+-", and writes '_' for any other byte. A long name keeps its end. */
 void steering_plain_name(const char *name, char plain[STEERING_NAME_SIZE]);
 /* Whether two method keys, or names without a hash, are alike up to the '@'. */

@@ -1,12 +1,14 @@
 /* The text of steering rules. It is copied once and cut up in place. */
 #include "wire/steering.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FNV_PRIME 0x01000193u
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.+-_"
-#define HEX_DIGITS "0123456789abcdef"
+
+static const char HEX_DIGITS[] = "0123456789abcdef";
 
 enum {
     WORD_DIGITS = 8,
@@ -18,6 +20,23 @@ uint32_t steering_hash(uint32_t hash, const void *bytes, size_t size)
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const uint8_t *)bytes)[i]) * FNV_PRIME;
     return hash;
+}
+
+size_t steering_number(const char *text, unsigned base, uint32_t *value)
+{
+    size_t count = 0;
+    *value = 0;
+    for (const char *digit; (digit = memchr(HEX_DIGITS, tolower((uint8_t)text[count]), base));
+         count++)
+        *value = *value * base + (uint32_t)(digit - HEX_DIGITS);
+    return count;
+}
+
+static uint32_t hex_value(const char *text)
+{
+    uint32_t value;
+    steering_number(text, 16, &value);
+    return value;
 }
 
 void steering_plain_name(const char *name, char plain[STEERING_NAME_SIZE])
@@ -87,8 +106,8 @@ static bool selector_parse(Rule *rule, char *text)
     if (!is_hex(mvid, 2 * MVID_SIZE) || !is_hex(text, WORD_DIGITS))
         return false;
     for (size_t i = 0; i < MVID_SIZE; i++)
-        rule->mvid[i] = (uint8_t)strtoul((char[]){mvid[2 * i], mvid[2 * i + 1], 0}, NULL, 16);
-    rule->token = (uint32_t)strtoul(text, NULL, 16);
+        rule->mvid[i] = (uint8_t)hex_value((char[]){mvid[2 * i], mvid[2 * i + 1], 0});
+    rule->token = hex_value(text);
     return true;
 }
 
@@ -96,8 +115,7 @@ static bool rule_add_cse(Rule *rule, ChangeKind kind, const char *id, const char
 {
     if (!is_hex(id, WORD_DIGITS))
         return false;
-    rule->changes[rule->change_count++] =
-        (Change){kind, (uint32_t)strtoul(id, NULL, 16), id, value};
+    rule->changes[rule->change_count++] = (Change){kind, hex_value(id), id, value};
     return true;
 }
 

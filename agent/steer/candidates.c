@@ -1,0 +1,156 @@
+/* Naming CSE candidates so that another compilation gives them the same names.
+ *
+ * The JIT numbers candidates in the order of the blocks, which follows the profile. Ours come from
+ * what the profile does not move: the earliest IL position where the expression occurs, and the
+ * expression's shape. Twins, such as those of a cloned loop, are told apart by being hot or cold,
+ * and then by order. */
+#include "steer/cse.h"
+
+#include "agent.h"
+#include "steer/expression.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_OCCURRENCES = 1024,
+    MAX_INLINE_DEPTH = 64,
+    COLD_TWIN_FACTOR = 8
+};
+
+/* Unsigned, so that a statement without a position sorts last. */
+typedef struct {
+    uint32_t outer; /* IL offset in the steered method */
+    uint32_t depth; /* of inlining */
+    uint32_t inner; /* IL offset in the innermost inlinee */
+} Position;
+
+static bool position_precedes(Position a, Position b)
+{
+    if (a.outer != b.outer)
+        return a.outer < b.outer;
+    return a.depth != b.depth ? a.depth < b.depth : a.inner < b.inner;
+}
+
+/* An InlineContext starts with its parent, and the steered method's own has none. */
+static bool position_read(uintptr_t address, Position *position)
+{
+    JitStatement statement;
+    if (!memory_read(address, &statement, sizeof statement))
+        return false;
+    *position = (Position){statement.il_offset, 0, statement.il_offset};
+    for (uintptr_t context = statement.inline_context, parent; context; context = parent) {
+        if (!memory_read(context, &parent, sizeof parent) || position->depth > MAX_INLINE_DEPTH)
+            return false;
+        if (parent && !memory_read(context + steer.layout->call_site_at, &position->outer,
+                                   sizeof position->outer))
+            return false;
+        position->depth += parent != 0;
+    }
+    return true;
+}
+
+static bool earliest_occurrence(uintptr_t descriptor, uintptr_t *tree, Position *earliest)
+{
+    uintptr_t next = descriptor + steer.layout->occurrences_at;
+    if (!steer.layout->occurrences_embedded)
+        next = memory_read_pointer(next);
+    *tree = 0;
+    for (unsigned count = 0; next && count < MAX_OCCURRENCES; count++) {
+        JitOccurrence occurrence;
+        Position position;
+        if (!memory_read(next, &occurrence, sizeof occurrence) ||
+            !position_read(occurrence.statement, &position))
+            return false;
+        if (!*tree || position_precedes(position, *earliest)) {
+            *tree = occurrence.tree;
+            *earliest = position;
+        }
+        next = occurrence.next;
+    }
+    return *tree != 0;
+}
+
+static bool candidate_read(Candidate *candidate, const JitDescriptor *descriptor,
+                           const Compile *compile)
+{
+    uintptr_t tree;
+    Position position = {0};
+    JitNode root;
+    if (!earliest_occurrence(candidate->descriptor, &tree, &position) ||
+        !memory_read(tree, &root, sizeof root) ||
+        (root.candidate != 0 && (uint32_t)abs(root.candidate) != descriptor->number))
+        return false;
+
+    WRITER_AUTO(text);
+    uint32_t shape = expression_write(&text, tree, compile);
+    candidate->report = (CseReport){
+        .id = steering_hash(shape, &position, sizeof position),
+        .il_offset = position.outer < compile->method->il_size ? (int32_t)position.outer : -1,
+        .in_inlinee = position.depth > 0,
+        .defs = descriptor->defs,
+        .uses = descriptor->uses,
+        .def_weight = descriptor->def_weight,
+        .use_weight = descriptor->use_weight,
+        .expression = strdup(writer_as_text(&text)),
+    };
+    return true;
+}
+
+typedef struct {
+    uint32_t id, pass, cold, rank;
+} TwinName;
+
+static void twins_separate(Candidate *candidates, const uint32_t *numbers, unsigned count,
+                           unsigned pass)
+{
+    TwinName names[JIT_MAX_CANDIDATES];
+    for (unsigned i = 0; i < count; i++) {
+        const CseReport *cse = &candidates[i].report;
+        names[i] = (TwinName){.id = cse->id, .pass = pass};
+        for (unsigned j = 0; j < count; j++) {
+            const CseReport *twin = &candidates[j].report;
+            names[i].cold |=
+                twin->id == cse->id && twin->use_weight > COLD_TWIN_FACTOR * cse->use_weight;
+        }
+    }
+    for (unsigned i = 0; i < count; i++) {
+        for (unsigned j = 0; j < count; j++)
+            names[i].rank += names[j].id == names[i].id && names[j].cold == names[i].cold &&
+                             numbers[j] < numbers[i];
+        candidates[i].report.id = steering_hash(STEERING_HASH_SEED, &names[i], sizeof names[i]);
+    }
+}
+
+static bool table_read(Compile *compile, const uintptr_t *table, size_t size)
+{
+    uint32_t numbers[JIT_MAX_CANDIDATES];
+    unsigned count = 0;
+    for (size_t i = 0; i < size; i++) {
+        JitDescriptor descriptor;
+        if (!memory_read(table[i], &descriptor, sizeof descriptor) || descriptor.number < 1 ||
+            descriptor.number > size)
+            return false;
+        if (descriptor.uses == 0)
+            continue;
+        Candidate *candidate = &compile->candidates[compile->candidate_count];
+        candidate->descriptor = table[i];
+        if (!candidate_read(candidate, &descriptor, compile))
+            return false;
+        compile->candidate_count++;
+        numbers[count++] = descriptor.number;
+    }
+    twins_separate(&compile->candidates[compile->pass_start], numbers, count, compile->pass++);
+    return true;
+}
+
+bool candidates_read(Compile *compile, const JitHeuristic *heuristic)
+{
+    uintptr_t table[JIT_MAX_CANDIDATES];
+    if (heuristic->table_bytes > sizeof table ||
+        !memory_read(heuristic->table, table, heuristic->table_bytes))
+        return false;
+    compile->table = heuristic->table;
+    compile->pass_start = compile->candidate_count;
+    return table_read(compile, table, heuristic->table_bytes / sizeof *table);
+}

@@ -1,0 +1,146 @@
+/* The wrapper around the JIT's compileMethod. Other methods pass straight through it.
+ *
+ * The runtime's C++ exceptions unwind through these frames without running any of our code. So no
+ * lock is held across the call, and a Compile is on the heap: one left behind is only a leak, and
+ * is never consulted, because each later compilation on the thread sets its own. */
+#include "steer/state.h"
+
+#include "agent.h"
+#include "steer/knobs.h"
+#include "steer/plan.h"
+#include "steer/verdict.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    COMPILE_OK = 0
+};
+
+typedef struct {
+    Match expected; /* It outlasts the compilation, which the runtime may retry. */
+    Compile *current;
+} SteerThread;
+
+static _Thread_local SteerThread thread;
+
+Compile *compile_current(void)
+{
+    return thread.current;
+}
+
+void compile_expect(Match match)
+{
+    match_clear(&thread.expected);
+    thread.expected = match;
+}
+
+void compile_cancel(FunctionId function)
+{
+    if (thread.expected.function == function)
+        match_clear(&thread.expected);
+}
+
+/* It takes the match, since compilations nest when loading a type runs managed code. */
+static Compile *compile_begin(const JitMethodInfo *method)
+{
+    if (!thread.expected.rule || thread.expected.function != method->function)
+        return NULL;
+    Compile *compile = calloc(1, sizeof *compile);
+    bool *met = calloc(thread.expected.rule->change_count + 1, sizeof *met);
+    if (!compile || !met) {
+        free(compile);
+        free(met);
+        return NULL;
+    }
+    compile->match = thread.expected;
+    compile->method = method;
+    compile->met = met;
+    thread.expected = (Match){0};
+    return compile;
+}
+
+static void compile_end(Compile *compile)
+{
+    compile_expect(compile->match);
+    for (unsigned i = 0; i < compile->candidate_count; i++)
+        free((char *)compile->candidates[i].report.expression);
+    for (unsigned i = 0; i < compile->callee_count; i++) {
+        free((char *)compile->callees[i].key);
+        free((char *)compile->callees[i].name);
+    }
+    free(compile->met);
+    free(compile);
+}
+
+static void compile_report(Compile *compile, uintptr_t code, uint32_t code_size)
+{
+    WRITER_AUTO(why_not);
+    WRITER_AUTO(body);
+    CseReport *cses = calloc(compile->candidate_count + 1, sizeof *cses);
+    if (!cses)
+        return;
+    for (unsigned i = 0; i < compile->candidate_count; i++)
+        cses[i] = compile->candidates[i].report;
+    bool applied = verdict_give(compile, &why_not);
+    CompilationReport report = {
+        .function = compile->match.function,
+        .code_start = code,
+        .code_size = code_size,
+        .token = compile->match.token,
+        .variant = compile->match.rule->variant,
+        .plan_target = compile->match.plan_target,
+        .why_not = writer_as_text(&why_not),
+        .performed = compile->performed,
+        .cse_count = atomic_load(&steer.cse_disproved) ? 0 : compile->candidate_count,
+        .cses = cses,
+        .inline_count = compile->callee_count,
+        .inlines = compile->callees,
+    };
+    compilation_report_encode(&body, &report);
+    if (!body.failed && (applied || report.why_not[0]))
+        channel_send(&(Message){.type = MESSAGE_STEERING_COMPILATION,
+                                .body = cursor_make(body.data, body.size)});
+    free(cses);
+}
+
+static int compile_method_hook(void *self, void *runtime, void *method, unsigned flags,
+                               uint8_t **code, uint32_t *code_size)
+{
+    Compile *outer = thread.current, *compile = compile_begin(method);
+    JitCopy *copy = compile ? knobs_borrow(compile) : NULL;
+    JitCompiler *other = copy ? knobs_compiler(copy) : NULL;
+
+    thread.current = compile;
+    int result =
+        other ? other->methods->compile_method(other, runtime, method, flags, code, code_size)
+              : steer.compile_method(self, runtime, method, flags, code, code_size);
+    thread.current = outer;
+
+    knobs_return(copy);
+    if (!compile)
+        return result;
+    if (result == COMPILE_OK && compile->match.rule->from_plan)
+        plan_review(compile, *code_size);
+    else if (result == COMPILE_OK)
+        compile_report(compile, (uintptr_t)*code, *code_size);
+    compile_end(compile);
+    return result;
+}
+
+/* The JIT's object is in writable data, so it can simply be given a table of ours. */
+bool compile_hook(void)
+{
+    JitCompiler *compiler = steer.image.get_jit();
+    if (!compiler)
+        compiler = jit_image_predict_compiler(&steer.image);
+    if (!compiler ||
+        !span_holds(steer.image.relro, (uintptr_t)compiler->methods, sizeof(JitMethods)) ||
+        !span_holds(steer.image.code, (uintptr_t)compiler->methods->compile_method, 1))
+        return false;
+    steer.wrapped_methods = *compiler->methods;
+    steer.compile_method = compiler->methods->compile_method;
+    steer.wrapped_methods.compile_method = compile_method_hook;
+    __atomic_store_n(&compiler->methods, &steer.wrapped_methods, __ATOMIC_RELEASE);
+    return true;
+}

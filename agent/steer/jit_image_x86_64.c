@@ -1,0 +1,56 @@
+/* Finding things in a stripped JIT by the one instruction that takes an address: lea r64, [rip+N].
+ * Compilers differ in what comes before it (endbr64, a frame), so it is looked for near the start.
+ */
+#include "steer/jit_image.h"
+
+#include "wire/cursor.h"
+
+#include <string.h>
+
+enum {
+    REX_W = 0x48,
+    OPCODE_LEA = 0x8d,
+    MODRM_REGISTER_BITS = 0x38,
+    MODRM_RIP_RELATIVE = 0x05,
+    NAME_REACH = 16, /* bytes of a function that are searched */
+    GET_JIT_REACH = 32,
+};
+
+/* The address that the function's first lea takes, or 0. */
+static uintptr_t first_address_taken(const JitImage *image, uintptr_t function, size_t reach)
+{
+    if (!span_holds(image->code, function, reach))
+        return 0;
+    Cursor code = cursor_make((const void *)function, reach);
+    for (size_t at = 0; at < reach; at++) {
+        Cursor in = cursor_from(&code, at);
+        if (cursor_u8(&in) != REX_W || cursor_u8(&in) != OPCODE_LEA ||
+            (cursor_u8(&in) & ~MODRM_REGISTER_BITS) != MODRM_RIP_RELATIVE)
+            continue;
+        intptr_t distance = cursor_i32(&in);
+        return in.failed ? 0 : function + at + in.offset + (uintptr_t)distance;
+    }
+    return 0;
+}
+
+JitCompiler *jit_image_predict_compiler(const JitImage *image)
+{
+    uintptr_t object = first_address_taken(image, (uintptr_t)image->get_jit, GET_JIT_REACH);
+    return span_holds(image->data, object, sizeof(JitCompiler)) ? (JitCompiler *)object : NULL;
+}
+
+uintptr_t *jit_image_find_name_slot(const JitImage *image, const char *name)
+{
+    size_t size = strlen(name) + 1;
+    uintptr_t *found = NULL;
+    uintptr_t *slot = (uintptr_t *)(image->relro.start & ~(sizeof *slot - 1));
+    for (; (uintptr_t)(slot + 1) <= image->relro.end; slot++) {
+        uintptr_t text = first_address_taken(image, *slot, NAME_REACH);
+        if (!span_holds(image->constants, text, size) || memcmp((void *)text, name, size) != 0)
+            continue;
+        if (found)
+            return NULL;
+        found = slot;
+    }
+    return found;
+}

@@ -1,0 +1,144 @@
+/* Keeping the rules, and finding the one for a method that is about to compile. */
+#include "steer/steer.h"
+
+#include "agent.h"
+#include "steer/identity.h"
+#include "steer/plan.h"
+#include "steer/state.h"
+#include "steer/variables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Steer steer = {
+    .rules_lock = PTHREAD_MUTEX_INITIALIZER,
+    .copy_lock = PTHREAD_MUTEX_INITIALIZER,
+    .opened = PTHREAD_ONCE_INIT,
+    .hooked = PTHREAD_ONCE_INIT,
+    .told = PTHREAD_ONCE_INIT,
+};
+
+static void rules_release(Rules *rules)
+{
+    if (rules && atomic_fetch_sub(&rules->references, 1) == 1) {
+        rule_set_clear(&rules->set);
+        free(rules);
+    }
+}
+
+static Rules *rules_acquire(void)
+{
+    pthread_mutex_lock(&steer.rules_lock);
+    Rules *rules = atomic_load(&steer.rules);
+    atomic_fetch_add(&rules->references, 1);
+    pthread_mutex_unlock(&steer.rules_lock);
+    return rules;
+}
+
+/* Text that does not parse leaves no rules, so that nothing is measured under the former ones. */
+static const char *rules_replace(const char *text, size_t size)
+{
+    RuleSet set;
+    const char *problem = rule_set_parse(&set, text, size);
+    Rules *rules = calloc(1, sizeof *rules + set.count * sizeof(PlanEntry));
+    if (!rules) {
+        rule_set_clear(&set);
+        return "memory ran out";
+    }
+    rules->set = set;
+    atomic_store(&rules->references, 1);
+    pthread_mutex_lock(&steer.rules_lock);
+    Rules *former = atomic_exchange(&steer.rules, rules);
+    pthread_mutex_unlock(&steer.rules_lock);
+    rules_release(former);
+    return problem;
+}
+
+void match_clear(Match *match)
+{
+    rules_release(match->rules);
+    free(match->plan_target);
+    free(match->names);
+    *match = (Match){0};
+}
+
+static const char *variable_value(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+bool steer_is_requested(void)
+{
+    return variable_value(STEERING_VARIABLE) || variable_value(STEERING_PLAN_VARIABLE);
+}
+
+void steer_start(void)
+{
+    const char *name =
+        variable_value(STEERING_VARIABLE) ? STEERING_VARIABLE : STEERING_PLAN_VARIABLE;
+    const char *text = variable_value(name);
+    const char *problem = text ? rules_replace(text, strlen(text)) : NULL;
+    if (problem)
+        plan_say("warning: %s is ignored, because %s.", name, problem);
+    steer.verbose = variable_value(STEERING_VERBOSE_VARIABLE) != NULL;
+}
+
+void steer_receive(const uint8_t *payload, size_t size)
+{
+    const char *problem = rules_replace((const char *)payload, size);
+    if (problem)
+        channel_note("The agent ignored a request to steer the JIT, because %s.", problem);
+}
+
+static const Rule *rule_find(Rules *rules, ModuleId module, Token token)
+{
+    char file[STEERING_NAME_SIZE] = "";
+    uint8_t mvid[MVID_SIZE];
+    for (size_t i = 0; i < rules->set.count; i++) {
+        const Rule *rule = &rules->set.rules[i];
+        if (!rule->from_plan) {
+            if (rule->token == token && identity_read_mvid(module, mvid) &&
+                memcmp(mvid, rule->mvid, MVID_SIZE) == 0)
+                return rule;
+        } else if ((file[0] || identity_read_file(module, file)) &&
+                   plan_matches(rules, i, file, module, token)) {
+            return rule;
+        }
+    }
+    return NULL;
+}
+
+/* NULL for a method that a plan cannot name, as in an assembly that was loaded from memory. */
+static char *plan_target_make(const Match *match)
+{
+    char file[STEERING_NAME_SIZE];
+    Identity identity;
+    if (!identity_read_file(match->module, file) ||
+        !identity_read(&identity, match->module, match->token))
+        return NULL;
+    WRITER_AUTO(text);
+    writer_format(&text, "%s:%s:%s:%s", file, identity.key, steer.image.version,
+                  steer.image.build_id);
+    return strdup(writer_as_text(&text));
+}
+
+void steer_compilation_started(uintptr_t function)
+{
+    if (!atomic_load(&steer.rules))
+        return;
+    compile_cancel(function);
+    Match match = {.function = function, .rules = rules_acquire()};
+    if (!clr_failed(clr_get_function_info(agent.info, function, NULL, &match.module, &match.token)))
+        match.rule = rule_find(match.rules, match.module, match.token);
+    if (!match.rule) {
+        match_clear(&match);
+        return;
+    }
+    jit_hook(!match.rule->from_plan);
+    if (!match.rule->from_plan) {
+        match.plan_target = plan_target_make(&match);
+        match.names = variable_names_gather(&match);
+    }
+    compile_expect(match);
+}

@@ -1,0 +1,7 @@
+/* Whether a compilation followed its rule, judged by what the JIT was seen to do. */
+#pragma once
+
+#include "steer/state.h"
+
+/* On false, writes the reason. */
+bool verdict_give(const Compile *compile, Writer *why_not);
