@@ -109,12 +109,12 @@ static void code_add_bytes(CodeMessage *code, Writer *bytes)
     references_describe(code);
 }
 
-static void code_queue(const MethodEvent *event, uint64_t time_ns)
+static void code_queue(const MethodEvent *event, uint64_t rejit_id, uint64_t time_ns)
 {
     Message message = {.type = MESSAGE_CODE, .time_ns = time_ns};
     CodeMessage *code = &message.code;
     *code = (CodeMessage){.method = event->method,
-                          .rejit_id = event->rejit_id,
+                          .rejit_id = rejit_id,
                           .address = event->address,
                           .size = event->size,
                           .tier = event->tier};
@@ -133,12 +133,12 @@ static void code_queue(const MethodEvent *event, uint64_t time_ns)
     channel_queue(&message);
 }
 
-void code_finish(FunctionId function)
+void code_finish(FunctionId function, uint64_t rejit_id)
 {
     MethodEvent event;
     Cursor payload = cursor_make(pending.method_event.data, pending.method_event.size);
     if (method_event_parse(payload, &event) && event.method == function) {
-        code_queue(&event, pending.time_ns);
+        code_queue(&event, rejit_id, pending.time_ns);
         channel_flush();
     }
     pending_clear();
@@ -152,7 +152,7 @@ void code_take_existing(Cursor payload)
     if (event.is_helper)
         stub_send(&event, 0);
     else if (event.is_jitted)
-        code_queue(&event, 0);
+        code_queue(&event, 0, 0);
     pending_clear();
 }
 

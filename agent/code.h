@@ -12,7 +12,7 @@ void code_take_method(Cursor payload);
 void code_take_il_map(Cursor payload);
 void code_take_inline_chunk(Cursor payload);
 /* Sends what this thread has gathered about the function, and drops the rest. */
-void code_finish(FunctionId function);
+void code_finish(FunctionId function, uint64_t rejit_id);
 
 /* Code that predates the conversation. Its maps have come just before. */
 void code_take_existing(Cursor payload);

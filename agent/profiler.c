@@ -155,7 +155,14 @@ static HResult on_compilation_started(UNUSED ComObject *self, FunctionId functio
 
 static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId function)
 {
-    code_finish(function);
+    code_finish(function, 0);
+    return S_OK;
+}
+
+static HResult on_recompilation_finished(UNUSED ComObject *self, FunctionId function,
+                                         uintptr_t rejit_id)
+{
+    code_finish(function, rejit_id);
     return S_OK;
 }
 
@@ -223,7 +230,7 @@ static const ComSlot callback_slots[CALLBACK_SLOT_COUNT] = {
     [ON_INITIALIZE_FOR_ATTACH] = (ComSlot)on_initialize_for_attach,
     [ON_ATTACH_COMPLETE] = (ComSlot)on_attach_complete,
     [ON_RECOMPILATION_STARTED] = (ComSlot)on_compilation_started,
-    [ON_RECOMPILATION_FINISHED] = (ComSlot)on_compilation_finished,
+    [ON_RECOMPILATION_FINISHED] = (ComSlot)on_recompilation_finished,
     [ON_RECOMPILATION_ERROR] = (ComSlot)on_recompilation_error,
     [ON_DYNAMIC_COMPILATION_FINISHED] = (ComSlot)on_compilation_finished,
     [ON_EVENT_DELIVERED] = (ComSlot)on_event_delivered,

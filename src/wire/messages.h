@@ -138,11 +138,11 @@ typedef struct __attribute__((packed)) {
     uint32_t node;
 } InlineMapping;
 
-/* One compiled body. The message's time is before its first instruction ran, and is 0 for code
+/* One compiled body. The message's time is the end of its compilation, and is 0 for code
  * that predates the conversation. Both maps are sorted by native offset. */
 typedef struct {
     uint64_t method;
-    uint64_t rejit_id; /* 0 until the method is recompiled on request. */
+    uint64_t rejit_id; /* Grows with each REJIT of the method; 0 before, and for older code. */
     uint64_t address;
     uint32_t size;
     Tier tier;

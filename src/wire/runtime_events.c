@@ -30,9 +30,6 @@ bool method_event_parse(Cursor payload, MethodEvent *event)
     event->tier = tiers[flags >> METHOD_TIER_SHIFT & METHOD_TIER_MASK];
     event->type_name = cursor_utf16(&payload);
     event->name = cursor_utf16(&payload);
-    cursor_utf16(&payload); /* The signature. */
-    cursor_u16(&payload);   /* The runtime's instance. */
-    event->rejit_id = cursor_remaining(&payload) ? cursor_u64(&payload) : 0;
     return !payload.failed && event->address <= UINT64_MAX - event->size;
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t method, module, address, rejit_id;
+    uint64_t method, module, address;
     uint32_t size, token;
     bool is_dynamic, is_jitted, is_helper;
     Tier tier;
