@@ -19,6 +19,7 @@ typedef struct {
     guint top;      /* how many methods at most; 0 means 1 */
     double budget;  /* seconds for the whole exploration; the survey takes a part of it */
     double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
+    guint kinds;    /* a bit for each DecisionKind that was asked for; 0 for whichever there are */
     gboolean show_output;
     gboolean untimed; /* only code is wanted, so the program need neither end nor yield timings */
 
@@ -34,5 +35,4 @@ typedef struct {
 
 /* The subject must outlive the workload. NULL with `*skipped` set, and no error, means that the
  * subject ran but has nothing to explore: the sentence says why and names its top methods. */
-Workload *lab_open(const Subject *subject, const LabOptions *options, char **skipped,
-                   GError **error);
+Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, GError **error);

@@ -1,0 +1,177 @@
+/* The rules travel in the environment, so the method is steered from its first compilation.
+ *
+ * A program that yields values steadily is stopped after a window of them. The window is a fixed
+ * range of the program's values, not of time, so that both sides of a comparison are timed on the
+ * same pieces of work. Any other program runs to its end. */
+#include "measure/fresh.h"
+
+#include "host/clock.h"
+
+#include <math.h>
+
+#define WINDOW_NS (150 * NS_PER_MS)
+#define SETTLE_MARGIN_NS (15 * NS_PER_MS)
+
+enum {
+    WINDOW_ENTRIES = 3
+};
+
+typedef struct {
+    Trial *trial;
+    const Variant *const *variants;
+    Timing *timing;
+} Fresh;
+
+static guint method_count(const Fresh *fresh)
+{
+    return fresh->trial->rig->preparation->methods->len;
+}
+
+/* A steered method that has not reached its tier, or NULL. */
+static const HotMethod *still_awaited(const Fresh *fresh)
+{
+    for (guint i = 0; i < method_count(fresh); i++)
+        if (fresh->variants[i] && !trial_code(fresh->trial, i))
+            return rig_method(fresh->trial->rig, i);
+    return NULL;
+}
+
+static bool all_applied(const Fresh *fresh)
+{
+    for (guint i = 0; i < method_count(fresh); i++)
+        if (fresh->variants[i] && !build_check_applied(fresh->trial, trial_code(fresh->trial, i),
+                                                       fresh->variants[i], fresh->timing))
+            return false;
+    return true;
+}
+
+static gboolean await_code(const Fresh *fresh, GError **error)
+{
+    Trial *trial = fresh->trial;
+    for (const HotMethod *awaited; (awaited = still_awaited(fresh));) {
+        if (trial_went_wrong(trial, fresh->timing))
+            return TRUE;
+        bool late = clock_now_ns() - trial->start_ns > rig_optimise_patience_ns(trial->rig);
+        /* A program that is silent as well may be hung, which is a finding. */
+        bool alive = trial->timings.count ||
+                     (trial->rig->options.untimed && !trial->rig->preparation->pace.steady);
+        if (trial->finished || (late && alive))
+            return timing_fail(fresh->timing, OUTCOME_VOID, "the method never reached %s: %s",
+                               tier_name(awaited->tier), awaited->name);
+        if (!trial_step(trial, error))
+            return FALSE;
+    }
+    all_applied(fresh);
+    return TRUE;
+}
+
+/* When OSR code under test gave way to a higher tier, or 0. */
+static uint64_t superseded_at(const Fresh *fresh)
+{
+    for (guint i = 0; i < method_count(fresh); i++) {
+        bool osr = fresh->variants[i] && rig_method(fresh->trial->rig, i)->tier == TIER_OSR;
+        const CodeVersion *successor = osr ? trial_code_in_tier(fresh->trial, i, TIER_1) : NULL;
+        if (successor)
+            return successor->load_time;
+    }
+    return 0;
+}
+
+static gboolean time_window(const Fresh *fresh, GError **error)
+{
+    Trial *trial = fresh->trial;
+    const Pace *pace = &trial->rig->preparation->pace;
+    if (!trial_drain(trial, error))
+        return FALSE;
+    Window window = {clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS,
+                     .from_index = pace->warm_values};
+    while (!trial_went_wrong(trial, fresh->timing)) {
+        window.to_ns = superseded_at(fresh);
+        Selection taken = timings_select(&trial->timings, window);
+        bool full = taken.entries >= WINDOW_ENTRIES && taken.values >= WINDOW_NS / pace->value_ns;
+        if (full || trial->finished || window.to_ns) {
+            if (taken.entries == 0)
+                return timing_fail(fresh->timing, OUTCOME_VOID, "no timing fell in the right tier");
+            fresh->timing->cost = selection_median(taken);
+            return TRUE;
+        }
+        if (!trial_step(trial, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean time_to_the_end(const Fresh *fresh, GError **error)
+{
+    Trial *trial = fresh->trial;
+    while (!trial_went_wrong(trial, fresh->timing)) {
+        if (trial->finished) {
+            Selection all = timings_select(&trial->timings, (Window){0});
+            if (all.entries == 0)
+                return timing_fail(fresh->timing, OUTCOME_VOID, "the program gave no timing");
+            fresh->timing->cost = selection_median(all);
+            return TRUE;
+        }
+        if (!trial_step(trial, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void note_code(const Fresh *fresh)
+{
+    guint method = 0;
+    while (method < method_count(fresh) && !fresh->variants[method])
+        method++;
+    if (method == method_count(fresh))
+        return;
+    const CodeVersion *code = trial_code(fresh->trial, method);
+    fresh->timing->code_hash = build_code_hash(code);
+    fresh->timing->code_size = code->size;
+}
+
+gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
+                    GError **error)
+{
+    const Pace *pace = &rig->preparation->pace;
+    /* Describing code in detail slows start-up, which counts in a whole run's time. */
+    bool detailed = pace->steady || rig->options.untimed;
+    TrialOptions options = {
+        .activity = pin == PIN_NONE ? "confirming" : "measuring",
+        .pin = pin,
+        .watch = WATCH_CODE | (detailed ? WATCH_DETAIL : 0),
+        .variants = variants,
+    };
+    g_autoptr(Trial) trial = trial_start(rig, &options, error);
+    Fresh fresh = {trial, variants, timing};
+    *timing = (Timing){0};
+    if (!trial || !await_code(&fresh, error))
+        return FALSE;
+    if (timing->outcome != OUTCOME_OK)
+        return TRUE;
+    note_code(&fresh);
+    if (pace->steady)
+        return time_window(&fresh, error);
+    if (pace->ends || !rig->options.untimed)
+        return time_to_the_end(&fresh, error);
+    timing->cost = NAN;
+    return TRUE;
+}
+
+gboolean fresh_build(Rig *rig, guint method, const Variant *const *variants, BuildReport *report,
+                     Timing *timing, GError **error)
+{
+    TrialOptions options = {
+        .activity = "compiling",
+        .pin = PIN_REPLAY,
+        .watch = WATCH_CODE | WATCH_DETAIL,
+        .variants = variants,
+    };
+    g_autoptr(Trial) trial = trial_start(rig, &options, error);
+    Fresh fresh = {trial, variants, timing};
+    *timing = (Timing){0};
+    if (!trial || !await_code(&fresh, error))
+        return FALSE;
+    return timing->outcome != OUTCOME_OK ||
+           build_describe(trial, trial_code(trial, method), report, error);
+}

@@ -1,0 +1,13 @@
+/* Trials that take a process each: confirmations, and everything where swapping cannot work.
+ * `variants` has an entry for each hot method, NULL for one that is left alone. */
+#pragma once
+
+#include "measure/build.h"
+
+/* Runs until the method is compiled under the pinned profile. `timing` gets only the outcome. */
+gboolean fresh_build(Rig *rig, guint method, const Variant *const *variants, BuildReport *report,
+                     Timing *timing, GError **error);
+
+/* Times one process, with PIN_REPLAY for a slice and PIN_NONE for a confirmation. */
+gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
+                    GError **error);

@@ -1,0 +1,277 @@
+/* Routes each request of the search to the live process or to a fresh one, and decides whom to
+ * blame for a failure: a variant is charged only with what happens to it twice. */
+#include "measure/lab.h"
+
+#include "host/clock.h"
+#include "host/error.h"
+#include "measure/fresh.h"
+#include "measure/live.h"
+#include "measure/survey.h"
+
+#include <math.h>
+
+enum {
+    DEFAULT_TRIES = 3
+};
+
+typedef struct {
+    Workload workload;
+    Rig rig;
+    Live *live;
+    char *pattern;
+    guint doubts_published;
+} Lab;
+
+typedef enum {
+    REQUEST_BUILD,
+    REQUEST_SLICE,
+    REQUEST_CONFIRM
+} RequestKind;
+
+typedef struct {
+    RequestKind kind;
+    guint method;                   /* not for a confirmation */
+    const Variant *const *variants; /* by method */
+    BuildReport *report;            /* for a build */
+} Request;
+
+static guint method_count(const Lab *lab)
+{
+    return lab->rig.preparation->methods->len;
+}
+
+static WorkloadMethod *method_at(const Lab *lab, guint method)
+{
+    return g_ptr_array_index(lab->workload.methods, method);
+}
+
+static void doubts_copy(GPtrArray *to, const GPtrArray *from)
+{
+    for (guint i = 0; i < from->len; i++)
+        doubt_add(to, "%s", (const char *)from->pdata[i]);
+}
+
+/* Doubts are kept in the preparation, so that a resumed exploration still has them. */
+static void publish(Lab *lab)
+{
+    Preparation *preparation = lab->rig.preparation;
+    const char *obstacle = live_obstacle(lab->live);
+    lab->workload.live = !obstacle;
+    if (obstacle)
+        doubt_add(preparation->doubts,
+                  "Each trial took a process of its own, which is slower and noisier than swapping "
+                  "code in a live one, because %s.",
+                  obstacle);
+    guint doubts = preparation->doubts->len;
+    for (guint i = 0; i < method_count(lab); i++)
+        doubts += rig_method(&lab->rig, i)->doubts->len;
+    if (lab->workload.preparation && doubts == lab->doubts_published)
+        return;
+    lab->doubts_published = doubts;
+    doubts_copy(lab->workload.doubts, preparation->doubts);
+    for (guint i = 0; i < method_count(lab); i++)
+        doubts_copy(method_at(lab, i)->doubts, rig_method(&lab->rig, i)->doubts);
+    g_bytes_unref(lab->workload.preparation);
+    lab->workload.preparation = preparation_save(preparation);
+}
+
+static gboolean attempt(Lab *lab, const Request *request, Timing *timing, GError **error)
+{
+    if (request->kind == REQUEST_CONFIRM) {
+        live_stop(lab->live);
+        return fresh_time(&lab->rig, PIN_NONE, request->variants, timing, error);
+    }
+    const Pace *pace = &lab->rig.preparation->pace;
+    if (!live_obstacle(lab->live) && (request->kind == REQUEST_BUILD || pace->steady)) {
+        if (!live_try(lab->live, request->method, request->variants[request->method],
+                      request->report, timing, error))
+            return FALSE;
+        if (!live_obstacle(lab->live))
+            return TRUE;
+    }
+    live_stop(lab->live);
+    if (request->kind == REQUEST_SLICE)
+        return fresh_time(&lab->rig, PIN_REPLAY, request->variants, timing, error);
+    return fresh_build(&lab->rig, request->method, request->variants, request->report, timing,
+                       error);
+}
+
+static bool is_default(const Lab *lab, const Request *request)
+{
+    for (guint i = 0; i < method_count(lab); i++)
+        if (request->variants[i] && variant_size(request->variants[i]) > 0)
+            return false;
+    return true;
+}
+
+/* A void timing is the search's to drop, but without the default's code there is no search. */
+static bool is_failure(const Request *request, const Timing *timing, bool of_default)
+{
+    return timing->outcome == OUTCOME_CRASHED || timing->outcome == OUTCOME_HUNG ||
+           (timing->outcome == OUTCOME_VOID && of_default && request->kind == REQUEST_BUILD);
+}
+
+static gboolean serve(Lab *lab, const Request *request, Timing *timing, GError **error)
+{
+    bool of_default = is_default(lab, request);
+    if (!attempt(lab, request, timing, error))
+        return FALSE;
+    /* Waiting out a hang twice would cost much of the budget. */
+    int tries = timing->outcome == OUTCOME_HUNG ? 1 + of_default : of_default ? DEFAULT_TRIES : 2;
+    Timing first = *timing;
+    while (is_failure(request, timing, of_default) && --tries > 0)
+        if (!attempt(lab, request, timing, error))
+            return FALSE;
+    if (of_default && is_failure(request, timing, true))
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "cannot measure the JIT's default code: %s. --show-output shows what the "
+                         "program prints",
+                         timing->detail);
+    if (first.outcome > OUTCOME_VOID && timing->outcome == OUTCOME_OK)
+        doubt_add(lab->rig.preparation->doubts,
+                  "In one trial or more %s. That did not happen again with the same code.",
+                  first.detail);
+    publish(lab);
+    return TRUE;
+}
+
+static const Variant **variants_of_one(const Lab *lab, guint method, const Variant *variant)
+{
+    const Variant **variants = g_new0(const Variant *, method_count(lab));
+    variants[method] = variant;
+    return variants;
+}
+
+static gboolean check_kinds(Lab *lab, const BuildReport *report, GError **error)
+{
+    guint asked = lab->rig.options.kinds;
+    const char *reason = NULL;
+    bool any = false;
+    for (int kind = 0; kind < DECISION_KIND_COUNT; kind++) {
+        if (asked && !(asked & (1u << kind)))
+            continue;
+        any |= !report->unavailable[kind];
+        if (!report->unavailable[kind])
+            continue;
+        reason = reason ? reason : report->unavailable[kind];
+        doubt_add(lab->rig.preparation->doubts, "Not varied (%s): %s%s", decision_kind_name(kind),
+                  report->unavailable[kind],
+                  g_str_has_suffix(report->unavailable[kind], ".") ? "" : ".");
+    }
+    return any || error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "nothing can be varied: %s", reason);
+}
+
+static gboolean learn_from_default(Lab *lab, guint method, BuildReport *report, GError **error)
+{
+    const HotMethod *hot = rig_method(&lab->rig, method);
+    g_free(method_at(lab, method)->plan_target);
+    method_at(lab, method)->plan_target = g_steal_pointer(&report->plan_target);
+    if (hot->live_shape && report->shape != hot->live_shape)
+        doubt_add(hot->doubts,
+                  "Under the pinned profile its code (%u bytes) differs from the code seen under "
+                  "live PGO (%u bytes), so the search may miss something. Confirmation runs under "
+                  "live PGO.",
+                  report->build->code_size, hot->live_size);
+    gboolean usable = check_kinds(lab, report, error);
+    publish(lab);
+    return usable;
+}
+
+static gboolean lab_build(Workload *workload, guint method, const Variant *variant, Build *build,
+                          GError **error)
+{
+    Lab *lab = (Lab *)workload;
+    g_autofree const Variant **variants = variants_of_one(lab, method, variant);
+    g_auto(BuildReport) report = {.build = build};
+    Timing timing;
+    build->perf_score = NAN;
+    if (!serve(lab, &(Request){REQUEST_BUILD, method, variants, &report}, &timing, error))
+        return FALSE;
+    build->outcome = timing.outcome;
+    g_strlcpy(build->detail, timing.detail, sizeof build->detail);
+    return variant_size(variant) > 0 || learn_from_default(lab, method, &report, error);
+}
+
+static gboolean lab_slice(Workload *workload, guint method, const Variant *variant, Timing *timing,
+                          GError **error)
+{
+    Lab *lab = (Lab *)workload;
+    const Pace *pace = &lab->rig.preparation->pace;
+    if (lab->rig.options.untimed && !pace->steady && !pace->ends)
+        return timing_fail(timing, OUTCOME_VOID, "the program gives no timings");
+    g_autofree const Variant **variants = variants_of_one(lab, method, variant);
+    return serve(lab, &(Request){REQUEST_SLICE, method, variants, NULL}, timing, error);
+}
+
+static gboolean lab_confirm(Workload *workload, const Variant *const *variants, Timing *timing,
+                            GError **error)
+{
+    return serve((Lab *)workload, &(Request){REQUEST_CONFIRM, 0, variants, NULL}, timing, error);
+}
+
+static double lab_now(Workload *workload G_GNUC_UNUSED)
+{
+    return clock_now_seconds();
+}
+
+static void lab_free(Workload *workload)
+{
+    Lab *lab = (Lab *)workload;
+    live_free(lab->live);
+    preparation_free(lab->rig.preparation);
+    catalog_free(lab->rig.catalog);
+    scratch_free(lab->rig.scratch);
+    g_ptr_array_unref(workload->methods);
+    g_ptr_array_unref(workload->doubts);
+    g_bytes_unref(workload->preparation);
+    g_free(lab->pattern);
+    g_free(lab);
+}
+
+static Lab *lab_new(Subject *subject, const LabOptions *options)
+{
+    static const WorkloadOps ops = {lab_now, lab_build, lab_slice, lab_confirm, lab_free};
+    Lab *lab = g_new0(Lab, 1);
+    lab->workload = (Workload){
+        .ops = &ops,
+        .methods = g_ptr_array_new_with_free_func((GDestroyNotify)workload_method_free),
+        .unit = subject->unit,
+        .doubts = g_ptr_array_new_with_free_func(g_free),
+    };
+    lab->rig = (Rig){.subject = subject, .options = *options, .catalog = catalog_new()};
+    lab->rig.options.method = lab->pattern = g_strdup(options->method);
+    lab->rig.options.preparation = NULL;
+    if (options->timeout <= 0)
+        lab->rig.options.timeout = LAB_DEFAULT_TIMEOUT;
+    return lab;
+}
+
+static void list_methods(Lab *lab)
+{
+    for (guint i = 0; i < method_count(lab); i++) {
+        const HotMethod *hot = rig_method(&lab->rig, i);
+        WorkloadMethod *method = workload_method_new();
+        method->identity = hot_method_identity(hot);
+        method->name = g_strdup(hot->name);
+        method->tier = g_strdup(tier_name(hot->tier));
+        method->share = hot->share;
+        g_ptr_array_add(lab->workload.methods, method);
+    }
+}
+
+Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, GError **error)
+{
+    Lab *lab = lab_new(subject, options);
+    g_autoptr(Workload) workload = &lab->workload;
+    lab->rig.scratch = scratch_new(error);
+    if (!lab->rig.scratch)
+        return NULL;
+    lab->rig.preparation = options->preparation ? preparation_load(options->preparation, error)
+                                                : survey_run(&lab->rig, skipped, error);
+    if (!lab->rig.preparation)
+        return NULL;
+    lab->live = live_new(&lab->rig);
+    list_methods(lab);
+    publish(lab);
+    return g_steal_pointer(&workload);
+}

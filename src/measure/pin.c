@@ -1,0 +1,39 @@
+#include "measure/pin.h"
+
+#include <unistd.h>
+
+#define PGO_TRAILER "*** END PGO Data ***\n"
+
+gboolean pin_prepare(PinMode mode, GBytes *data, const char *path, GStrvBuilder *settings,
+                     GError **error)
+{
+    if (mode == PIN_NONE)
+        return TRUE;
+    g_autofree char *path_setting = g_strconcat("DOTNET_PGODataPath=", path, NULL);
+    g_strv_builder_add(settings, path_setting);
+    if (mode == PIN_RECORD) {
+        g_strv_builder_add(settings, "DOTNET_WritePGOData=1");
+        return TRUE;
+    }
+    /* The runtime ignores the file while it is counting or writing. */
+    g_strv_builder_add_many(settings, "DOTNET_ReadPGOData=1", "DOTNET_WritePGOData=0",
+                            "DOTNET_TieredPGO=0", NULL);
+    if (mode == PIN_REPLAY_EAGER)
+        g_strv_builder_add_many(settings, "DOTNET_TC_CallCountingDelayMs=0",
+                                "DOTNET_TC_CallCountThreshold=2", NULL);
+    /* Written for each process, since some versions of the runtime empty the file as they read. */
+    gsize size;
+    const char *text = g_bytes_get_data(data, &size);
+    return g_file_set_contents_full(path, text ? text : "", (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                    0600, error);
+}
+
+GBytes *pin_take(const char *path)
+{
+    g_autofree char *text = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &text, &size, NULL) || !g_str_has_suffix(text, PGO_TRAILER))
+        return NULL;
+    unlink(path);
+    return g_bytes_new_take(g_steal_pointer(&text), size);
+}

@@ -1,0 +1,81 @@
+/* One process of the subject under the agent: its code, its compilations and its timings, kept up
+ * to date by trial_step. The survey, the live process and the fresh ones are all trials. */
+#pragma once
+
+#include "host/scratch.h"
+#include "measure/lab.h"
+#include "measure/pin.h"
+#include "measure/preparation.h"
+#include "measure/timings.h"
+#include "profile/recorder.h"
+#include "target/steering.h"
+
+/* What the trials of one lab share. */
+typedef struct {
+    Subject *subject;
+    LabOptions options; /* with the defaults filled in */
+    Scratch *scratch;
+    Catalog *catalog;
+    Preparation *preparation; /* NULL during the survey */
+} Rig;
+
+typedef struct {
+    const char *activity; /* for the progress bar */
+    PinMode pin;
+    bool sampled;
+    uint32_t watch;
+    const Variant *const *variants; /* by hot method, NULL for one left alone; or NULL for all */
+} TrialOptions;
+
+typedef struct {
+    Rig *rig;
+    SubjectRun *run;
+    Target *target;
+    Recorder *recorder;
+    Steering *steering;
+    Timings timings;
+    char *pgo_path;
+    uint64_t start_ns;
+    uint64_t last_code_ns; /* when any method was last compiled */
+    bool finished;
+
+    const char *activity;
+    uint64_t reported_ns;
+    guint methods_seen;
+    const Method **methods; /* by hot method; NULL until the process mentions it */
+} Trial;
+
+Trial *trial_start(Rig *rig, const TrialOptions *options, GError **error);
+/* Ends the process. */
+void trial_free(Trial *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+
+/* Waits a little for news, and takes in all there is. Fails on Ctrl-C. */
+gboolean trial_step(Trial *trial, GError **error);
+/* The same without waiting. Lines that are read later were written later. */
+gboolean trial_drain(Trial *trial, GError **error);
+
+/* The latest code of a hot method in the tier under test, or NULL. */
+const CodeVersion *trial_code(Trial *trial, guint method);
+/* The latest code of a hot method in a given tier, or NULL. */
+const CodeVersion *trial_code_in_tier(Trial *trial, guint method, Tier tier);
+/* How that code was steered, or NULL. */
+const Compilation *trial_compilation(const Trial *trial, const CodeVersion *code);
+
+/* Whether the program has ended with a failure, or has gone too long without a timing. If so, the
+ * outcome and its detail are filled in. */
+bool trial_went_wrong(const Trial *trial, Timing *timing);
+
+/* Rules from variants as in TrialOptions. */
+SteeringRules *rig_rules(const Rig *rig, const Variant *const *variants);
+
+/* How long a new process may take to bring the hot methods to their tiers. */
+uint64_t rig_optimise_patience_ns(const Rig *rig);
+
+static inline HotMethod *rig_method(const Rig *rig, guint method)
+{
+    return g_ptr_array_index(rig->preparation->methods, method);
+}
+
+/* Sets an outcome other than OK. Returns TRUE, since that is no error. */
+gboolean timing_fail(Timing *timing, Outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);

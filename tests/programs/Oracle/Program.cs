@@ -1,0 +1,65 @@
+using static Kernel;
+
+// Usage: Oracle MODE
+// Prints "cost=N" about once a millisecond. N is 100 for the JIT's default code, 50 when Left alone
+// is not inlined and 200 when Right alone is not. It is 900 when neither is, as in Tier0.
+TextWriter output = Console.Out;
+switch (args[0])
+{
+    case "steady":
+        while (true) Report(Batch());
+    case "two": // Second's answer counts for half as much
+        while (true) output.WriteLine($"cost={Cost(Batch()) + Cost(Second(200_000)) / 2}");
+    case "buffered": // each line is written some 25 batches after its work
+        output = new StreamWriter(Console.OpenStandardOutput(), bufferSize: 256);
+        while (true) Report(Batch());
+    case "flood":
+        for (output = new StreamWriter(Console.OpenStandardOutput()); ;) Report(Work(4000));
+    case "long-call":
+        Endless(Report);
+        break;
+    case "once": // ends soon after Work is optimised, and only then reports
+        for (int i = 0; i < 3000 && Batch() == Called.Both; i++) { }
+        for (int i = 0; i < 400; i++) Batch();
+        Report(Batch());
+        break;
+    case "variant-crashes":
+        while (true) Report(Trap(Batch(), () => Environment.FailFast("miscompiled")));
+    case "variant-hangs":
+        while (true) Report(Trap(Batch(), () => Thread.Sleep(Timeout.Infinite)));
+    case "crashes":
+        Report(Batch());
+        throw new InvalidOperationException("out of cheese");
+    case "hangs":
+        Report(Batch());
+        Thread.Sleep(Timeout.Infinite);
+        break;
+    case "idle": // all its time goes to native code and the kernel
+        for (int i = 0; i < 3000; i++) Directory.GetFiles("/proc/self");
+        Report(Called.Neither);
+        break;
+    default:
+        throw new ArgumentException($"no mode named {args[0]}");
+}
+
+void Report(Called called) => output.WriteLine($"cost={Cost(called)}");
+
+static int Cost(Called called) => called switch
+{
+    Called.Neither => 100,
+    Called.Left => 50,
+    Called.Right => 200,
+    _ => 900,
+};
+
+static Called Batch()
+{
+    Work(150_000);
+    return Work(150_000);
+}
+
+static Called Trap(Called called, Action fault)
+{
+    if (called == Called.Right) fault();
+    return called;
+}

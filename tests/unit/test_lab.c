@@ -1,0 +1,130 @@
+/* The parts of the lab that need no process: which timings count, and what a survey leaves. */
+#include "unit.h"
+
+#include "host/clock.h"
+#include "host/scratch.h"
+#include "measure/pin.h"
+#include "measure/preparation.h"
+#include "measure/timings.h"
+
+#include <string.h>
+
+static void add(Timings *timings, uint64_t start_ms, uint64_t end_ms, double cost)
+{
+    timings_add(timings, &(SubjectValue){start_ms * NS_PER_MS, end_ms * NS_PER_MS, cost, cost});
+}
+
+TEST(a_value_that_straddles_an_edge_is_dropped)
+{
+    g_auto(Timings) timings;
+    timings_init(&timings);
+    for (uint64_t i = 0; i < 6; i++)
+        add(&timings, 10 * i, 10 * i + 10, (double)i);
+    Selection taken = timings_select(&timings, (Window){15 * NS_PER_MS, 55 * NS_PER_MS});
+    assert_int_equal(taken.entries, 3);
+    assert_int_equal(taken.span_ns, 30 * NS_PER_MS);
+    assert_float_equal(selection_median(taken), 3, 0);
+    assert_int_equal(timings_select(&timings, (Window){.from_index = 4}).entries, 2);
+    assert_int_equal(timings_select(&timings, (Window){.from_ns = 51 * NS_PER_MS}).entries, 0);
+}
+
+TEST(lines_read_together_are_as_old_as_the_first)
+{
+    g_auto(Timings) timings;
+    timings_init(&timings);
+    add(&timings, 0, 30, 900);
+    add(&timings, 30, 30, 900); /* read after the swap at 20, but perhaps written before it */
+    add(&timings, 30, 60, 90);
+    add(&timings, 60, 60, 110);
+    Selection taken = timings_select(&timings, (Window){.from_ns = 20 * NS_PER_MS});
+    assert_true(taken.entries == 1 && taken.values == 2);
+    assert_float_equal(selection_median(taken), 100, 1e-9);
+}
+
+TEST(a_flood_takes_memory_by_time_and_not_by_lines)
+{
+    g_auto(Timings) timings;
+    timings_init(&timings);
+    for (uint64_t ns = 0; ns < 100 * NS_PER_MS; ns += 500)
+        timings_add(&timings, &(SubjectValue){ns, ns + 500, 1, 1});
+    assert_int_equal(timings_select(&timings, (Window){0}).values, 200000);
+    assert_true(timings.entries->len <= 500);
+    timings_forget(&timings);
+    add(&timings, 100, 101, 7);
+    assert_int_equal(timings_select(&timings, (Window){.from_index = 200000}).values, 1);
+}
+
+static GBytes *example_preparation(void)
+{
+    g_autoptr(Preparation) preparation = preparation_new();
+    HotMethod *hot = hot_method_new();
+    *hot = (HotMethod){{1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR,
+                       2,         0.5,        77,                123,                     hot->doubts};
+    doubt_add(hot->doubts, "Said %s.", "once");
+    doubt_add(hot->doubts, "Said once.");
+    g_ptr_array_add(preparation->methods, hot);
+    preparation->pace = (Pace){true, false, 1, 2, 3, 4};
+    g_bytes_unref(preparation->pgo_data);
+    preparation->pgo_data = g_bytes_new("counts", 6);
+    return preparation_save(preparation);
+}
+
+TEST(a_preparation_comes_back_whole)
+{
+    g_autoptr(GBytes) saved = example_preparation();
+    g_autoptr(Preparation) loaded = preparation_load(saved, NULL);
+    const HotMethod *hot = loaded->methods->pdata[0];
+    g_autofree char *identity = hot_method_identity(hot);
+    assert_string_equal(identity, "01020300000000000000000000000000:06000004<int>");
+    assert_string_equal(hot->name, "Caf\xe9.Run");
+    assert_int_equal(hot->doubts->len, 1);
+    assert_true(loaded->pace.steady && !loaded->pace.ends && loaded->pace.warm_values == 4);
+    g_autoptr(GBytes) again = preparation_save(loaded);
+    assert_true(g_bytes_equal(saved, again));
+}
+
+TEST(a_newer_or_cut_preparation_is_refused)
+{
+    g_autoptr(GBytes) saved = example_preparation();
+    gsize size = g_bytes_get_size(saved);
+    for (gsize length = 0; length <= size; length++) {
+        guint8 *bytes = g_memdup2(g_bytes_get_data(saved, NULL), size);
+        bytes[0] += length == size;
+        g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, length);
+        g_autoptr(GError) error = NULL;
+        assert_null(preparation_load(damaged, &error));
+        assert_non_null(strstr(error->message, "--fresh"));
+    }
+}
+
+TEST(only_a_whole_profile_is_taken_and_only_once)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autofree char *path = scratch_file(scratch, "pgo.txt");
+    assert_true(g_file_set_contents(path, "*** START PGO Data, max index = 1 ***\n@@@", -1, NULL));
+    assert_null(pin_take(path));
+    assert_true(g_file_set_contents(path, "counts\n*** END PGO Data ***\n", -1, NULL));
+    g_autoptr(GBytes) data = pin_take(path);
+    assert_non_null(data);
+    assert_null(pin_take(path));
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    assert_true(pin_prepare(PIN_REPLAY, data, path, builder, NULL));
+    g_auto(GStrv) settings = g_strv_builder_end(builder);
+    assert_string_equal(g_environ_getenv(settings, "DOTNET_TieredPGO"), "0");
+    g_autoptr(GBytes) copy = pin_take(g_environ_getenv(settings, "DOTNET_PGODataPath"));
+    assert_true(g_bytes_equal(copy, data));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_value_that_straddles_an_edge_is_dropped),
+        cmocka_unit_test(lines_read_together_are_as_old_as_the_first),
+        cmocka_unit_test(a_flood_takes_memory_by_time_and_not_by_lines),
+        cmocka_unit_test(a_preparation_comes_back_whole),
+        cmocka_unit_test(a_newer_or_cut_preparation_is_refused),
+        cmocka_unit_test(only_a_whole_profile_is_taken_and_only_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
