@@ -253,10 +253,12 @@ char *disasm_cpu_text(const uint8_t *bytes, size_t size, uint64_t address, Disas
         ZydisFormatterTokenGetValue(token, &type, &value);
         uint64_t spelled = namer ? token_address(&instruction, type, value) : 0;
         const char *name = spelled ? namer(spelled, data) : NULL;
+        if (value[0] == '*' && syntax == DISASM_ATT)
+            continue;
         if (name && value[0] == '$')
             g_string_append_c(text, '$');
         g_string_append(text, name ? name : value);
-        if (needs_star && type == ZYDIS_TOKEN_WHITESPACE) { /* Zydis 4.0 leaves it out */
+        if (needs_star && type == ZYDIS_TOKEN_WHITESPACE) { /* Zydis 4.0 has it only at times */
             g_string_append_c(text, '*');
             needs_star = false;
         }

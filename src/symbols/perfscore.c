@@ -132,6 +132,8 @@ static void spread_from(Spread *spread, uint32_t from)
 {
     const Disasm *disasm = spread->disasm;
     const Block *block = &disasm->blocks[from];
+    if (block->edge_count == 0)
+        return;
     const uint32_t *successors = disasm->edges + block->first_edge;
     double total = 0;
     for (uint32_t i = 0; i < block->edge_count; i++)

@@ -92,13 +92,17 @@ TEST(formats_both_syntaxes_with_names)
 {
     g_autoptr(Disasm) disasm = DECODE("\x48\xb8\x90\x78\x56\x34\x12\x7f\x00\x00"
                                       "\xff\x15\x10\x00\x00\x00"
-                                      "\x8b\x47\xf8"
+                                      "\xff\x50\x20\xff\xe1\xe8\x00\x00\x00\x00"
+"\x8b\x47\xf8"
                                       "\x62\xf1\xfd\x48\x58\xc1"
                                       "\x0f\x1f\x40\x00"
                                       "\x06");
     static const char *const expected[][3] = {
         {"mov rax, 0x7f1234567890", "mov rax, Square", "mov $Square, %rax"},
-        {"call qword ptr [0x7f1200001020]", "call qword ptr [cell]", "callq *cell"},
+        {"call qword ptr [0x7f1200001020]", "call qword ptr [cell]", "call *cell"},
+        {"call qword ptr [rax+0x20]", "call qword ptr [rax+0x20]", "call *0x20(%rax)"},
+        {"jmp rcx", "jmp rcx", "jmp *%rcx"},
+        {"call 0x7f120000101a", "call cell", "call cell"},
         {"mov eax, dword ptr [rdi-0x8]", "mov eax, dword ptr [rdi-0x8]", "movl -0x8(%rdi), %eax"},
         {"vaddpd zmm0, zmm0, zmm1", "vaddpd zmm0, zmm0, zmm1", "vaddpd %zmm1, %zmm0, %zmm0"},
         {"nop", "nop", "nop"},
