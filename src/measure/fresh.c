@@ -80,7 +80,7 @@ static uint64_t superseded_at(const Fresh *fresh)
 static gboolean time_window(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
-    const Pace *pace = &trial->rig->preparation->pace;
+    const SubjectPace *pace = &trial->rig->preparation->pace;
     if (!trial_drain(trial, error))
         return FALSE;
     Window window = {clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS,
@@ -133,7 +133,7 @@ static void note_code(const Fresh *fresh)
 gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
                     GError **error)
 {
-    const Pace *pace = &rig->preparation->pace;
+    const SubjectPace *pace = &rig->preparation->pace;
     /* Describing code in detail slows start-up, which counts in a whole run's time. */
     bool detailed = pace->steady || rig->options.untimed;
     TrialOptions options = {
@@ -150,12 +150,11 @@ gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timin
     if (timing->outcome != OUTCOME_OK)
         return TRUE;
     note_code(&fresh);
-    if (pace->steady)
-        return time_window(&fresh, error);
-    if (pace->ends || !rig->options.untimed)
-        return time_to_the_end(&fresh, error);
-    timing->cost = NAN;
-    return TRUE;
+    if (pin == PIN_NONE && rig->options.untimed) {
+        timing->cost = NAN;
+        return TRUE;
+    }
+    return pace->steady ? time_window(&fresh, error) : time_to_the_end(&fresh, error);
 }
 
 gboolean fresh_build(Rig *rig, guint method, const Variant *const *variants, BuildReport *report,

@@ -81,7 +81,7 @@ static gboolean attempt(Lab *lab, const Request *request, Timing *timing, GError
         live_stop(lab->live);
         return fresh_time(&lab->rig, PIN_NONE, request->variants, timing, error);
     }
-    const Pace *pace = &lab->rig.preparation->pace;
+    const SubjectPace *pace = &lab->rig.preparation->pace;
     if (!live_obstacle(lab->live) && (request->kind == REQUEST_BUILD || pace->steady)) {
         if (!live_try(lab->live, request->method, request->variants[request->method],
                       request->report, timing, error))
@@ -196,7 +196,7 @@ static gboolean lab_slice(Workload *workload, guint method, const Variant *varia
                           GError **error)
 {
     Lab *lab = (Lab *)workload;
-    const Pace *pace = &lab->rig.preparation->pace;
+    const SubjectPace *pace = &lab->rig.preparation->pace;
     if (lab->rig.options.untimed && !pace->steady && !pace->ends)
         return timing_fail(timing, OUTCOME_VOID, "the program gives no timings");
     g_autofree const Variant **variants = variants_of_one(lab, method, variant);

@@ -21,7 +21,9 @@ typedef struct {
     double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
     guint kinds;    /* a bit for each DecisionKind that was asked for; 0 for whichever there are */
     gboolean show_output;
-    gboolean untimed; /* only code is wanted, so the program need neither end nor yield timings */
+    /* Only code is wanted: the program need neither end nor yield timings, and a confirmation stops
+     * at the code and has no cost. */
+    gboolean untimed;
 
     /* Workload.preparation of an earlier lab for the same subject and the same choice of methods,
      * or NULL. With it, opening runs nothing. */

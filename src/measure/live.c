@@ -150,7 +150,7 @@ static void request_swap(Live *live, pid_t pid, guint method, const Variant *var
 static bool swap_is_overdue(const Live *live, uint64_t requested)
 {
     const Trial *trial = live->trial;
-    const Pace *pace = &live->rig->preparation->pace;
+    const SubjectPace *pace = &live->rig->preparation->pace;
     uint64_t patience = 2 * NS_PER_SECOND + (pace->steady ? 10 * pace->value_ns : 0);
     uint64_t busy = CLAMP(trial->last_code_ns, requested, requested + 5 * patience);
     uint64_t now = trial->timings.count ? trial->timings.last_ns : clock_now_ns();

@@ -117,7 +117,7 @@ GBytes *preparation_save(const Preparation *preparation)
     g_variant_builder_init(&methods, G_VARIANT_TYPE("a" METHOD_TYPE));
     for (guint i = 0; i < preparation->methods->len; i++)
         g_variant_builder_add_value(&methods, method_save(preparation->methods->pdata[i]));
-    const Pace *pace = &preparation->pace;
+    const SubjectPace *pace = &preparation->pace;
     GVariant *body = g_variant_new(
         "(a" METHOD_TYPE PACE_TYPE "@ay@aay)", &methods, (gboolean)pace->steady,
         (gboolean)pace->ends, pace->optimise_ns, pace->settle_ns, pace->value_ns, pace->warm_values,
@@ -134,7 +134,7 @@ static Preparation *body_load(GVariant *body)
     g_autoptr(GVariant) methods = NULL;
     g_autoptr(GVariant) pgo_data = NULL;
     g_autoptr(GVariant) doubts = NULL;
-    Pace *pace = &preparation->pace;
+    SubjectPace *pace = &preparation->pace;
     gboolean steady, ends;
     g_variant_get(body, "(@a" METHOD_TYPE PACE_TYPE "@ay@aay)", &methods, &steady, &ends,
                   &pace->optimise_ns, &pace->settle_ns, &pace->value_ns, &pace->warm_values,

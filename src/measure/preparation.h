@@ -25,11 +25,11 @@ typedef struct {
     uint64_t settle_ns;   /* from then until the other hot code stopped changing */
     uint64_t value_ns;    /* that one settled value takes, or the whole run if not steady */
     uint64_t warm_values; /* that came before the code had settled */
-} Pace;
+} SubjectPace;
 
 typedef struct {
     GPtrArray *methods; /* HotMethod, hottest first */
-    Pace pace;
+    SubjectPace pace;
     GBytes *pgo_data;  /* as the runtime wrote it; empty if there is none */
     GPtrArray *doubts; /* char * */
 } Preparation;

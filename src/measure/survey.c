@@ -162,7 +162,7 @@ static gboolean watch(Survey *survey, GError **error)
 }
 
 /* Fills in the pace but for the methods' part, and returns the time from which samples count. */
-static uint64_t pace_measure(const Survey *survey, Pace *pace)
+static uint64_t pace_measure(const Survey *survey, SubjectPace *pace)
 {
     const Trial *trial = survey->trial;
     uint64_t end = trial->finished ? target_exit(trial->target)->end_ns : clock_now_ns();
@@ -182,7 +182,7 @@ static uint64_t pace_measure(const Survey *survey, Pace *pace)
     return from;
 }
 
-static void pace_add_methods(const Survey *survey, Pace *pace, const GPtrArray *chosen,
+static void pace_add_methods(const Survey *survey, SubjectPace *pace, const GPtrArray *chosen,
                              const Tally *tally)
 {
     uint64_t optimised = survey->trial->start_ns;

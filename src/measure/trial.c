@@ -192,7 +192,7 @@ uint64_t rig_optimise_patience_ns(const Rig *rig)
 /* A hung variant should not cost the whole time-out when the program is known to be quick. */
 static uint64_t patience_ns(const Trial *trial)
 {
-    const Pace *pace = &trial->rig->preparation->pace;
+    const SubjectPace *pace = &trial->rig->preparation->pace;
     uint64_t usual = pace->value_ns + (trial->timings.count ? 0 : pace->optimise_ns);
     return MIN((uint64_t)(trial->rig->options.timeout * NS_PER_SECOND),
                10 * NS_PER_SECOND + 20 * usual);

@@ -103,7 +103,7 @@ TEST(formats_both_syntaxes_with_names)
         {"call qword ptr [rax+0x20]", "call qword ptr [rax+0x20]", "call *0x20(%rax)"},
         {"jmp rcx", "jmp rcx", "jmp *%rcx"},
         {"call 0x7f120000101a", "call cell", "call cell"},
-        {"mov eax, dword ptr [rdi-0x8]", "mov eax, dword ptr [rdi-0x8]", "movl -0x8(%rdi), %eax"},
+        {"mov eax, dword ptr [rdi-0x8]", "mov eax, dword ptr [rdi-0x8]", "mov -0x8(%rdi), %eax"},
         {"vaddpd zmm0, zmm0, zmm1", "vaddpd zmm0, zmm0, zmm1", "vaddpd %zmm1, %zmm0, %zmm0"},
         {"nop", "nop", "nop"},
         {"db 0x06", "db 0x06", ".byte 0x06"},

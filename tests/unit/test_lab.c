@@ -63,7 +63,7 @@ static GBytes *example_preparation(void)
     doubt_add(hot->doubts, "Said %s.", "once");
     doubt_add(hot->doubts, "Said once.");
     g_ptr_array_add(preparation->methods, hot);
-    preparation->pace = (Pace){true, false, 1, 2, 3, 4};
+    preparation->pace = (SubjectPace){true, false, 1, 2, 3, 4};
     g_bytes_unref(preparation->pgo_data);
     preparation->pgo_data = g_bytes_new("counts", 6);
     return preparation_save(preparation);
