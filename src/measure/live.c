@@ -219,7 +219,7 @@ static bool start(Live *live, Attempt *attempt)
     TrialOptions options = {
         .activity = "warming up",
         .pin = PIN_REPLAY_EAGER,
-        .watch = WATCH_CODE | WATCH_DETAIL | WATCH_PROMPTLY,
+        .watch = WATCH_CODE | WATCH_DETAIL,
         .variants = variants,
     };
     live->trial = trial_start(live->rig, &options, &attempt->error);

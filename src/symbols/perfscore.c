@@ -8,6 +8,8 @@
 
 #define TRIPS 16.0
 #define DEEPEST_LOOP 6 /* deeper loops multiply no further */
+#define LONGEST_PREHEADER 3
+#define ODDS_INTO_LOOP 40.0
 #define ODDS_OUT_OF_LINE 0.03
 #define ODDS_SKIP 0.4 /* of a forward branch: the JIT makes the likelier side fall through */
 
@@ -100,6 +102,27 @@ static void count_exits(Spread *spread)
     }
 }
 
+static bool is_header(const Disasm *disasm, uint32_t block)
+{
+    uint32_t loop = disasm->blocks[block].loop;
+    return loop != DISASM_NONE && disasm->loops[loop].header == block;
+}
+
+/* Whether an edge leads straight into a new loop. The JIT tests for an empty loop before some loops
+ * and not before others, and that must not change their weight. */
+static bool enters_loop(const Disasm *disasm, uint32_t from, uint32_t to)
+{
+    for (int hops = 0; hops < LONGEST_PREHEADER; hops++) {
+        const Block *block = &disasm->blocks[to];
+        if (is_header(disasm, to))
+            return !disasm_loop_contains(disasm, block->loop, from);
+        if (block->edge_count != 1)
+            break;
+        to = disasm->edges[block->first_edge];
+    }
+    return false;
+}
+
 /* Of an edge that leaves no loop, against the block's other such edges. */
 static double edge_odds(const Spread *spread, uint32_t from, uint32_t to)
 {
@@ -110,6 +133,8 @@ static double edge_odds(const Spread *spread, uint32_t from, uint32_t to)
         return 1;
     if (goes_out_of_line(spread, from, to))
         return ODDS_OUT_OF_LINE;
+    if (enters_loop(spread->disasm, from, to))
+        return ODDS_INTO_LOOP;
     return to == block->next ? 1 - ODDS_SKIP : ODDS_SKIP;
 }
 
@@ -120,12 +145,6 @@ static double exit_flow(const Spread *spread, uint32_t from, uint32_t to, uint32
     if (goes_out_of_line(spread, from, to))
         return spread->entries[loop] * (spread->exits[loop] ? ODDS_OUT_OF_LINE : 1);
     return spread->entries[loop] / spread->exits[loop];
-}
-
-static bool is_header(const Disasm *disasm, uint32_t block)
-{
-    uint32_t loop = disasm->blocks[block].loop;
-    return loop != DISASM_NONE && disasm->loops[loop].header == block;
 }
 
 static void spread_from(Spread *spread, uint32_t from)

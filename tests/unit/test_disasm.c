@@ -171,6 +171,12 @@ TEST(the_score_prefers_what_a_cse_does)
     assert_true(score_of("", load) < score_of("", divide));
 }
 
+TEST(a_test_for_an_empty_loop_does_not_lighten_the_loop)
+{
+    const char *divide = "\xf7\xf9", *guard = "\x85\xf6\x74\x06"; /* test esi, esi; je past */
+    assert_float_equal(score_of(guard, divide) / score_of("", divide), 1, 0.02);
+}
+
 /* Mostly short branches, to make tangled graphs. */
 static Disasm *random_code(GRand *random, size_t size)
 {
@@ -226,6 +232,7 @@ int main(void)
         cmocka_unit_test(the_hash_ignores_addresses_and_nothing_else),
         cmocka_unit_test(the_hash_ignores_the_stack_cookie),
         cmocka_unit_test(the_score_prefers_what_a_cse_does),
+        cmocka_unit_test(a_test_for_an_empty_loop_does_not_lighten_the_loop),
         cmocka_unit_test(any_bytes_are_tiled_ordered_and_scored),
         cmocka_unit_test(refuses_code_past_the_limit),
     };
