@@ -6,6 +6,13 @@
 
 #include <string.h>
 
+typedef struct {
+    const char *name;
+    const char *value;   /* decimal, or "all" for a list of methods */
+    double impact;       /* as in Decision */
+    const char *meaning; /* of that value, as an imperative */
+} Knob;
+
 /* clang-format off */
 static const Knob KNOBS[] = {
     {"JitAggressiveInlining",        "1",    0.60, "inline whatever can be inlined"},
@@ -50,12 +57,12 @@ static const Knob KNOBS[] = {
 };
 /* clang-format on */
 
-const Knob *knob_find(const char *name, const char *value)
+bool knob_is_vetted(const char *name)
 {
     for (const Knob *knob = KNOBS; knob < KNOBS + G_N_ELEMENTS(KNOBS); knob++)
-        if (g_str_equal(knob->name, name) && g_str_equal(knob->value, value))
-            return knob;
-    return NULL;
+        if (g_str_equal(knob->name, name))
+            return true;
+    return false;
 }
 
 static Decision *knob_decision(const Knob *knob, const KnobReport *asked)
