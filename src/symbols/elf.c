@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 /* From the C++ runtime (Itanium C++ ABI, section 3.4). */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
 typedef struct {
