@@ -32,20 +32,20 @@ static bool position_precedes(Position a, Position b)
     return a.depth != b.depth ? a.depth < b.depth : a.inner < b.inner;
 }
 
-/* An InlineContext starts with its parent, and the steered method's own has none. */
 static bool position_read(uintptr_t address, Position *position)
 {
     JitStatement statement;
     if (!memory_read(address, &statement, sizeof statement))
         return false;
     *position = (Position){statement.il_offset, 0, statement.il_offset};
-    for (uintptr_t context = statement.inline_context, parent; context; context = parent) {
-        if (!memory_read(context, &parent, sizeof parent) || position->depth > MAX_INLINE_DEPTH)
+    JitInlineContext context;
+    for (uintptr_t at = statement.inline_context; at; at = context.parent) {
+        if (!memory_read(at, &context, sizeof context) || position->depth > MAX_INLINE_DEPTH)
             return false;
-        if (parent && !memory_read(context + steer.layout->call_site_at, &position->outer,
-                                   sizeof position->outer))
+        if (context.parent &&
+            !memory_read(at + steer.layout->call_site_at, &position->outer, sizeof position->outer))
             return false;
-        position->depth += parent != 0;
+        position->depth += context.parent != 0;
     }
     return true;
 }

@@ -5,7 +5,6 @@
 #include "agent.h"
 
 #define STANDARD_HEURISTIC "Standard CSE Heuristic"
-#define BASE_HEURISTIC "Common CSE Heuristic"
 #define GREEDY_HEURISTIC "Parameterized CSE Heuristic" /* chosen by JitRLCSEGreedy */
 
 typedef bool (*PromotionCheck)(JitHeuristic *heuristic, JitCandidate *candidate);
@@ -118,14 +117,12 @@ static HeuristicMethods *heuristic_find(const JitImage *image, const char *name)
     return (HeuristicMethods *)slots;
 }
 
-/* Which methods a subclass overrides and which it inherits shows that the slots are in order. */
-static bool heuristic_is_standard(const HeuristicMethods *standard, const HeuristicMethods *base)
+/* Which methods two subclasses share, and which they do not, shows that the slots are in order. */
+static bool heuristics_are_siblings(const HeuristicMethods *a, const HeuristicMethods *b)
 {
-    return standard->perform_cse == base->perform_cse && standard->cleanup == base->cleanup &&
-           standard->consider_candidates == base->consider_candidates &&
-           standard->promotion_check != base->promotion_check &&
-           standard->sort_candidates != base->sort_candidates &&
-           standard->consider_tree != base->consider_tree;
+    return a->initialize != b->initialize && a->sort_candidates != b->sort_candidates &&
+           a->promotion_check != b->promotion_check && a->perform_cse == b->perform_cse &&
+           a->cleanup == b->cleanup && a->consider_tree != b->consider_tree;
 }
 
 static bool heuristic_watch(const JitImage *image, HeuristicMethods *methods)
@@ -141,12 +138,9 @@ bool cse_hook(const JitImage *image)
 {
     HeuristicMethods *standard = heuristic_find(image, STANDARD_HEURISTIC);
     HeuristicMethods *greedy = heuristic_find(image, GREEDY_HEURISTIC);
-    const HeuristicMethods *base = heuristic_find(image, BASE_HEURISTIC);
-    if (!standard || !base || !heuristic_is_standard(standard, base))
+    if (!standard || !greedy || !heuristics_are_siblings(standard, greedy))
         return false;
     /* The greedy heuristic never asks PromotionCheck, so its CSEs can only be counted. */
-    if (greedy && greedy->perform_cse == base->perform_cse)
-        heuristic_watch(image, greedy);
-    return heuristic_watch(image, standard) &&
+    return heuristic_watch(image, greedy) && heuristic_watch(image, standard) &&
            jit_image_patch(image, &standard->promotion_check, (uintptr_t)promotion_check_hook);
 }

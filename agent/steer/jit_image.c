@@ -99,12 +99,13 @@ static void segment_read(JitImage *image, const ElfW(Phdr) * segment, Span span)
         return;
     if (!image->major)
         version_read(image, span);
-    if (segment->p_flags & PF_W)
-        image->data = span; /* the last one, since relro may have its own before it */
-    else if (segment->p_flags & PF_X)
-        image->code = span;
-    else if (span.end - span.start > image->constants.end - image->constants.start)
-        image->constants = span;
+    /* Of several segments of one kind, the largest is the real one. The others are relro, or what a
+     * packager's patchelf added. */
+    Span *kind = segment->p_flags & PF_W   ? &image->data
+                 : segment->p_flags & PF_X ? &image->code
+                                           : &image->constants;
+    if (span.end - span.start > kind->end - kind->start)
+        *kind = span;
 }
 
 static int jit_visit(struct dl_phdr_info *library, size_t size, void *data)

@@ -54,6 +54,11 @@ typedef struct {
     int32_t il_offset; /* negative in a statement that the JIT made up */
 } JitStatement;
 
+/* InlineContext (inline.h). The steered method's own has no parent. */
+typedef struct {
+    uintptr_t strategy, parent;
+} JitInlineContext;
+
 /* GenTree. Nodes are threaded in the order of execution, so a node's last operand precedes it. */
 typedef struct {
     uint8_t kind, type;
