@@ -53,8 +53,7 @@ static gboolean await_code(const Fresh *fresh, GError **error)
             return TRUE;
         bool late = clock_now_ns() - trial->start_ns > rig_optimise_patience_ns(trial->rig);
         /* A program that is silent as well may be hung, which is a finding. */
-        bool alive = trial->timings.count ||
-                     (trial->rig->options.untimed && !trial->rig->preparation->pace.steady);
+        bool alive = trial->timings.count || rig_is_silent(trial->rig);
         if (trial->finished || (late && alive))
             return timing_fail(fresh->timing, OUTCOME_VOID, "the method never reached %s: %s",
                                tier_name(awaited->tier), awaited->name);

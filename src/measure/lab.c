@@ -196,8 +196,7 @@ static gboolean lab_slice(Workload *workload, guint method, const Variant *varia
                           GError **error)
 {
     Lab *lab = (Lab *)workload;
-    const SubjectPace *pace = &lab->rig.preparation->pace;
-    if (lab->rig.options.untimed && !pace->steady && !pace->ends)
+    if (rig_is_silent(&lab->rig))
         return timing_fail(timing, OUTCOME_VOID, "the program gives no timings");
     g_autofree const Variant **variants = variants_of_one(lab, method, variant);
     return serve(lab, &(Request){REQUEST_SLICE, method, variants, NULL}, timing, error);

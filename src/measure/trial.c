@@ -184,6 +184,11 @@ gboolean timing_fail(Timing *timing, Outcome outcome, const char *format, ...)
     return TRUE;
 }
 
+bool rig_is_silent(const Rig *rig)
+{
+    return rig->options.untimed && !rig->preparation->pace.steady && !rig->preparation->pace.ends;
+}
+
 uint64_t rig_optimise_patience_ns(const Rig *rig)
 {
     return 5 * NS_PER_SECOND + 5 * rig->preparation->pace.optimise_ns;
@@ -207,7 +212,7 @@ bool trial_went_wrong(const Trial *trial, Timing *timing)
         g_autofree char *how = target_exit_describe(exit);
         return timing_fail(timing, OUTCOME_CRASHED, "the program %s", how);
     }
-    if (trial->rig->options.untimed && trial->timings.count == 0)
+    if (rig_is_silent(trial->rig))
         return false;
     uint64_t silence = clock_now_ns() - MAX(trial->start_ns, trial->timings.last_ns);
     return silence > patience_ns(trial) &&

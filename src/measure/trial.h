@@ -69,6 +69,8 @@ bool trial_went_wrong(const Trial *trial, Timing *timing);
 /* Rules from variants as in TrialOptions. */
 SteeringRules *rig_rules(const Rig *rig, const Variant *const *variants);
 
+/* Whether the program is not expected to give any timing. */
+bool rig_is_silent(const Rig *rig);
 /* How long a new process may take to bring the hot methods to their tiers. */
 uint64_t rig_optimise_patience_ns(const Rig *rig);
 

@@ -10,15 +10,16 @@ static class Kernel
 
     public static long Sink;
 
+    // All ones if the caller has that name. Masking the result keeps the call from being a tail call.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static int HasFrame(string name) =>
-        new StackFrame(1, false).GetMethod()?.Name == name ? 1 : 0;
+    static int FrameOf(string name) =>
+        new StackFrame(1, false).GetMethod()?.Name == name ? -1 : 0;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    static Called Left() => (Called)(HasFrame(nameof(Left)) * (int)Called.Left);
+    static Called Left() => (Called)FrameOf(nameof(Left)) & Called.Left;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    static Called Right() => (Called)(HasFrame(nameof(Right)) * (int)Called.Right);
+    static Called Right() => (Called)FrameOf(nameof(Right)) & Called.Right;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static Called Work(long rounds)

@@ -18,9 +18,8 @@ switch (args[0])
     case "long-call":
         Endless(Report);
         break;
-    case "once": // ends soon after Work is optimised, and only then reports
-        for (int i = 0; i < 3000 && Batch() == Called.Both; i++) { }
-        for (int i = 0; i < 400; i++) Batch();
+    case "once": // reports only as it ends
+        for (int i = 0; i < 150; i++) Batch();
         Report(Batch());
         break;
     case "variant-crashes":
