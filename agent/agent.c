@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 Agent agent = {
+    .unloading = PTHREAD_MUTEX_INITIALIZER,
     .listener = -1,
     .channel = {.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1},
 };

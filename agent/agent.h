@@ -1,8 +1,8 @@
 /* The agent's one state, and the few services that all its parts use.
  *
  * The runtime calls the agent on its own threads. Those callbacks describe what happened and put
- * it on the channel, which never waits. One worker thread takes the command's requests. No lock of
- * the agent's is held across a call into the runtime. */
+ * it on the channel, which never waits. One worker thread takes the command's requests. The lock of
+ * the channel is never held across a call into the runtime. */
 #pragma once
 
 #include "channel.h"
@@ -18,6 +18,8 @@ typedef struct {
     bool attached;         /* The process has run without the present conversation. */
     atomic_bool shut_down; /* The runtime must not be called any more. */
     atomic_uint watch;     /* WATCH_ flags of the present conversation. */
+    atomic_bool saw_unload;
+    pthread_mutex_t unloading;
     /* These belong to the worker, and to Initialize before there is one. */
     int listener;
     bool started;

@@ -137,7 +137,7 @@ void channel_note(const char *format, ...)
 bool channel_has_told(ToldKind kind, uint64_t id)
 {
     CHANNEL_LOCKED(channel);
-    return channel->socket < 0 || id_set_has(&channel->told[kind], id);
+    return id_set_has(&channel->told[kind], id);
 }
 
 void channel_tell_once(ToldKind kind, uint64_t id, const Message *message)

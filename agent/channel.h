@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-typedef enum { TOLD_MODULE, TOLD_METHOD, TOLD_SYMBOL, TOLD_KIND_COUNT } ToldKind;
+typedef enum { TOLD_MODULE, TOLD_METHOD, TOLD_SYMBOL, TOLD_CODE, TOLD_KIND_COUNT } ToldKind;
 
 typedef struct {
     pthread_mutex_t lock;

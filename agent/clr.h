@@ -5,6 +5,8 @@
  * in dotnet/runtime. Out-parameters may be NULL unless the runtime's documentation says otherwise. */
 #pragma once
 
+#include "wire/address.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,12 +25,6 @@ static inline bool clr_failed(HResult result)
 {
     return result >> 31;
 }
-
-typedef struct {
-    uint32_t a;
-    uint16_t b, c;
-    uint8_t d[8];
-} Guid;
 
 typedef void (*ComSlot)(void);
 typedef struct {

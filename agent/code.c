@@ -96,63 +96,95 @@ static void code_add_tree(CodeMessage *code, Writer *nodes, Writer *mappings)
     }
 }
 
-static void code_add_bytes(CodeMessage *code, Writer *bytes)
+static Message code_begin(const MethodEvent *event, uint64_t time_ns)
 {
-    uint8_t *copy = writer_extend(bytes, code->size);
-    if (!copy)
-        return;
-    /* The runtime has just said that the code is there, and holds it there. */
-    Cursor live = cursor_make((const void *)(uintptr_t)code->address, code->size);
-    cursor_copy(&live, copy, code->size);
-    code->bytes = copy;
-    code->byte_count = code->size;
-    references_describe(code);
+    return (Message){.type = MESSAGE_CODE,
+                     .time_ns = time_ns,
+                     .code = {.method = event->method,
+                              .address = event->address,
+                              .size = event->size,
+                              .tier = event->tier}};
 }
 
-static void code_queue(const MethodEvent *event, uint64_t rejit_id, uint64_t time_ns)
+static void code_add_il_map(CodeMessage *code)
 {
-    Message message = {.type = MESSAGE_CODE, .time_ns = time_ns};
+    if (pending.il_map_method != code->method)
+        return;
+    code->il_map = (const IlMapping *)pending.il_map.data;
+    code->il_count = (uint32_t)(pending.il_map.size / sizeof(IlMapping));
+}
+
+static void compiled_code_send(const MethodEvent *event, uint64_t rejit_id)
+{
+    Message message = code_begin(event, pending.time_ns);
     CodeMessage *code = &message.code;
-    *code = (CodeMessage){.method = event->method,
-                          .rejit_id = rejit_id,
-                          .address = event->address,
-                          .size = event->size,
-                          .tier = event->tier};
-    describe_compiled_method(event);
-    WRITER_AUTO(bytes);
+    code->rejit_id = rejit_id;
+    if (event->is_dynamic || !describe_method(event->method)) {
+        describe_module(event->module, 0);
+        describe_method_from_event(event);
+    }
     WRITER_AUTO(nodes);
     WRITER_AUTO(mappings);
     if (wants_detail()) {
-        code_add_bytes(code, &bytes);
+        code->bytes = (const uint8_t *)(uintptr_t)code->address;
+        code->byte_count = code->size;
+        references_describe(code);
         code_add_tree(code, &nodes, &mappings);
-        if (pending.il_map_method == code->method) {
-            code->il_map = (const IlMapping *)pending.il_map.data;
-            code->il_count = (uint32_t)(pending.il_map.size / sizeof(IlMapping));
-        }
+        code_add_il_map(code);
     }
-    channel_queue(&message);
+    if (agent.attached)
+        channel_tell_once(TOLD_CODE, code->address, NULL);
+    channel_send(&message);
 }
 
 void code_finish(FunctionId function, uint64_t rejit_id)
 {
     MethodEvent event;
     Cursor payload = cursor_make(pending.method_event.data, pending.method_event.size);
-    if (method_event_parse(payload, &event) && event.method == function) {
-        code_queue(&event, rejit_id, pending.time_ns);
-        channel_flush();
-    }
+    if (method_event_parse(payload, &event) && event.method == function)
+        compiled_code_send(&event, rejit_id);
     pending_clear();
 }
 
-void code_take_existing(Cursor payload)
+/* The listing is a moment old. Since then a dynamic method may have been collected, and an
+ * instantiation may have gone with the module of one of its arguments. */
+static bool existing_code_is_alive(const MethodEvent *event, uintptr_t *rejit_id)
+{
+    FunctionId function = 0;
+    return !event->is_dynamic && !(event->is_generic && agent.saw_unload) &&
+           clr_get_function_from_ip3(agent.info, event->address, &function, rejit_id) == S_OK &&
+           function == event->method;
+}
+
+void code_describe_existing(const ExistingMessage *existing)
 {
     MethodEvent event;
-    if (!method_event_parse(payload, &event))
+    if (!method_event_parse(cursor_make(existing->method, existing->method_size), &event))
         return;
-    if (event.is_helper)
+    if (event.is_helper) {
         stub_send(&event, 0);
-    else if (event.is_jitted)
-        code_queue(&event, 0, 0);
+        return;
+    }
+    if (!channel_has_told(TOLD_MODULE, event.module) || channel_has_told(TOLD_CODE, event.address))
+        return;
+    Message message = code_begin(&event, 0);
+    CodeMessage *code = &message.code;
+    uintptr_t rejit_id = 0;
+    bool is_alive = existing_code_is_alive(&event, &rejit_id);
+    if (!is_alive || !describe_method(event.method))
+        describe_method_from_event(&event);
+    code->rejit_id = rejit_id;
+    WRITER_AUTO(bytes);
+    if (wants_detail() && writer_extend(&bytes, code->size) &&
+        memory_read(code->address, bytes.data, code->size)) {
+        code->bytes = bytes.data;
+        code->byte_count = code->size;
+    }
+    if (is_alive)
+        references_describe(code);
+    code_take_il_map(cursor_make(existing->il_map, existing->il_map_size));
+    code_add_il_map(code);
+    channel_tell_once(TOLD_CODE, code->address, &message);
     pending_clear();
 }
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "clr.h"
-#include "wire/cursor.h"
+#include "wire/messages.h"
 
 void code_take_method(Cursor payload);
 void code_take_il_map(Cursor payload);
@@ -14,6 +14,6 @@ void code_take_inline_chunk(Cursor payload);
 /* Sends what this thread has gathered about the function, and drops the rest. */
 void code_finish(FunctionId function, uint64_t rejit_id);
 
-/* Code that predates the conversation. Its maps have come just before. */
-void code_take_existing(Cursor payload);
+/* For the worker, which holds off unloading meanwhile. */
+void code_describe_existing(const ExistingMessage *existing);
 void code_take_unload(Cursor payload);

@@ -8,6 +8,8 @@
 
 #include <limits.h>
 
+enum { UNLOAD_WAIT_SECONDS = 2 };
+
 /* SizeOfImage, which has the same place in the PE32 and PE32+ headers. */
 static uint32_t image_size(uintptr_t base)
 {
@@ -57,19 +59,40 @@ void describe_module(ModuleId module, uint64_t time_ns)
 
 void describe_loaded_modules(void)
 {
+    unloading_hold();
+    agent.saw_unload = false;
     ModuleEnum *modules = NULL;
-    if (clr_failed(clr_enum_modules(agent.info, &modules)))
-        return;
     ModuleId module = 0;
     uint32_t count = 0;
-    while (module_enum_next(modules, 1, &module, &count) == S_OK && count == 1)
-        describe_module(module, 0);
-    com_release(modules);
+    if (clr_enum_modules(agent.info, &modules) == S_OK) {
+        while (module_enum_next(modules, 1, &module, &count) == S_OK && count == 1)
+            describe_module(module, 0);
+        com_release(modules);
+    }
+    unloading_release();
 }
 
+void unloading_hold(void)
+{
+    pthread_mutex_lock(&agent.unloading);
+}
+
+void unloading_release(void)
+{
+    pthread_mutex_unlock(&agent.unloading);
+}
+
+/* The wait is limited, since the worker may in turn be waiting for a lock that this thread holds. */
 void describe_module_unload(ModuleId module)
 {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += UNLOAD_WAIT_SECONDS;
+    bool locked = pthread_mutex_timedlock(&agent.unloading, &deadline) == 0;
+    agent.saw_unload = true;
     channel_forget(module);
+    if (locked)
+        unloading_release();
     channel_send(
         &(Message){.type = MESSAGE_MODULE_UNLOAD, .time_ns = clock_now_ns(), .unload = {module}});
 }
@@ -98,11 +121,8 @@ bool describe_method(FunctionId function)
     return named;
 }
 
-void describe_compiled_method(const MethodEvent *event)
+void describe_method_from_event(const MethodEvent *event)
 {
-    if (!event->is_dynamic && describe_method(event->method))
-        return;
-    describe_module(event->module, 0);
     WRITER_AUTO(name);
     writer_from_utf16(&name, event->type_name);
     writer_text(&name, name.size ? "." : "");

@@ -10,6 +10,9 @@ void describe_module_unload(ModuleId module);
 
 /* For a method with metadata; false for any other. Its module is described first. */
 bool describe_method(FunctionId function);
-/* For any method that has code. One without metadata is named by the event, every time, because
- * its id is given out again once it is collected. */
-void describe_compiled_method(const MethodEvent *event);
+/* For the others. They are described every time, because their ids are given out again. */
+void describe_method_from_event(const MethodEvent *event);
+
+/* Between these the worker may use ids that it did not get in a callback: no module unloads. */
+void unloading_hold(void);
+void unloading_release(void);

@@ -1,19 +1,16 @@
-/* Existing code is learnt from a rundown: the listing that the runtime writes into a session as
- * that session stops. Unlike the profiler's enumerations, it gives tiers and dynamic methods. */
+/* One session serves a whole conversation. Its events are told apart by provider and number. */
 #include "events.h"
 
 #include "agent.h"
 #include "code.h"
-#include "describe.h"
 #include "host/clock.h"
+#include "wire/runtime_events.h"
 
 #include <string.h>
 
 #define RUNTIME_PROVIDER u"Microsoft-Windows-DotNETRuntime"
 #define PRIVATE_PROVIDER u"Microsoft-Windows-DotNETRuntimePrivate"
-#define RUNDOWN_PROVIDER u"Microsoft-Windows-DotNETRuntimeRundown"
 #define BENCHMARK_PROVIDER u"BenchmarkDotNet.EngineEventSource"
-#define NO_PROVIDER u"jitscope"
 
 enum {
     KEYWORD_JIT = 0x10,
@@ -23,7 +20,7 @@ enum {
     MAX_PROVIDER_NAME = 64,
 };
 
-static void session_start(void)
+static void *session_start(void *unused)
 {
     EventProvider providers[3];
     uint32_t count = 0;
@@ -35,7 +32,7 @@ static void session_start(void)
     if (agent.watch & WATCH_ITERATIONS)
         providers[count++] = (EventProvider){BENCHMARK_PROVIDER, UINT64_MAX, LEVEL_VERBOSE};
     if (count == 0)
-        return;
+        return unused;
     HResult result =
         clr_start_event_session(agent.info, count, providers, false, &agent.event_session);
     if (clr_failed(result)) {
@@ -43,25 +40,6 @@ static void session_start(void)
         channel_note("the runtime refused an event session (0x%08x), so its code has no names",
                      result);
     }
-}
-
-static void rundown_run(void)
-{
-    EventProvider nothing = {NO_PROVIDER, 0, LEVEL_VERBOSE};
-    uint64_t session = 0;
-    HResult result = clr_start_event_session(agent.info, 1, &nothing, true, &session);
-    if (!clr_failed(result))
-        result = clr_stop_event_session(agent.info, session);
-    if (clr_failed(result))
-        channel_note("the runtime did not list its code (0x%08x), so older code has no names",
-                     result);
-}
-
-static void *join_running_process(void *unused)
-{
-    session_start();
-    if (agent.watch & WATCH_CODE)
-        rundown_run();
     return unused;
 }
 
@@ -85,9 +63,9 @@ static void run_on_fresh_thread(void *(*job)(void *))
 void events_start(void)
 {
     if (agent.attached)
-        run_on_fresh_thread(join_running_process);
+        run_on_fresh_thread(session_start);
     else
-        session_start();
+        session_start(NULL);
 }
 
 void events_stop(void)
@@ -129,11 +107,6 @@ void events_deliver(uintptr_t provider, uint32_t event_id, Cursor payload)
     } else if (PROVIDER_IS(name, PRIVATE_PROVIDER)) {
         if (event_id == EVENT_INLINE_TREE)
             code_take_inline_chunk(payload);
-    } else if (PROVIDER_IS(name, RUNDOWN_PROVIDER)) {
-        if (event_id == EVENT_RUNDOWN_METHOD)
-            code_take_existing(payload);
-        else if (event_id == EVENT_RUNDOWN_IL_MAP)
-            code_take_il_map(payload);
     } else if (PROVIDER_IS(name, BENCHMARK_PROVIDER)) {
         iteration_deliver(event_id, payload);
     }

@@ -3,7 +3,7 @@
 
 #include "wire/cursor.h"
 
-/* Subscribes to what agent.watch needs, and for a running process describes its existing code. */
+/* Subscribes to what agent.watch needs. */
 void events_start(void);
 void events_stop(void);
 void events_deliver(uintptr_t provider, uint32_t event_id, Cursor payload);

@@ -28,18 +28,32 @@ typedef struct {
     uint8_t chunk_index; /* The distance from the chunk's first method, in words. */
 } MethodRecord;
 
-enum { CANONICAL_TAG_MASK = 3, METHOD_CHUNK_SIZE = 24, LOWEST_ADDRESS = 0x10000 };
+typedef struct {
+    uintptr_t method_table, next;
+    uint8_t last_word, last_method; /* Its size in words and its count of methods, less one. */
+} MethodChunk;
+
+enum { CANONICAL_TAG_MASK = 3, LOWEST_ADDRESS = 0x10000 };
 #define HIGHEST_ADDRESS (UINT64_C(1) << 47)
+
+static bool record_read(uintptr_t address, void *record, size_t size)
+{
+    return address && address % sizeof(uintptr_t) == 0 && memory_read(address, record, size);
+}
 
 static bool method_table_read(uintptr_t address, MethodTable *table)
 {
-    return address % sizeof(uintptr_t) == 0 && memory_read(address, table, sizeof *table);
+    return record_read(address, table, sizeof *table) &&
+           channel_has_told(TOLD_MODULE, table->module);
 }
 
+/* Other structures of the runtime point at each other just as a table and its class do, so the
+ * table and its parent must also name modules that are loaded. */
 static bool is_method_table(uintptr_t address)
 {
-    MethodTable table;
-    if (!method_table_read(address, &table))
+    MethodTable table, parent;
+    if (!method_table_read(address, &table) ||
+        (table.parent && !method_table_read(table.parent, &parent)))
         return false;
     MethodTable canonical = table;
     if (table.class_or_canonical & CANONICAL_TAG_MASK) {
@@ -49,7 +63,7 @@ static bool is_method_table(uintptr_t address)
             return false;
     }
     ClassRecord class;
-    return memory_read(canonical.class_or_canonical, &class, sizeof class) &&
+    return record_read(canonical.class_or_canonical, &class, sizeof class) &&
            class.method_table == address;
 }
 
@@ -57,10 +71,13 @@ static bool is_method_table(uintptr_t address)
 static bool is_method(uintptr_t address)
 {
     MethodRecord method;
-    if (!address || address % sizeof(uintptr_t) || !memory_read(address, &method, sizeof method))
-        return false;
-    uintptr_t chunk = address - method.chunk_index * sizeof(uintptr_t) - METHOD_CHUNK_SIZE;
-    return is_method_table(memory_read_pointer(chunk));
+    MethodChunk chunk;
+    return record_read(address, &method, sizeof method) &&
+           record_read(address - method.chunk_index * sizeof(uintptr_t) - sizeof chunk, &chunk,
+                       sizeof chunk) &&
+           method.chunk_index <= chunk.last_word && chunk.last_method <= chunk.last_word &&
+           (!chunk.next || memory_read_pointer(chunk.next) == chunk.method_table) &&
+           is_method_table(chunk.method_table);
 }
 
 typedef struct {

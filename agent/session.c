@@ -3,6 +3,7 @@
 #include "session.h"
 
 #include "agent.h"
+#include "code.h"
 #include "describe.h"
 #include "events.h"
 #include "exit.h"
@@ -155,7 +156,9 @@ static HResult rejit_request(const RejitMessage *rejit)
 
 static void rejit_obey(const RejitMessage *rejit)
 {
+    unloading_hold();
     HResult status = rejit_request(rejit);
+    unloading_release();
     channel_send(&(Message){.type = MESSAGE_REJIT_DONE,
                             .time_ns = clock_now_ns(),
                             .rejit_done = {rejit->request, status}});
@@ -171,6 +174,11 @@ static bool command_obey(const Message *message)
         break;
     case MESSAGE_REJIT:
         rejit_obey(&message->rejit);
+        break;
+    case MESSAGE_EXISTING:
+        unloading_hold();
+        code_describe_existing(&message->existing);
+        unloading_release();
         break;
     case MESSAGE_SYNC:
         sampler_drain();

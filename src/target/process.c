@@ -24,6 +24,18 @@ gint64 process_status_number(pid_t pid, const char *field)
     return g_ascii_strtoll(strrchr(line, '\t') + 1, NULL, 10);
 }
 
+pid_t process_own_pid(pid_t pid)
+{
+    gint64 own = process_status_number(pid, "NSpid");
+    return own > 0 ? (pid_t)own : pid;
+}
+
+bool process_has_runtime(pid_t pid)
+{
+    g_autofree char *maps = process_read(pid, "maps", NULL);
+    return maps && strstr(maps, "/libcoreclr.so");
+}
+
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
     while (pid > 1 && pid != ancestor)

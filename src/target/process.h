@@ -7,6 +7,9 @@
 
 /* The last number on a line of /proc/PID/status, such as "PPid"; -1 if there is none. */
 gint64 process_status_number(pid_t pid, const char *field);
+/* In a container a process knows itself by another id. */
+pid_t process_own_pid(pid_t pid);
+bool process_has_runtime(pid_t pid);
 bool process_descends_from(pid_t pid, pid_t ancestor);
 /* Its environment at its start. Empty if that cannot be read; g_strfreev it. */
 char **process_environment(pid_t pid);

@@ -16,6 +16,8 @@
 
 enum { MAX_READY = 64, TAIL_BYTES = 2000, TAIL_LINES = 15, HANG_UP_SECONDS = 2 };
 
+#define SYNC_AFTER_RUNDOWN UINT32_MAX
+
 typedef struct {
     TargetListener listener;
     void *data;
@@ -48,6 +50,7 @@ Target *target_new(uint32_t watch, GError **error)
         .streams = {{.fd = -1, .ended = true}, {.fd = -1, .ended = true}},
         .tail = g_string_new(NULL),
         .hang_up_timer = -1,
+        .rundown = RUNDOWN_NONE,
     };
     return target;
 }
@@ -59,6 +62,7 @@ void target_free(Target *target)
     keeper_clear(&target->keeper);
     g_ptr_array_unref(target->links);
     g_array_unref(target->subscribers);
+    rundown_clear(&target->rundown);
     for (int i = 0; i < STREAM_COUNT; i++)
         source_clear(&target->streams[i]);
     const int descriptors[] = {target->listener, target->hang_up_timer, target->epoll};
@@ -121,11 +125,13 @@ Link *target_add_link(Target *target, int socket)
 
 static void link_flush(Target *target, Link *link)
 {
-    ssize_t written =
-        send(link->source.fd, link->unsent.data, link->unsent.size, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (written < 0 && errno != EAGAIN && errno != EINTR)
-        writer_reset(&link->unsent);
-    writer_consume(&link->unsent, written > 0 ? (size_t)written : 0);
+    ssize_t written = send(link->source.fd, link->unsent.data + link->sent,
+                           link->unsent.size - link->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    link->sent += written > 0 ? (size_t)written : 0;
+    if (link->sent == link->unsent.size || (written < 0 && errno != EAGAIN)) {
+        writer_clear(&link->unsent);
+        link->sent = 0;
+    }
     poll_change(target, EPOLL_CTL_MOD, link->source.fd,
                 link->unsent.size ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
@@ -217,11 +223,44 @@ static bool link_greet(Target *target, Link *link, const Message *message)
     return true;
 }
 
+/* An attached agent's READY is held back until the older code has been described too: it is
+ * replaced by the answer to a SYNC that follows the rundown. False if it is to be dropped. */
+static bool ready_postpone(Target *target, Link *link, Message *message)
+{
+    if (message->type == MESSAGE_SYNC && message->sync.request == SYNC_AFTER_RUNDOWN) {
+        *message = (Message){.type = MESSAGE_READY, .time_ns = message->time_ns};
+        return true;
+    }
+    if (message->type != MESSAGE_READY || target->keeper.pid || !(target->watch & WATCH_CODE))
+        return true;
+    if (rundown_start(&target->rundown, target->pid, message)) {
+        target_poll_descriptor(target, target->rundown.stream.fd);
+        return false;
+    }
+    link_send(target, link, &(Message){.type = MESSAGE_SYNC, .sync = {SYNC_AFTER_RUNDOWN}});
+    return true;
+}
+
+static void rundown_serve(Target *target)
+{
+    source_fill(&target->rundown.stream);
+    if (!target->rundown.stream.ended || target->links->len == 0)
+        return;
+    poll_change(target, EPOLL_CTL_DEL, target->rundown.stream.fd, 0);
+    Link *link = target->links->pdata[0];
+    rundown_finish(&target->rundown, &link->unsent);
+    link_send(target, link, &(Message){.type = MESSAGE_SYNC, .sync = {SYNC_AFTER_RUNDOWN}});
+}
+
 static bool link_take_message(Target *target, Link *link, TargetEvent *event)
 {
     if (link->state == LINK_GREETED)
         link_start(target, link);
-    DecodeResult result = source_take_message(&link->source, &event->message);
+    DecodeResult result = DECODE_OK;
+    do
+        result = source_take_message(&link->source, &event->message);
+    while (result == DECODE_OK && link->state != LINK_NEW &&
+           !ready_postpone(target, link, &event->message));
     if (result == DECODE_INCOMPLETE)
         return false;
     if (link->state == LINK_NEW &&
@@ -335,6 +374,8 @@ static void descriptor_serve(Target *target, const struct epoll_event *ready)
     }
     if (fd == target->listener) {
         caller_accept(target);
+    } else if (fd == target->rundown.stream.fd) {
+        rundown_serve(target);
     } else if (fd == target->hang_up_timer) {
         target->is_over = true;
     } else if (target->keeper.pid && fd == target->keeper.socket) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/keeper.h"
+#include "target/rundown.h"
 #include "target/source.h"
 
 enum { STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };
@@ -11,6 +12,7 @@ typedef struct {
     pid_t pid;
     Source source;
     Writer unsent;
+    size_t sent; /* Of those bytes, by now. */
     enum { LINK_NEW, LINK_GREETED, LINK_STARTED } state;
 } Link;
 
@@ -36,6 +38,7 @@ struct Target {
 
     /* An attached one. */
     int hang_up_timer;
+    Rundown rundown;
 };
 
 Target *target_new(uint32_t watch, GError **error);

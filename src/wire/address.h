@@ -8,6 +8,12 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
+typedef struct {
+    uint32_t a;
+    uint16_t b, c;
+    uint8_t d[8];
+} Guid;
+
 #define AGENT_CLSID "{6A697473-636F-4065-8A67-656E74000001}"
 #define AGENT_CLSID_FIELDS {0x6a697473, 0x636f, 0x4065, {0x8a, 0x67, 0x65, 0x6e, 0x74, 0, 0, 1}}
 /* Names the socket on which the command that launched this process listens. */

@@ -231,6 +231,10 @@ static void body_lay_out(Codec *codec, Message *message)
         CODEC_FIELD(codec, message->rejit.request);
         CODEC_ARRAY(codec, message->rejit.count, message->rejit.methods);
         break;
+    case MESSAGE_EXISTING:
+        CODEC_ARRAY(codec, message->existing.method_size, message->existing.method);
+        CODEC_ARRAY(codec, message->existing.il_map_size, message->existing.il_map);
+        break;
     case MESSAGE_SYNC:
         CODEC_FIELD(codec, message->sync.request);
         break;

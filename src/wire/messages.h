@@ -44,6 +44,7 @@ typedef enum {
     MESSAGE_REJIT = 66,
     MESSAGE_SYNC = 67, /* Comes back as it went, behind everything that happened before it. */
     MESSAGE_EXIT = 68, /* No body. A launched process exits in good order, writing its PGO data. */
+    MESSAGE_EXISTING = 69,
     /* Either way, with bodies that wire/steering.h defines. Read them from `Message.body`. */
     MESSAGE_STEERING_FIRST = 256,
     MESSAGE_STEERING_LAST = 511,
@@ -142,7 +143,7 @@ typedef struct __attribute__((packed)) {
  * that predates the conversation. Both maps are sorted by native offset. */
 typedef struct {
     uint64_t method;
-    uint64_t rejit_id; /* Grows with each REJIT of the method; 0 before, and for older code. */
+    uint64_t rejit_id; /* Grows with each REJIT of the method; 0 before the first. */
     uint64_t address;
     uint32_t size;
     Tier tier;
@@ -249,6 +250,14 @@ typedef struct {
     uint32_t request;
 } SyncMessage;
 
+/* Asks for the CODE of a body that predates the conversation. Only the runtime's rundown lists
+ * those with their tiers, and only a client outside the process can have one. These are the
+ * payloads of its two events. */
+typedef struct {
+    uint32_t method_size, il_map_size;
+    const uint8_t *method, *il_map;
+} ExistingMessage;
+
 typedef struct {
     uint32_t type; /* A MessageType, or one that this version does not know. */
     uint64_t time_ns;
@@ -269,6 +278,7 @@ typedef struct {
         SamplingMessage sampling;
         RejitMessage rejit;
         SyncMessage sync;
+        ExistingMessage existing;
     };
 } Message;
 

@@ -6,6 +6,7 @@
 
 enum {
     METHOD_DYNAMIC = 0x1,
+    METHOD_GENERIC = 0x2 | 0x4,
     METHOD_JITTED = 0x8,
     METHOD_HELPER = 0x10,
     METHOD_TIER_SHIFT = 7,
@@ -25,6 +26,7 @@ bool method_event_parse(Cursor payload, MethodEvent *event)
     event->token = cursor_u32(&payload);
     uint32_t flags = cursor_u32(&payload);
     event->is_dynamic = flags & METHOD_DYNAMIC;
+    event->is_generic = flags & METHOD_GENERIC;
     event->is_jitted = flags & METHOD_JITTED;
     event->is_helper = flags & METHOD_HELPER;
     event->tier = tiers[flags >> METHOD_TIER_SHIFT & METHOD_TIER_MASK];

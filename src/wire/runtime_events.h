@@ -4,6 +4,8 @@
 
 #include "wire/messages.h"
 
+#define RUNDOWN_PROVIDER_NAME "Microsoft-Windows-DotNETRuntimeRundown"
+
 enum {
     EVENT_METHOD_LOAD = 143,
     EVENT_METHOD_UNLOAD = 144,
@@ -16,7 +18,7 @@ enum {
 typedef struct {
     uint64_t method, module, address;
     uint32_t size, token;
-    bool is_dynamic, is_jitted, is_helper;
+    bool is_dynamic, is_generic, is_jitted, is_helper;
     Tier tier;
     Cursor type_name, name; /* UTF-16 */
 } MethodEvent;
