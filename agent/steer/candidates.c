@@ -15,6 +15,7 @@
 enum {
     MAX_OCCURRENCES = 1024,
     MAX_INLINE_DEPTH = 64,
+    MAX_STATEMENTS_BACK = 16,
     COLD_TWIN_FACTOR = 8
 };
 
@@ -50,43 +51,63 @@ static bool position_read(uintptr_t address, Position *position)
     return true;
 }
 
-static bool earliest_occurrence(uintptr_t descriptor, uintptr_t *tree, Position *earliest)
+static bool earliest_occurrence(uintptr_t descriptor, JitOccurrence *first, Position *earliest)
 {
     uintptr_t next = descriptor + steer.layout->occurrences_at;
     if (!steer.layout->occurrences_embedded)
         next = memory_read_pointer(next);
-    *tree = 0;
+    first->tree = 0;
     for (unsigned count = 0; next && count < MAX_OCCURRENCES; count++) {
         JitOccurrence occurrence;
         Position position;
         if (!memory_read(next, &occurrence, sizeof occurrence) ||
             !position_read(occurrence.statement, &position))
             return false;
-        if (!*tree || position_precedes(position, *earliest)) {
-            *tree = occurrence.tree;
+        if (!first->tree || position_precedes(position, *earliest)) {
+            *first = occurrence;
             *earliest = position;
         }
         next = occurrence.next;
     }
-    return *tree != 0;
+    return first->tree != 0;
+}
+
+/* For showing only. Where one source statement became several, the first alone has a position, and
+ * it may since have been merged away. A block's first statement follows its last, which has no
+ * next. */
+static uint32_t offset_guess(const JitOccurrence *occurrence)
+{
+    JitStatement statement = {.previous = occurrence->statement};
+    Position position = {.outer = UINT32_MAX};
+    for (unsigned i = 0; i < MAX_STATEMENTS_BACK && position.outer == UINT32_MAX; i++) {
+        uintptr_t at = statement.previous;
+        if (!memory_read(at, &statement, sizeof statement) || (i > 0 && !statement.next) ||
+            !position_read(at, &position))
+            break;
+    }
+    if (position.outer == UINT32_MAX)
+        memory_read(occurrence->block + JIT_BLOCK_IL_OFFSET_AT, &position.outer,
+                    sizeof position.outer);
+    return position.outer;
 }
 
 static bool candidate_read(Candidate *candidate, const JitDescriptor *descriptor,
                            const Compile *compile)
 {
-    uintptr_t tree;
+    JitOccurrence first;
     Position position = {0};
     JitNode root;
-    if (!earliest_occurrence(candidate->descriptor, &tree, &position) ||
-        !memory_read(tree, &root, sizeof root) ||
+    if (!earliest_occurrence(candidate->descriptor, &first, &position) ||
+        !memory_read(first.tree, &root, sizeof root) ||
         (root.candidate != 0 && (uint32_t)abs(root.candidate) != descriptor->number))
         return false;
 
     WRITER_AUTO(text);
-    uint32_t shape = expression_write(&text, tree, compile);
+    uint32_t shape = expression_write(&text, first.tree, compile);
+    uint32_t offset = position.outer != UINT32_MAX ? position.outer : offset_guess(&first);
     candidate->report = (CseReport){
         .id = steering_hash(shape, &position, sizeof position),
-        .il_offset = position.outer < compile->method->il_size ? (int32_t)position.outer : -1,
+        .il_offset = offset < compile->method->il_size ? (int32_t)offset : -1,
         .in_inlinee = position.depth > 0,
         .defs = descriptor->defs,
         .uses = descriptor->uses,

@@ -23,8 +23,9 @@ static bool rule_refuses(Compile *compile, const char *key)
 static char *readable_name(FunctionId function, const char *fallback)
 {
     MethodName method = {0};
-    char *name =
-        strdup(method_name_get(&method, function) ? writer_as_text(&method.name) : fallback);
+    bool named = method_name_get(&method, function);
+    writer_text(&method.name, writer_as_text(&method.parameters));
+    char *name = strdup(named ? writer_as_text(&method.name) : fallback);
     method_name_clear(&method);
     return name;
 }

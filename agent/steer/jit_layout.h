@@ -54,6 +54,11 @@ typedef struct {
     int32_t il_offset; /* negative in a statement that the JIT made up */
 } JitStatement;
 
+/* BasicBlock (block.h) */
+enum {
+    JIT_BLOCK_IL_OFFSET_AT = 152
+};
+
 /* InlineContext (inline.h). The steered method's own has no parent. */
 typedef struct {
     uintptr_t strategy, parent;

@@ -146,9 +146,22 @@ static double inline_impact(const InlineReport *callee)
            (callee->direct ? 1 : 0.8);
 }
 
-static Decision *inline_decision(const InlineReport *callee, const char *fingerprint, guint sites)
+/* With its parameters only if they are needed to tell it from an overload. */
+static char *callee_name(const CompilationReport *report, const InlineReport *callee)
 {
-    g_autofree char *name = g_utf8_make_valid(callee->name, -1);
+    size_t length = strcspn(callee->name, "(");
+    for (uint32_t i = 0; i < report->inline_count; i++) {
+        const InlineReport *other = &report->inlines[i];
+        if (steering_same_name(other->key, callee->key) && !g_str_equal(other->key, callee->key))
+            length = strlen(callee->name);
+    }
+    return g_utf8_make_valid(callee->name, (gssize)length);
+}
+
+static Decision *inline_decision(const CompilationReport *report, const InlineReport *callee,
+                                 const char *fingerprint, guint sites)
+{
+    g_autofree char *name = callee_name(report, callee);
     g_autofree char *label = g_strconcat("refuse to inline ", name, NULL);
     Decision *decision = decision_new(DECISION_INLINE, fingerprint, label);
     decision->impact = inline_impact(callee);
@@ -171,7 +184,7 @@ static void inlines_offer(const Offering *offering, const Inlinee *inlinees, siz
         guint sites = inlinees ? inlined_count(callee, inlinees, count) : callee->calls;
         g_autofree char *fingerprint = g_strdup_printf("inline:%s=no", callee->key);
         if (sites > 0 && !callee->refused && !decision_list_find(offering->offers, fingerprint))
-            g_ptr_array_add(offering->offers, inline_decision(callee, fingerprint, sites));
+            g_ptr_array_add(offering->offers, inline_decision(report, callee, fingerprint, sites));
     }
 }
 

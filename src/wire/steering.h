@@ -139,7 +139,7 @@ typedef struct {
     uint8_t mvid[MVID_SIZE];
     uint32_t token;
     const char *key;
-    const char *name;
+    const char *name; /* readable, with its parameters */
     uint32_t il_size;
     uint32_t calls;
     bool direct; /* called by the steered method itself */

@@ -56,6 +56,7 @@ sealed class Kernels
     [MethodImpl(MethodImplOptions.NoInlining)]
     public long Nested(int a, int b) => Keep((a * b / 3 + a) * 11, 1) + Keep((a * b / 3 + a) * 11, 2);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static int Mix(int value, int by)
     {
         int first = Keep(value / by, 1);
