@@ -4,9 +4,9 @@
 # JITSCOPE_DOTNET is the real one, and JITSCOPE_NOTES the folder to write in.
 set -eu
 
-# usage: property NAME-PATTERN PROJECT
+# usage: property NAME-PATTERN
 property() {
-    sed -n "s|.*<$1>\([^<]*\)<.*|\1|p" "$2" | head -n 1
+    sed -n "s|.*<$1>\([^<]*\)<.*|\1|p" ./*.csproj | head -n 1
 }
 
 # The assembly that BenchmarkDotNet then looks for holds only the name of the kept folder.
@@ -17,12 +17,11 @@ pretend_to_build() {
         previous=$word
     done
     kept=$(mktemp -d "$JITSCOPE_NOTES/program.XXXXXX")
-    cp ./*.csproj "$kept/project"
     for source in ./*.notcs ./gen.cs; do
         [ ! -e "$source" ] || cp "$source" "$kept/source"
     done
-    name=$(property AssemblyName "$kept/project")
-    framework=$(property 'TargetFrameworks*' "$kept/project")
+    name=$(property AssemblyName)
+    framework=$(property 'TargetFrameworks*')
     for output in "bin/$configuration/$framework" b; do
         mkdir -p "$output"
         printf '%s\n' "$kept" >"$output/$name.dll"

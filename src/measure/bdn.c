@@ -87,7 +87,7 @@ static gboolean copy_suite(const Original *original, const char *folder, GError 
 static gboolean fill_suite(const char *folder, void *data, GError **error)
 {
     const Original *original = data;
-    g_autofree char *notes = g_build_filename(folder, ".notes", NULL);
+    g_autofree char *notes = g_build_filename(folder, "jitscope-notes", NULL);
     Generation generation = {original->request, original->sdk, folder, original->stem, notes};
     g_auto(Discovery) discovery = {0};
     g_autoptr(BdnManifest) manifest = bdn_manifest_new(original->digest);

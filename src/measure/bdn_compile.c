@@ -3,7 +3,6 @@
  * the time of MSBuild, since that would build the whole suite again. */
 #include "measure/bdn_generate.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #include "host/error.h"
@@ -15,20 +14,9 @@
     "-define:NET;NETCOREAPP;NET5_0_OR_GREATER;NET6_0_OR_GREATER;NET7_0_OR_GREATER;"                \
     "NET8_0_OR_GREATER\n"
 
-/* The settings of a job that BenchmarkDotNet puts in the program's project. */
-static const struct {
-    const char *property, *key, *label;
-    gboolean usual;
-} collector_settings[] = {
-    {"ServerGarbageCollection", "System.GC.Server", "server GC", FALSE},
-    {"ConcurrentGarbageCollection", "System.GC.Concurrent", "non-concurrent GC", TRUE},
-    {"RetainVMGarbageCollection", "System.GC.RetainVM", "RetainVM", FALSE},
-};
-
 typedef struct {
     char *name;
-    GArray *jobs;     /* BdnJob, by benchmark number */
-    GString *unusual; /* the labels of its collector settings, each after a comma */
+    GArray *jobs; /* BdnJob, by benchmark number */
     guint launches;
 } Program;
 
@@ -37,7 +25,6 @@ static void program_free(void *data)
     Program *program = data;
     g_free(program->name);
     g_array_unref(program->jobs);
-    g_string_free(program->unusual, TRUE);
     g_free(program);
 }
 
@@ -79,49 +66,17 @@ static gboolean run_compiler(const Generation *generation, const Discovery *disc
                      result.cause);
 }
 
-static json_t *child_object(json_t *parent, const char *key)
+/* The program starts as the suite's own does: on the same frameworks, with the same packages. */
+static gboolean write_host_files(const Generation *generation, const char *name, GError **error)
 {
-    if (!json_object_get(parent, key))
-        json_object_set_new(parent, key, json_object());
-    return json_object_get(parent, key);
-}
-
-/* The suite's own runtimeconfig.json, with the job's choice of collector. */
-static char *configure_runtime(const char *own, const char *project, Program *program)
-{
-    json_auto_t *document = json_loads(strchrnul(own, '{'), 0, NULL);
-    if (!document) /* The host also allows comments. */
-        return g_strdup(own);
-    json_t *properties = child_object(child_object(document, "runtimeOptions"), "configProperties");
-    for (size_t i = 0; i < G_N_ELEMENTS(collector_settings); i++) {
-        g_autofree char *tag = g_strdup_printf("<%s>", collector_settings[i].property);
-        const char *found = g_strrstr(project, tag);
-        if (!found)
-            continue;
-        gboolean on = g_str_has_prefix(found + strlen(tag), "true");
-        json_object_set_new(properties, collector_settings[i].key, json_boolean(on));
-        if (on != collector_settings[i].usual)
-            g_string_append_printf(program->unusual, ", %s", collector_settings[i].label);
+    static const char *const suffixes[] = {".runtimeconfig.json", ".deps.json"};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *own = read_file(generation->folder, generation->stem, suffixes[i], NULL);
+        if (own && !write_file(generation->folder, name, suffixes[i], own, error))
+            return FALSE;
     }
-    return json_dumps(document, JSON_INDENT(2));
-}
-
-static gboolean write_host_files(const Generation *generation, const char *source_folder,
-                                 Program *program, GError **error)
-{
-    const char *folder = generation->folder;
-    g_autofree char *project = read_file(source_folder, "project", "", error);
-    g_autofree char *own =
-        project ? read_file(folder, generation->stem, ".runtimeconfig.json", error) : NULL;
-    if (!own)
-        return FALSE;
-    g_autofree char *configuration = configure_runtime(own, project, program);
-    g_autofree char *dependencies = read_file(folder, generation->stem, ".deps.json", NULL);
-    g_autofree char *assembly = g_strconcat(program->name, ".dll", NULL);
-    return write_file(folder, program->name, ".runtimeconfig.json", configuration, error) &&
-           (!dependencies ||
-            write_file(folder, program->name, ".deps.json", dependencies, error)) &&
-           sdk_write_apphost(generation->sdk, folder, program->name, assembly, error);
+    g_autofree char *assembly = g_strconcat(name, ".dll", NULL);
+    return sdk_write_apphost(generation->sdk, generation->folder, name, assembly, error);
 }
 
 static gboolean build_program(const Generation *generation, const Discovery *discovery,
@@ -131,7 +86,7 @@ static gboolean build_program(const Generation *generation, const Discovery *dis
     g_autofree char *adapted = source ? bdn_source_adapt(source, program->jobs, error) : NULL;
     return adapted && write_file(generation->notes, "harness", ".cs", adapted, error) &&
            run_compiler(generation, discovery, program->name, error) &&
-           write_host_files(generation, source_folder, program, error);
+           write_host_files(generation, program->name, error);
 }
 
 /* The programs by the folder of their source. */
@@ -147,7 +102,6 @@ static GHashTable *build_programs(const Generation *generation, const Discovery 
             program = g_new0(Program, 1);
             program->name = g_strdup_printf("jitscope-harness-%u", g_hash_table_size(programs) + 1);
             program->jobs = g_array_new(FALSE, FALSE, sizeof(BdnJob));
-            program->unusual = g_string_new(NULL);
             g_hash_table_insert(programs, launch->source_folder, program);
             if (!build_program(generation, discovery, launch->source_folder, program, error))
                 return NULL;
@@ -157,28 +111,63 @@ static GHashTable *build_programs(const Generation *generation, const Discovery 
     return g_steal_pointer(&programs);
 }
 
-/* How many times this text has now been counted. Takes the text. */
-static guint count(GHashTable *counts, char *text)
+/* How many times this pair of texts has been counted, after adding `more`. */
+static guint count(GHashTable *counts, const char *first, const char *second, guint more)
 {
-    guint times = GPOINTER_TO_UINT(g_hash_table_lookup(counts, text)) + 1;
-    g_hash_table_insert(counts, text, GUINT_TO_POINTER(times));
+    char *pair = g_strdup_printf("%zu %s%s", strlen(first), first, second);
+    guint times = GPOINTER_TO_UINT(g_hash_table_lookup(counts, pair)) + more;
+    g_hash_table_insert(counts, pair, GUINT_TO_POINTER(times));
     return times;
 }
 
-/* Cases whose parameters print alike are numbered. Jobs are told apart by what still differs once
- * we choose the runtime and the iterations, so jobs that differ only in those get one name. */
-static char *name_case(const BdnLaunch *launch, const Program *program, GHashTable *alike)
+static GHashTable *counts_new(void)
 {
-    GString *name = g_string_new(launch->name);
-    guint number = count(alike, g_strjoin("\n", program->name, launch->job, launch->name, NULL));
-    if (number > 1)
-        g_string_append_printf(name, " #%u", number);
-    g_autoptr(GString) job = g_string_new(program->unusual->str);
-    for (char **setting = launch->settings; *setting; setting++)
-        g_string_append_printf(job, ", %s", *setting);
-    if (job->len > 0)
-        g_string_append_printf(name, " [%s]", job->str + strlen(", "));
-    return g_string_free(name, FALSE);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+/* Jobs are told apart by the settings in which they differ. We choose the runtime and the
+ * iterations, so jobs that differ only in those get one name, and are measured once. */
+static void name_jobs(GPtrArray *cases)
+{
+    g_autoptr(GHashTable) having = counts_new();
+    for (guint i = 0; i < cases->len; i++) {
+        const BdnCase *benchmark = cases->pdata[i];
+        count(having, benchmark->name, "", 1);
+        for (char **setting = benchmark->settings; *setting; setting++)
+            count(having, benchmark->name, *setting, 1);
+    }
+    g_autoptr(GHashTable) named = counts_new();
+    for (guint i = 0; i < cases->len;) {
+        BdnCase *benchmark = cases->pdata[i];
+        g_autofree char *plain = benchmark->name;
+        g_autoptr(GString) own = g_string_new(NULL);
+        for (char **setting = benchmark->settings; *setting; setting++)
+            if (count(having, plain, *setting, 0) < count(having, plain, "", 0))
+                g_string_append_printf(own, "%s%s", own->len ? ", " : " [", *setting);
+        benchmark->name = g_strconcat(plain, own->str, own->len ? "]" : "", NULL);
+        if (count(named, benchmark->name, "", 1) > 1)
+            g_ptr_array_remove_index_fast(cases, i);
+        else
+            i++;
+    }
+}
+
+/* Cases of one job whose parameters print alike are numbered. */
+static BdnCase *case_new(const BdnLaunch *launch, const Program *program, GHashTable *alike)
+{
+    const BdnJob *job = &g_array_index(program->jobs, BdnJob, launch->id);
+    g_autofree char *job_name = g_strconcat(program->name, " ", launch->job, NULL);
+    guint number = count(alike, job_name, launch->name, 1);
+    BdnCase benchmark = {
+        .name =
+            number > 1 ? g_strdup_printf("%s #%u", launch->name, number) : g_strdup(launch->name),
+        .program = g_strdup(program->name),
+        .id = launch->id,
+        .settings = bdn_job_settings(job, launch),
+        .operations_per_call = job->operations_per_call,
+        .calls = job->calls,
+    };
+    return g_memdup2(&benchmark, sizeof benchmark);
 }
 
 gboolean bdn_compile(const Generation *generation, const Discovery *discovery,
@@ -187,8 +176,7 @@ gboolean bdn_compile(const Generation *generation, const Discovery *discovery,
     g_autoptr(GHashTable) programs = build_programs(generation, discovery, error);
     if (!programs)
         return FALSE;
-    g_autoptr(GHashTable) alike = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) alike = counts_new();
     for (guint i = 0; i < discovery->launches->len; i++) {
         const BdnLaunch *launch = discovery->launches->pdata[i];
         const Program *program = g_hash_table_lookup(programs, launch->source_folder);
@@ -196,20 +184,9 @@ gboolean bdn_compile(const Generation *generation, const Discovery *discovery,
             return error_set(error, JITSCOPE_ERROR_FAILED,
                              "the suite stopped before it had named all its benchmarks. If its "
                              "configuration has StopOnFirstError, remove that");
-        g_autofree char *name = name_case(launch, program, alike);
-        if (count(names, g_strdup(name)) > 1 ||
-            !(discovery->filtered || bdn_name_matches(launch->name, generation->request->filters)))
-            continue;
-        const BdnJob *job = &g_array_index(program->jobs, BdnJob, launch->id);
-        BdnCase benchmark = {
-            .name = g_steal_pointer(&name),
-            .program = g_strdup(program->name),
-            .id = launch->id,
-            .settings = g_strdupv(launch->settings),
-            .operations_per_call = job->operations_per_call,
-            .calls = job->calls,
-        };
-        g_ptr_array_add(manifest->cases, g_memdup2(&benchmark, sizeof benchmark));
+        if (discovery->filtered || bdn_name_matches(launch->name, generation->request->filters))
+            g_ptr_array_add(manifest->cases, case_new(launch, program, alike));
     }
+    name_jobs(manifest->cases);
     return manifest->cases->len > 0 || bdn_fail_no_match(generation->request, error);
 }

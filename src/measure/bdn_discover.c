@@ -3,6 +3,7 @@
 #include "measure/bdn_generate.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "host/embedded.h"
 #include "host/error.h"
@@ -10,8 +11,9 @@
 
 #define MAIN_PROGRAM "jitscope-main"
 #define REFERENCES_LINE "Property TRUSTED_PLATFORM_ASSEMBLIES = "
-/* Benchmarks that run although none was started are running inside Main's process. */
-#define ITERATION_LINE "^(Overhead|Workload)(Jitting|Pilot|Warmup|Actual) +[0-9]+: "
+/* The stand-in prints no iterations, so these come from a job that runs inside Main's process. */
+#define ANY_ITERATION "^(Overhead|Workload)(Jitting|Pilot|Warmup|Actual) +[0-9]+: "
+#define SECOND_ITERATION "^Workload(Warmup|Actual) +2: "
 
 static gboolean write_file(const char *folder, const char *name, const char *text, int mode,
                            GError **error)
@@ -57,7 +59,7 @@ static void add_joined(GStrvBuilder *words, const char *first, const char *secon
     g_strv_builder_add(words, word);
 }
 
-static char **main_arguments(const Generation *generation)
+static char **main_arguments(const Generation *generation, gboolean hurried)
 {
     const BdnRequest *request = generation->request;
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
@@ -67,10 +69,9 @@ static char **main_arguments(const Generation *generation)
     g_strv_builder_add(argv, "--filter");
     g_strv_builder_addv(argv, request->filters ? (const char **)request->filters
                                                : (const char *[]){"*", NULL});
-    /* With any setting of a job, such as the launch count, --cli changes the toolchain of the
-     * suite's own jobs. Without one it would add a job beside them. */
-    g_strv_builder_add_many(argv, "--launchCount", "1", "--cli", NULL);
-    add_joined(argv, generation->notes, "/", "dotnet");
+    if (hurried)
+        g_strv_builder_add_many(argv, "--warmupCount", "0", "--iterationCount", "1",
+                                "--iterationTime", "1", NULL);
     g_strv_builder_add(argv, "--artifacts");
     add_joined(argv, generation->notes, "/", "artifacts");
     return g_strv_builder_end(argv);
@@ -141,6 +142,11 @@ static gboolean explain_nothing(const BdnRequest *request, const ToolResult *res
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "the suite asks which benchmarks to run. Its Main must pass its "
                          "arguments on, as in BenchmarkSwitcher.FromAssembly(...).Run(args)");
+    const char *unbuilt = strstr(result->out, "// Build E");
+    if (unbuilt)
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "BenchmarkDotNet could not generate the suite's program:\n%.600s",
+                         unbuilt);
     /* BenchmarkDotNet follows its complaint about an argument with pages of help. */
     const char *complaint = strstr(result->out, "ERROR(S):");
     const char *end = complaint ? strstr(complaint, "USAGE:") : NULL;
@@ -153,28 +159,52 @@ static gboolean explain_nothing(const BdnRequest *request, const ToolResult *res
                      result->cause);
 }
 
+/* `stopped` says that an in-process job ran: at all, or for long although it was hurried. */
+static gboolean run_main(const Generation *generation, char **environment, gboolean hurried,
+                         ToolResult *result, gboolean *stopped, GError **error)
+{
+    g_autofree char *launches = g_build_filename(generation->notes, "launches", NULL);
+    g_auto(GStrv) argv = main_arguments(generation, hurried);
+    g_autoptr(GRegex) stop_at = g_regex_new(hurried ? SECOND_ITERATION : ANY_ITERATION,
+                                            G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    unlink(launches);
+    tool_result_clear(result);
+    if (!tool_run((const char *const *)argv, (const char *const *)environment, generation->folder,
+                  stop_at, result, error))
+        return FALSE;
+    *stopped = g_regex_match(stop_at, result->out, 0, NULL);
+    return TRUE;
+}
+
+static gboolean fail_in_process(GError **error)
+{
+    return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                     "the suite runs its benchmarks inside its own process, where they cannot be "
+                     "started one by one. Remove its InProcess job");
+}
+
 gboolean bdn_discover(const Generation *generation, Discovery *discovery, GError **error)
 {
-    g_auto(GStrv) argv = main_arguments(generation);
     g_auto(GStrv) environment = main_environment(generation);
-    g_autoptr(GRegex) iteration =
-        g_regex_new(ITERATION_LINE, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_auto(ToolResult) result = {0};
+    gboolean in_process, unhurried = FALSE;
+    /* Hurrying is not the first try, because it merges a suite's default job into its others. */
     if (!set_stage(generation, error) ||
-        !tool_run((const char *const *)argv, (const char *const *)environment, generation->folder,
-                  iteration, &result, error))
+        !run_main(generation, environment, FALSE, &result, &in_process, error) ||
+        (in_process && !run_main(generation, environment, TRUE, &result, &unhurried, error)))
         return FALSE;
-    if (g_regex_match(iteration, result.out, 0, NULL))
-        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
-                         "the suite runs its benchmarks inside its own process. Remove its "
-                         "InProcess job, or have its Main pass its arguments to BenchmarkDotNet");
+    if (unhurried)
+        return fail_in_process(error);
 
     g_autofree char *path = g_build_filename(generation->notes, "launches", NULL);
     g_autofree char *artifacts = g_build_filename(generation->notes, "artifacts", NULL);
     g_autofree char *notes = NULL;
     gsize size;
     if (!g_file_get_contents(path, &notes, &size, NULL) || size == 0)
-        return explain_nothing(generation->request, &result, error);
+        return in_process ? fail_in_process(error)
+                          : explain_nothing(generation->request, &result, error);
+    if (in_process)
+        bdn_say(generation->request, "The suite's InProcess jobs are left out");
     discovery->filtered = g_file_test(artifacts, G_FILE_TEST_IS_DIR);
     discovery->launches = bdn_launches_parse(notes, size, (const char *const *)environment, error);
     return discovery->launches &&

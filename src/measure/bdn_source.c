@@ -21,6 +21,25 @@ static const char *const job_settings[][2] = {
     {"GcMode.Force", "false"},
 };
 
+/* BenchmarkDotNet sets these for a whole program, and variables set them for one process. */
+static const char *const collector_settings[][2] = {
+    {JOBS "GcMode.ServerCharacteristic[job] = true", "DOTNET_gcServer=1"},
+    {JOBS "GcMode.ServerCharacteristic[job] = false", "DOTNET_gcServer=0"},
+    {JOBS "GcMode.ConcurrentCharacteristic[job] = true", "DOTNET_gcConcurrent=1"},
+    {JOBS "GcMode.ConcurrentCharacteristic[job] = false", "DOTNET_gcConcurrent=0"},
+    {JOBS "GcMode.RetainVmCharacteristic[job] = true", "DOTNET_GCRetainVM=1"},
+};
+
+char **bdn_job_settings(const BdnJob *job, const BdnLaunch *launch)
+{
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(collector_settings); i++)
+        if (job->collector & 1U << i)
+            g_strv_builder_add(settings, collector_settings[i][1]);
+    g_strv_builder_addv(settings, (const char **)launch->settings);
+    return g_strv_builder_end(settings);
+}
+
 static void append_job_settings(GString *out)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(job_settings); i++)
@@ -49,9 +68,9 @@ static guint read_count(const char *text)
 
 typedef struct {
     GString *out;
-    GArray *calls;      /* guint, for each job */
+    GArray *jobs;       /* BdnJob */
     GArray *operations; /* guint, for each benchmark; before or after its job, by version */
-    guint job_calls;    /* of the job being read */
+    BdnJob job;         /* the one being read */
     guint loops_replaced;
 } Adapter;
 
@@ -61,15 +80,19 @@ static void adapt_line(Adapter *adapter, const char *line)
 {
     const char *code = after_any(line + strspn(line, " \t"), "global::");
     const char *rest;
+    for (size_t i = 0; i < G_N_ELEMENTS(collector_settings); i++)
+        if (after(code, collector_settings[i][0]))
+            adapter->job.collector |= 1U << i;
+
     if ((rest = after(code, JOBS "RunMode.InvocationCountCharacteristic[job] = "))) {
-        adapter->job_calls = read_count(rest);
+        adapter->job.calls = read_count(rest);
     } else if ((rest = after(code, "OperationsPerInvoke = "))) {
         guint operations = MAX(read_count(rest), 1);
         g_array_append_val(adapter->operations, operations);
     } else if (after(code, "job.Freeze();")) {
         append_job_settings(adapter->out);
-        g_array_append_val(adapter->calls, adapter->job_calls);
-        adapter->job_calls = 0;
+        g_array_append_val(adapter->jobs, adapter->job);
+        adapter->job = (BdnJob){0};
     } else if (after(after_any(code, "engineParameters."), "WorkloadActionUnroll = ")) {
         /* The unrolled loop makes 16 calls at least, too many for a slow benchmark. */
         const char *loop = g_strrstr(line, "Unroll");
@@ -84,9 +107,8 @@ static void adapt_line(Adapter *adapter, const char *line)
 char *bdn_source_adapt(const char *source, GArray *jobs, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(GArray) operations = g_array_new(FALSE, FALSE, sizeof(guint));
-    Adapter adapter = {out, calls, operations};
+    Adapter adapter = {out, jobs, operations};
     for (const char *next = source; *next;) {
         const char *end = strchrnul(next, '\n');
         g_autofree char *line = g_strndup(next, (gsize)(end - next));
@@ -94,16 +116,14 @@ char *bdn_source_adapt(const char *source, GArray *jobs, GError **error)
         next = *end ? end + 1 : end;
     }
 
-    if (calls->len == 0 || calls->len != operations->len || calls->len != adapter.loops_replaced) {
+    if (jobs->len == 0 || jobs->len != operations->len || jobs->len != adapter.loops_replaced) {
         error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                   "this version of BenchmarkDotNet generates a program that jitscope does not "
                   "recognise. Versions 0.13 to 0.15 work");
         return NULL;
     }
-    for (guint i = 0; i < calls->len; i++) {
-        BdnJob job = {g_array_index(operations, guint, i), g_array_index(calls, guint, i)};
-        g_array_append_val(jobs, job);
-    }
+    for (guint i = 0; i < jobs->len; i++)
+        g_array_index(jobs, BdnJob, i).operations_per_call = g_array_index(operations, guint, i);
     return g_string_free(g_steal_pointer(&out), FALSE);
 }
 

@@ -10,15 +10,17 @@
 
 typedef struct {
     guint operations_per_call;
-    guint calls; /* the job's InvocationCount, which [IterationSetup] sets to 1; else 0 */
+    guint calls;     /* the job's InvocationCount, which [IterationSetup] sets to 1; else 0 */
+    guint collector; /* the collector's settings that the job names, for bdn_job_settings */
 } BdnJob;
 
-/* The source with every job set to short iterations without end. Appends a BdnJob for each
- * benchmark, in the order of their numbers. Fails on source that is not shaped as expected. */
+/* The source with every job set to short iterations without end. Fills `jobs`, which is empty, with
+ * a BdnJob for each benchmark, in the order of their numbers. Fails on source that is not shaped as
+ * expected. */
 char *bdn_source_adapt(const char *source, GArray *jobs, GError **error);
 
 typedef struct {
-    char *source_folder; /* where the stand-in copied the program's source and project */
+    char *source_folder; /* where the stand-in copied the program's source */
     char *name;          /* valid UTF-8, as are the job and the settings */
     char *job;
     guint id;
@@ -28,3 +30,6 @@ typedef struct {
 /* The launches (BdnLaunch *) in the stand-in's notes. `environment` is what the suite was given. */
 GPtrArray *bdn_launches_parse(const char *notes, gsize size, const char *const *environment,
                               GError **error);
+
+/* The variables that give a process the job's environment and its choice of collector. */
+char **bdn_job_settings(const BdnJob *job, const BdnLaunch *launch);

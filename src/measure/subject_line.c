@@ -39,3 +39,11 @@ LineKind line_read_iteration(const char *line, double *operations, double *nanos
     text = skip(read_positive(text, operations), " op, ");
     return text && skip(read_positive(text, nanoseconds), " ns") ? LINE_VALUE : LINE_UNUSABLE;
 }
+
+const char *line_find_exception(const char *line)
+{
+    const char *inner = skip(line, " ---> ");
+    const char *type = inner ? inner : line;
+    const char *suffix = strstr(type, "Exception: ");
+    return suffix && suffix < strchrnul(type, ' ') ? type : NULL;
+}

@@ -14,3 +14,7 @@ LineKind line_read_metric(const char *line, const GRegex *metric, double *value)
 
 /* BenchmarkDotNet's "WorkloadActual   7: 1024 op, 998700.00 ns, 975.2930 ns/op". */
 LineKind line_read_iteration(const char *line, double *operations, double *nanoseconds);
+
+/* Where "Some.Exception: message" starts, in the line that heads a printed exception or one inside
+ * it; else NULL. A stack trace is long enough to push that line out of a program's last lines. */
+const char *line_find_exception(const char *line);

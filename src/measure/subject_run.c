@@ -26,6 +26,7 @@ struct SubjectRun {
     uint64_t previous_ns;      /* when the value under way began; 0 between iterations */
     guint64 values;
     char *unusable; /* the first line that matched and held no usable number */
+    char *thrown;   /* the innermost exception that a benchmark printed */
 };
 
 /* The subject's settings that the caller's do not replace, then the caller's. */
@@ -189,6 +190,13 @@ static gboolean observe(SubjectRun *run, const TargetEvent *event, SubjectValue 
 
 gboolean subject_run_observe(SubjectRun *run, const TargetEvent *event, SubjectValue *value)
 {
+    const char *exception = event->kind == TARGET_LINE && run->subject->timing == SUBJECT_ITERATIONS
+                                ? line_find_exception(event->line)
+                                : NULL;
+    if (exception) {
+        g_free(run->thrown);
+        run->thrown = g_strdup(exception);
+    }
     gboolean complete = observe(run, event, value);
     run->values += complete;
     return complete;
@@ -201,6 +209,9 @@ gboolean subject_run_check(const SubjectRun *run, GError **error)
     gboolean failed = exit && (exit->timed_out || (exit->status != 0 && !exit->stopped));
     if (!failed && run->values > 0)
         return TRUE;
+
+    if (failed && run->thrown && !exit->timed_out)
+        return error_set(error, JITSCOPE_ERROR_FAILED, "the benchmark threw %.500s", run->thrown);
 
     g_autofree char *tail = target_output_tail(run->target);
     g_autofree char *output = *g_strchomp(tail)
@@ -233,5 +244,6 @@ void subject_run_free(SubjectRun *run)
         return;
     target_free(run->target);
     g_free(run->unusable);
+    g_free(run->thrown);
     g_free(run);
 }

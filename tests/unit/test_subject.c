@@ -1,0 +1,236 @@
+/* Commands as subjects: what changes their keys, and the values in their output. */
+#include "unit.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "host/error.h"
+#include "host/scratch.h"
+#include "measure/subject_line.h"
+#include "measure/subject_run.h"
+
+static void put(const Scratch *scratch, const char *name, const char *text)
+{
+    g_autofree char *path = scratch_file(scratch, name);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0700);
+    assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+}
+
+/* A made-up installation and program, in what is now the current folder. */
+static int install(void **state)
+{
+    Scratch *scratch = scratch_new(NULL);
+    put(scratch, "root/dotnet", "");
+    put(scratch, "root/shared/Microsoft.NETCore.App/9.0.4/libclrjit.so", "jit");
+    put(scratch, "app/app.dll", "program");
+    put(scratch, "app/app", "");
+    put(scratch, "app/plugins/library.dll", "library");
+    put(scratch, "input.txt", "input");
+    *state = scratch;
+    return g_chdir(scratch_path(scratch));
+}
+
+static int uninstall(void **state)
+{
+    scratch_free(*state);
+    return g_chdir("/");
+}
+
+static Subject *command(const char *line, const char *metric)
+{
+    g_auto(GStrv) argv = NULL;
+    assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
+    Subject *subject = subject_new_command((const char *const *)argv, metric, FALSE, NULL);
+    assert_non_null(subject);
+    return subject;
+}
+
+#define USUAL "root/dotnet app/app.dll input.txt"
+
+TEST(any_change_to_the_program_changes_its_key)
+{
+    const char *files[] = {"app/app.dll", "app/plugins/library.dll", "app/app.runtimeconfig.json",
+                           "app/libnative.so", "input.txt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autoptr(Subject) before = command(USUAL, NULL);
+        put(*state, files[i], "rebuilt");
+        g_autoptr(Subject) after = command(USUAL, NULL);
+        assert_string_not_equal(before->key, after->key);
+        assert_string_equal(before->machine, after->machine);
+    }
+}
+
+TEST(arguments_metric_and_settings_change_the_key)
+{
+    g_autoptr(Subject) usual = command(USUAL, NULL);
+    g_autoptr(Subject) split = command(USUAL " a b", NULL);
+    g_autoptr(Subject) joined = command(USUAL " 'a b'", NULL);
+    g_autoptr(Subject) timed = command(USUAL, "t=(.*)");
+    g_setenv("DOTNET_TieredPGO", "0", TRUE);
+    g_autoptr(Subject) set = command(USUAL, NULL);
+    g_unsetenv("DOTNET_TieredPGO");
+    assert_string_not_equal(split->key, joined->key);
+    assert_string_not_equal(usual->key, timed->key);
+    assert_string_not_equal(usual->key, set->key);
+}
+
+TEST(outputs_and_identical_rebuilds_keep_the_key)
+{
+    g_autoptr(Subject) before = command(USUAL, NULL);
+    put(*state, "app/results.csv", "");
+    put(*state, "app/plan.json", "");
+    put(*state, "app/.jitscope/suites/other.dll", "");
+    put(*state, "app/app.dll", "program");
+    g_autoptr(Subject) after = command(USUAL, NULL);
+    assert_null(after->uncached);
+    assert_string_equal(before->key, after->key);
+}
+
+TEST(a_replaced_jit_is_another_machine)
+{
+    g_autofree char *root = scratch_file(*state, "root");
+    g_setenv("DOTNET_ROOT", root, TRUE);
+    const char *lines[] = {USUAL, ("env A=1 " USUAL), "root/dotnet exec app/app.dll", "app/app"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_autoptr(Subject) before = command(lines[i], NULL);
+        put(*state, "root/shared/Microsoft.NETCore.App/9.0.4/libclrjit.so", lines[i]);
+        g_autoptr(Subject) after = command(lines[i], NULL);
+        assert_non_null(strstr(after->machine, ".NET 9.0.4"));
+        assert_string_not_equal(before->machine, after->machine);
+        assert_string_equal(before->key, after->key);
+    }
+    g_unsetenv("DOTNET_ROOT");
+}
+
+TEST(a_command_that_hides_its_program_is_never_served_from_the_store)
+{
+    const char *lines[] = {"root/dotnet run -- app/app.dll", "sh -c '" USUAL "'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_autoptr(Subject) first = command(lines[i], NULL);
+        g_autoptr(Subject) second = command(lines[i], NULL);
+        assert_non_null(first->uncached);
+        assert_string_not_equal(first->key, second->key);
+    }
+}
+
+static void assert_refused(const char *program, const char *metric, JitscopeError code,
+                           const char *words)
+{
+    g_autoptr(GError) error = NULL;
+    assert_null(subject_new_command((const char *[]){program, NULL}, metric, FALSE, &error));
+    assert_int_equal(error->code, code);
+    assert_non_null(strstr(error->message, words));
+}
+
+TEST(bad_commands_and_metrics_are_named)
+{
+    assert_refused("no-such-program", NULL, JITSCOPE_ERROR_FAILED, "command not found");
+    assert_refused("app.dll", NULL, JITSCOPE_ERROR_FAILED, "dotnet app.dll");
+    assert_refused("true", "t=([0-9]", JITSCOPE_ERROR_USAGE, "not a regular expression");
+    assert_refused("true", "t=[0-9]+", JITSCOPE_ERROR_USAGE, "parentheses");
+}
+
+TEST(metrics_are_positive_numbers_or_unusable)
+{
+    g_autoptr(GRegex) metric = g_regex_new("t=(\\S*)|none", 0, 0, NULL);
+    double value;
+    assert_int_equal(line_read_metric("\xff\xfe t=1.5e3", metric, &value), LINE_VALUE);
+    assert_true(value == 1500);
+    assert_int_equal(line_read_metric("it took t=2.5.", metric, &value), LINE_VALUE);
+    assert_true(value == 2.5);
+    assert_int_equal(line_read_metric("other", metric, &value), LINE_OTHER);
+    const char *unusable[] = {"t=0", "t=-1", "t=nan", "t=inf", "t=1,5", "t=", "t=1e-320", "none"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unusable); i++)
+        assert_int_equal(line_read_metric(unusable[i], metric, &value), LINE_UNUSABLE);
+}
+
+TEST(only_measured_iterations_are_read)
+{
+    double operations, ns;
+    assert_int_equal(line_read_iteration("WorkloadActual  12: 64 op, 998700.50 ns, 15.6 us/op",
+                                         &operations, &ns),
+                     LINE_VALUE);
+    assert_true(operations == 64 && ns == 998700.5);
+    const char *others[] = {"WorkloadPilot    1: 1 op, 5.00 ns, 5 ns/op",
+                            "OverheadActual   1: 1 op, 5.00 ns, 5 ns/op", "WorkloadActual ", ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        assert_int_equal(line_read_iteration(others[i], &operations, &ns), LINE_OTHER);
+    assert_int_equal(line_read_iteration("WorkloadActual 1: 1 op, 0.00 ns", &operations, &ns),
+                     LINE_UNUSABLE);
+}
+
+/* Runs a subject to its end. Returns its values, and sets the error that a check gives. */
+static GArray *run_to_end(Subject *subject, const char *const *environment, GError **error)
+{
+    TargetOptions options = {.without_agent = true, .environment = environment};
+    g_autoptr(SubjectRun) run = subject_start(subject, &options, NULL);
+    GArray *values = g_array_new(FALSE, FALSE, sizeof(SubjectValue));
+    for (TargetEvent event = {0}; event.kind != TARGET_FINISHED;) {
+        SubjectValue value;
+        target_next(subject_run_target(run), -1, &event);
+        if (subject_run_observe(run, &event, &value))
+            g_array_append_val(values, value);
+    }
+    subject_run_check(run, error);
+    return values;
+}
+
+TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
+{
+    const char *argv[] = {"sh", "-c", "echo rate=$A; echo rate=$B", NULL};
+    g_autoptr(Subject) subject = subject_new_command(argv, "rate=(.*)", TRUE, NULL);
+    g_strfreev(subject->settings);
+    subject->settings = g_strsplit("A=2 B=3", " ", -1);
+    g_autoptr(GArray) values = run_to_end(subject, (const char *[]){"B=4", NULL}, NULL);
+    const SubjectValue *value = (SubjectValue *)values->data;
+    assert_int_equal(values->len, 2);
+    assert_true(value[0].value == 2 && value[0].cost == 0.5 && value[1].cost == 0.25);
+    assert_int_equal(value[1].start_ns, value[0].end_ns);
+}
+
+TEST(a_whole_run_is_one_value)
+{
+    g_autoptr(Subject) subject = command("sleep 0.02", NULL);
+    g_autoptr(GArray) values = run_to_end(subject, NULL, NULL);
+    assert_int_equal(values->len, 1);
+    assert_true(g_array_index(values, SubjectValue, 0).cost >= 0.02);
+}
+
+TEST(a_run_without_values_says_why)
+{
+    const char *cases[][3] = {
+        {"sh -c 'echo oops; exit 3'", NULL, "status 3. Its output ended with:\noops"},
+        {"echo other", "t=(.*)", "matched no line"},
+        {"echo t=1,5", "t=(.*)", "t=1,5"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Subject) subject = command(cases[i][0], cases[i][1]);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GArray) values = run_to_end(subject, NULL, &error);
+        assert_int_equal(values->len, 0);
+        assert_non_null(strstr(error->message, cases[i][2]));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(any_change_to_the_program_changes_its_key, install,
+                                        uninstall),
+        cmocka_unit_test_setup_teardown(arguments_metric_and_settings_change_the_key, install,
+                                        uninstall),
+        cmocka_unit_test_setup_teardown(outputs_and_identical_rebuilds_keep_the_key, install,
+                                        uninstall),
+        cmocka_unit_test_setup_teardown(a_replaced_jit_is_another_machine, install, uninstall),
+        cmocka_unit_test_setup_teardown(
+            a_command_that_hides_its_program_is_never_served_from_the_store, install, uninstall),
+        cmocka_unit_test(bad_commands_and_metrics_are_named),
+        cmocka_unit_test(metrics_are_positive_numbers_or_unusable),
+        cmocka_unit_test(only_measured_iterations_are_read),
+        cmocka_unit_test(a_rate_becomes_a_cost_and_the_callers_settings_win),
+        cmocka_unit_test(a_whole_run_is_one_value),
+        cmocka_unit_test(a_run_without_values_says_why),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
