@@ -55,3 +55,7 @@ const LineEntry *line_table_find(const LineTable *table, uint32_t native_offset)
  * call that brought it in. NULL if there is none. This is the line to give to another tool.
  */
 const SourcePosition *line_table_source(const LineTable *table, const LineEntry *entry);
+
+/* The image and body of a ReadyToRun code version; NULL for other code, or if the file is gone. */
+const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *code,
+                                         ReadyToRunMethod *method);

@@ -30,6 +30,13 @@ typedef struct {
     const char *text; /* NULL without the source file; a statement may take several lines */
 } ListingLine;
 
+/* One line of a file. They cover the method and its inlinees, with or without instructions. */
+typedef struct {
+    const char *file;
+    uint32_t number;
+    const char *text; /* NULL without the source file */
+} ListingSource;
+
 typedef enum {
     LISTING_BODY,
     LISTING_PROLOG,
@@ -41,6 +48,7 @@ typedef struct {
     uint32_t size;
     const char *text;   /* jumps within the method show offsets */
     const char *shape;  /* the text with addresses masked, for comparing two listings */
+    const char *outline; /* the shape with registers and stack slots masked too */
     const char *target; /* the name of what it calls, loads or compares with, or NULL */
     uint64_t address;   /* the address that `target` names, or 0 */
     bool is_call;       /* it leaves for `target`: a call or a tail call */
@@ -50,6 +58,7 @@ typedef struct {
     ListingPart part;
 } ListingInstruction;
 
+/* A loop comes after the loop around it. */
 typedef struct {
     int header; /* the instruction at which each round begins */
     int parent;
@@ -59,18 +68,21 @@ typedef struct {
 /* One event's samples in this code version. */
 typedef struct {
     const char *name;
-    uint64_t total;
+    uint64_t samples;
+    uint64_t total;         /* the sum of their periods, as are the next two */
     uint64_t profile_total; /* in the whole profile */
     uint64_t *counts;       /* for each instruction */
 } ListingEvent;
 
 typedef struct {
     const char *method;
+    const char *parameters; /* "(IShape[], long)", or "" */
     const char *tier;
     uint64_t address;
     uint32_t code_size;
     GArray *instructions; /* ListingInstruction, by offset */
     GArray *lines;        /* ListingLine */
+    GArray *sources;      /* ListingSource, by file and number, the method's own file first */
     GArray *frames;       /* ListingFrame */
     GArray *loops;        /* ListingLoop */
     GArray *events;       /* ListingEvent; shares are of the first; empty without samples */
@@ -82,7 +94,7 @@ Listing *listing_new(const char *method, const char *tier);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
-/* A copy of the text that lives as long as the listing. NULL stays NULL. */
+/* A copy that lives as long as the listing, and is the same pointer for the same text, or NULL. */
 const char *listing_keep(Listing *listing, const char *text);
 /* Adds a note unless it is there already. */
 void listing_note(Listing *listing, const char *text);
@@ -90,6 +102,7 @@ void listing_note(Listing *listing, const char *text);
 #define listing_instruction(listing, i)                                                            \
     (&g_array_index((listing)->instructions, ListingInstruction, i))
 #define listing_line(listing, i) (&g_array_index((listing)->lines, ListingLine, i))
+#define listing_source(listing, i) (&g_array_index((listing)->sources, ListingSource, i))
 #define listing_frame(listing, i) (&g_array_index((listing)->frames, ListingFrame, i))
 #define listing_loop(listing, i) (&g_array_index((listing)->loops, ListingLoop, i))
 #define listing_event(listing, i) (&g_array_index((listing)->events, ListingEvent, i))
@@ -100,6 +113,18 @@ int listing_instruction_at(const Listing *listing, uint32_t offset);
 double listing_share(const Listing *listing, guint event, int instruction);
 /* The same for every line. With `inlinees`, a line also counts what was inlined at it. g_free it. */
 double *listing_line_shares(const Listing *listing, guint event, bool inlinees);
+/* The same for every ListingSource. An inlinee without lines always counts for its call. */
+double *listing_source_shares(const Listing *listing, guint event, bool inlinees);
+/* The same for every frame, with all that it inlines, and for every loop, with the loops in it. */
+double *listing_frame_shares(const Listing *listing, guint event);
+double *listing_loop_shares(const Listing *listing, guint event);
+
+/* The nearest known line whose inlined call holds this one, or LISTING_NONE. */
+int listing_calling_line(const Listing *listing, int line);
+/* The line, or if it has no file the nearest call around it that has one; NULL if none has. */
+const ListingLine *listing_source_line(const Listing *listing, int line);
+/* The names of the inlinees, each once. Free the array alone. */
+GPtrArray *listing_inlinee_names(const Listing *listing);
 
 /* A run of instructions that holds samples. */
 typedef struct {

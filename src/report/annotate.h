@@ -34,7 +34,7 @@ typedef struct {
 /* AnnotateRows, the heading and notes included. Free with g_array_unref. */
 GArray *annotate_rows(const Listing *listing, AnnotateView view);
 
-void annotate_print(FILE *out, const Listing *listing, AnnotateView view, bool colour);
+void annotate_print(FILE *out, const Listing *listing, AnnotateView view);
 
-/* The document of `annotate --json`, without "schema". docs/annotate.md lists its fields. */
+/* The document of `annotate --json`. docs/annotate.md lists its fields. */
 json_t *annotate_json(const Listing *listing);

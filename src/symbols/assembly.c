@@ -16,6 +16,7 @@ enum {
     BODY_TINY_SIZE_SHIFT = 2,
     BODY_FAT_WORDS_SHIFT = 4,
 
+    METHOD_VIRTUAL = 0x40,
     DEBUGGING_DEFAULT = 0x1,
     DEBUGGING_DISABLE_OPTIMIZATIONS = 0x100,
 };
@@ -113,9 +114,16 @@ char *assembly_method_name(const Assembly *assembly, uint32_t token)
     return spell(assembly, namer_member, token);
 }
 
-const char *assembly_member_name(const Assembly *assembly, uint32_t token)
+uint32_t assembly_method_definition(const Assembly *assembly, uint32_t token)
 {
-    return signature_member_name(&assembly->metadata, token);
+    token = metadata_generic_definition(&assembly->metadata, token);
+    return token_table(token) == TABLE_METHOD_DEF ? token : 0;
+}
+
+bool assembly_method_may_be_virtual(const Assembly *assembly, uint32_t token)
+{
+    uint32_t row = token_row(assembly_method_definition(assembly, token));
+    return !row || metadata_number(&assembly->metadata, METHOD_DEF_FLAGS, row) & METHOD_VIRTUAL;
 }
 
 char *assembly_method_parameters(const Assembly *assembly, uint32_t token)

@@ -36,8 +36,10 @@ bool assembly_is_debug_build(const Assembly *assembly);
 uint32_t assembly_method_count(const Assembly *assembly);
 /* The name for a MethodDef, MemberRef or MethodSpec token, or NULL. The caller frees it. */
 char *assembly_method_name(const Assembly *assembly, uint32_t token);
-/* The same tokens' bare name, "Add" or ".ctor"; "" if there is none. Borrowed. */
-const char *assembly_member_name(const Assembly *assembly, uint32_t token);
+/* The MethodDef that one of those tokens is or instantiates; 0 if it refers to one by name. */
+uint32_t assembly_method_definition(const Assembly *assembly, uint32_t token);
+/* False only for a method that this assembly defines as not virtual. */
+bool assembly_method_may_be_virtual(const Assembly *assembly, uint32_t token);
 /* The same tokens' parameter list, "(int[], ref long)", or NULL. The caller frees it. */
 char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
 /* The name for a TypeDef, TypeRef or TypeSpec token, or NULL. The caller frees it. */

@@ -9,6 +9,7 @@ enum {
     OPCODE_CALLVIRT = 0x6f,
     OPCODE_NEWOBJ = 0x73,
     OPCODE_TWO_BYTES = 0xfe,
+    OPCODE_CONSTRAINED = 0xfe16, /* makes a call of a static interface method virtual */
 };
 
 /* The opcodes that have an operand of a fixed size. */
@@ -56,6 +57,7 @@ GArray *il_find_calls(const uint8_t *il, size_t size)
 {
     GArray *calls = g_array_new(FALSE, FALSE, sizeof(IlCall));
     Cursor code = cursor_make(il, size);
+    unsigned previous = 0;
     while (cursor_remaining(&code)) {
         IlCall call = {.offset = (uint32_t)code.offset};
         unsigned opcode = cursor_u8(&code);
@@ -64,6 +66,7 @@ GArray *il_find_calls(const uint8_t *il, size_t size)
 
         if (opcode == OPCODE_CALL || opcode == OPCODE_CALLVIRT || opcode == OPCODE_NEWOBJ) {
             call.token = cursor_u32(&code);
+            call.is_virtual = opcode == OPCODE_CALLVIRT || previous == OPCODE_CONSTRAINED;
             if (!code.failed)
                 g_array_append_val(calls, call);
         } else if (opcode == OPCODE_SWITCH) {
@@ -71,6 +74,7 @@ GArray *il_find_calls(const uint8_t *il, size_t size)
         } else {
             cursor_skip(&code, operand_size(opcode));
         }
+        previous = opcode;
     }
     return calls;
 }

@@ -235,3 +235,10 @@ uint32_t metadata_declaring_type(const Metadata *metadata, uint32_t token)
         token_table(token) == TABLE_FIELD ? TYPE_DEF_FIRST_FIELD : TYPE_DEF_FIRST_METHOD;
     return token_make(TABLE_TYPE_DEF, lower_bound(metadata, column, token_row(token) + 1) - 1);
 }
+
+uint32_t metadata_generic_definition(const Metadata *metadata, uint32_t token)
+{
+    if (token_table(token) != TABLE_METHOD_SPEC)
+        return token;
+    return metadata_token(metadata, METHOD_SPEC_METHOD, token_row(token));
+}

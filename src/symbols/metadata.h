@@ -91,7 +91,8 @@ typedef enum {
     TYPE_DEF_FIRST_METHOD,
     FIELD_NAME = METADATA_COLUMN(TABLE_FIELD, 1),
     METHOD_DEF_RVA = METADATA_COLUMN(TABLE_METHOD_DEF, 0),
-    METHOD_DEF_NAME = METADATA_COLUMN(TABLE_METHOD_DEF, 3),
+    METHOD_DEF_FLAGS = METADATA_COLUMN(TABLE_METHOD_DEF, 2),
+    METHOD_DEF_NAME,
     METHOD_DEF_SIGNATURE,
     MEMBER_REF_PARENT = METADATA_COLUMN(TABLE_MEMBER_REF, 0),
     MEMBER_REF_NAME,
@@ -113,6 +114,12 @@ typedef enum {
     DOCUMENT_HASH,
     METHOD_DEBUG_DOCUMENT = METADATA_COLUMN(TABLE_METHOD_DEBUG_INFORMATION, 0),
     METHOD_DEBUG_SEQUENCE_POINTS,
+    LOCAL_SCOPE_METHOD = METADATA_COLUMN(TABLE_LOCAL_SCOPE, 0),
+    LOCAL_SCOPE_FIRST_VARIABLE = METADATA_COLUMN(TABLE_LOCAL_SCOPE, 2),
+    LOCAL_SCOPE_START = METADATA_COLUMN(TABLE_LOCAL_SCOPE, 4),
+    LOCAL_SCOPE_SIZE,
+    LOCAL_VARIABLE_SLOT = METADATA_COLUMN(TABLE_LOCAL_VARIABLE, 1),
+    LOCAL_VARIABLE_NAME,
     STATE_MACHINE_MOVE_NEXT = METADATA_COLUMN(TABLE_STATE_MACHINE_METHOD, 0),
     STATE_MACHINE_KICKOFF,
     CUSTOM_DEBUG_PARENT = METADATA_COLUMN(TABLE_CUSTOM_DEBUG_INFORMATION, 0),
@@ -172,3 +179,5 @@ uint32_t metadata_find(const Metadata *metadata, MetadataColumn column, uint32_t
                        uint32_t *first);
 /* The TypeDef token that declares a MethodDef or Field token. */
 uint32_t metadata_declaring_type(const Metadata *metadata, uint32_t token);
+/* The MethodDef or MemberRef that a MethodSpec instantiates; any other token as it is. */
+uint32_t metadata_generic_definition(const Metadata *metadata, uint32_t token);

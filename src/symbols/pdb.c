@@ -153,6 +153,36 @@ GArray *pdb_sequence_points(const Pdb *pdb, uint32_t token, GError **error)
     return g_steal_pointer(&points);
 }
 
+/* A scope owns the variables from its first up to the next scope's first. */
+static const char *scope_variable(const Metadata *metadata, uint32_t scope, uint32_t slot)
+{
+    uint32_t end = metadata_count(metadata, TABLE_LOCAL_VARIABLE) + 1;
+    if (scope < metadata_count(metadata, TABLE_LOCAL_SCOPE))
+        end = MIN(end, metadata_number(metadata, LOCAL_SCOPE_FIRST_VARIABLE, scope + 1));
+    uint32_t first = metadata_number(metadata, LOCAL_SCOPE_FIRST_VARIABLE, scope);
+    for (uint32_t row = MAX(first, 1); row < end; row++)
+        if (metadata_number(metadata, LOCAL_VARIABLE_SLOT, row) == slot)
+            return metadata_string(metadata, LOCAL_VARIABLE_NAME, row);
+    return NULL;
+}
+
+/* Inner scopes come after those around them. */
+const char *pdb_local_name(const Pdb *pdb, uint32_t token, uint32_t il_offset, uint32_t slot)
+{
+    const Metadata *metadata = &pdb->metadata;
+    uint32_t first = 0;
+    for (uint32_t n = metadata_find(metadata, LOCAL_SCOPE_METHOD, token, &first); n-- > 0;) {
+        uint32_t start = metadata_number(metadata, LOCAL_SCOPE_START, first + n);
+        uint32_t size = metadata_number(metadata, LOCAL_SCOPE_SIZE, first + n);
+        const char *name = il_offset >= start && il_offset - start < size
+                               ? scope_variable(metadata, first + n, slot)
+                               : NULL;
+        if (name && *name)
+            return name;
+    }
+    return NULL;
+}
+
 uint32_t pdb_kickoff_method(const Pdb *pdb, uint32_t token)
 {
     uint32_t row = 0;

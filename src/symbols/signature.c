@@ -335,17 +335,9 @@ void namer_type(Namer *namer, uint32_t token)
     append_type_token(namer, namer->scope, token, false);
 }
 
-/* The MethodDef or MemberRef that a MethodSpec instantiates; any other token as it is. */
-static uint32_t generic_definition(const Metadata *metadata, uint32_t token)
-{
-    if (token_table(token) != TABLE_METHOD_SPEC)
-        return token;
-    return metadata_token(metadata, METHOD_SPEC_METHOD, token_row(token));
-}
-
 const char *signature_member_name(const Metadata *metadata, uint32_t token)
 {
-    token = generic_definition(metadata, token);
+    token = metadata_generic_definition(metadata, token);
     switch (token_table(token)) {
     case TABLE_METHOD_DEF:
         return metadata_string(metadata, METHOD_DEF_NAME, token_row(token));
@@ -361,7 +353,7 @@ const char *signature_member_name(const Metadata *metadata, uint32_t token)
 void namer_member_owner(Namer *namer, uint32_t token)
 {
     const Metadata *scope = namer->scope;
-    token = generic_definition(scope, token);
+    token = metadata_generic_definition(scope, token);
     if (token_table(token) == TABLE_MEMBER_REF)
         token = metadata_token(scope, MEMBER_REF_PARENT, token_row(token));
 
@@ -395,7 +387,7 @@ void namer_member(Namer *namer, uint32_t token)
 void namer_parameters(Namer *namer, uint32_t token)
 {
     const Metadata *scope = namer->scope;
-    token = generic_definition(scope, token);
+    token = metadata_generic_definition(scope, token);
     bool defined = token_table(token) == TABLE_METHOD_DEF;
     if (!metadata_has(scope, token) || (!defined && token_table(token) != TABLE_MEMBER_REF)) {
         namer->failed = true;

@@ -1,0 +1,24 @@
+/* The steps that fill a listing, and what they share. */
+#pragma once
+
+#include "profile/annotate.h"
+#include "profile/lines.h"
+#include "symbols/disasm.h"
+
+typedef struct {
+    const Profile *profile;
+    const CodeVersion *code;
+    Catalog *catalog;
+    const ReadyToRun *image; /* NULL unless the code is precompiled */
+    const Disasm *disasm;
+    const LineTable *table;
+    DisasmSyntax syntax;
+    Listing *listing; /* its instructions parallel the disassembly's, and its frames the table's */
+} Annotation;
+
+/* Frames, lines and sources, and each instruction's line and part. */
+void annotate_sources(Annotation *annotation);
+/* Each instruction's texts and target. */
+void annotate_targets(Annotation *annotation);
+/* The targets of virtual, interface and delegate calls, which no address gives away. */
+void annotate_dispatches(Annotation *annotation);

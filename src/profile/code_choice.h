@@ -1,0 +1,28 @@
+/* Picks the code version that a user means by a part of a name, a tier or a number. */
+#pragma once
+
+#include "profile/tally.h"
+
+typedef struct {
+    const char *pattern; /* NULL for the hottest managed method */
+    Tier tier;           /* TIER_UNKNOWN for any */
+    int number;          /* from 1, in Method.versions; 0 for the hottest */
+} CodeWish;
+
+/* Accepts the spellings of tier_name() in any letter case. The error lists them. */
+bool code_wish_parse_tier(CodeWish *wish, const char *text, GError **error);
+
+/*
+ * The methods that the pattern names, as in tally_find_methods, never empty. The error says what
+ * became of a method that has no code: which callers inlined it, or that it is not managed.
+ */
+GPtrArray *code_wish_methods(const CodeWish *wish, const Profile *profile, const Tally *tally,
+                             GError **error);
+
+/* The hottest version that suits the wish, or the latest if none of them has samples. */
+const CodeVersion *code_wish_version(const CodeWish *wish, const Method *method, const Tally *tally,
+                                     GError **error);
+
+/* The hottest code of another method that inlined this one, or NULL. */
+const CodeVersion *code_hottest_inliner(const Profile *profile, const Tally *tally,
+                                        const Method *method);

@@ -1,0 +1,215 @@
+/*
+ * The runtime gives two maps. The inline map reaches into inlinees but knows only statements; the
+ * plain one stays in the method itself but also marks prologs, epilogs and code that belongs to no
+ * statement. The table is the first, with the marks of the second.
+ */
+#include "profile/lines.h"
+
+#include "profile/lines_calls.h"
+
+#define table_entry(table, i) (&g_array_index((table)->entries, LineEntry, i))
+#define table_frame(table, i) (&g_array_index((table)->frames, LineFrame, i))
+
+static void add_note(LineTable *table, const char *note)
+{
+    if (note && !g_ptr_array_find_with_equal_func(table->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(table->notes, g_strdup(note));
+}
+
+static void add_frames(LineTable *table, const CodeVersion *code)
+{
+    LineFrame root = {.method = code->method, .call.il_offset = IL_OFFSET_NONE};
+    g_array_append_val(table->frames, root);
+    for (uint32_t i = 1; i < code->inline_count; i++) {
+        const CodeInline *node = &code->inlines[i];
+        LineFrame frame = {.method = node->method,
+                           .parent = node->parent,
+                           .call.il_offset = MAX(node->call_site_il, IL_OFFSET_NONE),
+                           .folded = true};
+        g_array_append_val(table->frames, frame);
+    }
+}
+
+/* Which of several mappings at one native offset describes the code there. */
+static int entry_rank(const LineEntry *entry)
+{
+    if (entry->epilog)
+        return 3;
+    if (entry->position.il_offset >= 0)
+        return 2;
+    return entry->prolog ? 1 : 0;
+}
+
+/* Mappings come in native order. Of two statements at one offset, the first produced no code. */
+static void add_entry(LineTable *table, CodeMapping mapping, const CodeVersion *code)
+{
+    if (mapping.native_offset >= code->size || mapping.node >= table->frames->len)
+        return;
+    LineEntry entry = {.native_offset = mapping.native_offset,
+                       .frame = mapping.node,
+                       .position.il_offset = MAX(mapping.il_offset, IL_OFFSET_NONE),
+                       .prolog = mapping.il_offset == IL_OFFSET_PROLOG,
+                       .epilog = mapping.il_offset == IL_OFFSET_EPILOG};
+    if (table->entries->len == 0) {
+        LineEntry start = {.position.il_offset = IL_OFFSET_NONE};
+        g_array_append_val(table->entries, start);
+    }
+    LineEntry *last = table_entry(table, table->entries->len - 1);
+    if (last->native_offset < entry.native_offset)
+        g_array_append_val(table->entries, entry);
+    else if (last->native_offset == entry.native_offset && entry_rank(&entry) >= entry_rank(last))
+        *last = entry;
+}
+
+static void add_runtime_entries(LineTable *table, const CodeVersion *code)
+{
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < code->il_map_count; i++) {
+        CodeMapping plain = code->il_map[i];
+        while (next < code->inline_map_count &&
+               code->inline_map[next].native_offset <= plain.native_offset)
+            add_entry(table, code->inline_map[next++], code);
+        if (plain.il_offset < 0 || code->inline_map_count == 0)
+            add_entry(table, plain, code);
+    }
+    while (next < code->inline_map_count)
+        add_entry(table, code->inline_map[next++], code);
+}
+
+static void add_precompiled_entries(LineTable *table, Catalog *catalog, const CodeVersion *code)
+{
+    ReadyToRunMethod method;
+    const ReadyToRun *image = code_precompiled_image(catalog, code, &method);
+    if (!image)
+        return;
+    g_autoptr(GArray) bounds = readytorun_method_bounds(image, &method);
+    for (guint i = 0; i < bounds->len; i++) {
+        ReadyToRunBound bound = g_array_index(bounds, ReadyToRunBound, i);
+        add_entry(table, (CodeMapping){bound.native_offset, bound.il_offset, 0}, code);
+    }
+}
+
+/* The last visible point at or before the offset; for hidden code at the start, the first. */
+static const SequencePoint *visible_point(const GArray *points, uint32_t il_offset)
+{
+    const SequencePoint *all = (const SequencePoint *)(void *)points->data;
+    guint low = 0, high = points->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (all[middle].il_offset <= il_offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (guint i = low; i-- > 0;)
+        if (!all[i].hidden)
+            return &all[i];
+    for (guint i = low; i < points->len; i++)
+        if (!all[i].hidden)
+            return &all[i];
+    return NULL;
+}
+
+static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t il_offset,
+                   SourcePosition *position)
+{
+    const Method *method = table_frame(table, frame)->method;
+    CatalogModule *module = method_catalog_module(catalog, method);
+    if (!module || il_offset < 0)
+        return;
+    const GArray *points = catalog_sequence_points(module, method->token);
+    const SequencePoint *point = points ? visible_point(points, (uint32_t)il_offset) : NULL;
+    if (!points)
+        add_note(table, catalog_problem(module));
+    if (!point)
+        return;
+    position->file = catalog_source_path(module, point->document);
+    position->line = point->line;
+    position->end_line = point->end_line;
+    position->module = module;
+    position->document = point->document;
+    add_note(table, catalog_source_problem(module, point->document));
+}
+
+/* A prolog goes with the method's first statement, and an epilog with its last. */
+static void locate_entries(LineTable *table, Catalog *catalog)
+{
+    for (guint i = 0; i < table->entries->len; i++) {
+        LineEntry *entry = table_entry(table, i);
+        int32_t il_offset = entry->position.il_offset;
+        if (entry->epilog || (entry->prolog && i == 0))
+            il_offset = entry->epilog ? G_MAXINT32 : 0;
+        locate(table, catalog, entry->frame, il_offset, &entry->position);
+
+        for (LineFrame *frame = table_frame(table, entry->frame); frame->folded;
+             frame = table_frame(table, frame->parent))
+            frame->folded = false;
+    }
+}
+
+LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
+{
+    LineTable *table = g_new(LineTable, 1);
+    table->entries = g_array_new(FALSE, FALSE, sizeof(LineEntry));
+    table->frames = g_array_new(FALSE, FALSE, sizeof(LineFrame));
+    table->notes = g_ptr_array_new_with_free_func(g_free);
+
+    add_frames(table, code);
+    if (code->tier == TIER_READY_TO_RUN)
+        add_precompiled_entries(table, catalog, code);
+    else
+        add_runtime_entries(table, code);
+    locate_entries(table, catalog);
+
+    line_table_find_call_sites(table, catalog, code);
+    for (guint i = 1; i < table->frames->len; i++) {
+        LineFrame *frame = table_frame(table, i);
+        locate(table, catalog, frame->parent, frame->call.il_offset, &frame->call);
+    }
+    return table;
+}
+
+void line_table_free(LineTable *table)
+{
+    if (!table)
+        return;
+    g_array_unref(table->entries);
+    g_array_unref(table->frames);
+    g_ptr_array_unref(table->notes);
+    g_free(table);
+}
+
+const LineEntry *line_table_find(const LineTable *table, uint32_t native_offset)
+{
+    guint low = 0, high = table->entries->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (table_entry(table, middle)->native_offset <= native_offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? table_entry(table, low - 1) : NULL;
+}
+
+const SourcePosition *line_table_source(const LineTable *table, const LineEntry *entry)
+{
+    const SourcePosition *position = &entry->position;
+    for (uint32_t frame = entry->frame; !position->file && frame != 0;
+         frame = table_frame(table, frame)->parent)
+        position = &table_frame(table, frame)->call;
+    return position->file ? position : NULL;
+}
+
+const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *code,
+                                         ReadyToRunMethod *method)
+{
+    const Module *module = code->method->module;
+    if (code->tier != TIER_READY_TO_RUN || !module)
+        return NULL;
+    const ReadyToRun *image =
+        catalog_readytorun(catalog_module(catalog, module->path, module->mvid));
+    uint64_t rva = code->start - code->image_base;
+    bool found = image && rva <= UINT32_MAX && readytorun_find(image, (uint32_t)rva, method);
+    return found && method->rva == rva ? image : NULL;
+}
