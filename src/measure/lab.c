@@ -168,9 +168,8 @@ static gboolean learn_from_default(Lab *lab, guint method, BuildReport *report, 
     method_at(lab, method)->plan_target = g_steal_pointer(&report->plan_target);
     if (hot->live_shape && report->shape != hot->live_shape)
         doubt_add(hot->doubts,
-                  "Under the pinned profile its code (%u bytes) differs from the code seen under "
-                  "live PGO (%u bytes), so the search may miss something. Confirmation runs under "
-                  "live PGO.",
+                  "The search ran on other code than the first run had: %u bytes under the pinned "
+                  "PGO profile, %u under the live one. Wins are confirmed under live PGO.",
                   report->build->code_size, hot->live_size);
     gboolean usable = check_kinds(lab, report, error);
     publish(lab);

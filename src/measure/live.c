@@ -33,6 +33,7 @@ struct Live {
     Rig *rig;
     Variant *none;
     const char *obstacle;
+    uint64_t *quickest_ns; /* by method: of its swaps so far */
 
     Trial *trial;
     GArray *modules; /* LoadedModule */
@@ -55,10 +56,13 @@ Live *live_new(Rig *rig)
     live->rig = rig;
     live->none = variant_new();
     live->modules = g_array_new(FALSE, FALSE, sizeof(LoadedModule));
-    for (guint i = 0; i < rig->preparation->methods->len; i++)
+    live->quickest_ns = g_new(uint64_t, rig->preparation->methods->len);
+    for (guint i = 0; i < rig->preparation->methods->len; i++) {
+        live->quickest_ns[i] = UINT64_MAX;
         if (rig_method(rig, i)->tier == TIER_OSR)
             live->obstacle =
                 "the hot method runs in long calls, and new code starts only at a call";
+    }
     if (!rig->options.untimed && !rig->preparation->pace.steady)
         live->obstacle = rig->subject->timing == SUBJECT_WHOLE
                              ? "the program is timed whole (a --metric that it prints often is "
@@ -82,6 +86,7 @@ void live_free(Live *live)
     live_stop(live);
     variant_free(live->none);
     g_array_unref(live->modules);
+    g_free(live->quickest_ns);
     g_free(live);
 }
 
@@ -157,6 +162,15 @@ static bool swap_is_overdue(const Live *live, uint64_t requested)
     return now > busy + patience;
 }
 
+/* A call under way finishes in the old code, which matters where a value can be shorter than a
+ * call. Tiering up takes a whole call at the least, so the quickest swap bounds one. */
+static uint64_t handover_ns(const Live *live, guint method)
+{
+    uint64_t call = live->quickest_ns[method];
+    bool may_span_values = call > SLOW_SWAP_NS && call > 10 * live->rig->preparation->pace.value_ns;
+    return may_span_values ? call : ACTIVATION_NS;
+}
+
 static bool swap(Live *live, guint method, const Variant *variant, Attempt *attempt)
 {
     Trial *trial = live->trial;
@@ -176,11 +190,9 @@ static bool swap(Live *live, guint method, const Variant *variant, Attempt *atte
     /* Lines written before the new code came may still be unread, and must not pass for new. */
     if (!trial_drain(trial, &attempt->error))
         return false;
-    /* A call under way finishes in the old code. Tiering up took a whole call at the least, so
-     * this covers one. It matters only where a value can be shorter than a call. */
-    uint64_t now = clock_now_ns(), took = now - requested;
-    bool long_calls = took > SLOW_SWAP_NS && took > 10 * live->rig->preparation->pace.value_ns;
-    live->usable_ns = now + (long_calls ? took : ACTIVATION_NS);
+    uint64_t now = clock_now_ns();
+    live->quickest_ns[method] = MIN(live->quickest_ns[method], now - requested);
+    live->usable_ns = now + handover_ns(live, method);
     live->timed = !build_check_applied(trial, code, variant, attempt->timing);
     return !live->timed;
 }
@@ -229,8 +241,9 @@ static bool start(Live *live, Attempt *attempt)
     if (!warm_up(live, attempt))
         return false;
     live->trial->activity = "measuring";
-    for (guint i = 0; i < live->rig->preparation->methods->len; i++)
-        if (!swap(live, i, live->none, attempt))
+    /* Twice, since the first may wait behind the rest of the JIT's queue. */
+    for (guint i = 0; i < 2 * live->rig->preparation->methods->len; i++)
+        if (!swap(live, i / 2, live->none, attempt))
             return false;
     return true;
 }

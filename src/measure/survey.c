@@ -83,9 +83,15 @@ static Selection values_since(const Survey *survey, uint64_t from)
     return timings_select(&survey->trial->timings, (Window){.from_ns = from});
 }
 
-static uint64_t seconds_to_ns(double seconds)
+/* How long the program has been at work, in units of the time that it is given to settle. On a busy
+ * machine it gets on more slowly, so its CPU time counts, up to a point. */
+static double patience_spent(const Survey *survey, uint64_t now)
 {
-    return (uint64_t)(seconds * NS_PER_SECOND);
+    const Profile *profile = profile_of(survey);
+    guint samples = profile->samples->len - profile_first_sample_at(profile, work_began(survey));
+    double wall = (double)(now - work_began(survey)) / NS_PER_SECOND;
+    double cpu = (double)samples / MAX(profile->frequency, 1);
+    return CLAMP(cpu, wall / 3, wall) / CLAMP(survey->rig->options.budget / 10, 4, 20);
 }
 
 static bool seen_enough(const Survey *survey, uint64_t now)
@@ -93,21 +99,19 @@ static bool seen_enough(const Survey *survey, uint64_t now)
     const LabOptions *options = &survey->rig->options;
     if (yields_values(survey) ? !survey->first_value_ns : !options->untimed)
         return false;
-    uint64_t settled = settled_at(survey, now), watched = now - work_began(survey);
-    /* Code that is still changing after this long is explored as it is. */
-    uint64_t limit = seconds_to_ns(CLAMP(options->budget / 10, 4, 20));
-    if (yields_values(survey) && values_since(survey, settled).entries < ENOUGH_VALUES)
-        return watched > 2 * limit && survey->trial->timings.entries->len > 2 * ENOUGH_VALUES;
-    if (watched > limit)
+    uint64_t settled = settled_at(survey, now);
+    double spent = patience_spent(survey, now);
+    bool few_values = yields_values(survey) && values_since(survey, settled).entries < ENOUGH_VALUES;
+    if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
+        return spent > 2 && (!few_values || survey->trial->timings.entries->len > 2 * ENOUGH_VALUES);
+    if (spent > 1)
         return true;
     g_autoptr(Tally) tally = tally_since(survey, settled);
-    if (settled + QUIET_NS > now || tally->samples < ENOUGH_SAMPLES)
+    if (tally->samples < ENOUGH_SAMPLES || hot_climbing_share(tally) >= MOST_CLIMBING)
         return false;
     /* With nothing hot yet, this may be the program's set-up. */
     g_autoptr(GPtrArray) chosen = hot_choose(profile_of(survey), tally, options);
-    bool conclusive =
-        chosen->len > 0 || watched > limit / 2 || hot_find_debug_build(tally, survey->rig->catalog);
-    return conclusive && hot_climbing_share(tally) < MOST_CLIMBING;
+    return chosen->len > 0 || spent > 0.5 || hot_find_debug_build(tally, survey->rig->catalog);
 }
 
 /* An exploration needs a dozen runs at the least, so one cannot have much of the budget. */
