@@ -31,6 +31,9 @@ static char **environment_new(const Trial *trial, const TrialOptions *options, G
     if (!pin_prepare(options->pin, rig->preparation ? rig->preparation->pgo_data : NULL,
                      trial->pgo_path, settings, error))
         return NULL;
+    /* A runtime that is stopped by a signal would leave these endpoints behind in TMPDIR. */
+    g_strv_builder_add_many(settings, "DOTNET_EnableDiagnostics_IPC=0",
+                            "DOTNET_EnableDiagnostics_Debugger=0", NULL);
     if (options->variants) {
         g_autoptr(SteeringRules) rules = rig_rules(rig, options->variants);
         g_autofree char *variable = steering_rules_variable(rules);

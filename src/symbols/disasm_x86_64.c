@@ -226,6 +226,25 @@ static uint64_t token_address(const Instruction *instruction, ZydisTokenType typ
     return value == instruction->target || value == instruction->memory ? value : 0;
 }
 
+/* Zydis writes jnle where the JIT, objdump and perf write jg. */
+static void append_mnemonic(GString *text, const char *mnemonic)
+{
+    static const char *const stems[] = {"j", "set", "cmov"};
+    static const char *const conditions[][2] = {
+        {"z", "e"}, {"nz", "ne"}, {"nb", "ae"}, {"nbe", "a"}, {"nl", "ge"}, {"nle", "g"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(conditions) && g_str_has_prefix(mnemonic, stems[i]);
+             j++) {
+            if (g_str_equal(mnemonic + strlen(stems[i]), conditions[j][0])) {
+                g_string_append_printf(text, "%s%s", stems[i], conditions[j][1]);
+                return;
+            }
+        }
+    }
+    g_string_append(text, mnemonic);
+}
+
 char *disasm_cpu_text(const uint8_t *bytes, size_t size, uint64_t address, DisasmSyntax syntax,
                       DisasmNamer *namer, void *data)
 {
@@ -257,7 +276,10 @@ char *disasm_cpu_text(const uint8_t *bytes, size_t size, uint64_t address, Disas
             continue;
         if (name && value[0] == '$')
             g_string_append_c(text, '$');
-        g_string_append(text, name ? name : value);
+        if (type == ZYDIS_TOKEN_MNEMONIC)
+            append_mnemonic(text, value);
+        else
+            g_string_append(text, name ? name : value);
         if (needs_star && type == ZYDIS_TOKEN_WHITESPACE) { /* Zydis 4.0 has it only at times */
             g_string_append_c(text, '*');
             needs_star = false;

@@ -93,8 +93,9 @@ TEST(formats_both_syntaxes_with_names)
     g_autoptr(Disasm) disasm = DECODE("\x48\xb8\x90\x78\x56\x34\x12\x7f\x00\x00"
                                       "\xff\x15\x10\x00\x00\x00"
                                       "\xff\x50\x20\xff\xe1\xe8\x00\x00\x00\x00"
-"\x8b\x47\xf8"
+                                      "\x8b\x47\xf8"
                                       "\x62\xf1\xfd\x48\x58\xc1"
+                                      "\x0f\x4f\xc1\x0f\x93\xc0"
                                       "\x0f\x1f\x40\x00"
                                       "\x06");
     static const char *const expected[][3] = {
@@ -105,6 +106,8 @@ TEST(formats_both_syntaxes_with_names)
         {"call 0x7f120000101a", "call cell", "call cell"},
         {"mov eax, dword ptr [rdi-0x8]", "mov eax, dword ptr [rdi-0x8]", "mov -0x8(%rdi), %eax"},
         {"vaddpd zmm0, zmm0, zmm1", "vaddpd zmm0, zmm0, zmm1", "vaddpd %zmm1, %zmm0, %zmm0"},
+        {"cmovg eax, ecx", "cmovg eax, ecx", "cmovg %ecx, %eax"},
+        {"setae al", "setae al", "setae %al"},
         {"nop", "nop", "nop"},
         {"db 0x06", "db 0x06", ".byte 0x06"},
     };
