@@ -269,6 +269,10 @@ void profile_apply_message(Profile *profile, uint32_t pid, const Message *messag
     case MESSAGE_ITERATION:
         iteration_apply(profile, agent, message);
         break;
+    case MESSAGE_NOTE:
+        if (message->note.kind == NOTE_STOOD_DOWN)
+            agent->silent_from = message->time_ns;
+        break;
     case MESSAGE_GC:
         gc_apply(agent, message);
         break;

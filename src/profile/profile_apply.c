@@ -143,6 +143,8 @@ static void symbol_apply(Profile *profile, const Record *record)
                       .instantiation = from->instantiation,
                       .module = profile_intern_module(profile, from->path, from->mvid),
                       .token = from->token};
+    if (pattern.kind == CODE_STUB)
+        pattern.module = NULL;
     ImageSymbol *symbol = profile_allocate(profile, 1, sizeof *symbol);
     *symbol = (ImageSymbol){profile_intern_method(profile, &pattern), from->offset, from->size,
                             from->rva, profile_keep_bytes(profile, from->bytes, from->size)};

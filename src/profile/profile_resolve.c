@@ -33,10 +33,18 @@ static bool moment_is_collecting(const Moment *moment)
             range_index_find(process->agent->collections, moment->time, 0) == tid);
 }
 
+/* While an agent reports all that the JIT compiles, any other generated code is a stub. */
+static bool moment_is_watched(const Moment *moment)
+{
+    const ProcessState *process = moment->process;
+    return process->process.runtime_version &&
+           (!process->agent->silent_from || moment->time < process->agent->silent_from);
+}
+
 static const CodeVersion *anonymous_code(const Moment *moment, Image *image)
 {
     Profile *profile = moment->profile;
-    if (image->kind == CODE_UNKNOWN && moment->process->process.runtime_version)
+    if (image->kind == CODE_UNKNOWN && moment_is_watched(moment))
         return placeholder(profile, &profile->state->stubs, CODE_STUB, "[runtime stubs]", NULL);
     if (image->kind == CODE_RUNTIME && moment_is_collecting(moment))
         return placeholder(profile, &profile->state->collector, CODE_GC, "[garbage collector]",

@@ -26,6 +26,8 @@ struct Recorder {
     GArray *events;
     Sampler *sampler; /* NULL if the agents' timer samples, or nothing does */
     bool by_timer;
+    bool wanted;      /* the caller wants samples */
+    bool catching_up; /* an attached agent is still describing what was compiled before */
     bool sampling;
     int idle_fd;
     Target *target; /* NULL unless recording */
@@ -36,7 +38,8 @@ struct Recorder {
     GPtrArray *opening_notes;
     GHashTable *timed_threads; /* the tids whose names were looked up */
     uint64_t maps_read_at;
-    uint64_t stopped_at; /* when sampling was last turned off */
+    uint64_t paused_at;
+    uint64_t ended_at; /* when the caller last stopped wanting samples */
 };
 
 /* With `file_only` the profile needs no more than it takes to name native code and to sum up. */
@@ -147,6 +150,40 @@ static void process_describe(Recorder *recorder, pid_t pid, uint64_t time)
     procfs_send_mappings(pid, time, &recorder->sink);
 }
 
+/* A counter that is off reports no mappings either. */
+static void family_catch_up(Recorder *recorder)
+{
+    g_autoptr(GArray) family = procfs_family(target_pid(recorder->target));
+    for (guint i = 0; i < family->len; i++)
+        procfs_send_mappings(g_array_index(family, pid_t, i), recorder->paused_at,
+                             &(RecordSink){mapping_take_if_new, recorder});
+}
+
+/* What a process does to describe its code to us is no part of its profile. */
+static void sampling_update(Recorder *recorder)
+{
+    bool on = recorder->wanted && !recorder->catching_up;
+    if (!recorder->target || on == recorder->sampling)
+        return;
+    recorder->sampling = on;
+    if (recorder->by_timer)
+        target_sample(recorder->target, on ? recorder->options.frequency : 0,
+                      recorder->options.stacks);
+    if (!recorder->sampler)
+        return;
+    sampler_enable(recorder->sampler, on);
+    if (on)
+        family_catch_up(recorder);
+    else
+        recorder->paused_at = clock_now_ns();
+}
+
+static void catching_up_set(Recorder *recorder, bool catching_up)
+{
+    recorder->catching_up = catching_up;
+    sampling_update(recorder);
+}
+
 static void hello_take(Recorder *recorder, const TargetEvent *event)
 {
     /* The kernel's report of this process's exec must come before its agent's first word. */
@@ -155,9 +192,11 @@ static void hello_take(Recorder *recorder, const TargetEvent *event)
     const ProcessState *known = process_known(recorder, event->pid);
     if (!known || known->parent || known->process.runtime_version)
         process_describe(recorder, event->pid, known ? event->time_ns : 0);
-    if (event->message.hello.attached)
-        note_send(recorder, "jitscope attached to a running process, so it cannot tell what was "
-                            "inlined into which instructions.");
+    if (!event->message.hello.attached)
+        return;
+    note_send(recorder, "The process was already running, so the recording cannot tell what was "
+                        "inlined into which instructions.");
+    catching_up_set(recorder, true);
 }
 
 /* Without the kernel's reports, an address outside all known mappings calls for a fresh look.
@@ -206,12 +245,25 @@ static void agent_note_take(Recorder *recorder, const NoteMessage *note)
         note_send(recorder, note->text);
 }
 
+/* If the process lives on, what it compiles from here on is unknown. */
+static void silence_take(Recorder *recorder, pid_t pid)
+{
+    Message message = {MESSAGE_NOTE, clock_now_ns(), .note = {NOTE_STOOD_DOWN, 0, ""}};
+    record_take(&(Record){RECORD_AGENT, (uint32_t)pid, .agent = &message}, recorder);
+    catching_up_set(recorder, false);
+}
+
 static void target_listener(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
 {
     Recorder *recorder = data;
+    if (event->kind == TARGET_DISCONNECTED)
+        silence_take(recorder, event->pid);
     if (event->kind != TARGET_MESSAGE)
         return;
     switch (event->message.type) {
+    case MESSAGE_READY:
+        catching_up_set(recorder, false);
+        return;
     case MESSAGE_SAMPLE:
         if (recorder->by_timer)
             timer_sample_take(recorder, event);
@@ -275,7 +327,7 @@ bool recorder_start(Recorder *recorder, Target *target, GError **error)
     if (recorder->sampler && target_pid(target) && !family_add(recorder, target_pid(target), error))
         return false;
     recorder->target = target;
-    recorder->sampling = true;
+    recorder->wanted = recorder->sampling = true;
     target_add_watch(target, WATCH_CODE);
     target_subscribe(target, target_listener, recorder);
     if (recorder->by_timer)
@@ -308,30 +360,17 @@ bool recorder_step(Recorder *recorder, GError **error)
     return !recorder->file || recording_file_flush(recorder->file, error);
 }
 
-/* A counter that is off reports no mappings either. */
-static void family_catch_up(Recorder *recorder)
-{
-    g_autoptr(GArray) family = procfs_family(target_pid(recorder->target));
-    for (guint i = 0; i < family->len; i++)
-        procfs_send_mappings(g_array_index(family, pid_t, i), recorder->stopped_at,
-                             &(RecordSink){mapping_take_if_new, recorder});
-}
-
 void recorder_set_sampling(Recorder *recorder, bool on)
 {
-    if (!recorder->target || on == recorder->sampling)
-        return;
-    recorder->sampling = on;
-    if (!on)
-        recorder->stopped_at = clock_now_ns();
-    if (recorder->by_timer)
-        target_sample(recorder->target, on ? recorder->options.frequency : 0,
-                      recorder->options.stacks);
-    if (!recorder->sampler)
-        return;
-    sampler_enable(recorder->sampler, on);
-    if (on)
-        family_catch_up(recorder);
+    if (!on && recorder->wanted)
+        recorder->ended_at = clock_now_ns();
+    recorder->wanted = on;
+    sampling_update(recorder);
+}
+
+bool recorder_is_catching_up(const Recorder *recorder)
+{
+    return recorder->catching_up;
 }
 
 const Profile *recorder_profile(Recorder *recorder)
@@ -359,7 +398,7 @@ Profile *recorder_finish(Recorder *recorder, GError **error)
         if (sampler_was_throttled(recorder->sampler))
             note_send(recorder, "The kernel held the sampling rate down at times; try a lower -F.");
     }
-    record_take(&(Record){RECORD_END, .time = recorder->stopped_at}, recorder);
+    record_take(&(Record){RECORD_END, .time = recorder->ended_at}, recorder);
     if (recorder->file && !recording_file_flush(recorder->file, error))
         return NULL;
     profile_resolve(recorder->profile, PROFILE_FOREVER);

@@ -51,6 +51,9 @@ bool recorder_step(Recorder *recorder, GError **error);
 /* Stops or restarts the sampling alone; code versions are still followed. */
 void recorder_set_sampling(Recorder *recorder, bool on);
 
+/* After attaching, the process first describes the code that it has. Sampling waits for that. */
+bool recorder_is_catching_up(const Recorder *recorder);
+
 /* The profile so far, with its samples resolved. Owned by the recorder. Code versions are up to
  * date; samples lag a little, since they wait for the news of the code that they fell in. */
 const Profile *recorder_profile(Recorder *recorder);
@@ -63,5 +66,5 @@ Profile *recorder_finish(Recorder *recorder, GError **error);
 bool recorder_poll(Recorder *recorder, Target *target, bool *finished, GError **error);
 
 /* The whole loop, for callers with nothing else to do: records until the target exits, `seconds`
- * have passed (0: no limit) or the user interrupts. It leaves the target running. */
+ * of sampling have passed (0: no limit) or the user interrupts. It leaves the target running. */
 Profile *recorder_run(Recorder *recorder, Target *target, double seconds, GError **error);

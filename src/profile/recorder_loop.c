@@ -46,9 +46,12 @@ Profile *recorder_run(Recorder *recorder, Target *target, double seconds, GError
 {
     double deadline = clock_now_seconds() + seconds;
     bool finished = false;
-    while (!finished && !interrupt_signal() && (seconds == 0 || clock_now_seconds() < deadline))
+    while (!finished && !interrupt_signal() && (seconds == 0 || clock_now_seconds() < deadline)) {
         if (!recorder_poll(recorder, target, &finished, error))
             return NULL;
+        if (recorder_is_catching_up(recorder))
+            deadline = clock_now_seconds() + seconds;
+    }
     recorder_set_sampling(recorder, false);
     if (!finished)
         last_words_await(target);

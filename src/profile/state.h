@@ -48,6 +48,7 @@ typedef struct AgentState {
     GHashTable *modules;     /* id -> LoadedModule */
     GHashTable *methods;     /* id -> LoadedMethod */
     GHashTable *names;       /* address -> AddressName */
+    uint64_t silent_from;    /* when it stopped telling of new code, or 0 */
     uint64_t collection_start, iteration_start;
     uint32_t collection_tid;
 } AgentState;

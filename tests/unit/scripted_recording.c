@@ -21,8 +21,9 @@ void scripted_open(Writer *out, bool stacks)
                                   .info = {999, stacks, true, false, "app --fast", "Some CPU"}});
     scripted_record(out, (Record){RECORD_EVENT, .event = {true, "cpu-clock"}});
     scripted_record(out, (Record){RECORD_PROCESS, SCRIPTED_PID, .process.name = "app"});
-    scripted_message(out, (Message){MESSAGE_HELLO, SCRIPTED_START,
-                                    .hello = {WIRE_VERSION, SCRIPTED_PID, false, 10, 0, 1, "", ""}});
+    scripted_message(out,
+                     (Message){MESSAGE_HELLO, SCRIPTED_START,
+                               .hello = {WIRE_VERSION, SCRIPTED_PID, false, 10, 0, 1, "", ""}});
     scripted_message(out, (Message){MESSAGE_MODULE, SCRIPTED_START,
                                     .module = {.id = SCRIPTED_MODULE,
                                                .flags = MODULE_COLLECTIBLE,
@@ -33,8 +34,9 @@ void scripted_open(Writer *out, bool stacks)
 void scripted_method(Writer *out, uint64_t id, const char *name, const char *parameters)
 {
     uint32_t token = 0x06000000 | (uint16_t)id;
-    scripted_message(out, (Message){MESSAGE_METHOD, SCRIPTED_START,
-                                    .method = {id, SCRIPTED_MODULE, {7}, token, "", name, parameters}});
+    scripted_message(out,
+                     (Message){MESSAGE_METHOD, SCRIPTED_START,
+                               .method = {id, SCRIPTED_MODULE, {7}, token, "", name, parameters}});
 }
 
 void scripted_code(Writer *out, uint64_t time, uint64_t method, Tier tier, uint64_t address)
@@ -47,7 +49,8 @@ void scripted_code(Writer *out, uint64_t time, uint64_t method, Tier tier, uint6
 
 void scripted_mapping(Writer *out, uint64_t time, uint64_t start, uint64_t size, const char *path)
 {
-    scripted_record(out, (Record){RECORD_MAPPING, SCRIPTED_PID, time, .mapping = {start, size, 0, path}});
+    scripted_record(
+        out, (Record){RECORD_MAPPING, SCRIPTED_PID, time, .mapping = {start, size, 0, path}});
 }
 
 void scripted_sample(Writer *out, uint64_t time, uint64_t address)

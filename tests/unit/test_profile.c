@@ -42,9 +42,9 @@ TEST(a_method_is_one_across_tiers_and_overloads_are_two)
     WRITER_AUTO(out);
     scripted_open(&out, false);
     scripted_mapping(&out, 0, 0x100000, 0x10000, "/app/App.dll");
-    scripted_record(&out, (Record){RECORD_PRECOMPILED,
-                                   .symbol = {"/app/App.dll", 0x200, 0x40, "App.Run", mvid, 0x1200,
-                                              0x06000001, "", "(int)"}});
+    scripted_record(
+        &out, (Record){RECORD_PRECOMPILED, .symbol = {"/app/App.dll", 0x200, 0x40, "App.Run", mvid,
+                                                      0x1200, 0x06000001, "", "(int)"}});
     scripted_method(&out, 1, "App.Run", "(int)");
     scripted_method(&out, 2, "App.Run", "(long)");
     scripted_code(&out, 2000, 1, TIER_1, 0x7000);
@@ -91,13 +91,30 @@ TEST(libraries_give_their_kinds)
     assert_int_equal(kind_of(profile, G_N_ELEMENTS(cases)), CODE_KERNEL);
 }
 
+TEST(generated_code_is_unknown_once_the_agent_is_silent)
+{
+    WRITER_AUTO(out);
+    scripted_open(&out, false);
+    scripted_mapping(&out, 0, 0x10000, 0x1000, IMAGE_GENERATED);
+    scripted_message(&out, (Message){MESSAGE_NOTE, 3000, .note = {NOTE_STOOD_DOWN, 0, ""}});
+    scripted_sample(&out, 2000, 0x10000);
+    scripted_sample(&out, 4000, 0x10000);
+    g_autoptr(Profile) profile = scripted_load(&out);
+    assert_int_equal(kind_of(profile, 0), CODE_STUB);
+    assert_int_equal(kind_of(profile, 1), CODE_UNKNOWN);
+}
+
 TEST(the_collector_is_told_by_thread_and_time)
 {
-    enum { OTHER = 102, BACKGROUND = 103 };
+    enum {
+        OTHER = 102,
+        BACKGROUND = 103
+    };
     WRITER_AUTO(out);
     scripted_open(&out, false);
     scripted_mapping(&out, 0, 0x10000, 0x1000, "/rt/libcoreclr.so");
-    scripted_record(&out, (Record){RECORD_THREAD, SCRIPTED_PID, .thread = {BACKGROUND, ".NET BGC"}});
+    scripted_record(&out,
+                    (Record){RECORD_THREAD, SCRIPTED_PID, .thread = {BACKGROUND, ".NET BGC"}});
     scripted_message(&out, (Message){MESSAGE_GC, 2000, .gc = {true, SCRIPTED_TID}});
     scripted_message(&out, (Message){MESSAGE_GC, 3000, .gc = {false, SCRIPTED_TID}});
     scripted_message(&out, (Message){MESSAGE_GC, 4000, .gc = {true, SCRIPTED_TID}});
@@ -121,7 +138,9 @@ TEST(the_collector_is_told_by_thread_and_time)
 
 TEST(a_fork_keeps_the_mappings_and_an_exec_drops_them)
 {
-    enum { CHILD = 200 };
+    enum {
+        CHILD = 200
+    };
     WRITER_AUTO(out);
     scripted_open(&out, false);
     scripted_mapping(&out, 0, 0x10000, 0x1000, "/lib/old.so");
@@ -140,8 +159,9 @@ TEST(a_fork_keeps_the_mappings_and_an_exec_drops_them)
 static void stack_sample(Writer *out, uint64_t time, uint64_t address, uint64_t top_of_stack,
                          const uint64_t *frames, uint16_t count)
 {
-    scripted_record(out, (Record){RECORD_SAMPLE, SCRIPTED_PID, time,
-                                  .sample = {SCRIPTED_TID, 0, address, 1, top_of_stack, count, frames}});
+    scripted_record(out,
+                    (Record){RECORD_SAMPLE, SCRIPTED_PID, time,
+                             .sample = {SCRIPTED_TID, 0, address, 1, top_of_stack, count, frames}});
 }
 
 TEST(stacks_are_mended_and_recursion_counts_once)
@@ -200,8 +220,10 @@ TEST(a_live_profile_corrects_itself_at_the_end)
     assert_string_equal(name_of(profile, 0), "[unknown]");
 
     profile_apply(profile, &(Record){RECORD_SAMPLE, 1, 15, .sample = {1, 0, 0x7000, 1}});
-    profile_apply_message(profile, 1, &(Message){MESSAGE_METHOD, 10, .method = {1, 0, {1}, 5, "", "Late", ""}});
-    profile_apply_message(profile, 1, &(Message){MESSAGE_CODE, 10, .code = {1, 0, 0x7000, 8, TIER_1}});
+    profile_apply_message(profile, 1,
+                          &(Message){MESSAGE_METHOD, 10, .method = {1, 0, {1}, 5, "", "Late", ""}});
+    profile_apply_message(profile, 1,
+                          &(Message){MESSAGE_CODE, 10, .code = {1, 0, 0x7000, 8, TIER_1}});
     profile_resolve(profile, PROFILE_FOREVER);
     const uint64_t times[] = {15, 20, 90};
     for (guint i = 0; i < G_N_ELEMENTS(times); i++) {
@@ -222,7 +244,9 @@ TEST(names_match_in_any_case_and_with_any_separator)
 
 TEST(the_range_index_agrees_with_a_plain_search)
 {
-    enum { COUNT = 400 };
+    enum {
+        COUNT = 400
+    };
     struct {
         uint64_t start, size, time;
     } ranges[COUNT];
@@ -230,13 +254,15 @@ TEST(the_range_index_agrees_with_a_plain_search)
     g_autoptr(RangeIndex) index = range_index_new();
     for (guint i = 0; i < COUNT; i++) {
         ranges[i].start = (uint64_t)g_rand_int_range(random, 0, 1 << 20);
-        ranges[i].size = (uint64_t)g_rand_int_range(random, 0, 2 << g_rand_int_range(random, 0, 19));
+        ranges[i].size =
+            (uint64_t)g_rand_int_range(random, 0, 2 << g_rand_int_range(random, 0, 19));
         ranges[i].time = i * 7919 % COUNT; /* distinct, and out of order */
         range_index_add(index, ranges[i].start, ranges[i].size, ranges[i].time, &ranges[i]);
     }
     for (guint round = 0; round < 20000; round++) {
         guint near = round % COUNT;
-        uint64_t address = ranges[near].start + (round & 1 ? ranges[near].size : 0) - round / COUNT % 2;
+        uint64_t address =
+            ranges[near].start + (round & 1 ? ranges[near].size : 0) - round / COUNT % 2;
         uint64_t time = (uint64_t)g_rand_int_range(random, 0, COUNT);
         int best = -1;
         for (int i = 0; i < COUNT; i++)
@@ -256,6 +282,7 @@ int main(void)
         cmocka_unit_test(a_reused_address_resolves_by_time),
         cmocka_unit_test(a_method_is_one_across_tiers_and_overloads_are_two),
         cmocka_unit_test(libraries_give_their_kinds),
+        cmocka_unit_test(generated_code_is_unknown_once_the_agent_is_silent),
         cmocka_unit_test(the_collector_is_told_by_thread_and_time),
         cmocka_unit_test(a_fork_keeps_the_mappings_and_an_exec_drops_them),
         cmocka_unit_test(stacks_are_mended_and_recursion_counts_once),

@@ -8,7 +8,9 @@
 #include "scripted_recording.h"
 #include "unit.h"
 
-enum { SAMPLE_COUNT = 200 };
+enum {
+    SAMPLE_COUNT = 200
+};
 
 /* Three quarters of the samples are in `name`, called by Main, and the rest in Main. */
 static void example_write(Writer *out, const char *name, Tier tier)
@@ -21,8 +23,8 @@ static void example_write(Writer *out, const char *name, Tier tier)
     for (guint i = 0; i < SAMPLE_COUNT; i++) {
         bool inner = i % 4 != 0;
         scripted_record(out, (Record){RECORD_SAMPLE, SCRIPTED_PID, 2000 + i,
-                                      .sample = {SCRIPTED_TID, 0, inner ? 0x2010 : 0x1010, SCRIPTED_PERIOD,
-                                                 0, inner, (uint64_t[]){0x1020}}});
+                                      .sample = {SCRIPTED_TID, 0, inner ? 0x2010 : 0x1010,
+                                                 SCRIPTED_PERIOD, 0, inner, (uint64_t[]){0x1020}}});
     }
 }
 
