@@ -19,10 +19,14 @@ CREATE TABLE explorations (
     budget REAL,
     spent REAL,
     trials INTEGER,
-    doubts TEXT,
-    preparation BLOB
+    doubts TEXT
 );
 CREATE INDEX explorations_by_key ON explorations (key, machine);
+
+CREATE TABLE preparations (
+    exploration INTEGER PRIMARY KEY REFERENCES explorations ON DELETE CASCADE,
+    preparation BLOB
+);
 
 CREATE TABLE methods (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,

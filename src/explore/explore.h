@@ -3,15 +3,13 @@
  * alone (explore/result.h), so a rerun, an export and a merged store all say the same. */
 #pragma once
 
-#include "measure/workload.h"
+#include "explore/exploration.h"
 #include "store/store.h"
 
-typedef enum { GOAL_SPEED, GOAL_SIZE } Goal;
-
-/* What is asked. All but the last four make part of an exploration's key. */
 typedef struct {
+    /* These make part of an exploration's key. */
     Goal goal;
-    guint kinds;        /* a bit for each DecisionKind to vary; 0 for all that the runtime supports */
+    guint kinds;        /* VARY_ bits; 0 for all that the runtime supports */
     const char *method; /* or NULL for the hottest */
     guint top;
     double threshold; /* the least share of a hot method */
@@ -22,11 +20,37 @@ typedef struct {
     gboolean fresh;
 } ExploreOptions;
 
-/* The key under which the exploration of a subject is stored. `subject_key` is the part of the
- * subject's cache key that does not depend on the machine. */
+typedef struct {
+    const char *name;
+    const char *key; /* the part of the subject's cache key that does not depend on the machine */
+    const char *machine;
+    const char *doubt; /* about the subject, or NULL */
+
+    /* Called only if there is something to measure. As lab_open: NULL with `*skipped` set and no
+     * error means that there is nothing to explore. */
+    Workload *(*open)(GBytes *preparation, char **skipped, void *data, GError **error);
+    /* Called often. `fraction` is of the budget. */
+    void (*progress)(double fraction, const char *activity, void *data);
+    void *data;
+} ExploreJob;
+
+typedef struct {
+    gint64 id;    /* of the exploration, for result_load */
+    guint trials; /* that this call ran */
+} ExploreOutcome;
+
+/* A subject that fails is no error: it is stored as failed, and tried again next time. The errors are
+ * those of the store, and Ctrl-C. Waits while another process explores the same into this store. */
+gboolean explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
+                     ExploreOutcome *outcome, GError **error);
+
+/* The key under which the exploration of a subject is stored. */
 char *explore_key(const char *subject_key, const ExploreOptions *options);
 
 /* Finds the latest exploration under a key. A NULL `machine` means whichever machine measured it.
  * `id` is 0 if there is none. `done` says that these options would measure nothing more. */
 gboolean explore_find(Store *store, const char *key, const char *machine,
                       const ExploreOptions *options, gint64 *id, gboolean *done, GError **error);
+
+/* Reads a list such as "cse,inline" into VARY_ bits. Anything else is wrong usage. */
+gboolean explore_parse_kinds(const char *text, guint *kinds, GError **error);

@@ -9,7 +9,7 @@ static const struct {
     const char *table;
     const char *select;
 } parts[] = {
-    PART("methods"), PART("decisions"),     PART("experiments"), PART("listings"),
+    PART("preparations"), PART("methods"), PART("decisions"),     PART("experiments"), PART("listings"),
     PART("slices"),  PART("confirmations"), PART("pairs"),
 };
 

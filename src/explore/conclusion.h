@@ -1,0 +1,23 @@
+/* Putting a result into words: its conclusion in one sentence, and the doubts that go with it. Every
+ * report quotes these, so they all say the same. */
+#pragma once
+
+#include "explore/result.h"
+
+/* Also marks a method with nothing to vary as skipped. */
+void method_conclude(MethodResult *method, const Exploration *exploration);
+void result_conclude(Result *result);
+
+/* The outcomes of many explorations, counted one result at a time. Starts zeroed. */
+typedef struct {
+    guint explored, skipped, failed, winners;
+    double logarithms; /* of each explored benchmark's confirmed ratio, summed */
+} SuiteTally;
+
+void suite_tally_add(SuiteTally *tally, const Result *result);
+/* Over the explored benchmarks, with 1 for each that has no winner. NAN if there are none. */
+double suite_geometric_mean(const SuiteTally *tally);
+char *suite_conclusion(const SuiteTally *tally);
+
+/* "0.552x [0.541, 0.563]", without the interval where it has no bound or no width. */
+char *ratio_text(Ratio ratio);

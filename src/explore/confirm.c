@@ -1,0 +1,245 @@
+/* A confirmation's share of the error is spent in two halves. One goes to an interval that may be
+ * looked at after every pair, which settles plain wins early. The other goes to a single ordinary test
+ * when the time first runs out, which finds smaller gains. */
+#include "explore/confirm.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Two-sided, so false wins get half of it. */
+static const double FAMILY_ALPHA = 0.02;
+/* A gain in time below 1% is not called a win, however certain. */
+static const double GREATEST_WINNING_RATIO = 0.99;
+
+enum { MOST_PAIRS = 60, LEAST_PAIRS_TO_LOSE = 4, PAIRS_FOR_A_VOID = 8 };
+
+Estimate confirmation_estimate(const Confirmation *confirmation)
+{
+    guint count = confirmation->pairs->len;
+    g_autofree double *logarithms = g_new(double, count);
+    for (guint i = 0; i < count; i++) {
+        const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
+        logarithms[i] = log(pair->variant_cost / pair->default_cost);
+    }
+    return estimate_centre(logarithms, count);
+}
+
+/* For the confirmation of a study that follows all those before `end`, which may be NULL. A joint one
+ * comes only after wins, so it cannot be the first false win and needs no share of its own. */
+static double alpha_before(const Exploration *exploration, int study, const Confirmation *end)
+{
+    guint attempt = 1;
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const Confirmation *earlier = g_ptr_array_index(exploration->confirmations, i);
+        if (earlier == end)
+            break;
+        attempt += confirmation_study(earlier) == study;
+    }
+    size_t comparisons = (size_t)exploration->family * exploration->studies->len;
+    return alpha_for_look(alpha_for_each(FAMILY_ALPHA, comparisons), attempt);
+}
+
+/* Where processes fall into two narrow modes, one pair in four has the variant in the fast one and the
+ * default in the slow. A run of those looks like a precise gain, so it has to be rarer than alpha. */
+static guint least_pairs(double alpha)
+{
+    return (guint)ceil(log(alpha / 4) / log(0.25));
+}
+
+guint confirmation_least_pairs(const Exploration *exploration, guint study)
+{
+    return least_pairs(alpha_before(exploration, (int)study, NULL));
+}
+
+static double greatest_winning_ratio(Goal goal)
+{
+    return goal == GOAL_SPEED ? GREATEST_WINNING_RATIO : 1;
+}
+
+static guint same_code_count(const Confirmation *confirmation)
+{
+    guint count = 0;
+    for (guint i = 0; i < confirmation->pairs->len; i++)
+        count += g_array_index(confirmation->pairs, Pair, i).same_code ? 1 : 0;
+    return count;
+}
+
+/* Voids may depend on the profile that a process happened to get, and so may the time. Dropping many
+ * would compare the variant's lucky processes with all of the default's. */
+static gboolean confirmation_is_sound(const Confirmation *confirmation)
+{
+    return confirmation->voids * PAIRS_FOR_A_VOID <= confirmation->pairs->len &&
+           2 * same_code_count(confirmation) < confirmation->pairs->len;
+}
+
+static gboolean confirmation_wins(const Exploration *exploration, const Confirmation *confirmation)
+{
+    double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
+    guint pairs = confirmation->pairs->len;
+    Estimate estimate = confirmation_estimate(confirmation);
+    if (pairs < least_pairs(alpha) || !confirmation_is_sound(confirmation) ||
+        exp(estimate.value) > greatest_winning_ratio(exploration->goal))
+        return FALSE;
+    return estimate_ratio_anytime(estimate, alpha / 2).high < 1 ||
+           (confirmation->planned_look == pairs && estimate_ratio(estimate, alpha / 2).high < 1);
+}
+
+static void confirmation_lose(Confirmation *confirmation, const char *why, const char *detail)
+{
+    confirmation->state = CONFIRMATION_LOST;
+    confirmation->detail = detail && *detail ? g_strdup_printf("%s (%s)", why, detail) : g_strdup(why);
+}
+
+/* Giving up early can only lose a win, never make a false one, so it needs no share of the error. */
+static gboolean confirmation_is_hopeless(const Exploration *exploration, const Confirmation *confirmation)
+{
+    guint pairs = confirmation->pairs->len;
+    if (pairs < LEAST_PAIRS_TO_LOSE)
+        return FALSE;
+    Ratio likely = estimate_ratio(confirmation_estimate(confirmation), 0.4);
+    return pairs >= MOST_PAIRS || likely.low >= greatest_winning_ratio(exploration->goal);
+}
+
+static void confirmation_judge(const Exploration *exploration, Confirmation *confirmation)
+{
+    guint pairs = confirmation->pairs->len;
+    if (pairs >= MOST_PAIRS && confirmation->planned_look == 0)
+        confirmation->planned_look = pairs;
+    if (confirmation_wins(exploration, confirmation))
+        confirmation->state = CONFIRMATION_WON;
+    else if (pairs >= LEAST_PAIRS_TO_LOSE && 2 * same_code_count(confirmation) > pairs)
+        confirmation_lose(confirmation, "under the program's own profile it makes the default's code", NULL);
+    else if (confirmation_is_hopeless(exploration, confirmation))
+        confirmation_lose(confirmation, "fresh processes did not bear out its gain", NULL);
+}
+
+static void confirmation_blame(Exploration *exploration, Confirmation *confirmation, const Timing *timing)
+{
+    int study = confirmation_study(confirmation);
+    if (study != CONFIRMATION_JOINT)
+        experiment_fail(study_experiment(exploration_study(exploration, study),
+                                         confirmation_experiment(confirmation, study)),
+                        timing->outcome, timing->detail);
+    confirmation_lose(confirmation,
+                      timing->outcome == OUTCOME_HUNG ? "a fresh process hung with it"
+                                                      : "a fresh process crashed with it",
+                      timing->detail);
+}
+
+static void confirmation_note_void(Confirmation *confirmation, const char *why, const Timing *timing)
+{
+    if (++confirmation->voids > 2 + confirmation->pairs->len / PAIRS_FOR_A_VOID)
+        confirmation_lose(confirmation, why, timing->detail);
+}
+
+static gboolean confirmation_add_pair(Trials *trials, Confirmation *confirmation, GError **error)
+{
+    Timing plain, varied;
+    double start = trials_now(trials);
+    gboolean varied_first = g_rand_boolean(trials->random);
+    if (!trials_confirm(trials, confirmation, varied_first, varied_first ? &varied : &plain, error) ||
+        !trials_confirm(trials, confirmation, !varied_first, varied_first ? &plain : &varied, error))
+        return FALSE;
+    if (varied.outcome == OUTCOME_CRASHED || varied.outcome == OUTCOME_HUNG) {
+        confirmation_blame(trials->exploration, confirmation, &varied);
+    } else if (plain.outcome != OUTCOME_OK) {
+        confirmation_note_void(confirmation, "the default could not be timed in fresh processes", &plain);
+    } else if (varied.outcome != OUTCOME_OK) {
+        confirmation_note_void(confirmation, "it did not hold under the program's own profile", &varied);
+    } else {
+        Pair pair = {
+            .default_cost = plain.cost,
+            .variant_cost = varied.cost,
+            .same_code = plain.code_hash != 0 && plain.code_hash == varied.code_hash,
+            .seconds = trials_now(trials) - start,
+        };
+        g_array_append_val(confirmation->pairs, pair);
+        confirmation_judge(trials->exploration, confirmation);
+    }
+    return TRUE;
+}
+
+static double pair_seconds(const Confirmation *confirmation)
+{
+    double seconds = 0;
+    for (guint i = 0; i < confirmation->pairs->len; i++)
+        seconds += g_array_index(confirmation->pairs, Pair, i).seconds / confirmation->pairs->len;
+    return seconds;
+}
+
+gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error)
+{
+    const Exploration *exploration = trials->exploration;
+    while (confirmation->state == CONFIRMATION_OPEN &&
+           trials_now(trials) + pair_seconds(confirmation) / 2 < deadline)
+        if (!confirmation_add_pair(trials, confirmation, error))
+            return FALSE;
+    double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
+    if (confirmation->state == CONFIRMATION_OPEN && confirmation->planned_look == 0 &&
+        confirmation->pairs->len >= least_pairs(alpha)) {
+        confirmation->planned_look = confirmation->pairs->len;
+        confirmation_judge(exploration, confirmation);
+    }
+    return TRUE;
+}
+
+gboolean exploration_widen_family(Exploration *exploration, guint family)
+{
+    gboolean reopened = FALSE;
+    exploration->family = MAX(exploration->family, family);
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        if (confirmation->state == CONFIRMATION_WON && !confirmation_wins(exploration, confirmation)) {
+            confirmation->state = CONFIRMATION_OPEN;
+            reopened = TRUE;
+        }
+    }
+    return reopened;
+}
+
+const Confirmation *exploration_winner(const Exploration *exploration, guint study)
+{
+    const Confirmation *winner = NULL;
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        if (confirmation->state != CONFIRMATION_WON || confirmation_study(confirmation) != (int)study)
+            continue;
+        const Experiment *experiment = study_experiment(exploration_study(exploration, study),
+                                                        confirmation_experiment(confirmation, study));
+        if (experiment->outcome != OUTCOME_CRASHED && experiment->outcome != OUTCOME_HUNG &&
+            (!winner || confirmation_estimate(confirmation).value < confirmation_estimate(winner).value))
+            winner = confirmation;
+    }
+    return winner;
+}
+
+Confirmation *exploration_latest(const Exploration *exploration, int study)
+{
+    for (guint i = exploration->confirmations->len; i-- > 0;)
+        if (confirmation_study(g_ptr_array_index(exploration->confirmations, i)) == study)
+            return g_ptr_array_index(exploration->confirmations, i);
+    return NULL;
+}
+
+GArray *exploration_winners(const Exploration *exploration)
+{
+    GArray *winners = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < exploration->studies->len; i++) {
+        const Confirmation *winner = exploration_winner(exploration, i);
+        int experiment = winner ? confirmation_experiment(winner, i) : NO_EXPERIMENT;
+        g_array_append_val(winners, experiment);
+    }
+    return winners;
+}
+
+Confirmation *exploration_joint(const Exploration *exploration)
+{
+    g_autoptr(GArray) winners = exploration_winners(exploration);
+    for (guint i = exploration->confirmations->len; i-- > 0;) {
+        Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        if (confirmation_study(confirmation) == CONFIRMATION_JOINT &&
+            memcmp(confirmation->experiments->data, winners->data, winners->len * sizeof(int)) == 0)
+            return confirmation;
+    }
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/* What a study's experiments and slices say, code by code.
+ *
+ * Experiments that made identical code are one Code, and share its timings. A slice counts as the
+ * logarithm of its cost over that of the default's slice in the same block, so drift cancels, and a
+ * code that is no different is as likely to look faster as slower. */
+#pragma once
+
+#include "explore/exploration.h"
+#include "stats/estimate.h"
+
+enum { DEFAULT_CODE = 0, NO_CODE = -1 };
+
+typedef struct {
+    guint experiment; /* the one that gets this code with the fewest changes */
+    gboolean failed;  /* a trial of it crashed, hung or was void */
+    GArray *ratios;   /* double: logarithms, one for each of its slices */
+    Estimate own;     /* from those alone */
+} Code;
+
+typedef struct {
+    const Study *study;
+    Goal goal;
+    GArray *codes;
+    GArray *code_of;       /* int: for each experiment, its code or NO_CODE */
+    GHashTable *by_hash;   /* code hash -> code */
+    GArray *default_costs; /* double: one for each block */
+    GArray *steps;         /* double: distances between successive ratios of one code */
+    double noise;          /* the standard deviation of one ratio */
+    guint noise_steps;     /* how many steps that was judged from */
+    guint slices_seen;
+} Evidence;
+
+/* The study must outlive it. */
+Evidence *evidence_new(const Study *study, Goal goal);
+void evidence_free(Evidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
+
+/* Takes in what the study has gained: experiments, whole blocks and failures. */
+void evidence_update(Evidence *evidence);
+
+static inline Code *evidence_code(const Evidence *evidence, guint index)
+{
+    return &g_array_index(evidence->codes, Code, index);
+}
+
+static inline int evidence_code_of(const Evidence *evidence, guint experiment)
+{
+    return g_array_index(evidence->code_of, int, experiment);
+}
+
+/* The logarithm of a code's cost over the default's; `count` is 0 if it has not been measured. Sizes
+ * and the default itself are exact. A code with few slices borrows the noise of the others. */
+Estimate evidence_estimate(const Evidence *evidence, guint code);
+
+/* The 95% interval of such an estimate; all NAN without a measurement. */
+Ratio evidence_ratio(Estimate estimate);

@@ -1,0 +1,39 @@
+/* Which variant to build next. Each source is asked in turn, and the first untried wish is taken:
+ *
+ *   screen     no CSEs at all; then each decision alone, likeliest first, or in bundles if need be
+ *   combine    the leader with every change that the model expects to help
+ *   enumerate  every subset of the default's CSEs, if they fit the time that is left
+ *   climb      the leader's neighbours, most promising first
+ *   wander     a few changes away from the leader, chosen as the model's doubts allow */
+#pragma once
+
+#include "explore/model.h"
+#include "explore/space.h"
+
+typedef enum {
+    SOURCE_SCREEN,
+    SOURCE_COMBINE,
+    SOURCE_ENUMERATE,
+    SOURCE_CLIMB,
+    SOURCE_WANDER,
+    SOURCE_NONE, /* nothing is left to try */
+} Source;
+
+typedef struct {
+    Source source;
+    Changes *wish; /* owned; NULL for SOURCE_NONE */
+} Proposal;
+
+typedef struct {
+    Space *space;
+    const Evidence *evidence;
+    const Model *model;
+    GRand *random;
+    guint64 next_subset; /* starts at 0 */
+} Proposer;
+
+/* `room` is about how many more variants there is time for. */
+gboolean propose_next(Proposer *proposer, double room, Proposal *proposal, GError **error);
+
+/* The changes that refuse every CSE that the default performs. */
+Changes *study_without_cses(const Study *study);

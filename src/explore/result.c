@@ -1,0 +1,350 @@
+#include "explore/result.h"
+
+#include "explore/conclusion.h"
+#include "explore/confirm.h"
+#include "explore/journal.h"
+#include "explore/model.h"
+#include "explore/propose.h"
+#include "stats/sample.h"
+
+#include <math.h>
+
+static const Ratio UNMEASURED = {NAN, NAN, NAN};
+enum { MASK_BITS = 64, LEAST_CORRELATED = 5 };
+
+static void experiment_result_clear(gpointer data)
+{
+    g_clear_pointer(&((ExperimentResult *)data)->listing, listing_free);
+}
+
+static void method_result_free(gpointer data)
+{
+    MethodResult *method = data;
+    evidence_free(method->evidence);
+    g_array_unref(method->experiments);
+    g_array_unref(method->confirmations);
+    g_clear_pointer(&method->effects, g_array_unref);
+    g_ptr_array_unref(method->doubts);
+    g_free(method->reason);
+    g_free(method->conclusion);
+    g_free(method);
+}
+
+static guint64 decision_bit(const Study *study, guint decision)
+{
+    int bit = decision < study->offered ? study_decision(study, decision)->mask_bit : -1;
+    return bit >= 0 && bit < MASK_BITS ? G_GUINT64_CONSTANT(1) << bit : 0;
+}
+
+static void experiment_find_mask(ExperimentResult *result, const Study *study)
+{
+    guint performed = MIN(study_experiment(study, DEFAULT_EXPERIMENT)->num_cse, MASK_BITS), count;
+    const guint *items = changes_items(result->experiment->changes, &count);
+    result->mask = performed ? G_MAXUINT64 >> (MASK_BITS - performed) : 0;
+    result->has_mask = TRUE;
+    if (count == 0)
+        result->mask |= performed > MASK_BITS / 2 ? G_MAXUINT64 : G_MAXUINT32;
+    for (guint i = 0; i < count; i++) {
+        result->has_mask &= decision_bit(study, items[i]) != 0;
+        result->mask &= ~decision_bit(study, items[i]);
+    }
+}
+
+static void method_add_experiments(MethodResult *method)
+{
+    const Study *study = method->study;
+    g_autofree guint *first_of_code = g_new0(guint, method->evidence->codes->len);
+    for (guint i = 0, codes = 0; i < study->experiments->len; i++) {
+        const Experiment *experiment = study_experiment(study, i);
+        ExperimentResult result = {
+            .index = i,
+            .experiment = experiment,
+            .search_ratio = UNMEASURED,
+            .perf_score_ratio = experiment->perf_score / study_experiment(study, DEFAULT_EXPERIMENT)->perf_score,
+            .same_code_as = NO_EXPERIMENT,
+        };
+        int code = evidence_code_of(method->evidence, i);
+        if (code != NO_CODE) {
+            if (code == (int)codes) /* codes are numbered as they first appear */
+                first_of_code[codes++] = i;
+            else
+                result.same_code_as = (int)first_of_code[code];
+            result.search_ratio = evidence_ratio(evidence_estimate(method->evidence, code));
+            result.slices = code == DEFAULT_CODE ? method->evidence->default_costs->len
+                                                 : evidence_code(method->evidence, code)->ratios->len;
+        }
+        result.ratio = result.search_ratio;
+        result.cost = method->default_cost * result.ratio.ratio;
+        experiment_find_mask(&result, study);
+        method->failures += experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_HUNG;
+        g_array_append_val(method->experiments, result);
+    }
+}
+
+static ConfirmationResult confirmation_result(const Confirmation *confirmation)
+{
+    int study = confirmation_study(confirmation);
+    return (ConfirmationResult){
+        .confirmation = confirmation,
+        .experiment = study == CONFIRMATION_JOINT ? NO_EXPERIMENT : confirmation_experiment(confirmation, study),
+        .ratio = evidence_ratio(confirmation_estimate(confirmation)),
+    };
+}
+
+static Verdict goal_verdict(Goal goal)
+{
+    return goal == GOAL_SIZE ? VERDICT_SMALLER : VERDICT_FASTER;
+}
+
+static void method_add_confirmations(MethodResult *method, const Exploration *exploration, guint index)
+{
+    const Confirmation *winner = exploration_winner(exploration, index);
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        if (confirmation_study(confirmation) != (int)index)
+            continue;
+        ConfirmationResult result = confirmation_result(confirmation);
+        g_array_append_val(method->confirmations, result);
+        ExperimentResult *experiment = result_experiment(method, result.experiment);
+        if (confirmation == winner) {
+            method->best = result;
+            method->verdict = goal_verdict(exploration->goal);
+        } else if (confirmation->state != CONFIRMATION_WON || experiment->experiment->outcome != OUTCOME_OK) {
+            continue;
+        }
+        experiment->confirmed = TRUE;
+        experiment->ratio = result.ratio;
+        experiment->cost = method->default_cost * result.ratio.ratio;
+    }
+}
+
+static gint by_size_then_ratio(gconstpointer a, gconstpointer b)
+{
+    const ExperimentResult *first = *(ExperimentResult *const *)a, *second = *(ExperimentResult *const *)b;
+    if (first->experiment->code_size != second->experiment->code_size)
+        return first->experiment->code_size < second->experiment->code_size ? -1 : 1;
+    return (first->ratio.ratio > second->ratio.ratio) - (first->ratio.ratio < second->ratio.ratio);
+}
+
+/* Each working code that was measured, by its simplest experiment. */
+static GPtrArray *method_measured(const MethodResult *method)
+{
+    GPtrArray *measured = g_ptr_array_new();
+    for (guint i = 0; i < method->codes; i++) {
+        const Code *code = evidence_code(method->evidence, i);
+        ExperimentResult *result = result_experiment(method, code->experiment);
+        if (!code->failed && !isnan(result->ratio.ratio))
+            g_ptr_array_add(measured, result);
+    }
+    return measured;
+}
+
+static void method_compare_codes(MethodResult *method)
+{
+    g_autoptr(GPtrArray) measured = method_measured(method);
+    g_autofree double *scores = g_new(double, measured->len);
+    g_autofree double *ratios = g_new(double, measured->len);
+    double fastest = INFINITY;
+    guint scored = 0;
+    g_ptr_array_sort(measured, by_size_then_ratio);
+    for (guint i = 0; i < measured->len; i++) {
+        ExperimentResult *result = g_ptr_array_index(measured, i);
+        result->pareto = result->ratio.ratio < fastest;
+        fastest = fmin(fastest, result->ratio.ratio);
+        scores[scored] = result->experiment->perf_score;
+        ratios[scored] = result->search_ratio.ratio;
+        scored += isfinite(scores[scored]) && isfinite(ratios[scored]);
+    }
+    if (scored >= LEAST_CORRELATED)
+        method->perf_score_correlation = sample_rank_correlation(scores, ratios, scored);
+}
+
+static double method_undetected(const MethodResult *method)
+{
+    g_autoptr(Model) model = model_new(method->evidence);
+    double lowest = 0;
+    for (guint code = DEFAULT_CODE + 1; code < method->codes; code++) {
+        Belief belief = model_code(model, code);
+        lowest = fmin(lowest, belief.mean - 2 * belief.deviation);
+    }
+    return 1 - exp(lowest);
+}
+
+static void method_count_subsets(MethodResult *method)
+{
+    g_autoptr(Changes) cses = study_without_cses(method->study);
+    guint64 judged = 0;
+    for (guint i = 0; i < method->experiments->len; i++) {
+        const ExperimentResult *result = result_experiment(method, i);
+        judged += result->has_mask && (result->experiment->outcome != OUTCOME_OK || !isnan(result->ratio.ratio));
+    }
+    method->cses = changes_count(cses);
+    method->exhaustive = method->cses > 0 && method->cses < MASK_BITS && judged >> method->cses != 0;
+}
+
+static MethodResult *method_result_new(const Exploration *exploration, guint index)
+{
+    const Study *study = exploration_study(exploration, index);
+    Evidence *evidence = evidence_new(study, exploration->goal);
+    MethodResult *method = g_new(MethodResult, 1);
+    *method = (MethodResult){
+        .study = study,
+        .evidence = evidence,
+        .status = exploration->status,
+        .reason = g_strdup(exploration->reason),
+        .experiments = g_array_new(FALSE, FALSE, sizeof(ExperimentResult)),
+        .confirmations = g_array_new(FALSE, FALSE, sizeof(ConfirmationResult)),
+        .best = {.experiment = DEFAULT_EXPERIMENT, .ratio = {1, 1, 1}},
+        .codes = evidence->codes->len,
+        .default_cost = sample_median((const double *)evidence->default_costs->data, evidence->default_costs->len),
+        .noise = evidence->noise_steps > 0 ? evidence->noise : NAN,
+        .undetected = NAN,
+        .perf_score_correlation = NAN,
+        .doubts = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_array_set_clear_func(method->experiments, experiment_result_clear);
+    method_add_experiments(method);
+    method_add_confirmations(method, exploration, index);
+    method_count_subsets(method);
+    if (exploration->goal == GOAL_SPEED && evidence->default_costs->len > 0) {
+        method_compare_codes(method);
+        method->undetected = method_undetected(method);
+    }
+    method_conclude(method, exploration);
+    return method;
+}
+
+/* A lone winner was confirmed on the whole workload already. */
+static void result_combine(Result *result)
+{
+    const Confirmation *together = NULL;
+    guint winners = 0;
+    for (guint i = 0; i < result->methods->len; i++)
+        if (result_method(result, i)->verdict != VERDICT_NONE && winners++ == 0)
+            together = result_method(result, i)->best.confirmation;
+    if (winners > 1)
+        together = exploration_joint(result->exploration);
+    if (!together || result->methods->len < 2)
+        return;
+    result->combined = confirmation_result(together);
+    if (together->state == CONFIRMATION_WON)
+        result->combined_verdict = goal_verdict(result->exploration->goal);
+}
+
+Result *result_new(Exploration *exploration)
+{
+    Result *result = g_new0(Result, 1);
+    result->exploration = exploration;
+    result->methods = g_ptr_array_new_with_free_func(method_result_free);
+    for (guint i = 0; i < exploration->studies->len; i++)
+        g_ptr_array_add(result->methods, method_result_new(exploration, i));
+    result_combine(result);
+    result_conclude(result);
+    return result;
+}
+
+Result *result_load(Store *store, gint64 id, GError **error)
+{
+    Exploration *exploration = journal_load(store, id, JOURNAL_TO_REPORT, error);
+    return exploration ? result_new(exploration) : NULL;
+}
+
+void result_free(Result *result)
+{
+    if (!result)
+        return;
+    g_ptr_array_unref(result->methods);
+    exploration_free(result->exploration);
+    g_free(result->conclusion);
+    g_free(result);
+}
+
+void result_find_effects(Result *result)
+{
+    for (guint i = 0; i < result->methods->len; i++)
+        if (!result_method(result, i)->effects)
+            result_method(result, i)->effects = effects_find(result_method(result, i)->evidence);
+}
+
+static gboolean experiment_load_listing(Result *result, Store *store, guint method, guint index, GError **error)
+{
+    ExperimentResult *experiment = result_experiment(result_method(result, method), index);
+    if (experiment->listing)
+        return TRUE;
+    GError *failure = NULL;
+    g_autoptr(GBytes) blob =
+        journal_listing(store, result->exploration->id, method, experiment->experiment->code_hash, &failure);
+    if (blob)
+        experiment->listing = listing_load(blob, &failure);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
+
+gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment, GError **error)
+{
+    return experiment_load_listing(result, store, method, DEFAULT_EXPERIMENT, error) &&
+           experiment_load_listing(result, store, method, experiment, error);
+}
+
+gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error)
+{
+    /* Winners that failed together are not safe together, so only the best of them is kept. */
+    const Confirmation *joint = result->combined.confirmation;
+    const MethodResult *only = joint && joint->state == CONFIRMATION_LOST ? result_best_method(result) : NULL;
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        if (method->verdict == VERDICT_NONE || (only && method != only))
+            continue;
+        g_autoptr(Variant) variant =
+            variant_parse(study_experiment(method->study, method->best.experiment)->variant, error);
+        PlanWinner winner = {
+            .method = method->study->method->name,
+            .target = method->study->method->plan_target ? method->study->method->plan_target : "",
+            .variant = variant,
+            .decisions = method->study->decisions,
+            .benchmark = result->exploration->name,
+            .goal = goal_name(result->exploration->goal),
+            .ratio = method->best.ratio.ratio,
+            .ratio_low = method->best.ratio.low,
+            .ratio_high = method->best.ratio.high,
+        };
+        if (!variant || !plan_add(plan, &winner, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+const MethodResult *result_best_method(const Result *result)
+{
+    const MethodResult *best = NULL;
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        if (!best || method->best.ratio.ratio < best->best.ratio.ratio)
+            best = method;
+    }
+    return best;
+}
+
+char *result_changes_text(const MethodResult *method, guint experiment)
+{
+    guint count;
+    const guint *items = changes_items(study_experiment(method->study, experiment)->changes, &count);
+    GString *text = g_string_new(count ? NULL : "default");
+    for (guint i = 0; i < count; i++) {
+        if (i > 0)
+            g_string_append(text, "; ");
+        g_string_append(text, study_decision(method->study, items[i])->label);
+    }
+    return g_string_free(text, FALSE);
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[] = {
+        [VERDICT_NONE] = "none",
+        [VERDICT_FASTER] = "faster",
+        [VERDICT_SMALLER] = "smaller",
+    };
+    return names[verdict];
+}

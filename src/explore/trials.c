@@ -1,0 +1,93 @@
+#include "explore/trials.h"
+
+#include <math.h>
+
+double trials_now(const Trials *trials)
+{
+    return trials->workload->ops->now(trials->workload);
+}
+
+double pace_seconds(Pace pace)
+{
+    return pace.count > 1 ? pace.rest / (pace.count - 1) : pace.first;
+}
+
+static void pace_add(Pace *pace, double seconds)
+{
+    if (pace->count++ == 0)
+        pace->first = seconds;
+    else
+        pace->rest += seconds;
+}
+
+static gboolean trial_begin(Trials *trials, Activity activity, guint study, GError **error)
+{
+    if (trials->hook && !trials->hook(activity, study, trials->hook_data, error))
+        return FALSE;
+    trials->exploration->trials++;
+    return TRUE;
+}
+
+static void timing_validate(Timing *timing)
+{
+    if (timing->outcome == OUTCOME_OK && !(isfinite(timing->cost) && timing->cost > 0)) {
+        timing->outcome = OUTCOME_VOID;
+        g_strlcpy(timing->detail, "its cost was not a positive number", sizeof timing->detail);
+    }
+}
+
+static Variant *experiment_variant(const Trials *trials, guint study, guint experiment, GError **error)
+{
+    const Study *owner = exploration_study(trials->exploration, study);
+    return variant_parse(study_experiment(owner, experiment)->variant, error);
+}
+
+gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build, GError **error)
+{
+    if (!trial_begin(trials, ACTIVITY_SEARCH, study, error))
+        return FALSE;
+    double start = trials_now(trials);
+    if (!trials->workload->ops->build(trials->workload, study, variant, build, error))
+        return FALSE;
+    pace_add(&trials->builds, trials_now(trials) - start);
+    return TRUE;
+}
+
+gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error)
+{
+    g_autoptr(Variant) variant = experiment_variant(trials, study, experiment, error);
+    if (!variant || !trial_begin(trials, ACTIVITY_SEARCH, study, error))
+        return FALSE;
+    double start = trials_now(trials);
+    *timing = (Timing){0};
+    if (!trials->workload->ops->slice(trials->workload, study, variant, timing, error))
+        return FALSE;
+    pace_add(&trials->slices, trials_now(trials) - start);
+    timing_validate(timing);
+    return TRUE;
+}
+
+gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, gboolean variants,
+                        Timing *timing, GError **error)
+{
+    g_autoptr(GPtrArray) side = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
+    guint first = 0;
+    g_ptr_array_set_size(side, (int)confirmation->experiments->len);
+    for (guint i = side->len; i-- > 0;) {
+        int experiment = confirmation_experiment(confirmation, i);
+        if (experiment == NO_EXPERIMENT)
+            continue;
+        first = i;
+        side->pdata[i] = experiment_variant(trials, i, variants ? experiment : DEFAULT_EXPERIMENT, error);
+        if (!side->pdata[i])
+            return FALSE;
+    }
+    *timing = (Timing){0};
+    if (!trial_begin(trials, ACTIVITY_CONFIRM, first, error) ||
+        !trials->workload->ops->confirm(trials->workload, (const Variant *const *)side->pdata, timing, error))
+        return FALSE;
+    if (trials->exploration->goal == GOAL_SIZE)
+        timing->cost = timing->code_size;
+    timing_validate(timing);
+    return TRUE;
+}
