@@ -1,0 +1,205 @@
+#include "cli/explore_outputs.h"
+
+#include "host/error.h"
+#include "host/interrupt.h"
+#include "report/explore.h"
+#include "report/json_stream.h"
+#include "report/text.h"
+
+typedef struct {
+    ExploreOutputs *outputs;
+    Store *store;
+    gboolean text, lone;
+    SuiteTally *tally;
+    char *conclusion; /* of the latest result */
+    Plan *plan;
+    ExploreMarkdown *markdown;
+    json_t *combined;
+    guint entries; /* of the JSON document, printed so far */
+} Writer;
+
+static void writer_clear(Writer *writer)
+{
+    g_free(writer->conclusion);
+    plan_free(writer->plan);
+    explore_markdown_free(writer->markdown);
+    json_decref(writer->combined);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
+
+GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
+{
+    const GOptionEntry table[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &outputs->json, "Print one JSON document", NULL},
+        {"markdown", 0, 0, G_OPTION_ARG_NONE, &outputs->markdown, "Print Markdown, for a pull request", NULL},
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &outputs->diff, "Add each winner's assembly diff to the text or JSON", NULL},
+        {"csv", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_CSV],
+         "Write a row for each experiment; - for standard output", "FILE"},
+        {"effects", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_EFFECTS],
+         "Write a CSV row for each decision: its features and effect", "FILE"},
+        {"plan", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_PLAN],
+         "Write the confirmed winners, for jitscope run", "FILE"},
+        G_OPTION_ENTRY_NULL};
+    return g_memdup2(table, sizeof table);
+}
+
+static guint stdout_users(const ExploreOutputs *outputs)
+{
+    guint users = outputs->json + outputs->markdown;
+    for (guint i = 0; i < FILE_COUNT; i++)
+        users += g_strcmp0(outputs->paths[i], "-") == 0;
+    return users;
+}
+
+gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error)
+{
+    if (stdout_users(outputs) > 1)
+        return error_set(error, JITSCOPE_ERROR_USAGE,
+                         "only one of --json, --markdown and a file named - can have standard output");
+    for (guint i = 0; i < FILE_COUNT; i++) {
+        for (guint j = 0; j < i && outputs->paths[i]; j++)
+            if (g_strcmp0(outputs->paths[i], outputs->paths[j]) == 0)
+                return error_set(error, JITSCOPE_ERROR_USAGE, "two outputs are both named %s", outputs->paths[i]);
+        if (outputs->paths[i] && !(outputs->files[i] = output_open(outputs->paths[i], error)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void explore_outputs_clear(ExploreOutputs *outputs)
+{
+    for (guint i = 0; i < FILE_COUNT; i++) {
+        g_free(outputs->paths[i]);
+        output_free(outputs->files[i]);
+    }
+}
+
+static FILE *writer_file(const Writer *writer, ExploreFile file)
+{
+    return writer->outputs->files[file] ? output_stream(writer->outputs->files[file]) : NULL;
+}
+
+static void writer_begin(const Writer *writer)
+{
+    if (writer_file(writer, FILE_CSV))
+        explore_csv_header(writer_file(writer, FILE_CSV));
+    if (writer_file(writer, FILE_EFFECTS))
+        effects_csv_header(writer_file(writer, FILE_EFFECTS));
+    if (writer->outputs->json)
+        json_stream_begin(stdout, "benchmarks");
+}
+
+static gboolean load_winners(const Writer *writer, Result *result, GError **error)
+{
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        if (method->verdict != VERDICT_NONE && !result_load_listings(result, writer->store, i, method->best.experiment, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void write_json(Writer *writer, const Result *result)
+{
+    g_autoptr(json_t) entries = explore_json_benchmarks(result);
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        json_stream_item(stdout, json_array_get(entries, i), writer->entries++ == 0);
+}
+
+static void print_diff_hint(const Writer *writer, const Result *result, const MethodResult *method)
+{
+    const char *folder = store_folder(writer->store);
+    g_autofree char *quoted = g_shell_quote(folder);
+    g_autofree char *name = g_shell_quote(method->study->method->name);
+    text_print(stdout, TEXT_DIM, "\nIts assembly: jitscope show");
+    if (!g_str_equal(folder, STORE_DEFAULT_FOLDER))
+        text_print(stdout, TEXT_DIM, " --store %s", quoted);
+    if (result->methods->len > 1)
+        text_print(stdout, TEXT_DIM, " --method %s", name);
+    text_print(stdout, TEXT_DIM, " --id %" G_GINT64_FORMAT " --experiment %d\n", result->exploration->id, method->best.experiment);
+}
+
+static void write_text(const Writer *writer, const Result *result)
+{
+    if (writer->lone)
+        explore_print(stdout, result);
+    else
+        explore_print_brief(stdout, result);
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        if (method->verdict != VERDICT_NONE && writer->outputs->diff)
+            explore_print_diff(stdout, method, method->best.experiment);
+        else if (method->verdict != VERDICT_NONE && writer->lone && method == result_best_method(result))
+            print_diff_hint(writer, result, method);
+    }
+}
+
+static gboolean writer_add(Writer *writer, gint64 id, GError **error)
+{
+    const ExploreOutputs *outputs = writer->outputs;
+    g_autoptr(Result) result = result_load(writer->store, id, error);
+    if (!result || (outputs->diff && !load_winners(writer, result, error)) ||
+        (writer->plan && !result_add_to_plan(result, writer->plan, error)))
+        return FALSE;
+    if (outputs->json || writer_file(writer, FILE_EFFECTS) || (writer->text && writer->lone))
+        result_find_effects(result);
+    if (writer_file(writer, FILE_CSV))
+        explore_csv_rows(writer_file(writer, FILE_CSV), result);
+    if (writer_file(writer, FILE_EFFECTS))
+        effects_csv_rows(writer_file(writer, FILE_EFFECTS), result);
+    if (outputs->json)
+        write_json(writer, result);
+    if (writer->markdown)
+        explore_markdown_add(writer->markdown, result);
+    if (writer->text)
+        write_text(writer, result);
+    if (result->combined.confirmation)
+        json_array_append_new(writer->combined, explore_json_combined(result));
+    suite_tally_add(writer->tally, result);
+    g_free(writer->conclusion);
+    writer->conclusion = g_strdup(result->conclusion);
+    return TRUE;
+}
+
+static void writer_end(Writer *writer, guint trials_run)
+{
+    g_autofree char *conclusion = writer->lone ? g_strdup(writer->conclusion) : suite_conclusion(writer->tally);
+    if (writer->outputs->json) {
+        g_autoptr(json_t) totals = explore_json_totals(writer->tally, conclusion, trials_run, json_incref(writer->combined));
+        json_stream_end(stdout, totals);
+    }
+    if (writer->markdown)
+        explore_markdown_print(stdout, writer->markdown, conclusion);
+    if (writer->text && !writer->lone)
+        text_print(stdout, TEXT_BOLD, "\n%s\n", conclusion);
+    if (writer->plan) {
+        g_autofree char *plan = plan_format(writer->plan);
+        fputs(plan, writer_file(writer, FILE_PLAN));
+        if (plan_size(writer->plan) == 0)
+            text_print(stderr, TEXT_WARNING, "No winner was confirmed, so the plan changes nothing.\n");
+    }
+}
+
+gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids, guint trials_run,
+                               SuiteTally *tally, GError **error)
+{
+    g_auto(Writer) writer = {
+        .outputs = outputs,
+        .store = store,
+        .text = stdout_users(outputs) == 0,
+        .lone = ids->len == 1,
+        .tally = tally,
+        .plan = outputs->files[FILE_PLAN] ? plan_new() : NULL,
+        .markdown = outputs->markdown ? explore_markdown_new() : NULL,
+        .combined = json_array(),
+    };
+    writer_begin(&writer);
+    for (guint i = 0; i < ids->len; i++)
+        if (!interrupt_check(error) || !writer_add(&writer, g_array_index(ids, gint64, i), error))
+            return FALSE;
+    writer_end(&writer, trials_run);
+    for (guint i = 0; i < FILE_COUNT; i++)
+        if (outputs->files[i] && !output_commit(outputs->files[i], error))
+            return FALSE;
+    return TRUE;
+}

@@ -1,0 +1,27 @@
+/* What `explore` and `show` write, and the options that choose it. Files are opened before the long
+ * work, and filled from the store afterwards, one exploration at a time. */
+#pragma once
+
+#include "explore/conclusion.h"
+#include "report/output.h"
+
+typedef enum { FILE_CSV, FILE_EFFECTS, FILE_PLAN, FILE_COUNT } ExploreFile;
+
+/* Starts zeroed. */
+typedef struct {
+    gboolean json, markdown, diff;
+    char *paths[FILE_COUNT];
+    Output *files[FILE_COUNT];
+} ExploreOutputs;
+
+/* A table for command_parse, which then fills `outputs`. The caller frees it with g_free. */
+GOptionEntry *explore_outputs_table(ExploreOutputs *outputs);
+/* Also finds wrong usage. */
+gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error);
+
+/* Writes the explorations with these ids (gint64), and counts them in `tally`. */
+gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids, guint trials_run,
+                               SuiteTally *tally, GError **error);
+
+void explore_outputs_clear(ExploreOutputs *outputs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExploreOutputs, explore_outputs_clear)

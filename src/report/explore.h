@@ -1,0 +1,39 @@
+/* Explorations as text, Markdown, CSV and JSON. Each function takes one result, so that a suite of any
+ * size is written with only one in memory. docs/explore.md describes the columns and fields. */
+#pragma once
+
+#include "explore/conclusion.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* In full, for a lone benchmark. Needs result_find_effects. */
+void explore_print(FILE *out, const Result *result);
+/* A few lines, for one benchmark of many. */
+void explore_print_brief(FILE *out, const Result *result);
+/* One experiment: its changes and figures, and its diff if the listings are loaded. */
+void explore_print_experiment(FILE *out, const MethodResult *method, guint experiment);
+void explore_print_diff(FILE *out, const MethodResult *method, guint experiment);
+
+/* A suite's comment leads with its conclusion, so its rows are gathered first. */
+typedef struct ExploreMarkdown ExploreMarkdown;
+ExploreMarkdown *explore_markdown_new(void);
+void explore_markdown_add(ExploreMarkdown *markdown, const Result *result);
+void explore_markdown_print(FILE *out, const ExploreMarkdown *markdown, const char *conclusion);
+void explore_markdown_free(ExploreMarkdown *markdown);
+
+/* A row for each experiment. */
+void explore_csv_header(FILE *out);
+void explore_csv_rows(FILE *out, const Result *result);
+
+/* A row for each decision. Needs result_find_effects. */
+void effects_csv_header(FILE *out);
+void effects_csv_rows(FILE *out, const Result *result);
+
+/* The result's entries in `benchmarks`: one for each method, and at least one. An experiment whose
+ * listing is loaded has its `diff`. Needs result_find_effects. */
+json_t *explore_json_benchmarks(const Result *result);
+/* Its entry in `combined`, or NULL. */
+json_t *explore_json_combined(const Result *result);
+/* The fields of the document besides `schema` and `benchmarks`. Takes `combined`. */
+json_t *explore_json_totals(const SuiteTally *tally, const char *conclusion, guint trials_run, json_t *combined);
