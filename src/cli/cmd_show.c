@@ -4,7 +4,7 @@
 #include "explore/journal.h"
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "profile/tally.h"
+#include "profile/profile.h"
 #include "report/explore.h"
 
 #include <stdlib.h>
@@ -56,6 +56,11 @@ static GArray *ids_chosen(Store *store, const Flags *flags, GError **error)
     return NULL;
 }
 
+static gboolean is_named(const MethodResult *method, const char *pattern)
+{
+    return method_matches(&(Method){.name = method->study->method->name, .signature = ""}, pattern);
+}
+
 static gboolean show_experiment(Store *store, const GArray *ids, const Flags *flags, GError **error)
 {
     if (ids->len > 1)
@@ -65,7 +70,7 @@ static gboolean show_experiment(Store *store, const GArray *ids, const Flags *fl
     if (!result)
         return FALSE;
     guint index = 0;
-    while (flags->method && index < result->methods->len && !NAME_MATCHES(result_method(result, index)->study->method->name, flags->method))
+    while (flags->method && index < result->methods->len && !is_named(result_method(result, index), flags->method))
         index++;
     if (index == result->methods->len)
         return error_set(error, JITSCOPE_ERROR_FAILED, "no such method of %s was explored. Leave out --experiment to see which were.",

@@ -10,7 +10,9 @@ enum { RATIO_DECIMALS = 4, SCORE_DECIMALS = 2, COST_DECIMALS = 6 };
 static const struct {
     const char *column, *name;
 } features[] = {
-    FEATURES
+    {"Defs", "defs"}, {"Uses", "uses"}, {"DefWeight", "def_weight"}, {"UseWeight", "use_weight"}, {"Cost", "cost"},
+    {"Size", "size"}, {"InInlinee", "in_inlinee"}, {"ILSize", "il_size"}, {"CallSites", "call_sites"}, {"Direct", "direct"},
+    {"Aggressive", "aggressive"}, {"Value", "value"}, {"DefaultValue", "default_value"},
 };
 
 static void csv_ratio(Csv *csv, Ratio ratio)

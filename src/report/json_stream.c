@@ -1,6 +1,6 @@
 #include "report/json_stream.h"
 
-enum { LAYOUT = JSON_INDENT(2) | JSON_REAL_PRECISION(9) };
+enum { LAYOUT = JSON_INDENT(2) | JSON_REAL_PRECISION(10) };
 
 void json_stream_begin(FILE *out, const char *list)
 {
