@@ -24,8 +24,8 @@ int main(void)
     printf("planted_found %g\n", scripted_planted_found(200));
     for (guint trials = 300; trials <= 2700; trials *= 3) {
         Contest contest = scripted_contest(50, trials);
-        printf("search_%u %g\nrandom_%u %g\nmatched_%u %g\n", trials, contest.search, trials, contest.random, trials,
-               contest.matched);
+        printf("search_%u %g\nrandom_%u %g\nmatched_%u %g\n", trials, contest.search, trials,
+               contest.random, trials, contest.matched);
     }
     printf("confirmed_5 %g\n", gain_confirmed(0.95, 100));
     printf("confirmed_10 %g\n", gain_confirmed(0.90, 100));

@@ -1,4 +1,5 @@
-/* jitscope explore: vary the JIT's decisions in each subject's hot method, and report from the store. */
+/* jitscope explore: vary the JIT's decisions in each subject's hot method, and report from the
+ * store. */
 #include "cli/command.h"
 #include "cli/explore_outputs.h"
 #include "cli/progress.h"
@@ -49,27 +50,37 @@ static GOptionEntry *flags_table(Flags *flags)
     const GOptionEntry table[] = {
         {"vary", 0, 0, G_OPTION_ARG_STRING, &flags->vary,
          "Kinds of decision: cse, force, inline, knobs (default: all)", "LIST"},
-        {"goal", 0, 0, G_OPTION_ARG_STRING, &flags->goal, "What to improve (default: speed)", "speed|size"},
-        {"method", 0, 0, G_OPTION_ARG_STRING, &flags->method, "Explore the method whose name holds this text", "TEXT"},
-        {"top", 0, 0, G_OPTION_ARG_INT, &flags->top, "Explore this many hot methods (default: 1)", "N"},
+        {"goal", 0, 0, G_OPTION_ARG_STRING, &flags->goal, "What to improve (default: speed)",
+         "speed|size"},
+        {"method", 0, 0, G_OPTION_ARG_STRING, &flags->method,
+         "Explore the method whose name holds this text", "TEXT"},
+        {"top", 0, 0, G_OPTION_ARG_INT, &flags->top, "Explore this many hot methods (default: 1)",
+         "N"},
         {"threshold", 0, 0, G_OPTION_ARG_DOUBLE, &flags->threshold,
          "The least share of samples for a hot method (default: 0.2)", "SHARE"},
         {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &flags->budget,
-         "Time for each benchmark, over all runs (default: " G_STRINGIFY(DEFAULT_BUDGET) ")", "SECONDS"},
+         "Time for each benchmark, over all runs (default: " G_STRINGIFY(DEFAULT_BUDGET) ")",
+         "SECONDS"},
         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &flags->timeout,
          "Count the program as hung after this long without a timing", "SECONDS"},
-        {"seed", 0, 0, G_OPTION_ARG_INT64, &flags->seed, "Seed for the order of trials (default: random)", "N"},
-        {"store", 0, 0, G_OPTION_ARG_FILENAME, &flags->store, "Keep results here (default: " STORE_DEFAULT_FOLDER ")", "DIR"},
-        {"fresh", 0, 0, G_OPTION_ARG_NONE, &flags->fresh, "Start again, whatever the store holds", NULL},
-        {"show-output", 0, 0, G_OPTION_ARG_NONE, &flags->show_output, "Copy the program's output to standard error", NULL},
-        {"shard", 0, 0, G_OPTION_ARG_STRING, &flags->shard, "Explore only part I of N of the suite", "I/N"},
+        {"seed", 0, 0, G_OPTION_ARG_INT64, &flags->seed,
+         "Seed for the order of trials (default: random)", "N"},
+        {"store", 0, 0, G_OPTION_ARG_FILENAME, &flags->store,
+         "Keep results here (default: " STORE_DEFAULT_FOLDER ")", "DIR"},
+        {"fresh", 0, 0, G_OPTION_ARG_NONE, &flags->fresh, "Start again, whatever the store holds",
+         NULL},
+        {"show-output", 0, 0, G_OPTION_ARG_NONE, &flags->show_output,
+         "Copy the program's output to standard error", NULL},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, &flags->shard, "Explore only part I of N of the suite",
+         "I/N"},
         G_OPTION_ENTRY_NULL};
     return g_memdup2(table, sizeof table);
 }
 
 static const char *flags_fault(const Flags *flags, const SubjectOptions *subject)
 {
-    if (flags->goal && g_ascii_strcasecmp(flags->goal, "speed") != 0 && g_ascii_strcasecmp(flags->goal, "size") != 0)
+    if (flags->goal && g_ascii_strcasecmp(flags->goal, "speed") != 0 &&
+        g_ascii_strcasecmp(flags->goal, "size") != 0)
         return "--goal takes speed or size";
     if (!(flags->budget > 0 && isfinite(flags->budget)))
         return "--budget takes a number of seconds above 0";
@@ -88,14 +99,15 @@ static const char *flags_fault(const Flags *flags, const SubjectOptions *subject
     return NULL;
 }
 
-static gboolean options_from_flags(ExploreOptions *options, const Flags *flags, const SubjectOptions *subject,
-                                   GError **error)
+static gboolean options_from_flags(ExploreOptions *options, const Flags *flags,
+                                   const SubjectOptions *subject, GError **error)
 {
     const char *fault = flags_fault(flags, subject);
     if (fault)
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
     *options = (ExploreOptions){
-        .goal = flags->goal && g_ascii_strcasecmp(flags->goal, "size") == 0 ? GOAL_SIZE : GOAL_SPEED,
+        .goal =
+            flags->goal && g_ascii_strcasecmp(flags->goal, "size") == 0 ? GOAL_SIZE : GOAL_SPEED,
         .method = flags->method,
         .top = (guint)flags->top,
         .threshold = flags->threshold,
@@ -114,7 +126,8 @@ static void turn_show(double fraction, const char *activity, void *data)
     if (turn->count == 1)
         progress_update(turn->progress, whole, "%s", activity);
     else
-        progress_update(turn->progress, whole, "%u/%u %s: %s", turn->index + 1, turn->count, turn->subject->name, activity);
+        progress_update(turn->progress, whole, "%u/%u %s: %s", turn->index + 1, turn->count,
+                        turn->subject->name, activity);
 }
 
 static void turn_wait(const char *activity, void *data)
@@ -125,7 +138,8 @@ static void turn_wait(const char *activity, void *data)
 static guint lab_kinds(guint kinds)
 {
     return (kinds & (VARY_CSE | VARY_FORCE) ? 1U << DECISION_CSE : 0) |
-           (kinds & VARY_INLINE ? 1U << DECISION_INLINE : 0) | (kinds & VARY_KNOBS ? 1U << DECISION_KNOB : 0);
+           (kinds & VARY_INLINE ? 1U << DECISION_INLINE : 0) |
+           (kinds & VARY_KNOBS ? 1U << DECISION_KNOB : 0);
 }
 
 static Workload *turn_open(GBytes *preparation, char **skipped, void *data, GError **error)
@@ -148,34 +162,42 @@ static Workload *turn_open(GBytes *preparation, char **skipped, void *data, GErr
 }
 
 static gboolean explore_here(Store *store, const GPtrArray *subjects, const Flags *flags,
-                             const ExploreOptions *options, GArray *ids, guint *trials, GError **error)
+                             const ExploreOptions *options, GArray *ids, guint *trials,
+                             GError **error)
 {
     g_autoptr(Progress) progress = progress_new();
     for (guint i = 0; i < subjects->len; i++) {
         Subject *subject = g_ptr_array_index(subjects, i);
         Turn turn = {flags, options, progress, subject, i, subjects->len};
-        ExploreJob job = {subject->name, subject->key, subject->machine, subject->uncached, turn_open, turn_show, &turn};
+        ExploreJob job = {
+            subject->name, subject->key, subject->machine, subject->uncached, turn_open,
+            turn_show,     &turn};
         ExploreOutcome outcome;
         if (!explore_run(store, &job, options, &outcome, error)) {
             if (interrupt_signal() != 0)
-                progress_note(progress, "Stopped. Finished trials are in %s, and the same command resumes.", store_folder(store));
+                progress_note(progress,
+                              "Stopped. Finished trials are in %s, and the same command resumes.",
+                              store_folder(store));
             return FALSE;
         }
         g_array_append_val(ids, outcome.id);
         *trials += outcome.trials;
     }
     if (*trials == 0 && subjects->len > 0 && isatty(STDERR_FILENO))
-        progress_note(progress, "Nothing new was measured. A larger --budget continues a search, and --fresh starts again.");
+        progress_note(progress, "Nothing new was measured. A larger --budget continues a search, "
+                                "and --fresh starts again.");
     return TRUE;
 }
 
 /* The results are written by now. A lone failure is also the command's own error. */
-static gboolean refuse_failures(Store *store, const GArray *ids, const SuiteTally *tally, GError **error)
+static gboolean refuse_failures(Store *store, const GArray *ids, const SuiteTally *tally,
+                                GError **error)
 {
     if (tally->failed == 0)
         return TRUE;
     if (ids->len > 1)
-        return error_set(error, JITSCOPE_ERROR_FAILED, "%u of %u benchmarks failed. The same command tries them again.",
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "%u of %u benchmarks failed. The same command tries them again.",
                          tally->failed, ids->len);
     g_autoptr(Result) result = result_load(store, g_array_index(ids, gint64, 0), error);
     return result && error_set(error, JITSCOPE_ERROR_FAILED, "%s", result->exploration->reason);
@@ -186,13 +208,15 @@ static gboolean explore_all(const Flags *flags, SubjectOptions *subject, const c
 {
     ExploreOptions options;
     Shard shard = {1, 1};
-    if (!options_from_flags(&options, flags, subject, error) || !subject_options_check(subject, program, error) ||
+    if (!options_from_flags(&options, flags, subject, error) ||
+        !subject_options_check(subject, program, error) ||
         (flags->shard && !shard_parse(flags->shard, &shard, error)))
         return FALSE;
     interrupt_catch();
     if (!explore_outputs_open(outputs, error))
         return FALSE;
-    g_autoptr(Store) store = store_open(flags->store ? flags->store : STORE_DEFAULT_FOLDER, STORE_WRITE, error);
+    g_autoptr(Store) store =
+        store_open(flags->store ? flags->store : STORE_DEFAULT_FOLDER, STORE_WRITE, error);
     g_autoptr(GPtrArray) subjects = store ? subject_options_load(subject, program, error) : NULL;
     if (!subjects)
         return FALSE;
@@ -203,7 +227,8 @@ static gboolean explore_all(const Flags *flags, SubjectOptions *subject, const c
     guint trials = 0;
     SuiteTally tally = {0};
     return explore_here(store, subjects, flags, &options, ids, &trials, error) &&
-           explore_outputs_write(outputs, store, ids, trials, &tally, error) && refuse_failures(store, ids, &tally, error);
+           explore_outputs_write(outputs, store, ids, trials, &tally, error) &&
+           refuse_failures(store, ids, &tally, error);
 }
 
 static int explore_command(const Command *command, char **arguments, GError **error)
@@ -222,8 +247,10 @@ static int explore_command(const Command *command, char **arguments, GError **er
     g_autofree GOptionEntry *output_table = explore_outputs_table(&outputs);
     const GOptionEntry *const tables[] = {subject_table, own, output_table, NULL};
     g_auto(CommandLine) line = {0};
-    gboolean done = command_parse(command, arguments, tables, &line, error) && command_refuse_words(&line, error) &&
-                    explore_all(&flags, &subject, (const char *const *)line.program, &outputs, error);
+    gboolean done =
+        command_parse(command, arguments, tables, &line, error) &&
+        command_refuse_words(&line, error) &&
+        explore_all(&flags, &subject, (const char *const *)line.program, &outputs, error);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -231,14 +258,16 @@ const Command command_explore = {
     .name = "explore",
     .summary = "Find by experiment what the JIT should have done with a hot method",
     .usage = "(-- COMMAND... | --bdn PROJECT)",
-    .description = "Finds the hottest optimised method, compiles it with other CSEs, inlines and JIT\n"
-                   "settings, and times each variant against the default. A variant is called a\n"
-                   "winner only after fresh processes confirm it.\n\n"
-                   "The command is run many times, side effects included.\n\n"
-                   "Results are kept in the store: a rerun measures nothing, a larger --budget\n"
-                   "continues the search, and an interrupted run resumes.",
-    .examples = "  jitscope explore --metric 'batch_us=([0-9.]+)' -- dotnet Workloads.dll peaks 60\n"
-                "  jitscope explore --bdn Benchmarks.csproj --filter '*Stencil*' --csv results.csv\n"
-                "  jitscope explore --goal size --plan plan.json -- dotnet app.dll\n",
+    .description =
+        "Finds the hottest optimised method, compiles it with other CSEs, inlines and JIT\n"
+        "settings, and times each variant against the default. A variant is called a\n"
+        "winner only after fresh processes confirm it.\n\n"
+        "The command is run many times, side effects included.\n\n"
+        "Results are kept in the store: a rerun measures nothing, a larger --budget\n"
+        "continues the search, and an interrupted run resumes.",
+    .examples =
+        "  jitscope explore --metric 'batch_us=([0-9.]+)' -- dotnet Workloads.dll peaks 60\n"
+        "  jitscope explore --bdn Benchmarks.csproj --filter '*Stencil*' --csv results.csv\n"
+        "  jitscope explore --goal size --plan plan.json -- dotnet app.dll\n",
     .run = explore_command,
 };

@@ -23,7 +23,8 @@ static gboolean merge(const char *folder, char **others, GError **error)
         MergeCounts counts = {0};
         if (!store_merge(store, *other, NULL, &counts, error))
             return FALSE;
-        text_print(stdout, TEXT_PLAIN, "%s: explorations: %u new, %u updated, %u unchanged; runs: %u new\n", *other,
+        text_print(stdout, TEXT_PLAIN,
+                   "%s: explorations: %u new, %u updated, %u unchanged; runs: %u new\n", *other,
                    counts.added, counts.updated, counts.unchanged, counts.runs);
     }
     return TRUE;
@@ -32,12 +33,14 @@ static gboolean merge(const char *folder, char **others, GError **error)
 static int merge_command(const Command *command, char **arguments, GError **error)
 {
     g_autofree char *folder = NULL;
-    const GOptionEntry table[] = {
-        {"store", 0, 0, G_OPTION_ARG_FILENAME, &folder, "The store to merge into (default: " STORE_DEFAULT_FOLDER ")", "DIR"},
-        G_OPTION_ENTRY_NULL};
+    const GOptionEntry table[] = {{"store", 0, 0, G_OPTION_ARG_FILENAME, &folder,
+                                   "The store to merge into (default: " STORE_DEFAULT_FOLDER ")",
+                                   "DIR"},
+                                  G_OPTION_ENTRY_NULL};
     const GOptionEntry *const tables[] = {table, NULL};
     g_auto(CommandLine) line = {0};
-    gboolean done = command_parse(command, arguments, tables, &line, error) && command_refuse_program(&line, error) &&
+    gboolean done = command_parse(command, arguments, tables, &line, error) &&
+                    command_refuse_program(&line, error) &&
                     merge(folder ? folder : STORE_DEFAULT_FOLDER, line.words, error);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -46,10 +49,11 @@ const Command command_merge = {
     .name = "merge",
     .summary = "Bring the results of other stores into one",
     .usage = "OTHER-STORE...",
-    .description = "Copies in whatever the other stores have and this one lacks, such as the shards\n"
-                   "of a suite that several machines explored. Each result keeps the machine that\n"
-                   "measured it. The other stores are only read, and merging twice changes nothing.\n\n"
-                   "Export the merged store with jitscope show.",
+    .description =
+        "Copies in whatever the other stores have and this one lacks, such as the shards\n"
+        "of a suite that several machines explored. Each result keeps the machine that\n"
+        "measured it. The other stores are only read, and merging twice changes nothing.\n\n"
+        "Export the merged store with jitscope show.",
     .examples = "  jitscope merge shard-1 shard-2\n"
                 "  jitscope merge --store merged artifacts/*/.jitscope\n",
     .run = merge_command,

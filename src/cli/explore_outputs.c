@@ -31,8 +31,10 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
 {
     const GOptionEntry table[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &outputs->json, "Print one JSON document", NULL},
-        {"markdown", 0, 0, G_OPTION_ARG_NONE, &outputs->markdown, "Print Markdown, for a pull request", NULL},
-        {"diff", 0, 0, G_OPTION_ARG_NONE, &outputs->diff, "Add each winner's assembly diff to the text or JSON", NULL},
+        {"markdown", 0, 0, G_OPTION_ARG_NONE, &outputs->markdown,
+         "Print Markdown, for a pull request", NULL},
+        {"diff", 0, 0, G_OPTION_ARG_NONE, &outputs->diff,
+         "Add each winner's assembly diff to the text or JSON", NULL},
         {"csv", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_CSV],
          "Write a row for each experiment; - for standard output", "FILE"},
         {"effects", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_EFFECTS],
@@ -54,12 +56,14 @@ static guint stdout_users(const ExploreOutputs *outputs)
 gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error)
 {
     if (stdout_users(outputs) > 1)
-        return error_set(error, JITSCOPE_ERROR_USAGE,
-                         "only one of --json, --markdown and a file named - can have standard output");
+        return error_set(
+            error, JITSCOPE_ERROR_USAGE,
+            "only one of --json, --markdown and a file named - can have standard output");
     for (guint i = 0; i < FILE_COUNT; i++) {
         for (guint j = 0; j < i && outputs->paths[i]; j++)
             if (g_strcmp0(outputs->paths[i], outputs->paths[j]) == 0)
-                return error_set(error, JITSCOPE_ERROR_USAGE, "two outputs are both named %s", outputs->paths[i]);
+                return error_set(error, JITSCOPE_ERROR_USAGE, "two outputs are both named %s",
+                                 outputs->paths[i]);
         if (outputs->paths[i] && !(outputs->files[i] = output_open(outputs->paths[i], error)))
             return FALSE;
     }
@@ -93,7 +97,8 @@ static gboolean load_winners(const Writer *writer, Result *result, GError **erro
 {
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
-        if (method->verdict != VERDICT_NONE && !result_load_listings(result, writer->store, i, method->best.experiment, error))
+        if (method->verdict != VERDICT_NONE &&
+            !result_load_listings(result, writer->store, i, method->best.experiment, error))
             return FALSE;
     }
     return TRUE;
@@ -116,7 +121,8 @@ static void print_diff_hint(const Writer *writer, const Result *result, const Me
         text_print(stdout, TEXT_DIM, " --store %s", quoted);
     if (result->methods->len > 1)
         text_print(stdout, TEXT_DIM, " --method %s", name);
-    text_print(stdout, TEXT_DIM, " --id %" G_GINT64_FORMAT " --experiment %d\n", result->exploration->id, method->best.experiment);
+    text_print(stdout, TEXT_DIM, " --id %" G_GINT64_FORMAT " --experiment %d\n",
+               result->exploration->id, method->best.experiment);
 }
 
 static void write_text(const Writer *writer, const Result *result)
@@ -129,7 +135,8 @@ static void write_text(const Writer *writer, const Result *result)
         const MethodResult *method = result_method(result, i);
         if (method->verdict != VERDICT_NONE && writer->outputs->diff)
             explore_print_diff(stdout, method, method->best.experiment);
-        else if (method->verdict != VERDICT_NONE && writer->lone && method == result_best_method(result))
+        else if (method->verdict != VERDICT_NONE && writer->lone &&
+                 method == result_best_method(result))
             print_diff_hint(writer, result, method);
     }
 }
@@ -163,9 +170,11 @@ static gboolean writer_add(Writer *writer, gint64 id, GError **error)
 
 static void writer_end(Writer *writer, guint trials_run)
 {
-    g_autofree char *conclusion = writer->lone ? g_strdup(writer->conclusion) : suite_conclusion(writer->tally);
+    g_autofree char *conclusion =
+        writer->lone ? g_strdup(writer->conclusion) : suite_conclusion(writer->tally);
     if (writer->outputs->json) {
-        g_autoptr(json_t) totals = explore_json_totals(writer->tally, conclusion, trials_run, json_incref(writer->combined));
+        g_autoptr(json_t) totals = explore_json_totals(writer->tally, conclusion, trials_run,
+                                                       json_incref(writer->combined));
         json_stream_end(stdout, totals);
     }
     if (writer->markdown)
@@ -176,12 +185,13 @@ static void writer_end(Writer *writer, guint trials_run)
         g_autofree char *plan = plan_format(writer->plan);
         fputs(plan, writer_file(writer, FILE_PLAN));
         if (plan_size(writer->plan) == 0)
-            text_print(stderr, TEXT_WARNING, "No winner was confirmed, so the plan changes nothing.\n");
+            text_print(stderr, TEXT_WARNING,
+                       "No winner was confirmed, so the plan changes nothing.\n");
     }
 }
 
-gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids, guint trials_run,
-                               SuiteTally *tally, GError **error)
+gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
+                               guint trials_run, SuiteTally *tally, GError **error)
 {
     g_auto(Writer) writer = {
         .outputs = outputs,

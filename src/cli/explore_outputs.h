@@ -5,7 +5,12 @@
 #include "explore/conclusion.h"
 #include "report/output.h"
 
-typedef enum { FILE_CSV, FILE_EFFECTS, FILE_PLAN, FILE_COUNT } ExploreFile;
+typedef enum {
+    FILE_CSV,
+    FILE_EFFECTS,
+    FILE_PLAN,
+    FILE_COUNT
+} ExploreFile;
 
 /* Starts zeroed. */
 typedef struct {
@@ -20,8 +25,8 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs);
 gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error);
 
 /* Writes the explorations with these ids (gint64), and counts them in `tally`. */
-gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids, guint trials_run,
-                               SuiteTally *tally, GError **error);
+gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
+                               guint trials_run, SuiteTally *tally, GError **error);
 
 void explore_outputs_clear(ExploreOutputs *outputs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExploreOutputs, explore_outputs_clear)

@@ -12,7 +12,9 @@ static const double MOST_CONFIRMATION_PART = 0.7;
 static const double RUN_SECONDS = 0.4;
 
 /* Each nominee has less of the error to spend than the one before, so more are seldom of use. */
-enum { MOST_NOMINEES_IN_A_RUN = 3 };
+enum {
+    MOST_NOMINEES_IN_A_RUN = 3
+};
 
 /* What the quickest possible win would take, with a pair to spare. */
 static double confirmation_seconds(const Trials *trials, guint study)
@@ -32,7 +34,8 @@ static gboolean resume_confirmations(Trials *trials, guint study, double deadlin
 {
     const GPtrArray *confirmations = trials->exploration->confirmations;
     double now = trials_now(trials);
-    double seconds = fmax(MOST_CONFIRMATION_PART * (deadline - now), confirmation_seconds(trials, study));
+    double seconds =
+        fmax(MOST_CONFIRMATION_PART * (deadline - now), confirmation_seconds(trials, study));
     for (guint i = 0; i < confirmations->len; i++) {
         Confirmation *confirmation = g_ptr_array_index(confirmations, i);
         if (confirmation_study(confirmation) == (int)study &&
@@ -42,7 +45,8 @@ static gboolean resume_confirmations(Trials *trials, guint study, double deadlin
     return TRUE;
 }
 
-static gboolean confirm_nominee(Trials *trials, guint study, int nominee, double deadline, GError **error)
+static gboolean confirm_nominee(Trials *trials, guint study, int nominee, double deadline,
+                                GError **error)
 {
     Confirmation *confirmation = exploration_add_confirmation(trials->exploration);
     g_array_index(confirmation->experiments, int, study) = nominee;
@@ -51,7 +55,8 @@ static gboolean confirm_nominee(Trials *trials, guint study, int nominee, double
 
 /* Search and confirmation take turns. Once no confirmation would fit, the search has the rest, and
  * a nominee is left open for a larger budget. */
-static gboolean spend_on_study(Trials *trials, guint study, guint kinds, double deadline, GError **error)
+static gboolean spend_on_study(Trials *trials, guint study, guint kinds, double deadline,
+                               GError **error)
 {
     if (!resume_confirmations(trials, study, deadline, error))
         return FALSE;

@@ -29,10 +29,13 @@ static void doubt_default_slices(MethodResult *method)
     Modes modes = modes_find((const double *)costs->data, costs->len);
     Drift drift = drift_find((const double *)costs->data, costs->len);
     if (modes.found)
-        doubts_add(method->doubts, "The default's slices fall into two modes, %.0f%% apart, which hides small effects.",
-                   100 * (modes.high / modes.low - 1));
+        doubts_add(
+            method->doubts,
+            "The default's slices fall into two modes, %.0f%% apart, which hides small effects.",
+            100 * (modes.high / modes.low - 1));
     if (drift.found)
-        doubts_add(method->doubts, "The default drifted to %.2fx during the search. Pairing cancels a slow drift.",
+        doubts_add(method->doubts,
+                   "The default drifted to %.2fx during the search. Pairing cancels a slow drift.",
                    drift.ratio);
 }
 
@@ -43,7 +46,8 @@ static void doubt_confirmed_modes(MethodResult *method, const Confirmation *conf
         costs[i] = g_array_index(confirmation->pairs, Pair, i).default_cost;
     Modes modes = modes_find(costs, confirmation->pairs->len);
     if (modes.found)
-        doubts_add(method->doubts, "Fresh processes with the default code fall into two modes, %.0f%% apart.",
+        doubts_add(method->doubts,
+                   "Fresh processes with the default code fall into two modes, %.0f%% apart.",
                    100 * (modes.high / modes.low - 1));
 }
 
@@ -54,15 +58,19 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
     g_autofree char *fresh = ratio_text(result->ratio);
     if (confirmation->state == CONFIRMATION_OPEN)
         doubts_add(method->doubts,
-                   "Experiment %d showed %.3fx in the search, but %u pairs of fresh processes (%s) are too few to "
+                   "Experiment %d showed %.3fx in the search, but %u pairs of fresh processes (%s) "
+                   "are too few to "
                    "decide. A larger --budget continues with it.",
                    result->experiment, searched.ratio, confirmation->pairs->len, fresh);
     else if (confirmation->state == CONFIRMATION_LOST)
-        doubts_add(method->doubts, "Experiment %d showed %.3fx in the search, but %s.", result->experiment,
-                   searched.ratio, confirmation->detail ? confirmation->detail : "was not confirmed");
-    else if (result->ratio.low > searched.high * DISAGREEMENT || result->ratio.high * DISAGREEMENT < searched.low)
+        doubts_add(method->doubts, "Experiment %d showed %.3fx in the search, but %s.",
+                   result->experiment, searched.ratio,
+                   confirmation->detail ? confirmation->detail : "was not confirmed");
+    else if (result->ratio.low > searched.high * DISAGREEMENT ||
+             result->ratio.high * DISAGREEMENT < searched.low)
         doubts_add(method->doubts,
-                   "Experiment %d showed %.3fx under the pinned profile and %.3fx in fresh processes. Trust the second.",
+                   "Experiment %d showed %.3fx under the pinned profile and %.3fx in fresh "
+                   "processes. Trust the second.",
                    result->experiment, searched.ratio, result->ratio.ratio);
     doubt_confirmed_modes(method, confirmation);
 }
@@ -70,9 +78,11 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
 static void method_doubt(MethodResult *method, const Exploration *exploration)
 {
     if (exploration->status == STATUS_EXPLORED && exploration->budget == 0)
-        doubts_add(method->doubts, "The search has not run to its end. The same command resumes it.");
+        doubts_add(method->doubts,
+                   "The search has not run to its end. The same command resumes it.");
     if (method->failures > 0)
-        doubts_add(method->doubts, "%u of the variants crashed or hung the program, which may be a bug in the JIT.",
+        doubts_add(method->doubts,
+                   "%u of the variants crashed or hung the program, which may be a bug in the JIT.",
                    method->failures);
     for (guint i = 0; i < method->confirmations->len; i++)
         doubt_confirmation(method, &g_array_index(method->confirmations, ConfirmationResult, i));
@@ -85,8 +95,8 @@ static char *winner_sentence(const MethodResult *method, Goal goal)
 {
     g_autofree char *changes = result_changes_text(method, method->best.experiment);
     g_autofree char *ratio = ratio_text(method->best.ratio);
-    return g_strdup_printf("%s the %s, confirmed in fresh processes, by this in %s: %s.", ratio, cost_name(goal),
-                           method->study->method->name, changes);
+    return g_strdup_printf("%s the %s, confirmed in fresh processes, by this in %s: %s.", ratio,
+                           cost_name(goal), method->study->method->name, changes);
 }
 
 static char *no_winner_sentence(const MethodResult *method, Goal goal)
@@ -97,32 +107,40 @@ static char *no_winner_sentence(const MethodResult *method, Goal goal)
     if (variants == 0)
         return g_strdup_printf("The budget ended before any variant of %s was tried.", name);
     if (method->codes == 1)
-        return g_strdup_printf("None of the %u variants tried gave %s other code than the default's.", variants, name);
+        return g_strdup_printf(
+            "None of the %u variants tried gave %s other code than the default's.", variants, name);
     if (method->confirmations->len > 0)
-        return g_strdup_printf("None of the %u variants of %s was confirmed as %s.", variants, name, better);
+        return g_strdup_printf("None of the %u variants of %s was confirmed as %s.", variants, name,
+                               better);
     if (goal == GOAL_SIZE)
-        return g_strdup_printf("None of the %u variants of %s is smaller than the default.", variants, name);
+        return g_strdup_printf("None of the %u variants of %s is smaller than the default.",
+                               variants, name);
     if (method->undetected <= GREATEST_USEFUL_BOUND)
-        return g_strdup_printf("None of the %u variants of %s is faster, and a gain over %.0f%% would have shown.",
-                               variants, name, fmax(ceil(100 * method->undetected), 1));
-    return g_strdup_printf("None of the %u variants of %s proved faster, but the timings were too few or too noisy "
-                           "to rule that out.",
-                           variants, name);
+        return g_strdup_printf(
+            "None of the %u variants of %s is faster, and a gain over %.0f%% would have shown.",
+            variants, name, fmax(ceil(100 * method->undetected), 1));
+    return g_strdup_printf(
+        "None of the %u variants of %s proved faster, but the timings were too few or too noisy "
+        "to rule that out.",
+        variants, name);
 }
 
 static char *status_sentence(Status status, const char *reason)
 {
-    return g_strdup_printf("%s: %s", status == STATUS_FAILED ? "Failed" : "Skipped", reason ? reason : "");
+    return g_strdup_printf("%s: %s", status == STATUS_FAILED ? "Failed" : "Skipped",
+                           reason ? reason : "");
 }
 
 void method_conclude(MethodResult *method, const Exploration *exploration)
 {
-    if (method->status == STATUS_EXPLORED && method->experiments->len > 0 && method->study->offered == 0) {
+    if (method->status == STATUS_EXPLORED && method->experiments->len > 0 &&
+        method->study->offered == 0) {
         method->status = STATUS_SKIPPED;
         g_free(method->reason);
-        method->reason = g_strdup_printf("%s has no decision of the kinds being varied. Try other kinds "
-                                         "with --vary, or another method with --method.",
-                                         method->study->method->name);
+        method->reason =
+            g_strdup_printf("%s has no decision of the kinds being varied. Try other kinds "
+                            "with --vary, or another method with --method.",
+                            method->study->method->name);
     }
     method_doubt(method, exploration);
     if (method->verdict != VERDICT_NONE)
@@ -138,21 +156,25 @@ static char *combined_sentence(const Result *result)
     const Confirmation *joint = result->combined.confirmation;
     g_autofree char *ratio = ratio_text(result->combined.ratio);
     if (joint->state == CONFIRMATION_WON)
-        return g_strdup_printf("%s the %s with the winners of several methods together, confirmed in fresh processes.",
-                               ratio, cost_name(result->exploration->goal));
+        return g_strdup_printf(
+            "%s the %s with the winners of several methods together, confirmed in fresh processes.",
+            ratio, cost_name(result->exploration->goal));
     if (joint->state == CONFIRMATION_OPEN)
-        return g_strdup_printf("Several methods have a winner, but the budget ended before they were confirmed "
-                               "together (so far: %s).",
-                               ratio);
-    return g_strdup_printf("Several methods have a winner, but not together: %s. A plan keeps only the best.",
-                           joint->detail ? joint->detail : "");
+        return g_strdup_printf(
+            "Several methods have a winner, but the budget ended before they were confirmed "
+            "together (so far: %s).",
+            ratio);
+    return g_strdup_printf(
+        "Several methods have a winner, but not together: %s. A plan keeps only the best.",
+        joint->detail ? joint->detail : "");
 }
 
 void result_conclude(Result *result)
 {
     const MethodResult *best = result_best_method(result);
     if (!best)
-        result->conclusion = status_sentence(result->exploration->status, result->exploration->reason);
+        result->conclusion =
+            status_sentence(result->exploration->status, result->exploration->reason);
     else if (result->combined.confirmation && result->combined.experiment == NO_EXPERIMENT)
         result->conclusion = combined_sentence(result);
     else
@@ -173,7 +195,8 @@ void suite_tally_add(SuiteTally *tally, const Result *result)
         tally->explored++;
         tally->winners += best->verdict != VERDICT_NONE;
         tally->logarithms +=
-            log(result->combined_verdict != VERDICT_NONE ? result->combined.ratio.ratio : best->best.ratio.ratio);
+            log(result->combined_verdict != VERDICT_NONE ? result->combined.ratio.ratio
+                                                         : best->best.ratio.ratio);
     }
 }
 
@@ -185,9 +208,11 @@ double suite_geometric_mean(const SuiteTally *tally)
 char *suite_conclusion(const SuiteTally *tally)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "A winner was confirmed in %u of %u explored benchmarks", tally->winners, tally->explored);
+    g_string_printf(text, "A winner was confirmed in %u of %u explored benchmarks", tally->winners,
+                    tally->explored);
     if (tally->winners > 0)
-        g_string_append_printf(text, ", for a geometric mean of %.3fx over them all", suite_geometric_mean(tally));
+        g_string_append_printf(text, ", for a geometric mean of %.3fx over them all",
+                               suite_geometric_mean(tally));
     if (tally->skipped > 0)
         g_string_append_printf(text, "; %u skipped", tally->skipped);
     if (tally->failed > 0)

@@ -1,5 +1,5 @@
-/* Putting a result into words: its conclusion in one sentence, and the doubts that go with it. Every
- * report quotes these, so they all say the same. */
+/* Putting a result into words: its conclusion in one sentence, and the doubts that go with it.
+ * Every report quotes these, so they all say the same. */
 #pragma once
 
 #include "explore/result.h"

@@ -1,6 +1,6 @@
 /* A confirmation's share of the error is spent in two halves. One goes to an interval that may be
- * looked at after every pair, which settles plain wins early. The other goes to a single ordinary test
- * when the time first runs out, which finds smaller gains. */
+ * looked at after every pair, which settles plain wins early. The other goes to a single ordinary
+ * test when the time first runs out, which finds smaller gains. */
 #include "explore/confirm.h"
 
 #include <math.h>
@@ -11,7 +11,11 @@ static const double FAMILY_ALPHA = 0.02;
 /* A gain in time below 1% is not called a win, however certain. */
 static const double GREATEST_WINNING_RATIO = 0.99;
 
-enum { MOST_PAIRS = 60, LEAST_PAIRS_TO_LOSE = 4, PAIRS_FOR_A_VOID = 8 };
+enum {
+    MOST_PAIRS = 60,
+    LEAST_PAIRS_TO_LOSE = 4,
+    PAIRS_FOR_A_VOID = 8
+};
 
 Estimate confirmation_estimate(const Confirmation *confirmation)
 {
@@ -24,8 +28,8 @@ Estimate confirmation_estimate(const Confirmation *confirmation)
     return estimate_centre(logarithms, count);
 }
 
-/* For the confirmation of a study that follows all those before `end`, which may be NULL. A joint one
- * comes only after wins, so it cannot be the first false win and needs no share of its own. */
+/* For the confirmation of a study that follows all those before `end`, which may be NULL. A joint
+ * one comes only after wins, so it cannot be the first false win and needs no share of its own. */
 static double alpha_before(const Exploration *exploration, int study, const Confirmation *end)
 {
     guint attempt = 1;
@@ -39,8 +43,9 @@ static double alpha_before(const Exploration *exploration, int study, const Conf
     return alpha_for_look(alpha_for_each(FAMILY_ALPHA, comparisons), attempt);
 }
 
-/* Where processes fall into two narrow modes, one pair in four has the variant in the fast one and the
- * default in the slow. A run of those looks like a precise gain, so it has to be rarer than alpha. */
+/* Where processes fall into two narrow modes, one pair in four has the variant in the fast one and
+ * the default in the slow. A run of those looks like a precise gain, so it has to be rarer than
+ * alpha. */
 static guint least_pairs(double alpha)
 {
     return (guint)ceil(log(alpha / 4) / log(0.25));
@@ -64,8 +69,8 @@ static guint same_code_count(const Confirmation *confirmation)
     return count;
 }
 
-/* Voids may depend on the profile that a process happened to get, and so may the time. Dropping many
- * would compare the variant's lucky processes with all of the default's. */
+/* Voids may depend on the profile that a process happened to get, and so may the time. Dropping
+ * many would compare the variant's lucky processes with all of the default's. */
 static gboolean confirmation_is_sound(const Confirmation *confirmation)
 {
     return confirmation->voids * PAIRS_FOR_A_VOID <= confirmation->pairs->len &&
@@ -87,11 +92,14 @@ static gboolean confirmation_wins(const Exploration *exploration, const Confirma
 static void confirmation_lose(Confirmation *confirmation, const char *why, const char *detail)
 {
     confirmation->state = CONFIRMATION_LOST;
-    confirmation->detail = detail && *detail ? g_strdup_printf("%s (%s)", why, detail) : g_strdup(why);
+    confirmation->detail =
+        detail && *detail ? g_strdup_printf("%s (%s)", why, detail) : g_strdup(why);
 }
 
-/* Giving up early can only lose a win, never make a false one, so it needs no share of the error. */
-static gboolean confirmation_is_hopeless(const Exploration *exploration, const Confirmation *confirmation)
+/* Giving up early can only lose a win, never make a false one, so it needs no share of the error.
+ */
+static gboolean confirmation_is_hopeless(const Exploration *exploration,
+                                         const Confirmation *confirmation)
 {
     guint pairs = confirmation->pairs->len;
     if (pairs < LEAST_PAIRS_TO_LOSE)
@@ -108,12 +116,14 @@ static void confirmation_judge(const Exploration *exploration, Confirmation *con
     if (confirmation_wins(exploration, confirmation))
         confirmation->state = CONFIRMATION_WON;
     else if (pairs >= LEAST_PAIRS_TO_LOSE && 2 * same_code_count(confirmation) > pairs)
-        confirmation_lose(confirmation, "under the program's own profile it makes the default's code", NULL);
+        confirmation_lose(confirmation,
+                          "under the program's own profile it makes the default's code", NULL);
     else if (confirmation_is_hopeless(exploration, confirmation))
         confirmation_lose(confirmation, "fresh processes did not bear out its gain", NULL);
 }
 
-static void confirmation_blame(Exploration *exploration, Confirmation *confirmation, const Timing *timing)
+static void confirmation_blame(Exploration *exploration, Confirmation *confirmation,
+                               const Timing *timing)
 {
     int study = confirmation_study(confirmation);
     if (study != CONFIRMATION_JOINT)
@@ -126,7 +136,8 @@ static void confirmation_blame(Exploration *exploration, Confirmation *confirmat
                       timing->detail);
 }
 
-static void confirmation_note_void(Confirmation *confirmation, const char *why, const Timing *timing)
+static void confirmation_note_void(Confirmation *confirmation, const char *why,
+                                   const Timing *timing)
 {
     if (++confirmation->voids > 2 + confirmation->pairs->len / PAIRS_FOR_A_VOID)
         confirmation_lose(confirmation, why, timing->detail);
@@ -137,15 +148,19 @@ static gboolean confirmation_add_pair(Trials *trials, Confirmation *confirmation
     Timing plain, varied;
     double start = trials_now(trials);
     gboolean varied_first = g_rand_boolean(trials->random);
-    if (!trials_confirm(trials, confirmation, varied_first, varied_first ? &varied : &plain, error) ||
-        !trials_confirm(trials, confirmation, !varied_first, varied_first ? &plain : &varied, error))
+    if (!trials_confirm(trials, confirmation, varied_first, varied_first ? &varied : &plain,
+                        error) ||
+        !trials_confirm(trials, confirmation, !varied_first, varied_first ? &plain : &varied,
+                        error))
         return FALSE;
     if (varied.outcome == OUTCOME_CRASHED || varied.outcome == OUTCOME_HUNG) {
         confirmation_blame(trials->exploration, confirmation, &varied);
     } else if (plain.outcome != OUTCOME_OK) {
-        confirmation_note_void(confirmation, "the default could not be timed in fresh processes", &plain);
+        confirmation_note_void(confirmation, "the default could not be timed in fresh processes",
+                               &plain);
     } else if (varied.outcome != OUTCOME_OK) {
-        confirmation_note_void(confirmation, "it did not hold under the program's own profile", &varied);
+        confirmation_note_void(confirmation, "it did not hold under the program's own profile",
+                               &varied);
     } else {
         Pair pair = {
             .default_cost = plain.cost,
@@ -167,7 +182,8 @@ static double pair_seconds(const Confirmation *confirmation)
     return seconds;
 }
 
-gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error)
+gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline,
+                          GError **error)
 {
     const Exploration *exploration = trials->exploration;
     while (confirmation->state == CONFIRMATION_OPEN &&
@@ -189,7 +205,8 @@ gboolean exploration_widen_family(Exploration *exploration, guint family)
     exploration->family = MAX(exploration->family, family);
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (confirmation->state == CONFIRMATION_WON && !confirmation_wins(exploration, confirmation)) {
+        if (confirmation->state == CONFIRMATION_WON &&
+            !confirmation_wins(exploration, confirmation)) {
             confirmation->state = CONFIRMATION_OPEN;
             reopened = TRUE;
         }
@@ -202,12 +219,14 @@ const Confirmation *exploration_winner(const Exploration *exploration, guint stu
     const Confirmation *winner = NULL;
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (confirmation->state != CONFIRMATION_WON || confirmation_study(confirmation) != (int)study)
+        if (confirmation->state != CONFIRMATION_WON ||
+            confirmation_study(confirmation) != (int)study)
             continue;
-        const Experiment *experiment = study_experiment(exploration_study(exploration, study),
-                                                        confirmation_experiment(confirmation, study));
+        const Experiment *experiment = study_experiment(
+            exploration_study(exploration, study), confirmation_experiment(confirmation, study));
         if (experiment->outcome != OUTCOME_CRASHED && experiment->outcome != OUTCOME_HUNG &&
-            (!winner || confirmation_estimate(confirmation).value < confirmation_estimate(winner).value))
+            (!winner ||
+             confirmation_estimate(confirmation).value < confirmation_estimate(winner).value))
             winner = confirmation;
     }
     return winner;

@@ -1,15 +1,18 @@
 /* Deciding whether a nominee is a winner, on evidence that played no part in choosing it: pairs of
- * fresh processes under the user's own settings, one with the variant and one without, in random order.
+ * fresh processes under the user's own settings, one with the variant and one without, in random
+ * order.
  *
- * All that one command asks for shares one chance in a hundred of a false win. That is divided among
- * its benchmarks, among their methods, and among each method's nominees over all resumed runs. */
+ * All that one command asks for shares one chance in a hundred of a false win. That is divided
+ * among its benchmarks, among their methods, and among each method's nominees over all resumed
+ * runs. */
 #pragma once
 
 #include "explore/trials.h"
 #include "stats/estimate.h"
 
 /* Adds pairs until the confirmation is won or lost, or no other pair fits before the deadline. */
-gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error);
+gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline,
+                          GError **error);
 
 /* The logarithm of variant over default. */
 Estimate confirmation_estimate(const Confirmation *confirmation);
@@ -17,8 +20,8 @@ Estimate confirmation_estimate(const Confirmation *confirmation);
 /* The fewest pairs that could win the next confirmation of a study. */
 guint confirmation_least_pairs(const Exploration *exploration, guint study);
 
-/* Allows for more benchmarks from now on, and reopens any win that is no longer good enough. Returns
- * whether there was one. */
+/* Allows for more benchmarks from now on, and reopens any win that is no longer good enough.
+ * Returns whether there was one. */
 gboolean exploration_widen_family(Exploration *exploration, guint family);
 
 /* A study's best confirmed win, or NULL. A variant that has since crashed or hung is no winner. */

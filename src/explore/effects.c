@@ -12,7 +12,8 @@ typedef struct {
     int alone;
 } Tally;
 
-static void tally_experiment(const Evidence *evidence, GHashTable *by_changes, guint index, Tally *tallies)
+static void tally_experiment(const Evidence *evidence, GHashTable *by_changes, guint index,
+                             Tally *tallies)
 {
     const Changes *changes = study_experiment(evidence->study, index)->changes;
     int code = evidence_code_of(evidence, index);
@@ -41,7 +42,8 @@ static double code_size(const Evidence *evidence, guint code)
 
 /* Matches share codes, so the variance is summed over the codes and not over the matches. `weights`
  * has a zero for each code, before and after. */
-static void effect_measure(Effect *effect, const Evidence *evidence, const GArray *matches, double *weights)
+static void effect_measure(Effect *effect, const Evidence *evidence, const GArray *matches,
+                           double *weights)
 {
     double total = 0, sizes = 0, variance = 0, spread = 0;
     Estimate estimate = {0};
@@ -77,7 +79,8 @@ static void effect_measure(Effect *effect, const Evidence *evidence, const GArra
     effect->size_change = estimate.count ? sizes / (double)estimate.count : NAN;
 }
 
-static Effect effect_find(const Evidence *evidence, guint decision, const Tally *tally, double *weights)
+static Effect effect_find(const Evidence *evidence, guint decision, const Tally *tally,
+                          double *weights)
 {
     Effect effect = {
         .decision = study_decision(evidence->study, decision),
@@ -91,7 +94,8 @@ static Effect effect_find(const Evidence *evidence, guint decision, const Tally 
         effect.size_change = 0;
     }
     if (tally->alone != NO_EXPERIMENT && evidence_code_of(evidence, tally->alone) != NO_CODE)
-        effect.alone_ratio = evidence_ratio(evidence_estimate(evidence, evidence_code_of(evidence, tally->alone)));
+        effect.alone_ratio =
+            evidence_ratio(evidence_estimate(evidence, evidence_code_of(evidence, tally->alone)));
     return effect;
 }
 
@@ -114,7 +118,8 @@ GArray *effects_find(const Evidence *evidence)
 
     g_autofree Tally *tallies = g_new(Tally, study->decisions->len);
     for (guint i = 0; i < study->decisions->len; i++)
-        tallies[i] = (Tally){.matches = g_array_new(FALSE, FALSE, sizeof(Match)), .alone = NO_EXPERIMENT};
+        tallies[i] =
+            (Tally){.matches = g_array_new(FALSE, FALSE, sizeof(Match)), .alone = NO_EXPERIMENT};
     for (guint i = 0; i < study->experiments->len; i++)
         tally_experiment(evidence, by_changes, i, tallies);
 

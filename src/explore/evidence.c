@@ -6,11 +6,17 @@
 #include <math.h>
 
 /* The noise of all codes together counts as this many observations of each code's own. */
-enum { BORROWED_FREEDOM = 4 };
+enum {
+    BORROWED_FREEDOM = 4
+};
 /* Below this many values estimate_centre trims nothing. */
-enum { TRIMMED_FROM = 7 };
+enum {
+    TRIMMED_FROM = 7
+};
 /* Exact values get an ordinary interval of no width. */
-enum { EXACT_FREEDOM = 1000 };
+enum {
+    EXACT_FREEDOM = 1000
+};
 
 static const double NOISE_UNTIL_KNOWN = 0.05;
 static const double LEAST_NOISE = 0.001;

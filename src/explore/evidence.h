@@ -8,7 +8,10 @@
 #include "explore/exploration.h"
 #include "stats/estimate.h"
 
-enum { DEFAULT_CODE = 0, NO_CODE = -1 };
+enum {
+    DEFAULT_CODE = 0,
+    NO_CODE = -1
+};
 
 typedef struct {
     guint experiment; /* the one that gets this code with the fewest changes */
@@ -48,8 +51,9 @@ static inline int evidence_code_of(const Evidence *evidence, guint experiment)
     return g_array_index(evidence->code_of, int, experiment);
 }
 
-/* The logarithm of a code's cost over the default's; `count` is 0 if it has not been measured. Sizes
- * and the default itself are exact. A code with few slices borrows the noise of the others. */
+/* The logarithm of a code's cost over the default's; `count` is 0 if it has not been measured.
+ * Sizes and the default itself are exact. A code with few slices borrows the noise of the others.
+ */
 Estimate evidence_estimate(const Evidence *evidence, guint code);
 
 /* The 95% interval of such an estimate; all NAN without a measurement. */

@@ -5,14 +5,18 @@
  *                  |                               +- Slice: one timing of an experiment
  *                  +- Confirmation - Pair: two fresh processes, one for each side
  *
- * It holds no estimate. The search and the reports both derive theirs from it, which is why a search
- * can stop anywhere and resume, and why a report from the store equals the one made at the time. */
+ * It holds no estimate. The search and the reports both derive theirs from it, which is why a
+ * search can stop anywhere and resume, and why a report from the store equals the one made at the
+ * time. */
 #pragma once
 
 #include "explore/changes.h"
 #include "measure/workload.h"
 
-typedef enum { GOAL_SPEED, GOAL_SIZE } Goal;
+typedef enum {
+    GOAL_SPEED,
+    GOAL_SIZE
+} Goal;
 
 /* What may be varied, as bits. */
 enum {
@@ -24,7 +28,10 @@ enum {
 };
 
 /* The default is experiment 0 of every study. */
-enum { DEFAULT_EXPERIMENT = 0, NO_EXPERIMENT = -1 };
+enum {
+    DEFAULT_EXPERIMENT = 0,
+    NO_EXPERIMENT = -1
+};
 
 typedef struct {
     Changes *changes;
@@ -62,7 +69,11 @@ typedef struct {
     double seconds; /* that the two processes took */
 } Pair;
 
-typedef enum { CONFIRMATION_OPEN, CONFIRMATION_WON, CONFIRMATION_LOST } ConfirmationState;
+typedef enum {
+    CONFIRMATION_OPEN,
+    CONFIRMATION_WON,
+    CONFIRMATION_LOST
+} ConfirmationState;
 
 typedef struct {
     GArray *experiments; /* int: for each study, the experiment under test or NO_EXPERIMENT */
@@ -74,7 +85,11 @@ typedef struct {
     guint saved_pairs;
 } Confirmation;
 
-typedef enum { STATUS_EXPLORED, STATUS_SKIPPED, STATUS_FAILED } Status;
+typedef enum {
+    STATUS_EXPLORED,
+    STATUS_SKIPPED,
+    STATUS_FAILED
+} Status;
 
 typedef struct {
     gint64 id; /* in its store; 0 until it is saved */
@@ -138,7 +153,9 @@ static inline int confirmation_experiment(const Confirmation *confirmation, guin
 void experiment_fail(Experiment *experiment, Outcome outcome, const char *detail);
 
 /* The one study under test, or CONFIRMATION_JOINT if there are several. */
-enum { CONFIRMATION_JOINT = -1 };
+enum {
+    CONFIRMATION_JOINT = -1
+};
 int confirmation_study(const Confirmation *confirmation);
 
 /* Adds a sentence to a list of doubts, unless it is there. */

@@ -9,7 +9,9 @@
 
 /* A save waits for the disk, so quick trials share one. A kill loses no more than this. */
 static const double SAVE_EVERY_SECONDS = 0.5;
-enum { CLAIM_RETRY_MICROSECONDS = 100000 };
+enum {
+    CLAIM_RETRY_MICROSECONDS = 100000
+};
 
 typedef struct {
     Store *store;
@@ -17,7 +19,8 @@ typedef struct {
     const ExploreOptions *options;
     Exploration *exploration;
     Trials trials;
-    double began;    /* when the exploration would have, on the workload's clock, had it never paused */
+    double
+        began; /* when the exploration would have, on the workload's clock, had it never paused */
     double saved_at; /* on the real clock */
     gboolean store_failed;
 } Run;
@@ -30,9 +33,9 @@ static guint kinds_or_all(const ExploreOptions *options)
 char *explore_key(const char *subject_key, const ExploreOptions *options)
 {
     g_autofree char *method = g_utf8_casefold(options->method ? options->method : "", -1);
-    g_autofree char *text =
-        g_strdup_printf("%s\n%s\n%u\n%u\n%d\n%s", subject_key, goal_name(options->goal), kinds_or_all(options),
-                        MAX(options->top, 1), (int)(options->threshold * 1e6), method);
+    g_autofree char *text = g_strdup_printf(
+        "%s\n%s\n%u\n%u\n%d\n%s", subject_key, goal_name(options->goal), kinds_or_all(options),
+        MAX(options->top, 1), (int)(options->threshold * 1e6), method);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
@@ -49,7 +52,8 @@ gboolean explore_find(Store *store, const char *key, const char *machine,
     if (!journal_find(store, key, machine, &entry, error))
         return FALSE;
     *id = entry.id;
-    *done = entry.id != 0 && !options->fresh && is_done(entry.status, entry.budget, entry.spent, options);
+    *done = entry.id != 0 && !options->fresh &&
+            is_done(entry.status, entry.budget, entry.spent, options);
     return TRUE;
 }
 
@@ -70,7 +74,8 @@ gboolean explore_parse_kinds(const char *text, guint *kinds, GError **error)
             i++;
         if (i == G_N_ELEMENTS(names))
             return error_set(error, JITSCOPE_ERROR_USAGE,
-                             "--vary has no kind '%s'. Choose from cse, force, inline and knobs.", *word);
+                             "--vary has no kind '%s'. Choose from cse, force, inline and knobs.",
+                             *word);
         *kinds |= names[i].bits;
     }
     /* Only alone does "cse" mean the classic experiment, with subsets and nothing else. */
@@ -102,7 +107,8 @@ static gboolean run_before_trial(Activity activity, guint index, void *data, GEr
     g_autofree char *text =
         activity == ACTIVITY_CONFIRM
             ? g_strdup_printf("confirming a variant of %s in fresh processes", study->method->name)
-            : g_strdup_printf("%u variants of %s so far", study->experiments->len, study->method->name);
+            : g_strdup_printf("%u variants of %s so far", study->experiments->len,
+                              study->method->name);
     run_show(run, text);
     return interrupt_check(error) &&
            (clock_now_seconds() - run->saved_at < SAVE_EVERY_SECONDS || run_save(run, error));
@@ -114,7 +120,8 @@ static gboolean run_measure(Run *run, GError **error)
     double opening = clock_now_seconds();
     g_autofree char *skipped = NULL;
     run_show(run, "starting");
-    g_autoptr(Workload) workload = run->job->open(exploration->preparation, &skipped, run->job->data, error);
+    g_autoptr(Workload) workload =
+        run->job->open(exploration->preparation, &skipped, run->job->data, error);
     exploration_set_status(exploration, skipped ? STATUS_SKIPPED : STATUS_EXPLORED, skipped);
     if (!workload)
         return skipped != NULL;
@@ -126,8 +133,8 @@ static gboolean run_measure(Run *run, GError **error)
     g_autoptr(GRand) random = g_rand_new_with_seed(run->options->seed + exploration->trials);
     run->trials = (Trials){exploration, workload, random, run_before_trial, run};
     run->began = trials_now(&run->trials) - exploration->spent - (clock_now_seconds() - opening);
-    gboolean finished =
-        budget_spend(&run->trials, kinds_or_all(run->options), run->began + run->options->budget, error);
+    gboolean finished = budget_spend(&run->trials, kinds_or_all(run->options),
+                                     run->began + run->options->budget, error);
     if (finished) {
         exploration->spent = trials_now(&run->trials) - run->began;
         exploration->budget = MAX(exploration->budget, run->options->budget);
@@ -150,7 +157,8 @@ static gboolean run_to_end(Run *run, GError **error)
     }
     /* Ctrl-C may reach the program too, and then looks like its failure. */
     if (interrupt_signal() != 0)
-        return (run->exploration->studies->len == 0 || run_save(run, error)) && interrupt_check(error);
+        return (run->exploration->studies->len == 0 || run_save(run, error)) &&
+               interrupt_check(error);
     exploration_set_status(run->exploration, STATUS_FAILED, failure->message);
     return run_save(run, error);
 }
@@ -167,13 +175,15 @@ static Exploration *exploration_find_or_begin(Store *store, const char *key, con
 
 static gboolean explore_claimed(Run *run, const char *key, ExploreOutcome *outcome, GError **error)
 {
-    g_autoptr(Exploration) exploration = exploration_find_or_begin(run->store, key, run->job, run->options, error);
+    g_autoptr(Exploration) exploration =
+        exploration_find_or_begin(run->store, key, run->job, run->options, error);
     if (!exploration)
         return FALSE;
     run->exploration = exploration;
     guint trials = exploration->trials;
     gboolean reopened = exploration_widen_family(exploration, run->options->family);
-    gboolean done = is_done(exploration->status, exploration->budget, exploration->spent, run->options);
+    gboolean done =
+        is_done(exploration->status, exploration->budget, exploration->spent, run->options);
     gboolean ended = (done && !reopened) || run_to_end(run, error);
     *outcome = (ExploreOutcome){.id = exploration->id, .trials = exploration->trials - trials};
     run->exploration = NULL;
@@ -185,7 +195,8 @@ gboolean explore_run(Store *store, const ExploreJob *job, const ExploreOptions *
 {
     g_autofree char *key = explore_key(job->key, options);
     while (!store_claim(store, key)) {
-        job->progress(0, "waiting for another jitscope that is exploring it into this store", job->data);
+        job->progress(0, "waiting for another jitscope that is exploring it into this store",
+                      job->data);
         g_usleep(CLAIM_RETRY_MICROSECONDS);
         if (!interrupt_check(error))
             return FALSE;

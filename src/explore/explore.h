@@ -39,8 +39,9 @@ typedef struct {
     guint trials; /* that this call ran */
 } ExploreOutcome;
 
-/* A subject that fails is no error: it is stored as failed, and tried again next time. The errors are
- * those of the store, and Ctrl-C. Waits while another process explores the same into this store. */
+/* A subject that fails is no error: it is stored as failed, and tried again next time. The errors
+ * are those of the store, and Ctrl-C. Waits while another process explores the same into this
+ * store. */
 gboolean explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
                      ExploreOutcome *outcome, GError **error);
 

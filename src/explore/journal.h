@@ -1,5 +1,5 @@
-/* Explorations in the store. Saving writes only what is new, in one transaction. Loading checks every
- * number that refers to another row, since a store may come from anywhere. */
+/* Explorations in the store. Saving writes only what is new, in one transaction. Loading checks
+ * every number that refers to another row, since a store may come from anywhere. */
 #pragma once
 
 #include "explore/exploration.h"
@@ -28,6 +28,6 @@ typedef struct {
 gboolean journal_find(Store *store, const char *key, const char *machine, JournalEntry *entry,
                       GError **error);
 
-/* The ids (gint64) of the explorations whose name holds `text` in any letter case, in order of name.
- * Without `all`, only the latest of each name. `text` may be NULL. */
+/* The ids (gint64) of the explorations whose name holds `text` in any letter case, in order of
+ * name. Without `all`, only the latest of each name. `text` may be NULL. */
 GArray *journal_list(Store *store, const char *text, gboolean all, GError **error);

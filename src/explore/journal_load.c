@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The value of an enumeration, from 0 to `last`, whose name is the text. `last` for any other text. */
+/* The value of an enumeration, from 0 to `last`, whose name is the text. `last` for any other text.
+ */
 #define PARSE_NAME(value, text, name_of, last)                                                     \
     for ((value) = 0; (value) < (last) && !g_str_equal(text, name_of(value));)                     \
     (value)++
@@ -38,10 +39,11 @@ static gboolean is_cost(double value)
 
 static Exploration *load_head(Store *store, gint64 id)
 {
-    g_auto(Query) row = store_query(store,
-                                    "SELECT key, machine, name, goal, status, reason, unit, live, family, "
-                                    "budget, spent, trials, doubts FROM explorations WHERE id = ?",
-                                    "l", id);
+    g_auto(Query) row =
+        store_query(store,
+                    "SELECT key, machine, name, goal, status, reason, unit, live, family, "
+                    "budget, spent, trials, doubts FROM explorations WHERE id = ?",
+                    "l", id);
     if (!query_next(&row))
         return NULL;
     const char *key = query_text(&row);
@@ -65,7 +67,8 @@ static Exploration *load_head(Store *store, gint64 id)
 static void load_decisions(Store *store, gint64 id, guint method, Study *study)
 {
     g_auto(Query) row = store_query(
-        store, "SELECT document FROM decisions WHERE exploration = ? AND method = ? ORDER BY decision",
+        store,
+        "SELECT document FROM decisions WHERE exploration = ? AND method = ? ORDER BY decision",
         "li", id, method);
     while (query_next(&row)) {
         json_t *json = json_loads(query_text(&row), 0, NULL);
@@ -84,16 +87,18 @@ static gboolean experiment_is_sound(const Experiment *experiment, guint index)
 {
     if (!experiment->changes || (experiment->outcome == OUTCOME_OK && experiment->code_hash == 0))
         return FALSE;
-    return index != DEFAULT_EXPERIMENT || (experiment->code_hash != 0 && changes_count(experiment->changes) == 0);
+    return index != DEFAULT_EXPERIMENT ||
+           (experiment->code_hash != 0 && changes_count(experiment->changes) == 0);
 }
 
 static void load_experiments(Store *store, gint64 id, guint method, Study *study)
 {
-    g_auto(Query) row = store_query(
-        store,
-        "SELECT experiment, changes, variant, outcome, detail, code_hash, code_size, num_cse, perf_score "
-        "FROM experiments WHERE exploration = ? AND method = ? ORDER BY experiment",
-        "li", id, method);
+    g_auto(Query) row =
+        store_query(store,
+                    "SELECT experiment, changes, variant, outcome, detail, code_hash, code_size, "
+                    "num_cse, perf_score "
+                    "FROM experiments WHERE exploration = ? AND method = ? ORDER BY experiment",
+                    "li", id, method);
     while (query_next(&row)) {
         gint64 index = query_integer(&row);
         Experiment experiment = {.changes = changes_parse(query_text(&row), study->decisions->len)};
@@ -113,9 +118,10 @@ static void load_experiments(Store *store, gint64 id, guint method, Study *study
 
 static void load_slices(Store *store, gint64 id, guint method, Study *study)
 {
-    g_auto(Query) row = store_query(
-        store, "SELECT block, experiment, cost FROM slices WHERE exploration = ? AND method = ? ORDER BY slice",
-        "li", id, method);
+    g_auto(Query) row = store_query(store,
+                                    "SELECT block, experiment, cost FROM slices WHERE exploration "
+                                    "= ? AND method = ? ORDER BY slice",
+                                    "li", id, method);
     while (query_next(&row)) {
         Slice slice = {.block = (guint)query_integer(&row)};
         slice.experiment = (guint)query_integer(&row);
@@ -128,10 +134,11 @@ static void load_slices(Store *store, gint64 id, guint method, Study *study)
 
 static void load_studies(Store *store, Exploration *exploration)
 {
-    g_auto(Query) row = store_query(store,
-                                    "SELECT identity, name, tier, share, plan_target, offered, doubts "
-                                    "FROM methods WHERE exploration = ? ORDER BY method",
-                                    "l", exploration->id);
+    g_auto(Query) row =
+        store_query(store,
+                    "SELECT identity, name, tier, share, plan_target, offered, doubts "
+                    "FROM methods WHERE exploration = ? ORDER BY method",
+                    "l", exploration->id);
     for (guint index = 0; query_next(&row); index++) {
         WorkloadMethod *method = workload_method_new();
         Study *study = exploration_add_study(exploration, method);
@@ -148,7 +155,8 @@ static void load_studies(Store *store, Exploration *exploration)
     }
 }
 
-static gboolean confirmation_parse(Confirmation *confirmation, const Exploration *exploration, const char *text)
+static gboolean confirmation_parse(Confirmation *confirmation, const Exploration *exploration,
+                                   const char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     if (g_strv_length(words) != exploration->studies->len)
@@ -156,7 +164,8 @@ static gboolean confirmation_parse(Confirmation *confirmation, const Exploration
     for (guint i = 0; words[i]; i++) {
         const Study *study = exploration_study(exploration, i);
         gint64 index;
-        if (!g_ascii_string_to_signed(words[i], 10, NO_EXPERIMENT, (gint64)study->experiments->len - 1, &index, NULL) ||
+        if (!g_ascii_string_to_signed(words[i], 10, NO_EXPERIMENT,
+                                      (gint64)study->experiments->len - 1, &index, NULL) ||
             (index != NO_EXPERIMENT && study_experiment(study, (guint)index)->code_hash == 0))
             return FALSE;
         g_array_index(confirmation->experiments, int, i) = (int)index;
@@ -166,10 +175,11 @@ static gboolean confirmation_parse(Confirmation *confirmation, const Exploration
 
 static void load_pairs(Store *store, gint64 id, guint index, Confirmation *confirmation)
 {
-    g_auto(Query) row = store_query(store,
-                                    "SELECT default_cost, variant_cost, same_code, seconds FROM pairs "
-                                    "WHERE exploration = ? AND confirmation = ? ORDER BY pair",
-                                    "li", id, index);
+    g_auto(Query) row =
+        store_query(store,
+                    "SELECT default_cost, variant_cost, same_code, seconds FROM pairs "
+                    "WHERE exploration = ? AND confirmation = ? ORDER BY pair",
+                    "li", id, index);
     while (query_next(&row)) {
         Pair pair = {.default_cost = query_real(&row)};
         pair.variant_cost = query_real(&row);
@@ -185,10 +195,11 @@ static void load_pairs(Store *store, gint64 id, guint index, Confirmation *confi
 
 static void load_confirmations(Store *store, Exploration *exploration)
 {
-    g_auto(Query) row = store_query(store,
-                                    "SELECT experiments, state, detail, voids, planned_look "
-                                    "FROM confirmations WHERE exploration = ? ORDER BY confirmation",
-                                    "l", exploration->id);
+    g_auto(Query) row =
+        store_query(store,
+                    "SELECT experiments, state, detail, voids, planned_look "
+                    "FROM confirmations WHERE exploration = ? ORDER BY confirmation",
+                    "l", exploration->id);
     for (guint index = 0; query_next(&row); index++) {
         Confirmation *confirmation = exploration_add_confirmation(exploration);
         if (!confirmation_parse(confirmation, exploration, query_text(&row)))
@@ -217,15 +228,16 @@ Exploration *journal_load(Store *store, gint64 id, JournalUse use, GError **erro
         load_studies(store, exploration);
         load_confirmations(store, exploration);
         if (use == JOURNAL_TO_RESUME)
-            exploration->preparation = select_bytes(
-                store_query(store, "SELECT preparation FROM preparations WHERE exploration = ?", "l", id));
+            exploration->preparation = select_bytes(store_query(
+                store, "SELECT preparation FROM preparations WHERE exploration = ?", "l", id));
         exploration_mark_saved(exploration);
     }
     if (!store_commit(store, error))
         return NULL;
     if (!exploration)
         error_set(error, JITSCOPE_ERROR_FAILED,
-                  "the store in %s has no exploration %" G_GINT64_FORMAT ". `jitscope show --all` lists them.",
+                  "the store in %s has no exploration %" G_GINT64_FORMAT
+                  ". `jitscope show --all` lists them.",
                   store_folder(store), id);
     return g_steal_pointer(&exploration);
 }
@@ -233,9 +245,10 @@ Exploration *journal_load(Store *store, gint64 id, JournalUse use, GError **erro
 GBytes *journal_listing(Store *store, gint64 id, guint study, guint64 code_hash, GError **error)
 {
     store_begin(store, STORE_READ);
-    g_autoptr(GBytes) listing = select_bytes(
-        store_query(store, "SELECT listing FROM listings WHERE exploration = ? AND method = ? AND code_hash = ?",
-                    "lil", id, study, (gint64)code_hash));
+    g_autoptr(GBytes) listing = select_bytes(store_query(
+        store,
+        "SELECT listing FROM listings WHERE exploration = ? AND method = ? AND code_hash = ?",
+        "lil", id, study, (gint64)code_hash));
     return store_commit(store, error) ? g_steal_pointer(&listing) : NULL;
 }
 

@@ -19,19 +19,23 @@ static gint64 save_head(Store *store, const Exploration *exploration)
 {
     gint64 id = exploration->id;
     if (id == 0) {
-        store_exec(store, "INSERT INTO explorations (key, machine, name, goal) VALUES (?, ?, ?, ?)", "tttt",
-                   exploration->key, exploration->machine, exploration->name, goal_name(exploration->goal));
+        store_exec(store, "INSERT INTO explorations (key, machine, name, goal) VALUES (?, ?, ?, ?)",
+                   "tttt", exploration->key, exploration->machine, exploration->name,
+                   goal_name(exploration->goal));
         id = store_last_id(store);
     }
     g_autofree char *doubts = doubts_format(exploration->doubts);
-    store_exec(store,
-               "UPDATE explorations SET revision = revision + 1, updated = ?, status = ?, reason = ?, "
-               "unit = ?, live = ?, family = ?, budget = ?, spent = ?, trials = ?, doubts = ? WHERE id = ?",
-               "ltttiidditl", g_get_real_time(), status_name(exploration->status), exploration->reason,
-               exploration->unit, exploration->live, exploration->family, exploration->budget,
-               exploration->spent, exploration->trials, doubts, id);
+    store_exec(
+        store,
+        "UPDATE explorations SET revision = revision + 1, updated = ?, status = ?, reason = ?, "
+        "unit = ?, live = ?, family = ?, budget = ?, spent = ?, trials = ?, doubts = ? WHERE id = "
+        "?",
+        "ltttiidditl", g_get_real_time(), status_name(exploration->status), exploration->reason,
+        exploration->unit, exploration->live, exploration->family, exploration->budget,
+        exploration->spent, exploration->trials, doubts, id);
     if (exploration->preparation && !exploration->preparation_saved)
-        store_exec(store, "REPLACE INTO preparations VALUES (?, ?)", "lb", id, exploration->preparation);
+        store_exec(store, "REPLACE INTO preparations VALUES (?, ?)", "lb", id,
+                   exploration->preparation);
     return id;
 }
 
@@ -39,7 +43,8 @@ static void save_decision(Store *store, gint64 id, guint method, const Study *st
 {
     json_t *json = decision_to_json(study_decision(study, index));
     char *document = json_dumps(json, JSON_COMPACT);
-    store_exec(store, "INSERT INTO decisions VALUES (?, ?, ?, ?)", "liit", id, method, index, document);
+    store_exec(store, "INSERT INTO decisions VALUES (?, ?, ?, ?)", "liit", id, method, index,
+               document);
     free(document);
     json_decref(json);
 }
@@ -48,10 +53,10 @@ static void save_experiment(Store *store, gint64 id, guint method, const Study *
 {
     const Experiment *experiment = study_experiment(study, index);
     g_autofree char *changes = changes_format(experiment->changes);
-    store_exec(store, "REPLACE INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "liittttliid", id,
-               method, index, changes, experiment->variant, outcome_name(experiment->outcome),
-               experiment->detail, (gint64)experiment->code_hash, experiment->code_size,
-               experiment->num_cse, experiment->perf_score);
+    store_exec(store, "REPLACE INTO experiments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               "liittttliid", id, method, index, changes, experiment->variant,
+               outcome_name(experiment->outcome), experiment->detail, (gint64)experiment->code_hash,
+               experiment->code_size, experiment->num_cse, experiment->perf_score);
     if (experiment->listing)
         store_exec(store, "REPLACE INTO listings VALUES (?, ?, ?, ?)", "lilb", id, method,
                    (gint64)experiment->code_hash, experiment->listing);
@@ -61,8 +66,8 @@ static void save_study(Store *store, gint64 id, guint method, const Study *study
 {
     const WorkloadMethod *about = study->method;
     g_autofree char *doubts = doubts_format(about->doubts);
-    store_exec(store, "REPLACE INTO methods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "litttdtit", id, method,
-               about->identity, about->name, about->tier, about->share, about->plan_target,
+    store_exec(store, "REPLACE INTO methods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "litttdtit", id,
+               method, about->identity, about->name, about->tier, about->share, about->plan_target,
                study->offered, doubts);
     for (guint i = study->saved_decisions; i < study->decisions->len; i++)
         save_decision(store, id, method, study, i);
@@ -76,14 +81,16 @@ static void save_study(Store *store, gint64 id, guint method, const Study *study
     }
 }
 
-static void save_confirmation(Store *store, gint64 id, guint index, const Confirmation *confirmation)
+static void save_confirmation(Store *store, gint64 id, guint index,
+                              const Confirmation *confirmation)
 {
     g_autoptr(GString) experiments = g_string_new(NULL);
     for (guint i = 0; i < confirmation->experiments->len; i++)
-        g_string_append_printf(experiments, i ? " %d" : "%d", confirmation_experiment(confirmation, i));
-    store_exec(store, "REPLACE INTO confirmations VALUES (?, ?, ?, ?, ?, ?, ?)", "litttii", id, index,
-               experiments->str, confirmation_state_name(confirmation->state), confirmation->detail,
-               confirmation->voids, confirmation->planned_look);
+        g_string_append_printf(experiments, i ? " %d" : "%d",
+                               confirmation_experiment(confirmation, i));
+    store_exec(store, "REPLACE INTO confirmations VALUES (?, ?, ?, ?, ?, ?, ?)", "litttii", id,
+               index, experiments->str, confirmation_state_name(confirmation->state),
+               confirmation->detail, confirmation->voids, confirmation->planned_look);
     for (guint i = confirmation->saved_pairs; i < confirmation->pairs->len; i++) {
         const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
         store_exec(store, "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?)", "liiddid", id, index, i,

@@ -1,6 +1,6 @@
-/* A Bayesian linear regression with one row for each measured code, fitted by coordinate descent from
- * where the last fit ended. Only the diagonal of the effects' covariance is kept, so an update is
- * linear in the rows' changes. */
+/* A Bayesian linear regression with one row for each measured code, fitted by coordinate descent
+ * from where the last fit ended. Only the diagonal of the effects' covariance is kept, so an update
+ * is linear in the rows' changes. */
 #include "explore/model.h"
 
 #include <math.h>
@@ -20,7 +20,10 @@ static const double SURPRISE = 2;
 static const double PRICE_OF_A_CHANGE = 0.001;
 static const double PRICE_OF_A_CHANGE_IN_SIZE = 1e-7;
 
-enum { SWEEPS = 3, FIRST_SWEEPS = 30 };
+enum {
+    SWEEPS = 3,
+    FIRST_SWEEPS = 30
+};
 
 typedef struct {
     const guint *changes;
@@ -63,7 +66,8 @@ static void row_load(Model *model, guint index)
     *row = (Row){.measured = estimate.count > 0 && !code->failed};
     if (!row->measured)
         return;
-    row->changes = changes_items(study_experiment(evidence->study, code->experiment)->changes, &row->count);
+    row->changes =
+        changes_items(study_experiment(evidence->study, code->experiment)->changes, &row->count);
     row->value = row->residual = estimate.value;
     for (guint i = 0; i < row->count; i++)
         row->residual -= EFFECT(model, row->changes[i])->mean;
@@ -91,7 +95,8 @@ static void members_index(Model *model)
     g_array_set_size(model->members, total);
     for (guint i = 0; i < model->rows->len; i++)
         for (guint j = 0; j < ROW(model, i)->count; j++)
-            g_array_index(model->members, guint, EFFECT(model, ROW(model, i)->changes[j])->end++) = i;
+            g_array_index(model->members, guint, EFFECT(model, ROW(model, i)->changes[j])->end++) =
+                i;
 }
 
 static void effect_fit(Model *model, Effect *effect)
@@ -120,8 +125,8 @@ static double row_prediction_variance(const Model *model, const Row *row)
     return fmin(variance, 1 / row->weight);
 }
 
-/* By moments: what is left in the residuals once noise is taken out. A row that the effects could fit
- * on its own has no residual to speak of, and so counts for little. */
+/* By moments: what is left in the residuals once noise is taken out. A row that the effects could
+ * fit on its own has no residual to speak of, and so counts for little. */
 static void interaction_fit(Model *model, const double *prediction_variances)
 {
     double weights = 1 / square(2 * square(INTERACTION_PRIOR));
@@ -210,7 +215,8 @@ double model_claim(const Model *model, guint code)
     if (code >= model->rows->len || !ROW(model, code)->measured)
         return INFINITY;
     const Row *row = ROW(model, code);
-    double price = model->evidence->goal == GOAL_SIZE ? PRICE_OF_A_CHANGE_IN_SIZE : PRICE_OF_A_CHANGE;
+    double price =
+        model->evidence->goal == GOAL_SIZE ? PRICE_OF_A_CHANGE_IN_SIZE : PRICE_OF_A_CHANGE;
     return row->belief.mean + row->belief.deviation + price * row->count;
 }
 

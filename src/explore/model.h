@@ -2,8 +2,8 @@
  *
  * The logarithm of a code's cost is taken to be the sum of its changes' effects, plus a part of its
  * own that stands for their interactions. Every slice then tells of every code that shares a change
- * with it. How large the interactions are is learnt too: where they dominate, the model falls back on
- * each code's own slices. It only steers the search; no verdict rests on it. */
+ * with it. How large the interactions are is learnt too: where they dominate, the model falls back
+ * on each code's own slices. It only steers the search; no verdict rests on it. */
 #pragma once
 
 #include "explore/evidence.h"
@@ -31,5 +31,6 @@ Belief model_effect(const Model *model, guint decision);
 /* The code with the best claim: its mean, made worse by its doubt and by each change that it needs.
  * DEFAULT_CODE if none beats that. */
 guint model_leader(const Model *model);
-/* The figure by which that is decided; lower is better. INFINITY for a failed or unmeasured code. */
+/* The figure by which that is decided; lower is better. INFINITY for a failed or unmeasured code.
+ */
 double model_claim(const Model *model, guint code);

@@ -4,14 +4,18 @@
 
 #include <math.h>
 
-/* Screening, and enumeration where there are other kinds of decision too, may each take this part of
- * the room that is left. */
+/* Screening, and enumeration where there are other kinds of decision too, may each take this part
+ * of the room that is left. */
 static const double PART_OF_ROOM = 0.6;
 /* A neighbour is worth a build if it might be better by this much, at this many deviations. */
 static const double WORTHWHILE_GAIN = 0.005;
 static const double OPTIMISM = 1.5;
 
-enum { LARGEST_BUNDLE = 6, MOST_ENUMERATED = 20, WANDER_ATTEMPTS = 60 };
+enum {
+    LARGEST_BUNDLE = 6,
+    MOST_ENUMERATED = 20,
+    WANDER_ATTEMPTS = 60
+};
 
 Changes *study_without_cses(const Study *study)
 {
@@ -241,7 +245,8 @@ static Changes *wander(Proposer *proposer, const Changes *leader, GArray *moves)
     for (int attempt = 0; attempt < WANDER_ATTEMPTS && moves->len > 0; attempt++) {
         Changes *wish = g_bytes_ref((Changes *)leader);
         for (int steps = g_rand_int_range(proposer->random, 2, 5 + attempt / 8); steps > 0; steps--)
-            space_toggle(proposer->space, &wish, move_drawn(proposer, leader, moves, 2.0 + attempt));
+            space_toggle(proposer->space, &wish,
+                         move_drawn(proposer, leader, moves, 2.0 + attempt));
         if ((wish = if_untried(proposer, wish)))
             return wish;
     }

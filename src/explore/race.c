@@ -72,7 +72,8 @@ static guint slice_count(const Race *race, guint code)
 
 static void block_add_below(const Race *race, Block *block, guint limit, guint code, guint slices)
 {
-    if (block->count < limit && slice_count(race, code) < slices && block_may_take(race, block, code))
+    if (block->count < limit && slice_count(race, code) < slices &&
+        block_may_take(race, block, code))
         block->codes[block->count++] = code;
 }
 
@@ -164,11 +165,12 @@ static gboolean race_note_default(Race *race, const Timing *timing, GError **err
                    outcome_name(timing->outcome));
     if (race->spoiled_blocks < MOST_SPOILED_BLOCKS)
         return TRUE;
-    return error_set(error, JITSCOPE_ERROR_FAILED,
-                     "the default code of %s could not be timed %d times in a row (%s: %s). Run with "
-                     "--show-output to see what the program says.",
-                     race->study->method->name, MOST_SPOILED_BLOCKS, outcome_name(timing->outcome),
-                     timing->detail);
+    return error_set(
+        error, JITSCOPE_ERROR_FAILED,
+        "the default code of %s could not be timed %d times in a row (%s: %s). Run with "
+        "--show-output to see what the program says.",
+        race->study->method->name, MOST_SPOILED_BLOCKS, outcome_name(timing->outcome),
+        timing->detail);
 }
 
 gboolean race_run(Race *race, const Block *block, GError **error)
@@ -189,7 +191,8 @@ gboolean race_run(Race *race, const Block *block, GError **error)
         else if (!race_note_default(race, &timing, error))
             return FALSE;
         if (timing.outcome == OUTCOME_OK)
-            slices[timed++] = (Slice){.block = number, .experiment = experiment, .cost = timing.cost};
+            slices[timed++] =
+                (Slice){.block = number, .experiment = experiment, .cost = timing.cost};
     }
     if (race->spoiled_blocks == 0)
         g_array_append_vals(all, slices, timed);

@@ -10,7 +10,10 @@
 #include <math.h>
 
 static const Ratio UNMEASURED = {NAN, NAN, NAN};
-enum { MASK_BITS = 64, LEAST_CORRELATED = 5 };
+enum {
+    MASK_BITS = 64,
+    LEAST_CORRELATED = 5
+};
 
 static void experiment_result_clear(gpointer data)
 {
@@ -60,7 +63,8 @@ static void method_add_experiments(MethodResult *method)
             .index = i,
             .experiment = experiment,
             .search_ratio = UNMEASURED,
-            .perf_score_ratio = experiment->perf_score / study_experiment(study, DEFAULT_EXPERIMENT)->perf_score,
+            .perf_score_ratio =
+                experiment->perf_score / study_experiment(study, DEFAULT_EXPERIMENT)->perf_score,
             .same_code_as = NO_EXPERIMENT,
         };
         int code = evidence_code_of(method->evidence, i);
@@ -70,13 +74,15 @@ static void method_add_experiments(MethodResult *method)
             else
                 result.same_code_as = (int)first_of_code[code];
             result.search_ratio = evidence_ratio(evidence_estimate(method->evidence, code));
-            result.slices = code == DEFAULT_CODE ? method->evidence->default_costs->len
-                                                 : evidence_code(method->evidence, code)->ratios->len;
+            result.slices = code == DEFAULT_CODE
+                                ? method->evidence->default_costs->len
+                                : evidence_code(method->evidence, code)->ratios->len;
         }
         result.ratio = result.search_ratio;
         result.cost = method->default_cost * result.ratio.ratio;
         experiment_find_mask(&result, study);
-        method->failures += experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_HUNG;
+        method->failures +=
+            experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_HUNG;
         g_array_append_val(method->experiments, result);
     }
 }
@@ -86,7 +92,8 @@ static ConfirmationResult confirmation_result(const Confirmation *confirmation)
     int study = confirmation_study(confirmation);
     return (ConfirmationResult){
         .confirmation = confirmation,
-        .experiment = study == CONFIRMATION_JOINT ? NO_EXPERIMENT : confirmation_experiment(confirmation, study),
+        .experiment = study == CONFIRMATION_JOINT ? NO_EXPERIMENT
+                                                  : confirmation_experiment(confirmation, study),
         .ratio = evidence_ratio(confirmation_estimate(confirmation)),
     };
 }
@@ -96,7 +103,8 @@ static Verdict goal_verdict(Goal goal)
     return goal == GOAL_SIZE ? VERDICT_SMALLER : VERDICT_FASTER;
 }
 
-static void method_add_confirmations(MethodResult *method, const Exploration *exploration, guint index)
+static void method_add_confirmations(MethodResult *method, const Exploration *exploration,
+                                     guint index)
 {
     const Confirmation *winner = exploration_winner(exploration, index);
     for (guint i = 0; i < exploration->confirmations->len; i++) {
@@ -109,7 +117,8 @@ static void method_add_confirmations(MethodResult *method, const Exploration *ex
         if (confirmation == winner) {
             method->best = result;
             method->verdict = goal_verdict(exploration->goal);
-        } else if (confirmation->state != CONFIRMATION_WON || experiment->experiment->outcome != OUTCOME_OK) {
+        } else if (confirmation->state != CONFIRMATION_WON ||
+                   experiment->experiment->outcome != OUTCOME_OK) {
             continue;
         }
         experiment->confirmed = TRUE;
@@ -120,7 +129,8 @@ static void method_add_confirmations(MethodResult *method, const Exploration *ex
 
 static gint by_size_then_ratio(gconstpointer a, gconstpointer b)
 {
-    const ExperimentResult *first = *(ExperimentResult *const *)a, *second = *(ExperimentResult *const *)b;
+    const ExperimentResult *first = *(ExperimentResult *const *)a,
+                           *second = *(ExperimentResult *const *)b;
     if (first->experiment->code_size != second->experiment->code_size)
         return first->experiment->code_size < second->experiment->code_size ? -1 : 1;
     return (first->ratio.ratio > second->ratio.ratio) - (first->ratio.ratio < second->ratio.ratio);
@@ -176,10 +186,12 @@ static void method_count_subsets(MethodResult *method)
     guint64 judged = 0;
     for (guint i = 0; i < method->experiments->len; i++) {
         const ExperimentResult *result = result_experiment(method, i);
-        judged += result->has_mask && (result->experiment->outcome != OUTCOME_OK || !isnan(result->ratio.ratio));
+        judged += result->has_mask &&
+                  (result->experiment->outcome != OUTCOME_OK || !isnan(result->ratio.ratio));
     }
     method->cses = changes_count(cses);
-    method->exhaustive = method->cses > 0 && method->cses < MASK_BITS && judged >> method->cses != 0;
+    method->exhaustive =
+        method->cses > 0 && method->cses < MASK_BITS && judged >> method->cses != 0;
 }
 
 static MethodResult *method_result_new(const Exploration *exploration, guint index)
@@ -196,7 +208,8 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
         .confirmations = g_array_new(FALSE, FALSE, sizeof(ConfirmationResult)),
         .best = {.experiment = DEFAULT_EXPERIMENT, .ratio = {1, 1, 1}},
         .codes = evidence->codes->len,
-        .default_cost = sample_median((const double *)evidence->default_costs->data, evidence->default_costs->len),
+        .default_cost = sample_median((const double *)evidence->default_costs->data,
+                                      evidence->default_costs->len),
         .noise = evidence->noise_steps > 0 ? evidence->noise : NAN,
         .undetected = NAN,
         .perf_score_correlation = NAN,
@@ -266,14 +279,15 @@ void result_find_effects(Result *result)
             result_method(result, i)->effects = effects_find(result_method(result, i)->evidence);
 }
 
-static gboolean experiment_load_listing(Result *result, Store *store, guint method, guint index, GError **error)
+static gboolean experiment_load_listing(Result *result, Store *store, guint method, guint index,
+                                        GError **error)
 {
     ExperimentResult *experiment = result_experiment(result_method(result, method), index);
     if (experiment->listing)
         return TRUE;
     GError *failure = NULL;
-    g_autoptr(GBytes) blob =
-        journal_listing(store, result->exploration->id, method, experiment->experiment->code_hash, &failure);
+    g_autoptr(GBytes) blob = journal_listing(store, result->exploration->id, method,
+                                             experiment->experiment->code_hash, &failure);
     if (blob)
         experiment->listing = listing_load(blob, &failure);
     if (failure)
@@ -281,7 +295,8 @@ static gboolean experiment_load_listing(Result *result, Store *store, guint meth
     return !failure;
 }
 
-gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment, GError **error)
+gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment,
+                              GError **error)
 {
     return experiment_load_listing(result, store, method, DEFAULT_EXPERIMENT, error) &&
            experiment_load_listing(result, store, method, experiment, error);
@@ -291,7 +306,8 @@ gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error)
 {
     /* Winners that failed together are not safe together, so only the best of them is kept. */
     const Confirmation *joint = result->combined.confirmation;
-    const MethodResult *only = joint && joint->state == CONFIRMATION_LOST ? result_best_method(result) : NULL;
+    const MethodResult *only =
+        joint && joint->state == CONFIRMATION_LOST ? result_best_method(result) : NULL;
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         if (method->verdict == VERDICT_NONE || (only && method != only))
@@ -329,7 +345,8 @@ const MethodResult *result_best_method(const Result *result)
 char *result_changes_text(const MethodResult *method, guint experiment)
 {
     guint count;
-    const guint *items = changes_items(study_experiment(method->study, experiment)->changes, &count);
+    const guint *items =
+        changes_items(study_experiment(method->study, experiment)->changes, &count);
     GString *text = g_string_new(count ? NULL : "default");
     for (guint i = 0; i < count; i++) {
         if (i > 0)

@@ -9,7 +9,11 @@
 #include "profile/listing.h"
 #include "store/store.h"
 
-typedef enum { VERDICT_NONE, VERDICT_FASTER, VERDICT_SMALLER } Verdict;
+typedef enum {
+    VERDICT_NONE,
+    VERDICT_FASTER,
+    VERDICT_SMALLER
+} Verdict;
 
 typedef struct {
     guint index;
@@ -19,7 +23,8 @@ typedef struct {
     guint slices;       /* of its code */
     double cost;        /* the default's median time, times the ratio */
     double perf_score_ratio;
-    int same_code_as; /* the first experiment with this code, if that is another; or NO_EXPERIMENT */
+    int same_code_as; /* the first experiment with this code, if that is another; or NO_EXPERIMENT
+                       */
     gboolean confirmed;
     gboolean pareto; /* no other code is both as fast and as small */
     gboolean has_mask;
@@ -86,7 +91,8 @@ const MethodResult *result_best_method(const Result *result);
 
 void result_find_effects(Result *result);
 /* Loads the listings of the default and of one experiment, where the store has them. */
-gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment, GError **error);
+gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment,
+                              GError **error);
 /* Adds the confirmed winners. */
 gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error);
 

@@ -7,7 +7,8 @@
 
 /* The last part of a run builds nothing new while there are contenders to tell apart. */
 static const double FINAL_RACE = 0.2;
-/* A gain this large is plain. The search then ends once this part of its time has brought no better. */
+/* A gain this large is plain. The search then ends once this part of its time has brought no
+ * better. */
 static const double PLAIN_GAIN = 0.1;
 static const double PATIENCE = 0.25;
 /* The least gain in time that is worth a nomination or counts as progress. */
@@ -131,8 +132,8 @@ static gboolean search_add_new(Search *search, Block *block, double deadline, GE
     }
 }
 
-static gboolean search_fill_block(Search *search, Block *block, double building_ends, double deadline,
-                                  GError **error)
+static gboolean search_fill_block(Search *search, Block *block, double building_ends,
+                                  double deadline, GError **error)
 {
     if (!search_add_new(search, block, building_ends, error))
         return FALSE;
@@ -148,7 +149,8 @@ static gboolean search_fill_block(Search *search, Block *block, double building_
     return TRUE;
 }
 
-static gboolean search_step_speed(Search *search, double building_ends, double deadline, GError **error)
+static gboolean search_step_speed(Search *search, double building_ends, double deadline,
+                                  GError **error)
 {
     Block block = {0};
     if (!search_fill_block(search, &block, building_ends, deadline, error))
@@ -176,8 +178,8 @@ static double least_gain(const Search *search)
     return search->goal == GOAL_SIZE ? 1e-9 : LEAST_GAIN;
 }
 
-/* Among codes that all hold the same large gain the lead keeps changing hands, and each new leader has
- * new neighbours. So patience also ends a climb, though never a screening or an enumeration. */
+/* Among codes that all hold the same large gain the lead keeps changing hands, and each new leader
+ * has new neighbours. So patience also ends a climb, though never a screening or an enumeration. */
 static void search_check_patience(Search *search)
 {
     Belief leader = model_code(search->model, model_leader(search->model));
@@ -201,8 +203,9 @@ gboolean search_run(Search *search, double deadline, GError **error)
         search->record_time = trials_now(search->trials);
     }
     while (!search->finished && search_time_left(search, deadline) > 0) {
-        if (!(search->goal == GOAL_SIZE ? search_step_size(search, deadline, error)
-                                        : search_step_speed(search, building_ends, deadline, error)))
+        if (!(search->goal == GOAL_SIZE
+                  ? search_step_size(search, deadline, error)
+                  : search_step_speed(search, building_ends, deadline, error)))
             return FALSE;
         model_update(search->model);
         search_check_patience(search);
@@ -224,7 +227,8 @@ static double search_past_nominees(const Search *search, gboolean *nominated)
         const Confirmation *confirmation = g_ptr_array_index(confirmations, i);
         if (confirmation_study(confirmation) != (int)search->index)
             continue;
-        int code = evidence_code_of(search->evidence, confirmation_experiment(confirmation, search->index));
+        int code = evidence_code_of(search->evidence,
+                                    confirmation_experiment(confirmation, search->index));
         nominated[code] = TRUE;
         Belief winner = model_code(search->model, code);
         if (confirmation->state == CONFIRMATION_WON)

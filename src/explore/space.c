@@ -12,7 +12,9 @@ typedef struct {
 } Offers;
 
 /* Forgetting a shape's offers only costs a build. */
-enum { MOST_SHAPES_KEPT = 64 };
+enum {
+    MOST_SHAPES_KEPT = 64
+};
 
 struct Space {
     Trials *trials;
@@ -52,7 +54,8 @@ static guint space_number(Space *space, const Decision *decision)
     if (g_hash_table_lookup_extended(space->numbers, decision->fingerprint, NULL, &number))
         return GPOINTER_TO_UINT(number);
     Decision *copy = decision_copy(decision);
-    g_hash_table_insert(space->numbers, copy->fingerprint, GUINT_TO_POINTER(space->study->decisions->len));
+    g_hash_table_insert(space->numbers, copy->fingerprint,
+                        GUINT_TO_POINTER(space->study->decisions->len));
     g_ptr_array_add(space->study->decisions, copy);
     return space->study->decisions->len - 1;
 }
@@ -62,7 +65,8 @@ static Offers *space_keep_offers(Space *space, const Changes *shape, const Build
     Offers *offers = g_new(Offers, 1);
     offers->numbers = changes_none();
     offers->cses = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)decision_free);
-    for (guint i = 0; build->outcome == OUTCOME_OK && build->offers && i < build->offers->len; i++) {
+    for (guint i = 0; build->outcome == OUTCOME_OK && build->offers && i < build->offers->len;
+         i++) {
         const Decision *decision = g_ptr_array_index(build->offers, i);
         if (!decision_is_wanted(decision, space->kinds))
             continue;
@@ -81,7 +85,8 @@ static Offers *space_keep_offers(Space *space, const Changes *shape, const Build
 static void space_index(Space *space, guint number)
 {
     const Experiment *experiment = study_experiment(space->study, number);
-    g_hash_table_replace(space->experiments, g_bytes_ref(experiment->changes), GUINT_TO_POINTER(number));
+    g_hash_table_replace(space->experiments, g_bytes_ref(experiment->changes),
+                         GUINT_TO_POINTER(number));
     g_hash_table_add(space->listed, g_memdup2(&experiment->code_hash, sizeof(guint64)));
 }
 
@@ -134,7 +139,8 @@ static const Offers *shape_offers(Space *space, const Changes *shape, GError **e
         return known;
     int experiment = space_find(space, shape);
     g_auto(Build) build = {.outcome = OUTCOME_VOID};
-    if (experiment != NO_EXPERIMENT && study_experiment(space->study, experiment)->outcome != OUTCOME_OK)
+    if (experiment != NO_EXPERIMENT &&
+        study_experiment(space->study, experiment)->outcome != OUTCOME_OK)
         return space_keep_offers(space, shape, &build);
 
     g_autoptr(Variant) variant = shape_variant(space, shape);
@@ -181,11 +187,13 @@ Space *space_open(Trials *trials, guint study, guint kinds, GError **error)
         .numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .experiments = changes_table_new(),
         .tried = changes_table_new(),
-        .shapes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, offers_free),
+        .shapes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                        offers_free),
         .listed = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
     for (guint i = 0; i < space->study->decisions->len; i++)
-        g_hash_table_insert(space->numbers, study_decision(space->study, i)->fingerprint, GUINT_TO_POINTER(i));
+        g_hash_table_insert(space->numbers, study_decision(space->study, i)->fingerprint,
+                            GUINT_TO_POINTER(i));
     for (guint i = 0; i < space->study->experiments->len; i++)
         space_index(space, i);
     return space_build_default(space, error) ? g_steal_pointer(&space) : NULL;
@@ -213,7 +221,8 @@ int space_find(const Space *space, const Changes *changes)
 
 gboolean space_has_tried(const Space *space, const Changes *wish)
 {
-    return g_hash_table_contains(space->experiments, wish) || g_hash_table_contains(space->tried, wish);
+    return g_hash_table_contains(space->experiments, wish) ||
+           g_hash_table_contains(space->tried, wish);
 }
 
 gboolean space_try(Space *space, const Changes *wish, GError **error)

@@ -20,8 +20,8 @@ gboolean space_try(Space *space, const Changes *wish, GError **error);
 /* The experiment with exactly these changes, or NO_EXPERIMENT. */
 int space_find(const Space *space, const Changes *changes);
 
-/* The decisions that can be added to a variant of this one's shape, which may take a build to learn.
- * The space owns the set. */
+/* The decisions that can be added to a variant of this one's shape, which may take a build to
+ * learn. The space owns the set. */
 const Changes *space_offers(Space *space, const Changes *changes, GError **error);
 
 /* Toggles a decision, and drops any change that it excludes. */

@@ -36,13 +36,15 @@ static void timing_validate(Timing *timing)
     }
 }
 
-static Variant *experiment_variant(const Trials *trials, guint study, guint experiment, GError **error)
+static Variant *experiment_variant(const Trials *trials, guint study, guint experiment,
+                                   GError **error)
 {
     const Study *owner = exploration_study(trials->exploration, study);
     return variant_parse(study_experiment(owner, experiment)->variant, error);
 }
 
-gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build, GError **error)
+gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
+                      GError **error)
 {
     if (!trial_begin(trials, ACTIVITY_SEARCH, study, error))
         return FALSE;
@@ -78,13 +80,15 @@ gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, gboole
         if (experiment == NO_EXPERIMENT)
             continue;
         first = i;
-        side->pdata[i] = experiment_variant(trials, i, variants ? experiment : DEFAULT_EXPERIMENT, error);
+        side->pdata[i] =
+            experiment_variant(trials, i, variants ? experiment : DEFAULT_EXPERIMENT, error);
         if (!side->pdata[i])
             return FALSE;
     }
     *timing = (Timing){0};
     if (!trial_begin(trials, ACTIVITY_CONFIRM, first, error) ||
-        !trials->workload->ops->confirm(trials->workload, (const Variant *const *)side->pdata, timing, error))
+        !trials->workload->ops->confirm(trials->workload, (const Variant *const *)side->pdata,
+                                        timing, error))
         return FALSE;
     if (trials->exploration->goal == GOAL_SIZE)
         timing->cost = timing->code_size;

@@ -1,15 +1,20 @@
 /* The way from an exploration to its workload. Every trial passes through here, where it is counted
- * and timed, and where whoever runs the exploration gets a turn to save it, show progress or stop. */
+ * and timed, and where whoever runs the exploration gets a turn to save it, show progress or stop.
+ */
 #pragma once
 
 #include "explore/exploration.h"
 
-typedef enum { ACTIVITY_SEARCH, ACTIVITY_CONFIRM } Activity;
+typedef enum {
+    ACTIVITY_SEARCH,
+    ACTIVITY_CONFIRM
+} Activity;
 
 /* Called before each trial, when the exploration is consistent. FALSE stops it with the error. */
 typedef gboolean (*TrialHook)(Activity activity, guint study, void *data, GError **error);
 
-/* A running mean that leaves out the first value once there is another: the first includes start-up. */
+/* A running mean that leaves out the first value once there is another: the first includes
+ * start-up. */
 typedef struct {
     double first, rest;
     guint count;
@@ -28,10 +33,12 @@ double trials_now(const Trials *trials);
 /* 0 before the first. */
 double pace_seconds(Pace pace);
 
-gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build, GError **error);
+gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
+                      GError **error);
 /* A timing that is not positive and finite comes back void. */
-gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error);
-/* One side of a confirmation: its variants, or the defaults of the same methods. The cost is the code
- * size if that is the goal. */
+gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *timing,
+                      GError **error);
+/* One side of a confirmation: its variants, or the defaults of the same methods. The cost is the
+ * code size if that is the goal. */
 gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, gboolean variants,
                         Timing *timing, GError **error);

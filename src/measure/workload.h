@@ -25,7 +25,9 @@ typedef enum {
     OUTCOME_HUNG,    /* the program stopped answering within the time-out */
 } Outcome;
 
-enum { WORKLOAD_DETAIL_SIZE = 200 };
+enum {
+    WORKLOAD_DETAIL_SIZE = 200
+};
 
 typedef struct {
     Outcome outcome;
@@ -42,7 +44,8 @@ typedef struct {
     Outcome outcome;
     char detail[WORKLOAD_DETAIL_SIZE];
     double cost; /* positive, and lower is better */
-    /* Confirmation only, for the first method that has a variant: the code that ran. 0 if unknown. */
+    /* Confirmation only, for the first method that has a variant: the code that ran. 0 if unknown.
+     */
     guint64 code_hash;
     guint code_size;
 } Timing;
@@ -73,9 +76,10 @@ typedef struct {
     gboolean (*slice)(Workload *workload, guint method, const Variant *variant, Timing *timing,
                       GError **error);
 
-    /* One new process, with no pinned profile. `variants` has an entry for each method: NULL for one
-     * that is not under test, and an empty variant for the default side of one that is. Both sides
-     * must be treated alike, and nothing else of the workload may use the processor meanwhile. */
+    /* One new process, with no pinned profile. `variants` has an entry for each method: NULL for
+     * one that is not under test, and an empty variant for the default side of one that is. Both
+     * sides must be treated alike, and nothing else of the workload may use the processor
+     * meanwhile. */
     gboolean (*confirm)(Workload *workload, const Variant *const *variants, Timing *timing,
                         GError **error);
 
@@ -91,7 +95,8 @@ struct Workload {
     gboolean live;     /* slices are swapped within one process, rather than a process each */
     GPtrArray *doubts; /* char *: whole sentences about the workload as a whole. May be NULL */
     /* Whatever makes a later workload compile the same code for the same methods (the choice of
-     * methods, the pinned profile). The store keeps it and hands it back on resuming. May be NULL. */
+     * methods, the pinned profile). The store keeps it and hands it back on resuming. May be NULL.
+     */
     GBytes *preparation;
 };
 

@@ -1,5 +1,5 @@
-/* Explorations as text, Markdown, CSV and JSON. Each function takes one result, so that a suite of any
- * size is written with only one in memory. docs/explore.md describes the columns and fields. */
+/* Explorations as text, Markdown, CSV and JSON. Each function takes one result, so that a suite of
+ * any size is written with only one in memory. docs/explore.md describes the columns and fields. */
 #pragma once
 
 #include "explore/conclusion.h"
@@ -36,4 +36,5 @@ json_t *explore_json_benchmarks(const Result *result);
 /* Its entry in `combined`, or NULL. */
 json_t *explore_json_combined(const Result *result);
 /* The fields of the document besides `schema` and `benchmarks`. Takes `combined`. */
-json_t *explore_json_totals(const SuiteTally *tally, const char *conclusion, guint trials_run, json_t *combined);
+json_t *explore_json_totals(const SuiteTally *tally, const char *conclusion, guint trials_run,
+                            json_t *combined);

@@ -4,15 +4,29 @@
 
 #include <math.h>
 
-enum { RATIO_DECIMALS = 4, SCORE_DECIMALS = 2, COST_DECIMALS = 6 };
+enum {
+    RATIO_DECIMALS = 4,
+    SCORE_DECIMALS = 2,
+    COST_DECIMALS = 6
+};
 
 /* The features that have a column. JSON has whichever a decision carries. */
 static const struct {
     const char *column, *name;
 } features[] = {
-    {"Defs", "defs"}, {"Uses", "uses"}, {"DefWeight", "def_weight"}, {"UseWeight", "use_weight"}, {"Cost", "cost"},
-    {"Size", "size"}, {"InInlinee", "in_inlinee"}, {"ILSize", "il_size"}, {"CallSites", "call_sites"}, {"Direct", "direct"},
-    {"Aggressive", "aggressive"}, {"Value", "value"}, {"DefaultValue", "default_value"},
+    {"Defs", "defs"},
+    {"Uses", "uses"},
+    {"DefWeight", "def_weight"},
+    {"UseWeight", "use_weight"},
+    {"Cost", "cost"},
+    {"Size", "size"},
+    {"InInlinee", "in_inlinee"},
+    {"ILSize", "il_size"},
+    {"CallSites", "call_sites"},
+    {"Direct", "direct"},
+    {"Aggressive", "aggressive"},
+    {"Value", "value"},
+    {"DefaultValue", "default_value"},
 };
 
 static void csv_ratio(Csv *csv, Ratio ratio)
@@ -39,12 +53,14 @@ static void csv_hex(Csv *csv, gboolean present, int digits, guint64 value)
 
 void explore_csv_header(FILE *out)
 {
-    fputs("Benchmark,Index,Mask,NumCse,CodeSize,PerfScore,PerfScoreRatio,Perf,PerfRatio,Method,Changes,Confirmed,"
+    fputs("Benchmark,Index,Mask,NumCse,CodeSize,PerfScore,PerfScoreRatio,Perf,PerfRatio,Method,"
+          "Changes,Confirmed,"
           "PerfRatioLow,PerfRatioHigh,Slices,Unit,CodeHash,SameCodeAs,Outcome,Detail,Variant\n",
           out);
 }
 
-static void experiment_row(Csv *csv, const Exploration *exploration, const MethodResult *method, guint index)
+static void experiment_row(Csv *csv, const Exploration *exploration, const MethodResult *method,
+                           guint index)
 {
     const ExperimentResult *result = result_experiment(method, index);
     const Experiment *experiment = result->experiment;
@@ -85,7 +101,8 @@ void explore_csv_rows(FILE *out, const Result *result)
 
 void effects_csv_header(FILE *out)
 {
-    fputs("Benchmark,Method,Goal,Kind,Fingerprint,Change,ByDefault,File,Line,ILOffset,Effect,EffectLow,EffectHigh,"
+    fputs("Benchmark,Method,Goal,Kind,Fingerprint,Change,ByDefault,File,Line,ILOffset,Effect,"
+          "EffectLow,EffectHigh,"
           "Matches,Inert,Alone,AloneLow,AloneHigh,SizeChange",
           out);
     for (gsize i = 0; i < G_N_ELEMENTS(features); i++)
@@ -93,7 +110,8 @@ void effects_csv_header(FILE *out)
     fputc('\n', out);
 }
 
-static void effect_row(Csv *csv, const Exploration *exploration, const MethodResult *method, const Effect *effect)
+static void effect_row(Csv *csv, const Exploration *exploration, const MethodResult *method,
+                       const Effect *effect)
 {
     const Decision *decision = effect->decision;
     csv_text(csv, exploration->name);
@@ -122,6 +140,7 @@ void effects_csv_rows(FILE *out, const Result *result)
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         for (guint j = 0; j < method->effects->len; j++)
-            effect_row(&csv, result->exploration, method, &g_array_index(method->effects, Effect, j));
+            effect_row(&csv, result->exploration, method,
+                       &g_array_index(method->effects, Effect, j));
     }
 }

@@ -28,10 +28,12 @@ static json_t *hex_if(gboolean present, int digits, guint64 value)
 static json_t *changes_json(const MethodResult *method, guint experiment, gsize field)
 {
     guint count;
-    const guint *items = changes_items(study_experiment(method->study, experiment)->changes, &count);
+    const guint *items =
+        changes_items(study_experiment(method->study, experiment)->changes, &count);
     json_t *texts = json_array();
     for (guint i = 0; i < count; i++) {
-        const char *text = G_STRUCT_MEMBER(const char *, study_decision(method->study, items[i]), field);
+        const char *text =
+            G_STRUCT_MEMBER(const char *, study_decision(method->study, items[i]), field);
         if (text)
             json_array_append_new(texts, json_text(text));
     }
@@ -43,9 +45,10 @@ static json_t *experiment_json(const MethodResult *method, const ExperimentResul
     const Experiment *experiment = result->experiment;
     gboolean built = experiment->code_hash != 0;
     json_t *json = json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "index", result->index, "changes",
-                             changes_json(method, result->index, offsetof(Decision, label)), "num_cse",
-                             integer_if(built, experiment->num_cse), "code_size", integer_if(built, experiment->code_size),
-                             "code_hash", hex_if(built, 16, experiment->code_hash), "perf_score",
+                             changes_json(method, result->index, offsetof(Decision, label)),
+                             "num_cse", integer_if(built, experiment->num_cse), "code_size",
+                             integer_if(built, experiment->code_size), "code_hash",
+                             hex_if(built, 16, experiment->code_hash), "perf_score",
                              json_figure(experiment->perf_score));
     set_ratio(json, "ratio", result->ratio);
     json_object_set_new(json, "confirmed", json_boolean(result->confirmed));
@@ -54,11 +57,13 @@ static json_t *experiment_json(const MethodResult *method, const ExperimentResul
     json_object_set_new(json, "slices", json_integer(result->slices));
     json_object_set_new(json, "cost", json_figure(result->cost));
     json_object_set_new(json, "mask", hex_if(result->has_mask, 8, result->mask));
-    json_object_set_new(json, "same_code_as", integer_if(result->same_code_as != NO_EXPERIMENT, result->same_code_as));
+    json_object_set_new(json, "same_code_as",
+                        integer_if(result->same_code_as != NO_EXPERIMENT, result->same_code_as));
     json_object_set_new(json, "pareto", json_boolean(result->pareto));
     json_object_set_new(json, "outcome", json_text(outcome_name(experiment->outcome)));
     json_object_set_new(json, "detail", json_text(experiment->detail));
-    json_object_set_new(json, "fingerprints", changes_json(method, result->index, offsetof(Decision, fingerprint)));
+    json_object_set_new(json, "fingerprints",
+                        changes_json(method, result->index, offsetof(Decision, fingerprint)));
 
     const Listing *before = result_experiment(method, DEFAULT_EXPERIMENT)->listing;
     if (before && result->listing && result->index != DEFAULT_EXPERIMENT) {
@@ -76,10 +81,11 @@ static json_t *effect_json(const Effect *effect)
         const DecisionFeature *feature = &g_array_index(decision->features, DecisionFeature, i);
         json_object_set_new(features, feature->name, json_figure(feature->value));
     }
-    json_t *json = json_pack("{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "change", json_text(decision->label), "kind",
-                             decision_kind_name(decision->kind), "fingerprint", json_text(decision->fingerprint), "file",
-                             json_text(decision->file), "line", integer_if(decision->line > 0, decision->line), "source",
-                             json_text(decision->source), "hint", json_text(decision->hint), "features", features);
+    json_t *json = json_pack(
+        "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "change", json_text(decision->label), "kind",
+        decision_kind_name(decision->kind), "fingerprint", json_text(decision->fingerprint), "file",
+        json_text(decision->file), "line", integer_if(decision->line > 0, decision->line), "source",
+        json_text(decision->source), "hint", json_text(decision->hint), "features", features);
     set_ratio(json, "ratio", effect->ratio);
     json_object_set_new(json, "matches", json_integer(effect->matches));
     json_object_set_new(json, "inert", json_boolean(effect->inert));
@@ -94,7 +100,8 @@ static void set_confirmation(json_t *json, const ConfirmationResult *result)
     json_t *pairs = json_array();
     for (guint i = 0; i < confirmation->pairs->len; i++) {
         const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
-        json_array_append_new(pairs, json_pack("{s:f, s:f}", "default", pair->default_cost, "variant", pair->variant_cost));
+        json_array_append_new(pairs, json_pack("{s:f, s:f}", "default", pair->default_cost,
+                                               "variant", pair->variant_cost));
     }
     set_ratio(json, "ratio", result->ratio);
     json_object_set_new(json, "state", json_text(confirmation_state_name(confirmation->state)));
@@ -104,12 +111,19 @@ static void set_confirmation(json_t *json, const ConfirmationResult *result)
 
 static json_t *best_json(const MethodResult *method)
 {
-    json_t *best = json_pack("{s:i, s:s}", "index", method ? method->best.experiment : DEFAULT_EXPERIMENT, "verdict",
-                             verdict_name(method ? method->verdict : VERDICT_NONE));
+    json_t *best =
+        json_pack("{s:i, s:s}", "index", method ? method->best.experiment : DEFAULT_EXPERIMENT,
+                  "verdict", verdict_name(method ? method->verdict : VERDICT_NONE));
     gboolean won = method && method->verdict != VERDICT_NONE;
     set_ratio(best, "ratio", won ? method->best.ratio : (Ratio){1, 1, 1});
-    json_object_set_new(best, "changes", won ? changes_json(method, method->best.experiment, offsetof(Decision, label)) : json_array());
-    json_object_set_new(best, "hints", won ? changes_json(method, method->best.experiment, offsetof(Decision, hint)) : json_array());
+    json_object_set_new(
+        best, "changes",
+        won ? changes_json(method, method->best.experiment, offsetof(Decision, label))
+            : json_array());
+    json_object_set_new(
+        best, "hints",
+        won ? changes_json(method, method->best.experiment, offsetof(Decision, hint))
+            : json_array());
     return best;
 }
 
@@ -121,7 +135,8 @@ static void set_lists(json_t *entry, const MethodResult *method)
     for (guint i = 0; method && i < method->effects->len; i++)
         json_array_append_new(effects, effect_json(&g_array_index(method->effects, Effect, i)));
     for (guint i = 0; method && i < method->confirmations->len; i++) {
-        const ConfirmationResult *result = &g_array_index(method->confirmations, ConfirmationResult, i);
+        const ConfirmationResult *result =
+            &g_array_index(method->confirmations, ConfirmationResult, i);
         json_t *json = json_pack("{s:i}", "index", result->experiment);
         set_confirmation(json, result);
         json_array_append_new(confirmations, json);
@@ -134,26 +149,29 @@ static void set_lists(json_t *entry, const MethodResult *method)
 static void set_method(json_t *entry, const MethodResult *method)
 {
     const WorkloadMethod *about = method->study->method;
-    json_object_set_new(entry, "method", json_pack("{s:o, s:o, s:o}", "name", json_text(about->name), "tier",
-                                                   json_text(about->tier), "share", json_figure(about->share)));
+    json_object_set_new(entry, "method",
+                        json_pack("{s:o, s:o, s:o}", "name", json_text(about->name), "tier",
+                                  json_text(about->tier), "share", json_figure(about->share)));
     json_object_set_new(entry, "codes", json_integer(method->codes));
     json_object_set_new(entry, "exhaustive", json_boolean(method->exhaustive));
     json_object_set_new(entry, "default_cost", json_figure(method->default_cost));
     json_object_set_new(entry, "noise", json_figure(method->noise));
     json_object_set_new(entry, "undetected_gain", json_figure(method->undetected));
-    json_object_set_new(entry, "perf_score_correlation", json_figure(method->perf_score_correlation));
+    json_object_set_new(entry, "perf_score_correlation",
+                        json_figure(method->perf_score_correlation));
 }
 
 /* `method` is NULL for an exploration that chose none. */
 static json_t *entry_json(const Result *result, const MethodResult *method)
 {
     const Exploration *exploration = result->exploration;
-    json_t *entry = json_pack(
-        "{s:o, s:s, s:o, s:n, s:o, s:o, s:o}", "name", json_text(exploration->name), "status",
-        status_name(method ? method->status : exploration->status), "reason",
-        json_text(method ? method->reason : exploration->reason), "method", "best", best_json(method), "conclusion",
-        json_text(method ? method->conclusion : result->conclusion), "doubts",
-        json_texts(method ? method->doubts : exploration->doubts));
+    json_t *entry =
+        json_pack("{s:o, s:s, s:o, s:n, s:o, s:o, s:o}", "name", json_text(exploration->name),
+                  "status", status_name(method ? method->status : exploration->status), "reason",
+                  json_text(method ? method->reason : exploration->reason), "method", "best",
+                  best_json(method), "conclusion",
+                  json_text(method ? method->conclusion : result->conclusion), "doubts",
+                  json_texts(method ? method->doubts : exploration->doubts));
     json_object_set_new(entry, "id", json_integer(exploration->id));
     json_object_set_new(entry, "machine", json_text(exploration->machine));
     json_object_set_new(entry, "goal", json_text(goal_name(exploration->goal)));
@@ -186,16 +204,19 @@ json_t *explore_json_combined(const Result *result)
         int experiment = confirmation_experiment(result->combined.confirmation, i);
         const char *name = result_method(result, i)->study->method->name;
         if (experiment != NO_EXPERIMENT)
-            json_array_append_new(methods, json_pack("{s:o, s:i}", "name", json_text(name), "index", experiment));
+            json_array_append_new(
+                methods, json_pack("{s:o, s:i}", "name", json_text(name), "index", experiment));
     }
-    json_t *json = json_pack("{s:o, s:o, s:s}", "name", json_text(result->exploration->name), "methods", methods,
-                             "verdict", verdict_name(result->combined_verdict));
+    json_t *json = json_pack("{s:o, s:o, s:s}", "name", json_text(result->exploration->name),
+                             "methods", methods, "verdict", verdict_name(result->combined_verdict));
     set_confirmation(json, &result->combined);
     return json;
 }
 
-json_t *explore_json_totals(const SuiteTally *tally, const char *conclusion, guint trials_run, json_t *combined)
+json_t *explore_json_totals(const SuiteTally *tally, const char *conclusion, guint trials_run,
+                            json_t *combined)
 {
-    return json_pack("{s:o, s:I, s:o, s:o}", "combined", combined, "trials_run", (json_int_t)trials_run,
-                     "geometric_mean", json_figure(suite_geometric_mean(tally)), "conclusion", json_text(conclusion));
+    return json_pack("{s:o, s:I, s:o, s:o}", "combined", combined, "trials_run",
+                     (json_int_t)trials_run, "geometric_mean",
+                     json_figure(suite_geometric_mean(tally)), "conclusion", json_text(conclusion));
 }

@@ -1,10 +1,13 @@
-/* A pull request comment: the conclusion, a table with the winners on top, and the doubts folded away. */
+/* A pull request comment: the conclusion, a table with the winners on top, and the doubts folded
+ * away. */
 #include "report/explore.h"
 
 #include "report/text.h"
 
 /* GitHub refuses a comment over 65,536 characters. */
-enum { MOST_SECTION_BYTES = 20000 };
+enum {
+    MOST_SECTION_BYTES = 20000
+};
 
 typedef struct {
     GString *text;
@@ -50,9 +53,11 @@ static void G_GNUC_NULL_TERMINATED section_add(Section *section, const char *mar
     va_end(parts);
 }
 
-static void add_row(Section *section, const Result *result, const char *method, const char *ratio, const char *finding)
+static void add_row(Section *section, const Result *result, const char *method, const char *ratio,
+                    const char *finding)
 {
-    section_add(section, "| ", result->exploration->name, " | ", method, " | ", ratio, " | ", finding, " |\n", NULL);
+    section_add(section, "| ", result->exploration->name, " | ", method, " | ", ratio, " | ",
+                finding, " |\n", NULL);
 }
 
 static void add_method(ExploreMarkdown *markdown, const Result *result, const MethodResult *method)
@@ -66,7 +71,8 @@ static void add_method(ExploreMarkdown *markdown, const Result *result, const Me
         add_row(&markdown->winners, result, name, ratio, changes);
     }
     for (guint i = 0; i < method->doubts->len; i++)
-        section_add(&markdown->doubts, "- **", name, "**: ", g_ptr_array_index(method->doubts, i), "\n", NULL);
+        section_add(&markdown->doubts, "- **", name, "**: ", g_ptr_array_index(method->doubts, i),
+                    "\n", NULL);
 }
 
 void explore_markdown_add(ExploreMarkdown *markdown, const Result *result)
@@ -78,7 +84,8 @@ void explore_markdown_add(ExploreMarkdown *markdown, const Result *result)
     if (result->combined.confirmation && result->combined.experiment == NO_EXPERIMENT) {
         gboolean won = result->combined_verdict != VERDICT_NONE;
         g_autofree char *ratio = ratio_text(result->combined.ratio);
-        add_row(won ? &markdown->winners : &markdown->others, result, "together", won ? ratio : "", result->conclusion);
+        add_row(won ? &markdown->winners : &markdown->others, result, "together", won ? ratio : "",
+                result->conclusion);
     }
 }
 
@@ -86,10 +93,13 @@ void explore_markdown_print(FILE *out, const ExploreMarkdown *markdown, const ch
 {
     g_autofree char *lead = text_markdown(conclusion);
     fprintf(out, "### jitscope explore\n\n%s\n\n", lead);
-    fprintf(out, "| Benchmark | Method | Confirmed ratio [95%% interval] | Finding |\n|---|---|---|---|\n%s%s",
+    fprintf(out,
+            "| Benchmark | Method | Confirmed ratio [95%% interval] | Finding "
+            "|\n|---|---|---|---|\n%s%s",
             markdown->winners.text->str, markdown->others.text->str);
     if (markdown->winners.left_out + markdown->others.left_out > 0)
-        fprintf(out, "\n%u more rows do not fit in a comment.\n", markdown->winners.left_out + markdown->others.left_out);
+        fprintf(out, "\n%u more rows do not fit in a comment.\n",
+                markdown->winners.left_out + markdown->others.left_out);
     if (markdown->doubts.text->len == 0)
         return;
     fprintf(out, "\n<details><summary>Doubts</summary>\n\n%s", markdown->doubts.text->str);

@@ -5,7 +5,13 @@
 
 #include <math.h>
 
-enum { BEST_SHOWN = 5, HELPFUL_SHOWN = 4, HARMFUL_SHOWN = 5, CHANGES_WIDTH = 72, RATIO_WIDTH = 23 };
+enum {
+    BEST_SHOWN = 5,
+    HELPFUL_SHOWN = 4,
+    HARMFUL_SHOWN = 5,
+    CHANGES_WIDTH = 72,
+    RATIO_WIDTH = 23
+};
 
 static void print_line(FILE *out, TextStyle style, const char *indent, const char *text)
 {
@@ -43,7 +49,8 @@ static void print_decision(FILE *out, const Decision *decision)
 static void print_changes(FILE *out, const MethodResult *method, guint experiment)
 {
     guint count;
-    const guint *items = changes_items(study_experiment(method->study, experiment)->changes, &count);
+    const guint *items =
+        changes_items(study_experiment(method->study, experiment)->changes, &count);
     for (guint i = 0; i < count; i++)
         print_decision(out, study_decision(method->study, items[i]));
 }
@@ -52,7 +59,8 @@ static void print_winner(FILE *out, const MethodResult *method)
 {
     g_autofree char *ratio = ratio_text(method->best.ratio);
     gboolean size = method->verdict == VERDICT_SMALLER;
-    text_print(out, TEXT_GOOD, "  %s: %s the %s", size ? "Smaller" : "Faster", ratio, size ? "code size" : "time");
+    text_print(out, TEXT_GOOD, "  %s: %s the %s", size ? "Smaller" : "Faster", ratio,
+               size ? "code size" : "time");
     text_print(out, TEXT_PLAIN, ", confirmed in %u pairs of fresh processes (experiment %d)\n",
                method->best.confirmation->pairs->len, method->best.experiment);
     print_changes(out, method, method->best.experiment);
@@ -60,12 +68,14 @@ static void print_winner(FILE *out, const MethodResult *method)
 
 static void print_coverage(FILE *out, const MethodResult *method, const Exploration *exploration)
 {
-    text_print(out, TEXT_DIM, "\n  %u experiments made %u distinct codes", method->experiments->len, method->codes);
+    text_print(out, TEXT_DIM, "\n  %u experiments made %u distinct codes", method->experiments->len,
+               method->codes);
     if (method->exhaustive)
-        text_print(out, TEXT_DIM, ", from all %.0f subsets of the CSEs", ldexp(1, (int)method->cses));
+        text_print(out, TEXT_DIM, ", from all %.0f subsets of the CSEs",
+                   ldexp(1, (int)method->cses));
     if (!isnan(method->default_cost))
-        text_print(out, TEXT_DIM, ". The default takes %.4g%s%s", method->default_cost, *exploration->unit ? " " : "",
-                   exploration->unit);
+        text_print(out, TEXT_DIM, ". The default takes %.4g%s%s", method->default_cost,
+                   *exploration->unit ? " " : "", exploration->unit);
     if (!isnan(method->noise))
         text_print(out, TEXT_DIM, "; a slice varies by %.1f%%", 100 * method->noise);
     text_print(out, TEXT_DIM, ".\n");
@@ -78,26 +88,30 @@ static TextStyle ratio_style(Ratio ratio)
 
 static gboolean lacks_all_cses(const MethodResult *method, const ExperimentResult *result)
 {
-    return method->cses > 1 && result->has_mask && changes_count(result->experiment->changes) == method->cses;
+    return method->cses > 1 && result->has_mask &&
+           changes_count(result->experiment->changes) == method->cses;
 }
 
 static void print_row(FILE *out, const MethodResult *method, const ExperimentResult *result)
 {
     const Experiment *experiment = result->experiment;
     g_autofree char *ratio = ratio_text(result->ratio);
-    g_autofree char *changes =
-        lacks_all_cses(method, result) ? g_strdup("refuse every CSE") : result_changes_text(method, result->index);
+    g_autofree char *changes = lacks_all_cses(method, result)
+                                   ? g_strdup("refuse every CSE")
+                                   : result_changes_text(method, result->index);
     g_autofree char *fitted = text_fit(changes, CHANGES_WIDTH);
     text_print(out, TEXT_PLAIN, "  %5u  ", result->index);
-    text_print(out, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%-*s%c", RATIO_WIDTH, ratio, result->confirmed ? '*' : ' ');
-    text_print(out, TEXT_PLAIN, " %6u %6u %5u %9.4g  %s\n", result->slices, experiment->code_size, experiment->num_cse,
-               experiment->perf_score, fitted);
+    text_print(out, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%-*s%c", RATIO_WIDTH, ratio,
+               result->confirmed ? '*' : ' ');
+    text_print(out, TEXT_PLAIN, " %6u %6u %5u %9.4g  %s\n", result->slices, experiment->code_size,
+               experiment->num_cse, experiment->perf_score, fitted);
 }
 
 /* By the upper bound, so that a lucky slice or two does not head the table. */
 static gint by_promise(gconstpointer a, gconstpointer b)
 {
-    const ExperimentResult *first = *(ExperimentResult *const *)a, *second = *(ExperimentResult *const *)b;
+    const ExperimentResult *first = *(ExperimentResult *const *)a,
+                           *second = *(ExperimentResult *const *)b;
     if (first->confirmed != second->confirmed)
         return second->confirmed - first->confirmed;
     return (first->ratio.high > second->ratio.high) - (first->ratio.high < second->ratio.high);
@@ -108,7 +122,8 @@ static GPtrArray *rows_to_show(const MethodResult *method)
     GPtrArray *rows = g_ptr_array_new();
     for (guint code = DEFAULT_CODE + 1; code < method->codes; code++) {
         guint experiment = evidence_code(method->evidence, code)->experiment;
-        if (method->verdict != VERDICT_NONE && evidence_code_of(method->evidence, method->best.experiment) == (int)code)
+        if (method->verdict != VERDICT_NONE &&
+            evidence_code_of(method->evidence, method->best.experiment) == (int)code)
             experiment = method->best.experiment;
         ExperimentResult *result = result_experiment(method, experiment);
         if (result->experiment->outcome == OUTCOME_OK && !isnan(result->ratio.ratio))
@@ -118,7 +133,8 @@ static GPtrArray *rows_to_show(const MethodResult *method)
     g_ptr_array_set_size(rows, MIN((int)rows->len, BEST_SHOWN));
     for (guint i = 0; i < method->experiments->len; i++) {
         ExperimentResult *result = result_experiment(method, i);
-        if (lacks_all_cses(method, result) && result->experiment->outcome == OUTCOME_OK && !g_ptr_array_find(rows, result, NULL))
+        if (lacks_all_cses(method, result) && result->experiment->outcome == OUTCOME_OK &&
+            !g_ptr_array_find(rows, result, NULL))
             g_ptr_array_add(rows, result);
     }
     return rows;
@@ -127,8 +143,8 @@ static GPtrArray *rows_to_show(const MethodResult *method)
 static void print_table_head(FILE *out, const MethodResult *method)
 {
     text_print(out, TEXT_DIM, "  %5s  %-*s  %6s %6s %5s %9s  %s\n", "#", RATIO_WIDTH,
-               method->evidence->goal == GOAL_SIZE ? "size" : "time [95% interval]", "slices", "bytes", "CSEs",
-               "PerfScore", "changes");
+               method->evidence->goal == GOAL_SIZE ? "size" : "time [95% interval]", "slices",
+               "bytes", "CSEs", "PerfScore", "changes");
     print_row(out, method, result_experiment(method, DEFAULT_EXPERIMENT));
 }
 
@@ -139,7 +155,9 @@ static void print_table(FILE *out, const MethodResult *method)
     for (guint i = 0; i < rows->len; i++)
         print_row(out, method, g_ptr_array_index(rows, i));
     if (rows->len > 0 && method->evidence->goal == GOAL_SPEED)
-        text_print(out, TEXT_DIM, "  Only a figure with a * is confirmed. The search's own flatter the best rows.\n");
+        text_print(
+            out, TEXT_DIM,
+            "  Only a figure with a * is confirmed. The search's own flatter the best rows.\n");
 }
 
 static void print_effect(FILE *out, const Effect *effect, gboolean first)
@@ -147,7 +165,9 @@ static void print_effect(FILE *out, const Effect *effect, gboolean first)
     g_autofree char *ratio = ratio_text(effect->ratio);
     g_autofree char *label = text_safe(effect->decision->label);
     if (first)
-        text_print(out, TEXT_DIM, "\n  The decisions that mattered most, each against the same variant without it:\n");
+        text_print(
+            out, TEXT_DIM,
+            "\n  The decisions that mattered most, each against the same variant without it:\n");
     text_print(out, ratio_style(effect->ratio), "         %-*s", RATIO_WIDTH, ratio);
     text_print(out, TEXT_PLAIN, "  %+5.0f bytes  %s\n", effect->size_change, label);
 }
@@ -167,9 +187,10 @@ static void print_failure(FILE *out, const MethodResult *method, guint index)
 {
     const Experiment *experiment = study_experiment(method->study, index);
     g_autofree char *changes = result_changes_text(method, index);
-    g_autofree char *line = g_strdup_printf("Experiment %u %s (%s): %s", index,
-                                            experiment->outcome == OUTCOME_VOID ? "was void" : outcome_name(experiment->outcome),
-                                            experiment->detail ? experiment->detail : "", changes);
+    g_autofree char *line = g_strdup_printf(
+        "Experiment %u %s (%s): %s", index,
+        experiment->outcome == OUTCOME_VOID ? "was void" : outcome_name(experiment->outcome),
+        experiment->detail ? experiment->detail : "", changes);
     print_line(out, TEXT_HOT, "  ", line);
 }
 
@@ -223,7 +244,8 @@ void explore_print(FILE *out, const Result *result)
     for (guint i = 0; i < result->methods->len; i++)
         print_method(out, result_method(result, i), result->exploration);
     if (has_joint(result))
-        print_line(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "\n", result->conclusion);
+        print_line(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "\n",
+                   result->conclusion);
 }
 
 void explore_print_brief(FILE *out, const Result *result)
@@ -232,10 +254,12 @@ void explore_print_brief(FILE *out, const Result *result)
     text_print(out, TEXT_BOLD, "%s", name);
     text_print(out, TEXT_DIM, "  (id %" G_GINT64_FORMAT ")\n", result->exploration->id);
     if (result->methods->len == 0 || has_joint(result))
-        print_paragraph(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "  ", result->conclusion);
+        print_paragraph(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD,
+                        "  ", result->conclusion);
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
-        print_paragraph(out, method->verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "  ", method->conclusion);
+        print_paragraph(out, method->verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "  ",
+                        method->conclusion);
         print_doubts(out, method->doubts, "    Note: ");
     }
 }
@@ -251,7 +275,7 @@ void explore_print_diff(FILE *out, const MethodResult *method, guint experiment)
     }
     g_autoptr(ListingDiff) diff = listing_diff_new(before, after);
     g_autofree char *label = g_strdup_printf("experiment %u", experiment);
-    diff_print(out, diff, "default", label, text_has_colour(out));
+    diff_print(out, diff, "default", label);
 }
 
 void explore_print_experiment(FILE *out, const MethodResult *method, guint experiment)

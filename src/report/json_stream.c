@@ -1,6 +1,8 @@
 #include "report/json_stream.h"
 
-enum { LAYOUT = JSON_INDENT(2) | JSON_REAL_PRECISION(10) };
+enum {
+    LAYOUT = JSON_INDENT(2) | JSON_REAL_PRECISION(10)
+};
 
 void json_stream_begin(FILE *out, const char *list)
 {

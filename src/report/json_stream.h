@@ -1,4 +1,5 @@
-/* A --json document whose one long list is printed as it is made, so that it need not fit in memory. */
+/* A --json document whose one long list is printed as it is made, so that it need not fit in
+ * memory. */
 #pragma once
 
 #include "report/json.h"

@@ -3,14 +3,17 @@
  * saves in it is the continuation of the other. */
 #include "store/query.h"
 
-#define PART(table) {table, "SELECT * FROM " table " WHERE exploration = ?"}
+#define PART(table)                                                                                \
+    {                                                                                              \
+        table, "SELECT * FROM " table " WHERE exploration = ?"                                     \
+    }
 
 static const struct {
     const char *table;
     const char *select;
 } parts[] = {
-    PART("preparations"), PART("methods"), PART("decisions"),     PART("experiments"), PART("listings"),
-    PART("slices"),  PART("confirmations"), PART("pairs"),
+    PART("preparations"), PART("methods"), PART("decisions"),     PART("experiments"),
+    PART("listings"),     PART("slices"),  PART("confirmations"), PART("pairs"),
 };
 
 static gint64 select_integer(Query query, gint64 otherwise)
@@ -47,11 +50,12 @@ static void merge_exploration(Store *store, Store *other, Query *row, MergeCount
         return;
     }
     /* An update keeps its id, which a report under way may be holding. */
-    gint64 id = select_integer(store_query(store,
-                                           "SELECT coalesce((SELECT id FROM explorations WHERE uuid = ?),"
-                                           " (SELECT max(id) + 1 FROM explorations), 1)",
-                                           "t", uuid),
-                               0);
+    gint64 id =
+        select_integer(store_query(store,
+                                   "SELECT coalesce((SELECT id FROM explorations WHERE uuid = ?),"
+                                   " (SELECT max(id) + 1 FROM explorations), 1)",
+                                   "t", uuid),
+                       0);
     if (store_exec(store, "DELETE FROM explorations WHERE id = ?", "l", id) > 0)
         counts->updated++;
     else
@@ -62,8 +66,9 @@ static void merge_exploration(Store *store, Store *other, Query *row, MergeCount
 static void merge_explorations(Store *store, Store *other, const char *key, MergeCounts *counts)
 {
     g_auto(Query) row = store_query(
-        other, "SELECT id, uuid, revision FROM explorations WHERE ?1 IS NULL OR key = ?1 ORDER BY id",
-        "t", key);
+        other,
+        "SELECT id, uuid, revision FROM explorations WHERE ?1 IS NULL OR key = ?1 ORDER BY id", "t",
+        key);
     while (query_next(&row))
         merge_exploration(store, other, &row, counts);
 }
@@ -71,7 +76,8 @@ static void merge_explorations(Store *store, Store *other, const char *key, Merg
 static void merge_runs(Store *store, Store *other, const char *key, MergeCounts *counts)
 {
     g_auto(Query) row = store_query(
-        other, "SELECT uuid, key, machine, document FROM runs WHERE ?1 IS NULL OR key = ?1 ORDER BY id",
+        other,
+        "SELECT uuid, key, machine, document FROM runs WHERE ?1 IS NULL OR key = ?1 ORDER BY id",
         "t", key);
     while (query_next(&row)) {
         const char *uuid = query_text(&row);

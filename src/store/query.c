@@ -98,7 +98,8 @@ static Query query_start(Store *store, const char *sql, const char *types, va_li
         return query;
     query.statement = g_hash_table_lookup(store->statements, sql);
     if (!query.statement) {
-        if (!store_check(store, sqlite3_prepare_v2(store->database, sql, -1, &query.statement, NULL)))
+        if (!store_check(store,
+                         sqlite3_prepare_v2(store->database, sql, -1, &query.statement, NULL)))
             return query;
         g_hash_table_insert(store->statements, (gpointer)sql, query.statement);
     }

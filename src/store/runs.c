@@ -14,8 +14,9 @@ GPtrArray *store_runs_load(Store *store, const char *key, const char *machine, G
 {
     g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func(g_free);
     store_begin(store, STORE_READ);
-    g_auto(Query) query = store_query(
-        store, "SELECT document FROM runs WHERE key = ? AND machine = ? ORDER BY id", "tt", key, machine);
+    g_auto(Query) query =
+        store_query(store, "SELECT document FROM runs WHERE key = ? AND machine = ? ORDER BY id",
+                    "tt", key, machine);
     while (query_next(&query))
         g_ptr_array_add(documents, g_strdup(query_text(&query)));
     return store_commit(store, error) ? g_steal_pointer(&documents) : NULL;

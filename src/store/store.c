@@ -1,5 +1,6 @@
-/* Opening a store. It keeps SQLite's rollback journal rather than a write-ahead log, so that a store
- * at rest is one file, which can be copied, read from a read-only folder and kept on a shared disk. */
+/* Opening a store. It keeps SQLite's rollback journal rather than a write-ahead log, so that a
+ * store at rest is one file, which can be copied, read from a read-only folder and kept on a shared
+ * disk. */
 #include "store/store.h"
 
 #include "host/embedded.h"
@@ -15,7 +16,11 @@
 #define CLAIMS_NAME "claims"
 
 /* data/store.sql sets the first two in a new store. */
-enum { STORE_VERSION = 1, STORE_APPLICATION_ID = 0x4a495453, BUSY_MILLISECONDS = 120000 };
+enum {
+    STORE_VERSION = 1,
+    STORE_APPLICATION_ID = 0x4a495453,
+    BUSY_MILLISECONDS = 120000
+};
 
 static void statement_free(gpointer statement)
 {
@@ -50,17 +55,19 @@ static void store_check_version(Store *store, StoreAccess access)
     query_clear(&query);
 
     if (tables == 0 && version == 0 && access == STORE_WRITE)
-        store_check(store, sqlite3_exec(store->database, embedded_text("data/store.sql"), NULL, NULL, NULL));
+        store_check(store, sqlite3_exec(store->database, embedded_text("data/store.sql"), NULL,
+                                        NULL, NULL));
     else if (application != STORE_APPLICATION_ID)
         store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
                                      "%s/" DATABASE_NAME " is not a jitscope store. "
                                      "Name another folder.",
                                      store->folder);
     else if (version > STORE_VERSION)
-        store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
-                                     "the store in %s is from a newer jitscope (format %" G_GINT64_FORMAT
-                                     "; this one reads %d). Upgrade jitscope, or use another --store.",
-                                     store->folder, version, STORE_VERSION);
+        store->failure =
+            g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+                        "the store in %s is from a newer jitscope (format %" G_GINT64_FORMAT
+                        "; this one reads %d). Upgrade jitscope, or use another --store.",
+                        store->folder, version, STORE_VERSION);
     else if (access == STORE_WRITE)
         store_exec(store, "PRAGMA user_version = 1", "");
 }
@@ -79,13 +86,15 @@ Store *store_open(const char *folder, StoreAccess access, GError **error)
         return NULL;
     if (access == STORE_READ && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0) {
         g_set_error(error, JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
-                    "there is no store to read in %s: %s. Name the folder that holds " DATABASE_NAME ".",
+                    "there is no store to read in %s: %s. Name the folder that holds " DATABASE_NAME
+                    ".",
                     folder, g_strerror(errno));
         return NULL;
     }
 
     /* A reader asks for writing too, where it may, to roll back what a killed writer left. */
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                (access == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
     if (!store_check(store, sqlite3_open_v2(path, &store->database, flags, NULL))) {
         g_propagate_error(error, g_steal_pointer(&store->failure));
         return NULL;
@@ -119,7 +128,8 @@ const char *store_folder(const Store *store)
  * Two keys on one byte only make one of them wait. */
 static gboolean claim_set(Store *store, const char *key, short type)
 {
-    struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = g_str_hash(key), .l_len = 1};
+    struct flock lock = {
+        .l_type = type, .l_whence = SEEK_SET, .l_start = g_str_hash(key), .l_len = 1};
     return fcntl(store->claims, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 

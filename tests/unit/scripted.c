@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_SIZE = 500 };
+enum {
+    DEFAULT_SIZE = 500
+};
 
 Script *script_new(guint cses, guint inlines)
 {
@@ -124,8 +126,8 @@ static Decision *scripted_decision(const Script *script, guint number)
     return decision;
 }
 
-static gboolean scripted_build(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
-                               Build *build, G_GNUC_UNUSED GError **error)
+static gboolean scripted_build(Workload *workload, G_GNUC_UNUSED guint method,
+                               const Variant *variant, Build *build, G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
     const Script *script = scripted->script;
@@ -156,8 +158,8 @@ static void timing_crash(Timing *timing)
     g_strlcpy(timing->detail, "killed by SIGSEGV", sizeof timing->detail);
 }
 
-static gboolean scripted_slice(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
-                               Timing *timing, G_GNUC_UNUSED GError **error)
+static gboolean scripted_slice(Workload *workload, G_GNUC_UNUSED guint method,
+                               const Variant *variant, Timing *timing, G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
     guint64 mask = variant_mask(variant);
@@ -201,10 +203,14 @@ static void scripted_free(Workload *workload)
 
 Scripted *scripted_new(const Script *script, guint32 seed)
 {
-    static const WorkloadOps ops = {scripted_now, scripted_build, scripted_slice, scripted_confirm, scripted_free};
+    static const WorkloadOps ops = {scripted_now, scripted_build, scripted_slice, scripted_confirm,
+                                    scripted_free};
     Scripted *scripted = g_new(Scripted, 1);
     *scripted = (Scripted){
-        .base = {.ops = &ops, .unit = "us/op", .live = TRUE, .preparation = g_bytes_new_static("profile", 7)},
+        .base = {.ops = &ops,
+                 .unit = "us/op",
+                 .live = TRUE,
+                 .preparation = g_bytes_new_static("profile", 7)},
         .script = script,
         .random = g_rand_new_with_seed(~seed),
     };
@@ -261,8 +267,8 @@ typedef struct {
     guint32 seed;
 } Recipe;
 
-static Workload *job_open(G_GNUC_UNUSED GBytes *preparation, G_GNUC_UNUSED char **skipped, void *data,
-                          G_GNUC_UNUSED GError **error)
+static Workload *job_open(G_GNUC_UNUSED GBytes *preparation, G_GNUC_UNUSED char **skipped,
+                          void *data, G_GNUC_UNUSED GError **error)
 {
     const Recipe *recipe = data;
     return &scripted_new(recipe->script, recipe->seed)->base;
@@ -273,8 +279,9 @@ static void job_progress(G_GNUC_UNUSED double fraction, G_GNUC_UNUSED const char
 {
 }
 
-gboolean script_explore_into(Store *store, const Script *script, const char *name, const char *machine,
-                             const ExploreOptions *options, ExploreOutcome *outcome, GError **error)
+gboolean script_explore_into(Store *store, const Script *script, const char *name,
+                             const char *machine, const ExploreOptions *options,
+                             ExploreOutcome *outcome, GError **error)
 {
     Recipe recipe = {script, options->seed};
     ExploreJob job = {name, name, machine, NULL, job_open, job_progress, &recipe};

@@ -1,14 +1,16 @@
 /* A workload with known effects and known noise, which runs in virtual time.
  *
- * Its decisions are numbered from 0: first the CSEs, then the inlines. A variant is a mask of them, and
- * the logarithm of its cost is the sum of their effects and of their pairs' interactions. Every method
- * has the same decisions, and the methods' logarithms add up. */
+ * Its decisions are numbered from 0: first the CSEs, then the inlines. A variant is a mask of them,
+ * and the logarithm of its cost is the sum of their effects and of their pairs' interactions. Every
+ * method has the same decisions, and the methods' logarithms add up. */
 #pragma once
 
 #include "explore/explore.h"
 #include "explore/result.h"
 
-enum { SCRIPT_MOST = 64 };
+enum {
+    SCRIPT_MOST = 64
+};
 #define BIT(n) (G_GUINT64_CONSTANT(1) << (n))
 
 typedef struct {
@@ -16,11 +18,11 @@ typedef struct {
     double effects[SCRIPT_MOST];
     double interactions[SCRIPT_MOST][SCRIPT_MOST]; /* [i][j] with i < j */
     int bytes[SCRIPT_MOST];                        /* what each adds to the code's size */
-    guint64 needs[SCRIPT_MOST];                    /* a CSE exists only while these inlines are kept */
-    guint64 inert;                                 /* these leave the code as it is */
-    guint64 crashing;                              /* these crash any run */
-    guint64 pinned_only;                           /* these have no effect in a fresh process */
-    guint64 fragile;                               /* these are void in half of the fresh processes */
+    guint64 needs[SCRIPT_MOST]; /* a CSE exists only while these inlines are kept */
+    guint64 inert;              /* these leave the code as it is */
+    guint64 crashing;           /* these crash any run */
+    guint64 pinned_only;        /* these have no effect in a fresh process */
+    guint64 fragile;            /* these are void in half of the fresh processes */
 
     double noise;         /* of one slice or process, as a logarithm */
     double drift;         /* amplitude of a slow swell, with a trend on top */
@@ -37,8 +39,8 @@ typedef struct {
     guint builds, slices, processes, void_builds;
 } Scripted;
 
-/* One method with that many decisions of no effect, 2% noise, and the pace of a live process. Free it
- * with g_free. */
+/* One method with that many decisions of no effect, 2% noise, and the pace of a live process. Free
+ * it with g_free. */
 Script *script_new(guint cses, guint inlines);
 /* Adds drift, outliers and two modes. */
 void script_make_hostile(Script *script);
@@ -60,5 +62,6 @@ Result *script_explore(const Script *script, Goal goal, double budget, guint32 s
 guint64 scripted_nominate(Scripted *scripted, guint32 seed, double seconds);
 
 /* Explores into a store, under a name that is also the key. */
-gboolean script_explore_into(Store *store, const Script *script, const char *name, const char *machine,
-                             const ExploreOptions *options, ExploreOutcome *outcome, GError **error);
+gboolean script_explore_into(Store *store, const Script *script, const char *name,
+                             const char *machine, const ExploreOptions *options,
+                             ExploreOutcome *outcome, GError **error);

@@ -60,7 +60,10 @@ static gint by_mean(gconstpointer a, gconstpointer b)
  * variants alike, and it keeps a fifth of its trials to find the best by halving. */
 static guint64 random_search(Scripted *scripted, GRand *random, guint trials)
 {
-    enum { FINALISTS = 32, ROUNDS = 5 };
+    enum {
+        FINALISTS = 32,
+        ROUNDS = 5
+    };
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     for (guint i = 0; i < trials - trials / 5; i++) {
         Candidate candidate = {.count = 1};

@@ -5,7 +5,8 @@
 #include "scripted.h"
 
 /* The share of explorations that report a winner when there is none, amid drift, outliers and two
- * modes. Odd seeds have a gain that shows under the pinned profile alone, so they always nominate. */
+ * modes. Odd seeds have a gain that shows under the pinned profile alone, so they always nominate.
+ */
 double scripted_false_wins(guint seeds, double budget);
 
 /* The share of searches that nominate a planted 5% gain: 8 CSEs of additive effect, 7% noise in a
