@@ -1,8 +1,6 @@
 /* Runs the steps of annotate_internal.h, and does the small ones: loops, samples and notes. */
 #include "profile/annotate_internal.h"
 
-#include "host/error.h"
-
 /* The disassembler lists inner loops first; a listing has them last. */
 static int loop_index(const Disasm *disasm, uint32_t loop)
 {
@@ -88,32 +86,11 @@ static void add_notes(Listing *listing, const CodeVersion *code, const LineTable
                               "their instructions count for the line that calls them.");
 }
 
-static Disasm *disassemble(const CodeVersion *code, Catalog *catalog, const ReadyToRun **image,
-                           GError **error)
-{
-    ReadyToRunMethod body;
-    *image = code_precompiled_image(catalog, code, &body);
-    if (code->bytes)
-        return disasm_new(code->bytes, code->size, code->start, error);
-    const uint8_t *bytes = *image ? readytorun_method_code(*image, &body) : NULL;
-    if (bytes)
-        return disasm_new(bytes, body.size, code->start, error);
-
-    const Module *module = code->method->module;
-    const char *problem = code->tier == TIER_READY_TO_RUN && module
-                              ? catalog_problem(catalog_module(catalog, module->path, module->mvid))
-                              : NULL;
-    error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "the recording has no code for %s%s%s",
-              code->method->name, problem ? ". " : "", problem ? problem : "");
-    return NULL;
-}
-
 Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog *catalog,
                        const AnnotateOptions *options, GError **error)
 {
     const AnnotateOptions chosen = options ? *options : (AnnotateOptions){0};
-    const ReadyToRun *image = NULL;
-    g_autoptr(Disasm) disasm = disassemble(code, catalog, &image, error);
+    g_autoptr(Disasm) disasm = code_disassemble(catalog, code, error);
     if (!disasm)
         return NULL;
     g_autoptr(LineTable) table = line_table_new(catalog, code);
@@ -122,10 +99,11 @@ Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog 
     listing->parameters = listing_keep(listing, code->method->signature);
     listing->address = code->start;
     listing->code_size = disasm->size;
+    ReadyToRunMethod body;
     Annotation annotation = {.profile = profile,
                              .code = code,
                              .catalog = catalog,
-                             .image = image,
+                             .image = code_precompiled_image(catalog, code, &body),
                              .disasm = disasm,
                              .table = table,
                              .syntax = chosen.att_syntax ? DISASM_ATT : DISASM_INTEL,

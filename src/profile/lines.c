@@ -5,7 +5,9 @@
  */
 #include "profile/lines.h"
 
+#include "host/error.h"
 #include "profile/lines_calls.h"
+#include "profile/lines_flow.h"
 
 #define table_entry(table, i) (&g_array_index((table)->entries, LineEntry, i))
 #define table_frame(table, i) (&g_array_index((table)->frames, LineFrame, i))
@@ -16,18 +18,37 @@ static void add_note(LineTable *table, const char *note)
         g_ptr_array_add(table->notes, g_strdup(note));
 }
 
-static void add_frames(LineTable *table, const CodeVersion *code)
+/*
+ * The runtime lists each caller's inlinees from the last to the first; linking each in front of
+ * the one before turns them round. Returns each node's frame.
+ */
+static uint32_t *add_frames(LineTable *table, const CodeVersion *code)
 {
+    uint32_t count = MAX(code->inline_count, 1);
+    g_autofree uint32_t *first_child = g_new0(uint32_t, count), *sibling = g_new0(uint32_t, count);
+    for (uint32_t node = 1; node < count; node++) {
+        sibling[node] = first_child[code->inlines[node].parent];
+        first_child[code->inlines[node].parent] = node;
+    }
+    uint32_t *frames = g_new0(uint32_t, count);
     LineFrame root = {.method = code->method, .call.il_offset = IL_OFFSET_NONE};
     g_array_append_val(table->frames, root);
-    for (uint32_t i = 1; i < code->inline_count; i++) {
-        const CodeInline *node = &code->inlines[i];
-        LineFrame frame = {.method = node->method,
-                           .parent = node->parent,
-                           .call.il_offset = MAX(node->call_site_il, IL_OFFSET_NONE),
+    for (uint32_t node = first_child[0]; node != 0;) {
+        const CodeInline *given = &code->inlines[node];
+        LineFrame frame = {.method = given->method,
+                           .parent = frames[given->parent],
+                           .call.il_offset = MAX(given->call_site_il, IL_OFFSET_NONE),
                            .folded = true};
-        g_array_append_val(table->frames, frame);
+        frames[node] = g_array_append_val(table->frames, frame)->len - 1;
+        if (first_child[node]) {
+            node = first_child[node];
+            continue;
+        }
+        while (node != 0 && !sibling[node])
+            node = code->inlines[node].parent;
+        node = sibling[node];
     }
+    return frames;
 }
 
 /* Which of several mappings at one native offset describes the code there. */
@@ -154,11 +175,16 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
     table->frames = g_array_new(FALSE, FALSE, sizeof(LineFrame));
     table->notes = g_ptr_array_new_with_free_func(g_free);
 
-    add_frames(table, code);
+    g_autofree uint32_t *frames = add_frames(table, code);
     if (code->tier == TIER_READY_TO_RUN)
         add_precompiled_entries(table, catalog, code);
     else
         add_runtime_entries(table, code);
+    for (guint i = 0; i < table->entries->len; i++)
+        table_entry(table, i)->frame = frames[table_entry(table, i)->frame];
+    g_autoptr(Disasm) disasm = code_disassemble(catalog, code, NULL);
+    if (disasm)
+        line_table_follow_flow(table, disasm);
     locate_entries(table, catalog);
 
     line_table_find_call_sites(table, catalog, code);
@@ -212,4 +238,18 @@ const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *co
     uint64_t rva = code->start - code->image_base;
     bool found = image && rva <= UINT32_MAX && readytorun_find(image, (uint32_t)rva, method);
     return found && method->rva == rva ? image : NULL;
+}
+
+Disasm *code_disassemble(Catalog *catalog, const CodeVersion *code, GError **error)
+{
+    if (code->bytes)
+        return disasm_new(code->bytes, code->size, code->start, error);
+    ReadyToRunMethod body;
+    const ReadyToRun *image = code_precompiled_image(catalog, code, &body);
+    const uint8_t *bytes = image ? readytorun_method_code(image, &body) : NULL;
+    if (bytes)
+        return disasm_new(bytes, body.size, code->start, error);
+    error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "the recording does not have the code of %s",
+              code->method->name);
+    return NULL;
 }

@@ -10,6 +10,7 @@
 
 #include "profile/profile.h"
 #include "symbols/catalog.h"
+#include "symbols/disasm.h"
 
 /* Its pointers belong to the catalog. */
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     uint32_t document;
 } SourcePosition;
 
-/* The method itself (frame 0, its own parent) or one inlined call, as in CodeVersion.inlines. */
+/* The method itself (frame 0, its own parent) or one inlined call. Depth first, in IL order. */
 typedef struct {
     const Method *method; /* NULL if the runtime never described it */
     uint32_t parent;
@@ -59,3 +60,5 @@ const SourcePosition *line_table_source(const LineTable *table, const LineEntry 
 /* The image and body of a ReadyToRun code version; NULL for other code, or if the file is gone. */
 const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *code,
                                          ReadyToRunMethod *method);
+/* The code's instructions, from the recording or else from the image. */
+Disasm *code_disassemble(Catalog *catalog, const CodeVersion *code, GError **error);

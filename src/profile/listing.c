@@ -231,6 +231,13 @@ GArray *listing_hot_regions(const Listing *listing, double min_share)
         if (region.share > 0)
             add_region(regions, region);
     }
+    /* A few instructions at either end are not worth leaving out. */
+    if (regions->len > 0) {
+        ListingRegion *first = &g_array_index(regions, ListingRegion, 0);
+        ListingRegion *last = &first[regions->len - 1];
+        first->first = first->first <= REGION_GAP - 2 * REGION_MARGIN ? 0 : first->first;
+        last->last = count - last->last <= REGION_GAP - 2 * REGION_MARGIN ? count - 1 : last->last;
+    }
     g_array_sort(regions, hotter_region);
     guint kept = 0;
     while (kept < regions->len && g_array_index(regions, ListingRegion, kept).share >= min_share)

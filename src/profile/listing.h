@@ -13,7 +13,7 @@
 
 enum { LISTING_NONE = -1 };
 
-/* The method itself (frame 0) or one inlined call. A parent comes before its children. */
+/* The method itself (frame 0) or one inlined call. Depth first, in the order of the calls. */
 typedef struct {
     const char *name;
     int parent;

@@ -107,27 +107,13 @@ static void add_inline_tree(Page *page, AnnotateView view)
     guint most = view == ANNOTATE_HOT && has_samples(listing) ? MAX_HOT_INLINEES : G_MAXUINT;
     g_autofree double *shares = listing_frame_shares(listing, 0);
     g_autofree bool *chosen = choose_inlinees(listing, shares, most);
-    /* 0 ends a list, since the root is nobody's child or sibling. */
-    g_autofree int *child = g_new0(int, count), *sibling = g_new0(int, count);
-    for (int i = count - 1; i > 0; i--) {
-        if (chosen[i]) {
-            sibling[i] = child[listing_frame(listing, i)->parent];
-            child[listing_frame(listing, i)->parent] = i;
-        }
-    }
-
+    g_autofree int *depths = g_new0(int, count);
     page_add(page, ROW_NOTE, "%s", "");
     page_add(page, ROW_HEADING, "Inlined");
-    for (int frame = child[0], depth = 1; frame != 0;) {
-        add_inlinee(page, frame, depth, shares[frame]);
-        if (child[frame]) {
-            frame = child[frame];
-            depth++;
-            continue;
-        }
-        for (; frame != 0 && !sibling[frame]; depth--)
-            frame = listing_frame(listing, frame)->parent;
-        frame = sibling[frame];
+    for (int i = 1; i < count; i++) {
+        depths[i] = depths[listing_frame(listing, i)->parent] + 1;
+        if (chosen[i])
+            add_inlinee(page, i, depths[i], shares[i]);
     }
     if ((guint)count - 1 > most)
         page_add(page, ROW_NOTE, "%*s and %u more", SHARE_WIDTH + 2, "", (guint)count - 1 - most);
