@@ -1,34 +1,31 @@
 /* jitscope phases: splits a recording into phases, and names the methods that went stale. */
 #include "cli/command.h"
 
-#include "profile/recording.h"
+#include "cli/recording_options.h"
 #include "report/phases.h"
 
 #include <stdlib.h>
 
 static int phases_run(const Command *command, char **arguments, GError **error)
 {
-    g_autofree char *input = NULL, *event_name = NULL;
+    g_auto(RecordingOptions) recording = {0};
     gboolean json = FALSE;
     const GOptionEntry options[] = {
-        {"input", 'i', 0, G_OPTION_ARG_FILENAME, &input,
-         "The recording (default: " RECORDING_DEFAULT_PATH ")", "FILE"},
-        {"event", 0, 0, G_OPTION_ARG_STRING, &event_name, "Go by this event, not the first",
-         "EVENT"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON document", NULL},
         {0},
     };
     g_auto(CommandLine) line = {0};
-    if (!command_parse(command, arguments, (const GOptionEntry *[]){options, NULL}, &line, error) ||
+    const GOptionEntry *tables[] = {recording_options_table(&recording), options, NULL};
+    if (!command_parse(command, arguments, tables, &line, error) ||
         !command_refuse_words(&line, error) || !command_refuse_program(&line, error))
         return EXIT_FAILURE;
 
-    g_autoptr(Profile) profile = recording_load(input ? input : RECORDING_DEFAULT_PATH, error);
-    guint event = 0;
-    if (!profile || !profile_find_event(profile, event_name, &event, error))
+    SampleFilter filter;
+    g_autoptr(Profile) profile = recording_options_load(&recording, &filter, error);
+    if (!profile)
         return EXIT_FAILURE;
 
-    g_autoptr(Phases) phases = phases_find(profile, event);
+    g_autoptr(Phases) phases = phases_find(profile, &filter);
     g_autoptr(json_t) document = phases_json(phases);
     if (json)
         json_document_print(stdout, document);

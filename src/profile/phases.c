@@ -33,18 +33,16 @@ static Phase *phase_at(const Phases *phases, guint index)
 }
 
 /* The samples of a phase between two fractions of its length. */
-static SampleFilter phase_window(const Phases *phases, guint index, guint event, double from,
-                                 double to)
+static SampleFilter phase_window(const Phases *phases, guint index, double from, double to)
 {
     const Phase *phase = phase_at(phases, index);
     double length = phase->end_s - phase->start_s;
     uint64_t origin = phases->profile->start_time;
-    bool open = index + 1 == phases->phases->len && to >= 1;
-    return (SampleFilter){
-        .event = event,
-        .from = origin + (uint64_t)((phase->start_s + from * length) * NS_PER_SECOND),
-        .to = open ? 0 : origin + (uint64_t)((phase->start_s + to * length) * NS_PER_SECOND),
-    };
+    SampleFilter window = phases->filter;
+    window.from = origin + (uint64_t)((phase->start_s + from * length) * NS_PER_SECOND);
+    if (index + 1 < phases->phases->len || to < 1)
+        window.to = origin + (uint64_t)((phase->start_s + to * length) * NS_PER_SECOND);
+    return window;
 }
 
 static bool code_is_optimised(const CodeVersion *code)
@@ -52,9 +50,14 @@ static bool code_is_optimised(const CodeVersion *code)
     return code->method->kind == CODE_MANAGED && tier_is_optimised(code->tier);
 }
 
+static bool code_predates(const Phases *phases, const CodeVersion *code)
+{
+    return code->load_time <= phases->filter.from;
+}
+
 static int phase_that_optimised(const Phases *phases, const CodeVersion *code)
 {
-    if (!code_is_optimised(code) || code->load_time == 0)
+    if (!code_is_optimised(code) || code_predates(phases, code))
         return PHASE_NONE;
     guint index = phases->phases->len - 1;
     while (index > 0 &&
@@ -63,10 +66,10 @@ static int phase_that_optimised(const Phases *phases, const CodeVersion *code)
     return (int)index;
 }
 
-static void phase_add_methods(Phases *phases, guint index, guint event)
+static void phase_add_methods(Phases *phases, guint index)
 {
     Phase *phase = phase_at(phases, index);
-    SampleFilter window = phase_window(phases, index, event, 0, 1);
+    SampleFilter window = phase_window(phases, index, 0, 1);
     g_autoptr(Tally) tally = tally_new(phases->profile, &window);
     phase->samples = tally->samples;
     for (guint rank = 0; rank < MIN(tally->methods->len, MOST_METHODS); rank++) {
@@ -78,7 +81,7 @@ static void phase_add_methods(Phases *phases, guint index, guint event)
             .method = hot->method,
             .share = share,
             .tier = hot->method->kind == CODE_MANAGED ? hot->hottest->tier : TIER_UNKNOWN,
-            .predates = code_is_optimised(hot->hottest) && hot->hottest->load_time == 0,
+            .predates = code_is_optimised(hot->hottest) && code_predates(phases, hot->hottest),
             .optimised_in = phase_that_optimised(phases, hot->hottest),
             .optimised_s = NAN,
         };
@@ -99,7 +102,7 @@ static bool phases_has_stale(const Phases *phases, const Method *method)
 static char *reason_with_origin(const Phases *phases, const StaleMethod *stale, int optimised_in)
 {
     if (optimised_in == PHASE_NONE)
-        return g_strdup_printf("%s It was optimised before the recording began.", stale->reason);
+        return g_strdup_printf("%s It was optimised before the first phase.", stale->reason);
     return g_strdup_printf("%s It was optimised at %.2f s, in phase %d.", stale->reason,
                            seconds_at(phases->profile, stale->code->load_time), optimised_in + 1);
 }
@@ -154,12 +157,13 @@ static void phase_stale_clear(void *stale)
 static void phases_add_stretches(Phases *phases, const GArray *stretches)
 {
     const Profile *profile = phases->profile;
+    uint64_t end =
+        phases->filter.to ? MIN(phases->filter.to, profile->end_time) : profile->end_time;
     for (guint i = 0; i < stretches->len; i++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, i);
         Phase phase = {
             .start_s = seconds_at(profile, stretch->start_time),
-            .end_s = seconds_at(profile,
-                                i + 1 < stretches->len ? stretch[1].start_time : profile->end_time),
+            .end_s = seconds_at(profile, i + 1 < stretches->len ? stretch[1].start_time : end),
             .resembles = stretch->resembles,
             .methods = g_array_new(FALSE, FALSE, sizeof(PhaseMethod)),
         };
@@ -168,11 +172,12 @@ static void phases_add_stretches(Phases *phases, const GArray *stretches)
     }
 }
 
-Phases *phases_find(const Profile *profile, guint event)
+Phases *phases_find(const Profile *profile, const SampleFilter *filter)
 {
     Phases *phases = g_new(Phases, 1);
     *phases = (Phases){
         .profile = profile,
+        .filter = *filter,
         .phases = g_array_new(FALSE, FALSE, sizeof(Phase)),
         .stale = g_array_new(FALSE, FALSE, sizeof(PhaseStale)),
         .doubts = g_ptr_array_new_with_free_func(g_free),
@@ -181,14 +186,14 @@ Phases *phases_find(const Profile *profile, guint event)
     g_array_set_clear_func(phases->stale, phase_stale_clear);
 
     guint samples = 0;
-    g_autoptr(GArray) stretches = stretches_find(profile, event, &samples);
+    g_autoptr(GArray) stretches = stretches_find(profile, filter, &samples);
     phases_add_stretches(phases, stretches);
     for (guint i = 0; i < stretches->len; i++) {
-        phase_add_methods(phases, i, event);
-        phase_add_stale(phases, i, phase_window(phases, i, event, EDGE_MARGIN, 1 - EDGE_MARGIN));
+        phase_add_methods(phases, i);
+        phase_add_stale(phases, i, phase_window(phases, i, EDGE_MARGIN, 1 - EDGE_MARGIN));
     }
     guint last = stretches->len - 1;
-    phase_add_stale(phases, last, phase_window(phases, last, event, 1 - ENDING, 1));
+    phase_add_stale(phases, last, phase_window(phases, last, 1 - ENDING, 1));
     phases_add_doubts(phases, samples);
     return phases;
 }

@@ -2,7 +2,7 @@
  * Times here are seconds from the start of the recording. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/tally.h"
 
 #define PHASE_NONE (-1)
 
@@ -10,7 +10,7 @@ typedef struct {
     const Method *method;
     double share;     /* of the phase */
     Tier tier;        /* of the body that took most of its samples there; TIER_UNKNOWN if native */
-    bool predates;    /* that body is optimised, and is older than the recording */
+    bool predates;    /* that body is optimised, and is older than the first phase */
     int optimised_in; /* the phase in which it was optimised, or PHASE_NONE */
     double optimised_s; /* and when; NAN without a phase */
 } PhaseMethod;
@@ -35,12 +35,12 @@ typedef struct {
 /* Points into its profile. */
 typedef struct {
     const Profile *profile;
-    GArray *phases;    /* Phase; at least one, and together they cover the recording */
+    SampleFilter filter;
+    GArray *phases;    /* Phase; at least one, and together they cover the filter's window */
     GArray *stale;     /* PhaseStale, each method once */
     GPtrArray *doubts; /* sentences */
 } Phases;
 
-/* `event` is an index in Profile.events. */
-Phases *phases_find(const Profile *profile, guint event);
+Phases *phases_find(const Profile *profile, const SampleFilter *filter);
 void phases_free(Phases *phases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Phases, phases_free)

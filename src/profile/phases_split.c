@@ -8,7 +8,6 @@
  * of its caller. */
 #include "profile/phases_split.h"
 
-#include "profile/tally.h"
 #include "stats/changepoint.h"
 
 #include <math.h>
@@ -85,9 +84,9 @@ static const Method *method_absorber(const Method *method, const CodeVersion **i
 }
 
 /* By Method.index. */
-static guint *columns_assign(const Profile *profile, guint event)
+static guint *columns_assign(const Profile *profile, const SampleFilter *filter)
 {
-    g_autoptr(Tally) tally = tally_new(profile, &(SampleFilter){.event = event});
+    g_autoptr(Tally) tally = tally_new(profile, filter);
     g_autofree const CodeVersion **inliners = inliners_find(profile, tally);
     inliners_keep_absorbing(profile, inliners);
 
@@ -106,15 +105,16 @@ static guint *columns_assign(const Profile *profile, guint event)
 }
 
 /* What precedes the first managed sample is the runtime starting. */
-static GArray *points_gather(const Profile *profile, guint event)
+static GArray *points_gather(const Profile *profile, const SampleFilter *filter)
 {
-    g_autofree guint *columns = columns_assign(profile, event);
+    g_autofree guint *columns = columns_assign(profile, filter);
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Point));
     for (guint i = 0; i < profile->samples->len; i++) {
         const Sample *sample = profile_sample(profile, i);
         const Method *method = sample->code->method;
         bool started = points->len > 0 || method->kind == CODE_MANAGED;
-        if (sample->event == event && started && kind_is_work(method->kind)) {
+        if (sample_filter_accepts(filter, profile, sample) && started &&
+            kind_is_work(method->kind)) {
             Point point = {.time = sample->time, .column = columns[method->index]};
             g_array_append_val(points, point);
         }
@@ -201,13 +201,15 @@ static void edge_refine(const GArray *points, GArray *edges, guint edge, size_t 
     }
 }
 
-static GArray *stretches_describe(const GArray *points, const GArray *edges)
+static GArray *stretches_describe(const SampleFilter *filter, const GArray *points,
+                                  const GArray *edges)
 {
     GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
     g_autofree Mix *mixes = g_new(Mix, edges->len);
     for (guint i = 0; i + 1 < edges->len; i++) {
         size_t first = g_array_index(edges, size_t, i);
-        Stretch stretch = {.start_time = i ? g_array_index(points, Point, first).time : 0,
+        Stretch stretch = {.start_time =
+                               i ? g_array_index(points, Point, first).time : filter->from,
                            .resembles = -1};
         mixes[i] = stretch_mix(points, edges, i);
         for (guint earlier = 0; earlier + 1 < i && stretch.resembles < 0; earlier++)
@@ -218,9 +220,9 @@ static GArray *stretches_describe(const GArray *points, const GArray *edges)
     return stretches;
 }
 
-GArray *stretches_find(const Profile *profile, guint event, guint *samples)
+GArray *stretches_find(const Profile *profile, const SampleFilter *filter, guint *samples)
 {
-    g_autoptr(GArray) points = points_gather(profile, event);
+    g_autoptr(GArray) points = points_gather(profile, filter);
     *samples = points->len;
     size_t start = 0, end = points->len, rows = MIN(MOST_ROWS, end / LEAST_SAMPLES_IN_ROW);
 
@@ -233,5 +235,5 @@ GArray *stretches_find(const Profile *profile, guint event, guint *samples)
         continue;
     for (guint edge = 1; edge + 1 < edges->len; edge++)
         edge_refine(points, edges, edge, end / rows);
-    return stretches_describe(points, edges);
+    return stretches_describe(filter, points, edges);
 }

@@ -5,6 +5,7 @@
 #include "profile/stale.h"
 
 #include "profile/stale_cpu.h"
+#include "symbols/registers.h"
 
 #include <inttypes.h>
 
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct {
     const Disasm *disasm;
+    const uint64_t *addresses; /* by instruction: what it compares with or calls through */
     uint64_t *block_samples;
     uint64_t samples;
     GArray *splits; /* Split */
@@ -57,7 +59,8 @@ static bool *blocks_reached(const Disasm *disasm, uint32_t start, uint32_t barri
 
 static Split split_measure(const Body *body, Guard guard)
 {
-    Split split = {.guard = guard, .is_site = block_dispatches(body->disasm, guard.miss)};
+    Split split = {.guard = guard,
+                   .is_site = block_dispatches(body->disasm, body->addresses, guard.miss)};
     g_autofree bool *on_hit = blocks_reached(body->disasm, guard.hit, guard.block);
     g_autofree bool *on_miss = blocks_reached(body->disasm, guard.miss, guard.block);
     for (uint32_t block = 0; block < body->disasm->block_count; block++) {
@@ -101,7 +104,7 @@ static bool body_find_stale_site(Body *body, Split *worst)
     for (uint32_t block = 0; block < body->disasm->block_count && splits->len < MOST_GUARDS;
          block++) {
         Guard guard;
-        if (guard_recognise(body->disasm, block, &guard)) {
+        if (guard_recognise(body->disasm, body->addresses, block, &guard)) {
             Split split = split_measure(body, guard);
             g_array_append_val(splits, split);
         }
@@ -144,7 +147,8 @@ static bool code_is_stale(const Profile *profile, const CodeVersion *code, const
         if (index != DISASM_NONE)
             block_samples[disasm->instructions[index].block]++;
     }
-    Body body = {.disasm = disasm, .block_samples = block_samples, .samples = offsets->len};
+    g_autofree uint64_t *addresses = registers_find_addresses(disasm);
+    Body body = {disasm, addresses, block_samples, .samples = offsets->len};
     Split site;
     if (!body_find_stale_site(&body, &site))
         return false;

@@ -11,7 +11,8 @@ typedef struct {
     uint32_t hit, miss; /* the blocks that follow */
 } Guard;
 
-bool guard_recognise(const Disasm *disasm, uint32_t block, Guard *guard);
+/* `addresses` are those of registers_find_addresses. */
+bool guard_recognise(const Disasm *disasm, const uint64_t *addresses, uint32_t block, Guard *guard);
 
 /* Whether the block makes an interface, virtual or delegate call. */
-bool block_dispatches(const Disasm *disasm, uint32_t block);
+bool block_dispatches(const Disasm *disasm, const uint64_t *addresses, uint32_t block);

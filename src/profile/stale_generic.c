@@ -2,13 +2,14 @@
  * the user is told. */
 #include "profile/stale_cpu.h"
 
-bool guard_recognise(G_GNUC_UNUSED const Disasm *disasm, G_GNUC_UNUSED uint32_t block,
-                     G_GNUC_UNUSED Guard *guard)
+bool guard_recognise(G_GNUC_UNUSED const Disasm *disasm, G_GNUC_UNUSED const uint64_t *addresses,
+                     G_GNUC_UNUSED uint32_t block, G_GNUC_UNUSED Guard *guard)
 {
     return false;
 }
 
-bool block_dispatches(G_GNUC_UNUSED const Disasm *disasm, G_GNUC_UNUSED uint32_t block)
+bool block_dispatches(G_GNUC_UNUSED const Disasm *disasm, G_GNUC_UNUSED const uint64_t *addresses,
+                      G_GNUC_UNUSED uint32_t block)
 {
     return false;
 }

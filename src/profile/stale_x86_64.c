@@ -12,10 +12,6 @@
 
 #include <Zydis/Zydis.h>
 
-enum {
-    POINTER_BITS = 64
-};
-
 typedef struct {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -31,50 +27,7 @@ static bool instruction_decode(const Disasm *disasm, uint32_t index, Decoded *de
                                                decoded->operands));
 }
 
-static bool instruction_writes(const Decoded *decoded, ZydisRegister wanted)
-{
-    const ZydisDecodedOperand *first = &decoded->operands[0];
-    return decoded->instruction.operand_count > 0 && first->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           (first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, first->reg.value) == wanted;
-}
-
-/* The fixed address that this block has put in a register by instruction `before`, or 0. */
-static uint64_t register_address(const Disasm *disasm, uint32_t before, ZydisRegister wanted)
-{
-    uint32_t first = disasm->blocks[disasm->instructions[before].block].first;
-    for (uint32_t index = before; index-- > first;) {
-        Decoded decoded;
-        if (!instruction_decode(disasm, index, &decoded))
-            return 0;
-        if (!instruction_writes(&decoded, wanted))
-            continue;
-        if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_LEA)
-            return disasm->instructions[index].memory;
-        return decoded.instruction.mnemonic == ZYDIS_MNEMONIC_MOV
-                   ? disasm->instructions[index].constant
-                   : 0;
-    }
-    return 0;
-}
-
-/* The fixed address that the instruction compares a pointer with, or 0. */
-static uint64_t compared_address(const Disasm *disasm, uint32_t index, const Decoded *decoded)
-{
-    if (decoded->instruction.operand_width != POINTER_BITS)
-        return 0;
-    for (int side = 0; side < 2; side++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[side];
-        uint64_t address = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
-                               ? register_address(disasm, index, operand->reg.value)
-                               : 0;
-        if (address)
-            return address;
-    }
-    return 0;
-}
-
-bool guard_recognise(const Disasm *disasm, uint32_t block, Guard *guard)
+bool guard_recognise(const Disasm *disasm, const uint64_t *addresses, uint32_t block, Guard *guard)
 {
     const Block *found = &disasm->blocks[block];
     uint32_t index = found->first + found->count - 1;
@@ -97,14 +50,14 @@ bool guard_recognise(const Disasm *disasm, uint32_t block, Guard *guard)
     *guard = (Guard){
         .block = block,
         .offset = disasm->instructions[index].offset,
-        .expected = compared_address(disasm, index, &decoded),
+        .expected = addresses[index],
         .hit = leaves_on_miss ? found->next : found->taken,
         .miss = leaves_on_miss ? found->taken : found->next,
     };
     return guard->expected != 0;
 }
 
-static bool instruction_dispatches(const Disasm *disasm, uint32_t index)
+static bool instruction_dispatches(const Disasm *disasm, const uint64_t *addresses, uint32_t index)
 {
     Flow flow = disasm->instructions[index].flow;
     Decoded decoded;
@@ -113,15 +66,14 @@ static bool instruction_dispatches(const Disasm *disasm, uint32_t index)
     const ZydisDecodedOperand *target = &decoded.operands[0];
     if (target->type != ZYDIS_OPERAND_TYPE_MEMORY || disasm->instructions[index].memory)
         return false;
-    return target->mem.base == ZYDIS_REGISTER_R11 ||
-           register_address(disasm, index, target->mem.base) == 0;
+    return target->mem.base == ZYDIS_REGISTER_R11 || addresses[index] == 0;
 }
 
-bool block_dispatches(const Disasm *disasm, uint32_t block)
+bool block_dispatches(const Disasm *disasm, const uint64_t *addresses, uint32_t block)
 {
     const Block *found = &disasm->blocks[block];
     for (uint32_t index = found->first; index < found->first + found->count; index++)
-        if (instruction_dispatches(disasm, index))
+        if (instruction_dispatches(disasm, addresses, index))
             return true;
     return false;
 }

@@ -37,7 +37,7 @@ static void method_print(FILE *out, const PhaseMethod *method, int phase)
     text_print(out, TEXT_PLAIN, "  %5.1f%%  %s%*s  %s", 100 * method->share, name, padding, "",
                where);
     if (method->predates)
-        text_print(out, TEXT_DIM, ", from before the recording");
+        text_print(out, TEXT_DIM, ", optimised earlier");
     else if (method->optimised_in != PHASE_NONE)
         text_print(out, method->optimised_in == phase ? TEXT_DIM : TEXT_PLAIN,
                    ", optimised in phase %d", method->optimised_in + 1);
@@ -96,7 +96,7 @@ static json_t *method_json(const PhaseMethod *method)
                      "tier", json_text(managed ? tier_name(method->tier) : NULL), //
                      "optimised_in", phase_number_json(method->optimised_in),     //
                      "optimised_s", json_figure(method->optimised_s),             //
-                     "predates_recording", method->predates);
+                     "optimised_earlier", method->predates);
 }
 
 static json_t *phase_json(const Phase *phase, int index)

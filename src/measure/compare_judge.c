@@ -1,0 +1,208 @@
+/* Every interval is the anytime one, since the data decided when the runs stopped. */
+#include "measure/compare_judge.h"
+
+#include "measure/compare_warmup.h"
+#include "stats/sample.h"
+
+#include <math.h>
+
+static const double *numbers(const GArray *array)
+{
+    return (const double *)(void *)array->data;
+}
+
+static double array_median(const GArray *array)
+{
+    return sample_median(numbers(array), array->len);
+}
+
+Estimate judge_effect(const Ledger *ledger, guint config, FigureKind figure)
+{
+    guint rounds = ledger->rounds->len;
+    g_autofree double *variant = g_new(double, rounds), *baseline = g_new(double, rounds);
+    for (guint round = 0; round < rounds; round++) {
+        const Run *run = ledger_run(ledger, round, config);
+        variant[round] = run ? run->figures[figure] : NAN;
+        baseline[round] = ledger_run(ledger, round, 0)->figures[figure];
+    }
+    return estimate_paired(variant, baseline, rounds);
+}
+
+static void figure_fill(Comparison *comparison, const Ledger *ledger, guint config, FigureKind kind,
+                        double alpha)
+{
+    Figure *figure = &comparison->outcomes[config].figures[kind];
+    g_autoptr(GArray) costs = ledger_figures(ledger, config, kind);
+    for (guint i = 0; i < costs->len; i++) {
+        double cost = numbers(costs)[i];
+        double value = kind == FIGURE_METRIC ? comparison_metric_value(comparison, cost) : cost;
+        g_array_append_val(figure->values, value);
+    }
+    figure->median = array_median(figure->values);
+    if (config == 0) {
+        if (costs->len > 0)
+            figure->ratio = (Ratio){1, 1, 1};
+        return;
+    }
+    Estimate effect = judge_effect(ledger, config, kind);
+    figure->pairs = (guint)effect.count;
+    if (effect.count > 0) {
+        figure->ratio = estimate_ratio_anytime(effect, alpha);
+        /* Runs that fail are not a random part of them, so those that remain prove nothing. */
+        if (!comparison->outcomes[config].failure)
+            figure->verdict = ratio_verdict(figure->ratio);
+    }
+}
+
+/* A point that few of the runs reached would show only the quickest starters. */
+static void curve_fill(Comparison *comparison, const Ledger *ledger, guint config)
+{
+    Outcome *outcome = &comparison->outcomes[config];
+    g_autofree double *costs = g_new(double, ledger->rounds->len);
+    for (int point = 0; point < CURVE_POINTS; point++) {
+        guint count = 0;
+        for (guint round = 0; round < ledger->rounds->len; round++) {
+            const Run *run = ledger_run(ledger, round, config);
+            if (run && !isnan(run->curve[point]))
+                costs[count++] = run->curve[point];
+        }
+        if (2 * count >= outcome->runs)
+            outcome->curve[point] =
+                comparison_metric_value(comparison, sample_median(costs, count));
+    }
+}
+
+/* Only when both halves of the disagreement are proved: the steady states differ one way, and the
+ * lags the other. */
+static double break_even_find(const Outcome *outcome, const Ledger *ledger, guint config,
+                              double alpha)
+{
+    const Figure *steady = &outcome->figures[FIGURE_METRIC];
+    if (steady->verdict != RATIO_FASTER && steady->verdict != RATIO_SLOWER)
+        return NAN;
+    guint rounds = ledger->rounds->len;
+    g_autofree double *extra = g_new(double, rounds), *baseline = g_new(double, rounds);
+    for (guint round = 0; round < rounds; round++) {
+        const Run *run = ledger_run(ledger, round, config);
+        baseline[round] = ledger_run(ledger, round, 0)->lag_s;
+        extra[round] = run ? run->lag_s - baseline[round] : NAN;
+    }
+    Estimate difference = estimate_centre(extra, rounds);
+    if (fabs(difference.value) <= estimate_margin_anytime(difference, alpha))
+        return NAN;
+    double lag = estimate_centre(baseline, rounds).value;
+    double length = break_even_s(lag, 1, lag + difference.value, steady->ratio.ratio);
+    return length > 0 ? length : NAN;
+}
+
+static void outcome_fill(Comparison *comparison, const Ledger *ledger, guint config, double alpha)
+{
+    Outcome *outcome = &comparison->outcomes[config];
+    outcome->runs = ledger_runs(ledger, config);
+    for (guint kind = 0; kind < comparison->figure_count; kind++)
+        figure_fill(comparison, ledger, config, kind, alpha);
+    curve_fill(comparison, ledger, config);
+    outcome->break_even_s = break_even_find(outcome, ledger, config, alpha);
+    g_autoptr(GArray) costs = ledger_figures(ledger, config, comparison->headline);
+    outcome->modes = modes_find(numbers(costs), costs->len);
+}
+
+static const Figure *headline_of(const Comparison *comparison, const Outcome *outcome)
+{
+    return &outcome->figures[comparison->headline];
+}
+
+static void winner_choose(Comparison *comparison)
+{
+    double best = INFINITY;
+    bool all_slower = true;
+    for (guint config = 1; config < comparison->outcome_count; config++) {
+        const Figure *figure = headline_of(comparison, &comparison->outcomes[config]);
+        all_slower &= figure->verdict == RATIO_SLOWER;
+        if (figure->verdict == RATIO_FASTER && figure->ratio.ratio < best) {
+            best = figure->ratio.ratio;
+            comparison->winner = &comparison->outcomes[config];
+        }
+    }
+    if (all_slower)
+        comparison->winner = &comparison->outcomes[0];
+}
+
+static void name_append(GString *names, const Outcome *outcome)
+{
+    g_string_append_printf(names, "%s%s", names->len ? ", " : "", outcome->config->name);
+}
+
+static void doubt_rivals(Comparison *comparison)
+{
+    const Outcome *winner = comparison->winner;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint config = 1; winner && config < comparison->outcome_count; config++) {
+        const Outcome *rival = &comparison->outcomes[config];
+        const Figure *figure = headline_of(comparison, rival);
+        if (rival != winner && figure->verdict == RATIO_FASTER &&
+            figure->ratio.low <= headline_of(comparison, winner)->ratio.high)
+            name_append(names, rival);
+    }
+    if (names->len)
+        comparison_doubt(comparison,
+                         "%s may be as fast as %s. To tell, compare them with one as the baseline.",
+                         names->str, winner->config->name);
+}
+
+static void doubt_too_few(Comparison *comparison)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint config = 1; config < comparison->outcome_count; config++) {
+        const Outcome *outcome = &comparison->outcomes[config];
+        if (!outcome->failure && isinf(headline_of(comparison, outcome)->ratio.high))
+            name_append(names, outcome);
+    }
+    if (names->len)
+        comparison_doubt(comparison,
+                         "Too few runs to judge %s: it takes about six of each. A larger --budget "
+                         "goes on from here.",
+                         names->str);
+}
+
+static void doubt_unsettled(Comparison *comparison, const Ledger *ledger)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint config = 0; config < comparison->outcome_count; config++) {
+        guint unsettled = 0;
+        for (guint round = 0; round < ledger->rounds->len; round++) {
+            const Run *run = ledger_run(ledger, round, config);
+            unsettled += run && run->unsettled;
+        }
+        if (2 * unsettled > comparison->outcomes[config].runs)
+            name_append(names, &comparison->outcomes[config]);
+    }
+    if (names->len)
+        comparison_doubt(comparison,
+                         "The metric was still changing at the end of most runs of %s, so this is "
+                         "not a steady state. Make the runs longer.",
+                         names->str);
+}
+
+static void doubt_drift(Comparison *comparison, const Ledger *ledger)
+{
+    g_autoptr(GArray) costs = ledger_figures(ledger, 0, comparison->headline);
+    Drift drift = drift_find(numbers(costs), costs->len);
+    if (drift.found)
+        comparison_doubt(
+            comparison,
+            "The baseline's cost drifted by %+.0f%% over the comparison. The ratios are "
+            "paired and allow for that; the medians do not.",
+            100 * (drift.ratio - 1));
+}
+
+void judge_comparison(Comparison *comparison, const Ledger *ledger, double alpha)
+{
+    for (guint config = 0; config < comparison->outcome_count; config++)
+        outcome_fill(comparison, ledger, config, alpha);
+    winner_choose(comparison);
+    doubt_too_few(comparison);
+    doubt_unsettled(comparison, ledger);
+    doubt_drift(comparison, ledger);
+    doubt_rivals(comparison);
+}

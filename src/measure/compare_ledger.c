@@ -1,0 +1,247 @@
+/* Each round and each observation is one JSON document in the store's cache of runs. A missing
+ * number is null. The format's version is part of the key, so no version ever reads another's
+ * documents. */
+#include "measure/compare_ledger.h"
+
+#include "host/error.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LEDGER_FORMAT "compare-1:"
+
+Ledger *ledger_new(guint config_count)
+{
+    Ledger *ledger = g_new0(Ledger, 1);
+    ledger->config_count = config_count;
+    ledger->rounds = g_ptr_array_new_with_free_func((GDestroyNotify)round_free);
+    for (guint config = 0; config < config_count; config++)
+        ledger->observations[config] =
+            g_ptr_array_new_with_free_func((GDestroyNotify)observation_free);
+    return ledger;
+}
+
+void round_free(Round *round)
+{
+    for (guint config = 0; round && config < CONFIGS_MAX; config++)
+        g_free(round->runs[config]);
+    g_free(round);
+}
+
+void ledger_free(Ledger *ledger)
+{
+    if (!ledger)
+        return;
+    if (ledger->store)
+        store_release(ledger->store, ledger->key);
+    g_ptr_array_unref(ledger->rounds);
+    for (guint config = 0; config < ledger->config_count; config++)
+        g_ptr_array_unref(ledger->observations[config]);
+    g_free(ledger->key);
+    g_free(ledger->machine);
+    g_free(ledger);
+}
+
+const Run *ledger_run(const Ledger *ledger, guint round, guint config)
+{
+    return ((const Round *)ledger->rounds->pdata[round])->runs[config];
+}
+
+guint ledger_runs(const Ledger *ledger, guint config)
+{
+    guint count = 0;
+    for (guint round = 0; round < ledger->rounds->len; round++)
+        count += ledger_run(ledger, round, config) != NULL;
+    return count;
+}
+
+GArray *ledger_figures(const Ledger *ledger, guint config, FigureKind figure)
+{
+    GArray *values = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint round = 0; round < ledger->rounds->len; round++) {
+        const Run *run = ledger_run(ledger, round, config);
+        if (run && !isnan(run->figures[figure]))
+            g_array_append_val(values, run->figures[figure]);
+    }
+    return values;
+}
+
+static json_t *number_encode(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+static double number_decode(const json_t *number, double missing)
+{
+    return json_is_number(number) ? json_number_value(number) : missing;
+}
+
+static json_t *numbers_encode(const double *numbers, size_t count)
+{
+    while (count > 0 && isnan(numbers[count - 1]))
+        count--;
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, number_encode(numbers[i]));
+    return array;
+}
+
+static void numbers_decode(const json_t *array, double *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = number_decode(json_array_get(array, i), NAN);
+}
+
+static json_t *run_encode(const Run *run)
+{
+    if (!run)
+        return json_null();
+    return json_pack("{sf so so sb so}", "elapsed_s", run->elapsed_s, "figures",
+                     numbers_encode(run->figures, FIGURES_MAX), "lag_s", number_encode(run->lag_s),
+                     "unsettled", run->unsettled, "curve",
+                     numbers_encode(run->curve, CURVE_POINTS));
+}
+
+static Run *run_decode(json_t *object)
+{
+    Run run = {0};
+    json_t *figures = NULL, *lag = NULL, *curve = NULL;
+    int unsettled = 0;
+    if (json_unpack(object, "{sF so so sb so}", "elapsed_s", &run.elapsed_s, "figures", &figures,
+                    "lag_s", &lag, "unsettled", &unsettled, "curve", &curve) != 0)
+        return NULL;
+    numbers_decode(figures, run.figures, FIGURES_MAX);
+    numbers_decode(curve, run.curve, CURVE_POINTS);
+    run.lag_s = number_decode(lag, NAN);
+    run.unsettled = unsettled;
+    return g_memdup2(&run, sizeof run);
+}
+
+static json_t *observation_encode(guint config, const Observation *observation)
+{
+    json_t *methods = json_array();
+    for (guint i = 0; i < observation->methods->len; i++) {
+        const HotMethod *method = &g_array_index(observation->methods, HotMethod, i);
+        json_array_append_new(methods,
+                              json_pack("[s s f i o b]", method->id, method->name, method->share,
+                                        (int)method->tier, number_encode(method->optimised_s),
+                                        method->inlined));
+    }
+    /* A path need not be UTF-8. */
+    g_autofree char *runtime =
+        observation->runtime_path ? g_strescape(observation->runtime_path, NULL) : NULL;
+    return json_pack("{si sf so sf sI ss? so}", "observed", (int)config, "elapsed_s",
+                     observation->elapsed_s, "cost", number_encode(observation->cost), "stopped_s",
+                     observation->stopped_s, "samples", (json_int_t)observation->samples, "runtime",
+                     runtime, "methods", methods);
+}
+
+static bool method_decode(json_t *array, GArray *methods)
+{
+    const char *id = NULL, *name = NULL;
+    double share = 0;
+    int tier = 0, inlined = 0;
+    json_t *optimised = NULL;
+    if (json_unpack(array, "[s s F i o b]", &id, &name, &share, &tier, &optimised, &inlined) != 0 ||
+        tier < 0 || tier >= TIER_COUNT)
+        return false;
+    HotMethod method = {
+        g_strdup(id), g_strdup(name), share, (Tier)tier, number_decode(optimised, INFINITY),
+        inlined};
+    g_array_append_val(methods, method);
+    return true;
+}
+
+static bool ledger_read_observation(Ledger *ledger, json_t *object)
+{
+    g_autoptr(Observation) observation = observation_new();
+    json_t *cost = NULL, *runtime = NULL, *methods = NULL;
+    json_int_t samples = 0;
+    int config = 0;
+    if (json_unpack(object, "{si sF so sF sI so so}", "observed", &config, "elapsed_s",
+                    &observation->elapsed_s, "cost", &cost, "stopped_s", &observation->stopped_s,
+                    "samples", &samples, "runtime", &runtime, "methods", &methods) != 0 ||
+        config < 0 || (guint)config >= ledger->config_count || samples < 0)
+        return false;
+    for (size_t i = 0; i < json_array_size(methods); i++)
+        if (!method_decode(json_array_get(methods, i), observation->methods))
+            return false;
+    observation->cost = number_decode(cost, NAN);
+    observation->samples = (guint64)samples;
+    if (json_is_string(runtime) && !g_str_has_suffix(json_string_value(runtime), "\\"))
+        observation->runtime_path = g_strcompress(json_string_value(runtime));
+    g_ptr_array_add(ledger->observations[config], g_steal_pointer(&observation));
+    return true;
+}
+
+static bool ledger_read_round(Ledger *ledger, const json_t *runs)
+{
+    g_autoptr(Round) round = g_new0(Round, 1);
+    for (guint config = 0; config < ledger->config_count; config++)
+        round->runs[config] = run_decode(json_array_get(runs, config));
+    if (!round->runs[0] || json_array_size(runs) != ledger->config_count)
+        return false;
+    g_ptr_array_add(ledger->rounds, g_steal_pointer(&round));
+    return true;
+}
+
+bool ledger_read(Ledger *ledger, const char *document, size_t size)
+{
+    json_t *object = json_loadb(document, size, 0, NULL);
+    const json_t *runs = json_object_get(object, "round");
+    bool taken =
+        runs ? ledger_read_round(ledger, runs) : object && ledger_read_observation(ledger, object);
+    json_decref(object);
+    return taken;
+}
+
+gboolean ledger_attach(Ledger *ledger, Store *store, const char *key, const char *machine,
+                       gboolean fresh, GError **error)
+{
+    ledger->key = g_strconcat(LEDGER_FORMAT, key, NULL);
+    ledger->machine = g_strdup(machine);
+    if (!store_claim(store, ledger->key))
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "another jitscope is making this comparison in %s; wait for it to finish",
+                         store_folder(store));
+    ledger->store = store;
+    if (fresh && !store_runs_forget(store, ledger->key, machine, error))
+        return FALSE;
+    g_autoptr(GPtrArray) documents = store_runs_load(store, ledger->key, machine, error);
+    for (guint i = 0; documents && i < documents->len; i++)
+        if (!ledger_read(ledger, documents->pdata[i], strlen(documents->pdata[i])))
+            return error_set(error, JITSCOPE_ERROR_DAMAGED,
+                             "a run of this comparison in %s is damaged; --fresh measures it anew",
+                             store_folder(store));
+    return documents != NULL;
+}
+
+/* Takes over the document. */
+static gboolean ledger_write(Ledger *ledger, json_t *document, GError **error)
+{
+    char *text = json_dumps(document, JSON_COMPACT);
+    gboolean written = store_runs_append(ledger->store, ledger->key, ledger->machine, text, error);
+    free(text);
+    json_decref(document);
+    return written;
+}
+
+gboolean ledger_add_round(Ledger *ledger, Round *round, GError **error)
+{
+    g_ptr_array_add(ledger->rounds, round);
+    if (!ledger->store)
+        return TRUE;
+    json_t *runs = json_array();
+    for (guint config = 0; config < ledger->config_count; config++)
+        json_array_append_new(runs, run_encode(round->runs[config]));
+    return ledger_write(ledger, json_pack("{so}", "round", runs), error);
+}
+
+gboolean ledger_add_observation(Ledger *ledger, guint config, Observation *observation,
+                                GError **error)
+{
+    g_ptr_array_add(ledger->observations[config], observation);
+    return !ledger->store || ledger_write(ledger, observation_encode(config, observation), error);
+}
