@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/recording_options.h"
 #include "host/error.h"
+#include "report/browser.h"
 #include "report/json.h"
 #include "report/output.h"
 #include "report/profile.h"
@@ -15,12 +16,14 @@ typedef struct {
     char *csv;
     char *sort;
     int top;
+    char **path_maps;
 } Options;
 
 static void options_clear(Options *options)
 {
     g_free(options->csv);
     g_free(options->sort);
+    g_strfreev(options->path_maps);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -61,6 +64,23 @@ static gboolean report_write(const Options *options, const Summary *summary, Out
     return TRUE;
 }
 
+static gboolean report_browse(const Options *options, const Profile *profile,
+                              const SampleFilter *filter, bool by_total, GError **error)
+{
+    g_autoptr(Catalog) catalog = catalog_new();
+    for (char **rule = options->path_maps; rule && *rule; rule++)
+        if (!catalog_map_path(catalog, *rule, error))
+            return FALSE;
+    return browser_run(profile, filter, by_total, catalog, error);
+}
+
+/* Any option that shapes a printed form asks for that form. */
+static bool options_allow_browser(const Options *options)
+{
+    return !options->stdio && !options->json && !options->folded && !options->csv &&
+           options->top == DEFAULT_TOP;
+}
+
 static int report_run(const Command *command, char **arguments, GError **error)
 {
     g_auto(Options) options = {.top = DEFAULT_TOP};
@@ -76,6 +96,8 @@ static int report_run(const Command *command, char **arguments, GError **error)
          "Print folded stacks, for flame graph tools", NULL},
         {"csv", 0, 0, G_OPTION_ARG_FILENAME, &options.csv,
          "Write every method to this file; - for standard output", "FILE"},
+        {"path-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.path_maps,
+         "Look under TO for sources, PDBs and assemblies that were under FROM", "FROM=TO"},
         G_OPTION_ENTRY_NULL};
     const GOptionEntry *const tables[] = {recording_options_table(&input), table, NULL};
     g_auto(CommandLine) line = {0};
@@ -96,6 +118,9 @@ static int report_run(const Command *command, char **arguments, GError **error)
         error_set(error, JITSCOPE_ERROR_FAILED, "--sort total needs call stacks; record with -g");
         return EXIT_FAILURE;
     }
+    if (options_allow_browser(&options) && browser_is_possible())
+        return report_browse(&options, profile, &filter, by_total, error) ? EXIT_SUCCESS
+                                                                          : EXIT_FAILURE;
     g_autoptr(Summary) summary = summary_new(profile, &filter);
     summary_sort(summary, by_total);
     return report_write(&options, summary, csv, error) ? EXIT_SUCCESS : EXIT_FAILURE;

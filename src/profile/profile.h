@@ -85,8 +85,9 @@ typedef struct {
     uint64_t unload_time; /* PROFILE_FOREVER if it never went */
     uint64_t function_id; /* the runtime's FunctionID in that process; 0 for ReadyToRun code */
     uint64_t rejit_id;
-    uint64_t image_base; /* ReadyToRun: where the module was mapped, so start - image_base is an RVA */
-    guint index;         /* in Profile.code_versions */
+    uint64_t
+        image_base; /* ReadyToRun: where the module was mapped, so start - image_base is an RVA */
+    guint index;    /* in Profile.code_versions */
 
     const uint8_t *bytes;
     const CodeMapping *il_map; /* sorted by native offset */

@@ -19,7 +19,7 @@ typedef struct {
     uint64_t samples;
     uint64_t weight;
     uint64_t tier_weight[TIER_COUNT];
-    uint64_t total_weight;       /* with its callees; equals `weight` without stacks */
+    uint64_t total_weight;      /* with its callees; equals `weight` without stacks */
     const CodeVersion *hottest; /* NULL if it was only ever a caller */
 } MethodTally;
 
