@@ -44,6 +44,10 @@ static void jit_hook_once(void)
     } else if (!steer.layout->has_heuristic) {
         snprintf(steer.why_no_cse, REASON_SIZE,
                  "CSEs cannot be varied on .NET %s: that needs .NET 9 or later.", version);
+    } else if (!memory_read_pointer((uintptr_t)&steer.layout)) {
+        snprintf(steer.why_no_cse, REASON_SIZE,
+                 "CSEs cannot be varied, because a sandbox refuses process_vm_readv, by which the "
+                 "JIT's data is read safely.");
     } else if (!cse_hook(&steer.image)) {
         snprintf(steer.why_no_cse, REASON_SIZE,
                  "The CSE heuristic was not found in this build of the .NET %s JIT, so its CSEs "

@@ -39,17 +39,31 @@ static const char *token_name(MetadataImport *metadata, Token token)
     return clr_failed(metadata_get_name_from_token(metadata, token, &name)) ? NULL : name;
 }
 
-static void fields_gather(VariableNames *names, MetadataImport *metadata, FunctionId function)
+/* Adds the type's own fields, and returns its parent. */
+static ClassId fields_add(VariableNames *names, ClassId type)
 {
-    ClassId type = 0; /* stays 0 for code that instantiations share */
-    uint32_t count = 0, size;
-    if (clr_failed(clr_get_function_info(agent.info, function, &type, NULL, NULL)) || !type ||
-        clr_failed(
-            clr_get_class_layout(agent.info, type, names->fields, MAX_FIELDS, &count, &size)))
-        return;
-    names->field_count = count < MAX_FIELDS ? count : MAX_FIELDS;
-    for (uint32_t i = 0; i < names->field_count; i++)
-        names->field_names[i] = token_name(metadata, names->fields[i].token);
+    ModuleId module;
+    ClassId parent;
+    uint32_t count = 0, room = MAX_FIELDS - names->field_count, size;
+    if (clr_get_class_info2(agent.info, type, &module, NULL, &parent, 0, NULL, NULL) != S_OK ||
+        clr_failed(clr_get_class_layout(agent.info, type, names->fields + names->field_count, room,
+                                        &count, &size)))
+        return 0;
+    MetadataImport *metadata = count > 0 ? metadata_open(module) : NULL;
+    for (uint32_t i = 0; metadata && i < count && i < room; i++, names->field_count++)
+        names->field_names[names->field_count] =
+            token_name(metadata, names->fields[names->field_count].token);
+    com_release(metadata);
+    return count < room ? parent : 0;
+}
+
+static void fields_gather(VariableNames *names, FunctionId function)
+{
+    ClassId type = 0; /* may stay 0 for code that instantiations share */
+    uint32_t count;
+    clr_get_function_info2(agent.info, function, 0, &type, NULL, NULL, 0, &count, NULL);
+    while (type)
+        type = fields_add(names, type);
 }
 
 VariableNames *variable_names_gather(const Match *match)
@@ -64,7 +78,7 @@ VariableNames *variable_names_gather(const Match *match)
         names->parameters[i] = token_name(metadata, parameter);
     }
     if (names)
-        fields_gather(names, metadata, match->function);
+        fields_gather(names, match->function);
     com_release(metadata);
     return names;
 }

@@ -11,6 +11,8 @@ enum {
     LABEL_EXPRESSION_CHARACTERS = 70,
 };
 
+#define LOCAL_PREFIX "loc"
+
 /* Guesses for Decision.impact. The costliest CSE of a method gets the whole of its figure. */
 #define IMPACT_OF_CSE 0.5
 #define IMPACT_OF_INLINE 0.8
@@ -42,18 +44,44 @@ static void decision_locate(Decision *decision, const Offering *offering)
     decision->source = text ? g_strstrip(g_strdup(text)) : NULL;
 }
 
-static char *expression_readable(const CseReport *cse)
+/* The agent writes a local as "locN", for want of the PDB. */
+static char *locals_name(const CseReport *cse, const Offering *offering)
 {
-    g_autofree char *whole = g_utf8_make_valid(cse->expression, -1);
+    const Pdb *pdb = offering->module ? catalog_pdb(offering->module) : NULL;
+    GString *named = g_string_new(NULL);
+    for (const char *word = cse->expression; *word;) {
+        size_t length = MAX(strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"), 1);
+        uint32_t slot;
+        const char *name = NULL;
+        if (pdb && g_str_has_prefix(word, LOCAL_PREFIX) && length > strlen(LOCAL_PREFIX) &&
+            steering_number(word + strlen(LOCAL_PREFIX), 10, &slot) ==
+                length - strlen(LOCAL_PREFIX))
+            name = pdb_local_name(pdb, offering->report->token, (uint32_t)cse->il_offset, slot);
+        g_string_append_len(named, name ? name : word, name ? -1 : (gssize)length);
+        word += length;
+    }
+    return g_string_free(named, FALSE);
+}
+
+static char *expression_readable(const CseReport *cse, const Offering *offering)
+{
+    g_autofree char *named = locals_name(cse, offering);
+    g_autofree char *whole = g_utf8_make_valid(named, -1);
     if (g_utf8_strlen(whole, -1) <= LABEL_EXPRESSION_CHARACTERS)
         return g_steal_pointer(&whole);
     g_autofree char *start = g_utf8_substring(whole, 0, LABEL_EXPRESSION_CHARACTERS);
     return g_strconcat(start, "...", NULL);
 }
 
+static bool label_is_twin(const char *earlier, const GString *label)
+{
+    return g_str_has_prefix(earlier, label->str) &&
+           (!earlier[label->len] || g_str_has_prefix(earlier + label->len, " #"));
+}
+
 static void cse_describe(Decision *decision, const CseReport *cse, const Offering *offering)
 {
-    g_autofree char *expression = expression_readable(cse);
+    g_autofree char *expression = expression_readable(cse, offering);
     GString *label = g_string_new(decision->by_default ? "refuse CSE of " : "force CSE of ");
     g_string_append(label, expression);
     if (decision->file) {
@@ -67,7 +95,7 @@ static void cse_describe(Decision *decision, const CseReport *cse, const Offerin
     /* Labels identify variants to their readers, so twins are numbered. */
     guint twins = 0;
     for (guint i = 0; i < offering->offers->len; i++)
-        twins += g_str_has_prefix(((Decision *)offering->offers->pdata[i])->label, label->str);
+        twins += label_is_twin(((Decision *)offering->offers->pdata[i])->label, label);
     if (twins > 0)
         g_string_append_printf(label, " #%u", twins + 1);
     g_free(decision->label);

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# usage: fuzz/seeds_plan.sh OUTDIR
+# The example in the manual.
+set -euo pipefail
+awk '/^```/ { inside = /json/; next } inside' "$(dirname "$0")/../docs/plans.md" >"$1/manual"

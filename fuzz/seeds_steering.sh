@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# usage: fuzz/seeds_steering.sh OUTDIR
+# The rules and the variant of the manual's plan, and small reports.
+set -euo pipefail
+here=$(dirname "$0")
+bash "$here/seeds_plan.sh" "$1"
+"$here/../build/jitscope" run --plan "$1/manual" --print-env | sed -n 's/^JITSCOPE_PLAN=//p' |
+    tr -d '\n' >"$1/rules"
+cut -d, -f2- "$1/rules" | tr -d '\n' >"$1/variant"
+printf '1/method=%032d.06000001,cse:00000001=yes' 0 >"$1/trial"
+printf '10.0.1\0ab\0\0\0\0\1\0\0\0JitAlignLoops\0\0\1\0\0\0' >"$1/jit"
+# Empty fields, counts of two CSEs and two callees, and then room for them.
+{ head -c 31 /dev/zero; printf '\2\0\0\0\2\0\0\0'; head -c 200 /dev/zero; } >"$1/compilation"
