@@ -59,8 +59,9 @@ sealed class Kernels
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static int Mix(int value, int by)
     {
-        int first = Keep(value / by, 1);
-        return first + Keep(value / by, 2);
+        if (Keep(value / by, 1) < 0) return 0;
+        if (Keep(value / by, 2) < 0) return 1;
+        return 2;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -1,0 +1,138 @@
+"""Plans in real processes. The JIT's own listing shows whether Larger was inlined into Sum."""
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from steering import UNTIERED, trace
+
+LISTING = UNTIERED | {"DOTNET_JitDisasm": "Sum"}
+# a > b ? a : b, after its header; and the same with >=.
+LARGER_IL = bytes.fromhex("22 02 03 30 02 03 2a 02 2a")
+LARGER_CHANGED = bytes.fromhex("22 02 03 2f 02 03 2a 02 2a")
+
+
+@pytest.fixture(scope="module")
+def plan_for(dotnet, program):
+    def make(major=10, **changed):
+        (compiled,) = trace(dotnet(major), program("Workloads"), "Peaks.Sum", "peaks", 0.001)
+        entry = dict(zip(("assembly", "il", "runtime", "jit"), compiled.target.split(":")))
+        entry["changes"] = [{"change": compiled.offer("inline Peaks.Larger")}]
+        return json.dumps({"version": 1, "methods": [entry | changed]}, indent=2)
+    return make
+
+
+def run_peaks(jitscope, plan, dotnet, assembly, *options, **spawn):
+    (jitscope.folder / "plan.json").write_text(plan, newline="")
+    return jitscope("run", "--plan", "plan.json", *options, "--", dotnet, assembly, "peaks", 0.001,
+                    **{"env": LISTING} | spawn)
+
+
+def calls_larger(output):
+    assert "Peaks:Sum" in output
+    return "Peaks:Larger" in output
+
+
+def result(output):
+    return [line for line in output.splitlines() if line.startswith("result=")]
+
+
+@pytest.mark.parametrize("major", [8, 9, 10])
+def test_a_plan_changes_the_code_and_not_the_result(jitscope, dotnet, program, plan_for, major):
+    command = (dotnet(major), program("Workloads"))
+    planned = run_peaks(jitscope, plan_for(major), *command)
+    plain = run_peaks(jitscope, plan_for(major, changes=[]), *command)
+    assert calls_larger(planned.stdout) and not calls_larger(plain.stdout)
+    assert result(planned.stdout) == result(plain.stdout) != []
+    assert planned.stderr == ""
+
+
+def test_a_plan_works_for_an_ordinary_user(unprivileged, dotnet, program, plan_for):
+    plan = json.loads(plan_for())
+    plan["methods"][0]["changes"].append({"change": "knob:JitAlignLoops=0"})
+    text = "\ufeff" + json.dumps(plan, indent=2).replace("\n", "\r\n")
+    run = run_peaks(unprivileged, text, dotnet(), program("Workloads"), "--verbose")
+    assert calls_larger(run.stdout)
+    assert run.stderr.startswith("jitscope: Peaks.Sum: compiled as planned")
+
+
+def test_the_printed_variables_need_no_jitscope(jitscope, dotnet, program, plan_for):
+    moved = jitscope.folder / "it's here é"
+    moved.mkdir()
+    for file in (jitscope.binary, *jitscope.binary.parent.glob("*.so")):
+        shutil.copy(file, moved)
+    jitscope.binary = moved / "jitscope"
+    (jitscope.folder / "plan.json").write_text(plan_for())
+    variables = jitscope("run", "--plan", "plan.json", "--print-env").stdout
+    jitscope.binary.unlink()
+    script = f'set -a\n{variables}exec "$@" peaks 0.001'
+    output = subprocess.check_output(["sh", "-c", script, "sh", dotnet(), program("Workloads")],
+                                     env=os.environ | LISTING, text=True)
+    assert calls_larger(output)
+
+
+@pytest.mark.parametrize("changed, reason", [
+    ({"runtime": "9.0.4"}, "it was proved on .NET 9.0.4, and this is .NET 10."),
+    ({"jit": "0123"}, "another build of the .NET 10."),
+    ({"il": "Peaks.Sum@00000000"}, "the method's IL has changed"),
+    ({"il": "Peaks.Total@00000000"}, "Workloads.dll has no such method"),
+])
+def test_a_mismatch_is_skipped_with_one_warning(jitscope, dotnet, program, plan_for, changed,
+                                                reason):
+    run = run_peaks(jitscope, plan_for(**changed), dotnet(), program("Workloads"))
+    (warning,) = run.stderr.splitlines()
+    assert "skipped" in warning and reason in warning
+    assert not calls_larger(run.stdout) and result(run.stdout)
+
+
+def test_only_a_change_to_the_planned_methods_voids_the_plan(jitscope, dotnet, program, plan_for):
+    built = Path(program("Workloads"))
+    assembly = shutil.copytree(built.parent, jitscope.folder / "app") / built.name
+    image = built.read_bytes()
+
+    assembly.write_bytes(image.replace("batch_us".encode("utf-16le"), b"x\0" * 8))
+    run = run_peaks(jitscope, plan_for(), dotnet(), assembly)
+    assert calls_larger(run.stdout) and "xxxxxxxx=" in run.stdout
+
+    assert image.count(LARGER_IL) == 1
+    assembly.write_bytes(image.replace(LARGER_IL, LARGER_CHANGED))
+    run = run_peaks(jitscope, plan_for(), dotnet(), assembly)
+    assert run.stderr.count("the IL of Peaks.Larger has changed") == 1
+    assert not calls_larger(run.stdout)
+
+
+def test_a_damaged_variable_is_ignored(jitscope, dotnet, program, plan_for):
+    (jitscope.folder / "plan.json").write_text(plan_for())
+    run = jitscope("run", "--plan", "plan.json", "--", "env", "JITSCOPE_PLAN=2/new", dotnet(),
+                   program("Workloads"), "peaks", 0.001, env=LISTING)
+    assert run.stderr.count("another version of jitscope") == 1
+    assert not calls_larger(run.stdout)
+
+
+def test_streams_and_status_are_the_programs(jitscope, plan_for):
+    (jitscope.folder / "plan.json").write_text(plan_for())
+    with open(jitscope.folder / "plan.json") as given:
+        run = jitscope("run", "--plan", "plan.json", "--", "sh", "-c", "cat; echo e >&2; exit 7",
+                       stdin=given, status=7)
+    assert (run.stdout, run.stderr) == (plan_for(), "e\n")
+
+
+def test_bad_input_runs_nothing(jitscope, plan_for):
+    def refused(plan, command="echo", status=125, **options):
+        (jitscope.folder / "plan.json").write_text(plan)
+        run = jitscope("run", "--plan", "plan.json", "--", command, "ran", status=status, **options)
+        assert run.stdout == ""
+        return run.stderr
+
+    plan = plan_for()
+    assert 'plan.json:7: unknown key "runtme"' in refused(plan.replace("runtime", "runtme"))
+    assert "newer jitscope" in refused(plan.replace('"version": 1', '"version": 2'))
+    assert "cannot run nonesuch" in refused(plan, "nonesuch")
+    assert "EnableDiagnostics" in refused(plan, env={"DOTNET_EnableDiagnostics": "0"})
+    assert "profiler" in refused(plan, env={"CORECLR_ENABLE_PROFILING": "1",
+                                            "CORECLR_PROFILER": "{1}"})
+    assert "cannot read" in jitscope("run", "--plan", "none", "--", "true", status=125).stderr
+    jitscope("run", "--", "true", status=2)
+    jitscope("run", "--plan", "plan.json", status=2)
