@@ -88,8 +88,9 @@ Confirmation *exploration_add_confirmation(Exploration *exploration)
 
 static void text_replace(char **text, const char *replacement)
 {
-    g_autofree char *before = *text;
-    *text = g_strdup(replacement);
+    char *copy = g_strdup(replacement);
+    g_free(*text);
+    *text = copy;
 }
 
 void exploration_set_status(Exploration *exploration, Status status, const char *reason)

@@ -14,6 +14,7 @@ static const double OPTIMISM = 1.5;
 enum {
     LARGEST_BUNDLE = 6,
     MOST_ENUMERATED = 20,
+    LASTING_SLICES = 6,
     WANDER_ATTEMPTS = 60
 };
 
@@ -186,25 +187,29 @@ static Changes *enumerate(Proposer *proposer, double room)
 }
 
 /* Dropping a change is always worth a build, since the simpler variant may be as good. A decision
- * that was inert may wake up in another shape, but is asked last. */
-static double move_promise(const Proposer *proposer, const Changes *leader, guint move)
+ * that was inert may wake up beside others, but is asked last, and only of a leader that has
+ * lasted. */
+static double move_promise(const Proposer *proposer, const Changes *leader, gboolean lasting,
+                           guint move)
 {
     Belief effect = toggle_effect(proposer, leader, move);
     double promise = OPTIMISM * effect.deviation - effect.mean;
     if (changes_has(leader, move))
         return fmax(promise, WORTHWHILE_GAIN);
     if (is_inert(proposer, move))
-        return WORTHWHILE_GAIN;
+        return lasting ? WORTHWHILE_GAIN : 0;
     return promise + WORTHWHILE_GAIN * study_decision(proposer->evidence->study, move)->impact;
 }
 
 static Changes *climb(Proposer *proposer, const Changes *leader, const GArray *moves)
 {
+    const Code *code = evidence_code(proposer->evidence, model_leader(proposer->model));
+    gboolean lasting = proposer->evidence->goal == GOAL_SIZE || code->ratios->len >= LASTING_SLICES;
     Changes *best = NULL;
     double best_promise = 0;
     for (guint i = 0; i < moves->len; i++) {
         guint move = g_array_index(moves, guint, i);
-        double promise = move_promise(proposer, leader, move);
+        double promise = move_promise(proposer, leader, lasting, move);
         if (promise < WORTHWHILE_GAIN || promise <= best_promise)
             continue;
         Changes *wish = g_bytes_ref((Changes *)leader);

@@ -18,6 +18,9 @@ static const double NOMINEE_DEVIATIONS = 1.5;
 enum {
     NEW_IN_A_BLOCK = 4,
     NEW_WHILE_WANDERING = 3,
+    /* Many builds give no new code. After this many, what there is gets timed. */
+    BUILDS_FOR_A_BLOCK = 12,
+    FINAL_BLOCKS = 4,
     /* With time for fewer slices than this, none are spent on the report's sake until the end. */
     AMPLE_SLICES = 300,
     /* Wishes in a row that brought no new code, after which wandering is given up. */
@@ -120,10 +123,11 @@ static gboolean search_build_one(Search *search, double deadline, GError **error
 /* Builds until the block has its part of new codes. */
 static gboolean search_add_new(Search *search, Block *block, double deadline, GError **error)
 {
-    for (;;) {
+    for (guint builds = 0;; builds++) {
         guint limit = search->source == SOURCE_WANDER ? NEW_WHILE_WANDERING : NEW_IN_A_BLOCK;
         race_add_new(search->race, block, BLOCK_CODES);
-        if (block->count >= limit || search_time_left(search, deadline) <= 0)
+        if (block->count >= limit || builds == BUILDS_FOR_A_BLOCK ||
+            search_time_left(search, deadline) <= 0)
             return TRUE;
         if (!search_build_one(search, deadline, error))
             return FALSE;
@@ -149,9 +153,11 @@ static gboolean search_fill_block(Search *search, Block *block, double building_
     return TRUE;
 }
 
-static gboolean search_step_speed(Search *search, double building_ends, double deadline,
-                                  GError **error)
+static gboolean search_step_speed(Search *search, double seconds, double deadline, GError **error)
 {
+    double final_blocks = FINAL_BLOCKS * (BLOCK_CODES + 1) * slice_seconds(search);
+    double building_ends =
+        deadline - CLAMP(final_blocks, FINAL_RACE * seconds, 2 * FINAL_RACE * seconds);
     Block block = {0};
     if (!search_fill_block(search, &block, building_ends, deadline, error))
         return FALSE;
@@ -197,15 +203,13 @@ static void search_check_patience(Search *search)
 gboolean search_run(Search *search, double deadline, GError **error)
 {
     double seconds = search_time_left(search, deadline);
-    double building_ends = deadline - FINAL_RACE * seconds;
     if (search->patience == 0) {
         search->patience = PATIENCE * seconds;
         search->record_time = trials_now(search->trials);
     }
     while (!search->finished && search_time_left(search, deadline) > 0) {
-        if (!(search->goal == GOAL_SIZE
-                  ? search_step_size(search, deadline, error)
-                  : search_step_speed(search, building_ends, deadline, error)))
+        if (!(search->goal == GOAL_SIZE ? search_step_size(search, deadline, error)
+                                        : search_step_speed(search, seconds, deadline, error)))
             return FALSE;
         model_update(search->model);
         search_check_patience(search);
@@ -237,6 +241,14 @@ static double search_past_nominees(const Search *search, gboolean *nominated)
     return bar;
 }
 
+/* An outlier in a block's default flatters all of its codes, so one or two slices count for less.
+ */
+static double nominee_claim(const Search *search, guint code)
+{
+    guint slices = evidence_code(search->evidence, code)->ratios->len;
+    return model_claim(search->model, code) + (slices ? search->evidence->noise / slices : 0);
+}
+
 int search_nominee(const Search *search)
 {
     g_autofree gboolean *nominated = g_new0(gboolean, search->evidence->codes->len);
@@ -244,7 +256,7 @@ int search_nominee(const Search *search)
     int nominee = NO_EXPERIMENT;
     for (guint code = DEFAULT_CODE + 1; code < search->evidence->codes->len; code++) {
         Belief belief = model_code(search->model, code);
-        double claim = model_claim(search->model, code);
+        double claim = nominee_claim(search, code);
         if (nominated[code] || claim >= best || belief.mean > bar - least_gain(search) ||
             belief.mean + NOMINEE_DEVIATIONS * belief.deviation >= bar)
             continue;

@@ -9,8 +9,10 @@ enum {
     BEST_SHOWN = 5,
     HELPFUL_SHOWN = 4,
     HARMFUL_SHOWN = 5,
+    CHANGES_SHOWN = 3,
     CHANGES_WIDTH = 72,
-    RATIO_WIDTH = 23
+    RATIO_WIDTH = 21,
+    CHANGES_COLUMN = 51
 };
 
 static void print_line(FILE *out, TextStyle style, const char *indent, const char *text)
@@ -92,19 +94,36 @@ static gboolean lacks_all_cses(const MethodResult *method, const ExperimentResul
            changes_count(result->experiment->changes) == method->cses;
 }
 
+/* One to a line, in the table's last column. */
+static void print_changes_cell(FILE *out, const MethodResult *method,
+                               const ExperimentResult *result)
+{
+    guint count;
+    const guint *items = changes_items(result->experiment->changes, &count);
+    if (count == 0 || lacks_all_cses(method, result)) {
+        text_print(out, TEXT_PLAIN, count ? "refuse every CSE\n" : "default\n");
+        return;
+    }
+    for (guint i = 0; i < MIN(count, CHANGES_SHOWN); i++) {
+        g_autofree char *label =
+            text_fit(study_decision(method->study, items[i])->label, CHANGES_WIDTH);
+        text_print(out, TEXT_PLAIN, "%*s%s", i ? CHANGES_COLUMN : 0, i ? "+ " : "", label);
+        if (i + 1 == CHANGES_SHOWN && count > CHANGES_SHOWN)
+            text_print(out, TEXT_DIM, " + %u more", count - CHANGES_SHOWN);
+        fputc('\n', out);
+    }
+}
+
 static void print_row(FILE *out, const MethodResult *method, const ExperimentResult *result)
 {
     const Experiment *experiment = result->experiment;
     g_autofree char *ratio = ratio_text(result->ratio);
-    g_autofree char *changes = lacks_all_cses(method, result)
-                                   ? g_strdup("refuse every CSE")
-                                   : result_changes_text(method, result->index);
-    g_autofree char *fitted = text_fit(changes, CHANGES_WIDTH);
-    text_print(out, TEXT_PLAIN, "  %5u  ", result->index);
+    text_print(out, TEXT_PLAIN, "  %4u  ", result->index);
     text_print(out, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%-*s%c", RATIO_WIDTH, ratio,
                result->confirmed ? '*' : ' ');
-    text_print(out, TEXT_PLAIN, " %6u %6u %5u %9.4g  %s\n", result->slices, experiment->code_size,
-               experiment->num_cse, experiment->perf_score, fitted);
+    text_print(out, TEXT_PLAIN, " %6u %6u %4u  ", result->slices, experiment->code_size,
+               experiment->num_cse);
+    print_changes_cell(out, method, result);
 }
 
 /* By the upper bound, so that a lucky slice or two does not head the table. */
@@ -142,9 +161,9 @@ static GPtrArray *rows_to_show(const MethodResult *method)
 
 static void print_table_head(FILE *out, const MethodResult *method)
 {
-    text_print(out, TEXT_DIM, "  %5s  %-*s  %6s %6s %5s %9s  %s\n", "#", RATIO_WIDTH,
+    text_print(out, TEXT_DIM, "  %4s  %-*s  %6s %6s %4s  %s\n", "#", RATIO_WIDTH,
                method->evidence->goal == GOAL_SIZE ? "size" : "time [95% interval]", "slices",
-               "bytes", "CSEs", "PerfScore", "changes");
+               "bytes", "CSEs", "changes");
     print_row(out, method, result_experiment(method, DEFAULT_EXPERIMENT));
 }
 
@@ -168,8 +187,8 @@ static void print_effect(FILE *out, const Effect *effect, gboolean first)
         text_print(
             out, TEXT_DIM,
             "\n  The decisions that mattered most, each against the same variant without it:\n");
-    text_print(out, ratio_style(effect->ratio), "         %-*s", RATIO_WIDTH, ratio);
-    text_print(out, TEXT_PLAIN, "  %+5.0f bytes  %s\n", effect->size_change, label);
+    text_print(out, ratio_style(effect->ratio), "        %-*s", RATIO_WIDTH, ratio);
+    text_print(out, TEXT_PLAIN, "  %+12.0f bytes %s\n", effect->size_change, label);
 }
 
 static void print_effects(FILE *out, const GArray *effects)

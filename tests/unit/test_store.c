@@ -1,0 +1,341 @@
+/* Explorations in a store: resuming, merging, and the faults that must lose nothing. */
+#include "unit.h"
+
+#include "explore/journal.h"
+#include "host/scratch.h"
+#include "report/explore.h"
+#include "scripted.h"
+#include "store/query.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static Store *open_in(const Scratch *scratch, const char *name)
+{
+    g_autofree char *folder = scratch_file(scratch, name);
+    Store *store = store_open(folder, STORE_WRITE, NULL);
+    assert_non_null(store);
+    return store;
+}
+
+static gboolean try_explore(Store *store, const char *name, const char *machine, double budget,
+                            ExploreOutcome *outcome, GError **error)
+{
+    g_autofree Script *script = script_new(5, 1);
+    script->effects[5] = -0.08;
+    script->crashing = BIT(4);
+    ExploreOptions options = {.budget = budget, .family = 1};
+    return script_explore_into(store, script, name, machine, &options, outcome, error);
+}
+
+static ExploreOutcome explore(Store *store, const char *name, const char *machine, double budget)
+{
+    ExploreOutcome outcome;
+    assert_true(try_explore(store, name, machine, budget, &outcome, NULL));
+    return outcome;
+}
+
+static void render(FILE *out, Result *result)
+{
+    result_find_effects(result);
+    explore_csv_rows(out, result);
+    effects_csv_rows(out, result);
+    explore_print(out, result);
+}
+
+/* Every report of every exploration, in order of name. */
+static char *export_all(Store *store)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    g_autoptr(GArray) ids = journal_list(store, NULL, TRUE, NULL);
+    for (guint i = 0; i < ids->len; i++) {
+        g_autoptr(Result) result = result_load(store, g_array_index(ids, gint64, i), NULL);
+        assert_non_null(result);
+        render(out, result);
+    }
+    fclose(out);
+    return text;
+}
+
+static void assert_same_export(Store *store, const char *expected)
+{
+    g_autofree char *actual = export_all(store);
+    assert_string_equal(actual, expected);
+}
+
+static void execute(Store *store, const char *sql)
+{
+    store_begin(store, STORE_WRITE);
+    store_exec(store, g_intern_string(sql), "");
+    store_commit(store, NULL);
+}
+
+TEST(what_is_loaded_reports_as_what_was_saved)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) store = open_in(scratch, "file:stóre with spaces");
+    g_autofree Script *script = script_new(3, 2);
+    script->methods = 2;
+    script->effects[3] = -0.2;
+    script->crashing = BIT(4);
+    g_autoptr(Result) result = script_explore(script, GOAL_SPEED, 60, 1);
+    g_autofree char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    render(out, result);
+    fclose(out);
+    assert_true(journal_save(store, result->exploration, NULL));
+    assert_same_export(store, text);
+}
+
+TEST(a_rerun_measures_nothing_and_a_larger_budget_repeats_no_experiment)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) store = open_in(scratch, "store");
+    ExploreOutcome first = explore(store, "a", "here", 1);
+    g_autofree char *before = export_all(store);
+    assert_true(first.trials > 0);
+    assert_int_equal(explore(store, "a", "here", 1).trials, 0);
+    assert_same_export(store, before);
+
+    ExploreOutcome more = explore(store, "a", "here", 40);
+    assert_int_equal(more.id, first.id);
+    g_autoptr(Result) result = result_load(store, more.id, NULL);
+    const MethodResult *method = result_method(result, 0);
+    assert_int_equal(method->verdict, VERDICT_FASTER);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < method->experiments->len; i++)
+        assert_true(g_hash_table_add(seen, study_experiment(method->study, i)->variant));
+    assert_int_equal(explore(store, "a", "here", 20).trials, 0);
+}
+
+TEST(another_machine_never_resumes_but_can_find_the_result)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) store = open_in(scratch, "store");
+    ExploreOutcome there = explore(store, "a", "there", 1);
+    ExploreOptions options = {.budget = 1};
+    g_autofree char *key = explore_key("a", &options);
+    gint64 id;
+    gboolean done;
+    assert_true(explore_find(store, key, NULL, &options, &id, &done, NULL) && done);
+    assert_int_equal(id, there.id);
+    assert_true(explore_find(store, key, "here", &options, &id, &done, NULL) && !done);
+    assert_int_not_equal(explore(store, "a", "here", 2).id, there.id);
+}
+
+static MergeCounts merge(Store *store, const Store *other, const char *key)
+{
+    MergeCounts counts = {0};
+    assert_true(store_merge(store, store_folder(other), key, &counts, NULL));
+    return counts;
+}
+
+TEST(merged_shards_equal_one_store_and_merging_twice_changes_nothing)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) first = open_in(scratch, "first");
+    g_autoptr(Store) second = open_in(scratch, "second");
+    g_autoptr(Store) merged = open_in(scratch, "merged");
+    explore(first, "a", "one", 2);
+    explore(second, "b", "two", 20);
+    assert_true(store_runs_append(second, "key", "two", "{}", NULL));
+    g_autofree char *a = export_all(first), *b = export_all(second);
+    g_autofree char *both = g_strconcat(a, b, NULL);
+
+    assert_int_equal(merge(merged, second, NULL).runs, 1);
+    assert_int_equal(merge(merged, first, "another key").added, 0);
+    assert_int_equal(merge(merged, first, NULL).added, 1);
+    MergeCounts again = merge(merged, second, NULL);
+    assert_true(again.unchanged == 1 && again.added + again.updated + again.runs == 0);
+    assert_int_equal(merge(merged, merged, NULL).unchanged, 2);
+    assert_same_export(merged, both);
+
+    explore(first, "a", "one", 5);
+    assert_int_equal(merge(first, merged, NULL).updated, 0);
+    assert_int_equal(merge(merged, first, NULL).updated, 1);
+    g_autofree char *continued = export_all(first);
+    assert_same_export(merged, continued);
+}
+
+TEST(cached_runs_keep_their_order_and_their_machine)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) store = open_in(scratch, "store");
+    assert_true(store_runs_append(store, "k", "m", "z", NULL) &&
+                store_runs_append(store, "k", "m", "a", NULL) &&
+                store_runs_append(store, "k", "other", "b", NULL) &&
+                store_runs_forget(store, "k", "other", NULL));
+    g_autoptr(GPtrArray) runs = store_runs_load(store, "k", "m", NULL);
+    g_autoptr(GPtrArray) forgotten = store_runs_load(store, "k", "other", NULL);
+    assert_int_equal(runs->len, 2);
+    assert_string_equal(runs->pdata[0], "z");
+    assert_int_equal(forgotten->len, 0);
+}
+
+TEST(a_claim_keeps_others_out_until_it_ends)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) one = open_in(scratch, "store");
+    g_autoptr(Store) other = open_in(scratch, "store");
+    assert_true(store_claim(one, "a") && store_claim(other, "b"));
+    assert_false(store_claim(other, "a"));
+    store_release(one, "a");
+    assert_true(store_claim(other, "a"));
+}
+
+TEST(a_full_disk_is_an_error_that_loses_nothing_stored)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) store = open_in(scratch, "store");
+    explore(store, "a", "here", 20);
+    g_autofree char *before = export_all(store);
+
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    for (rlim_t room = 0; room < 100000; room += 24000) {
+        g_autoptr(GError) error = NULL;
+        ExploreOutcome outcome;
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max});
+        gboolean stored = try_explore(store, "b", "here", 20, &outcome, &error);
+        setrlimit(RLIMIT_FSIZE, &usual);
+        assert_false(stored);
+        assert_non_null(strstr(error->message, "disk space"));
+        assert_same_export(store, before);
+    }
+    assert_true(explore(store, "b", "here", 20).trials > 0);
+}
+
+TEST(a_kill_at_any_moment_keeps_every_finished_exploration)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint round = 0, finished = 0; round < 8; round++) {
+        int ends[2];
+        assert_int_equal(pipe(ends), 0);
+        pid_t child = fork();
+        for (Store *store = child ? NULL : open_in(scratch, "store"); store; finished++) {
+            g_autofree char *name = g_strdup_printf("%u", finished);
+            explore(store, name, "here", 1);
+            if (write(ends[1], "", 1) != 1)
+                _exit(1);
+        }
+        close(ends[1]);
+        char byte;
+        assert_int_equal(read(ends[0], &byte, 1), 1);
+        g_usleep(g_rand_int_range(random, 0, 30000));
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+        for (finished++; read(ends[0], &byte, 1) == 1;)
+            finished++;
+        close(ends[0]);
+
+        g_autoptr(Store) store = open_in(scratch, "store");
+        free(export_all(store));
+        for (guint i = 0; i < finished; i++) {
+            g_autofree char *name = g_strdup_printf("%u", i);
+            assert_int_equal(explore(store, name, "here", 1).trials, 0);
+        }
+    }
+}
+
+static void assert_refused(const char *folder, const char *reason)
+{
+    for (StoreAccess access = STORE_READ; access <= STORE_WRITE; access++) {
+        g_autoptr(GError) error = NULL;
+        assert_null(store_open(folder, access, &error));
+        assert_non_null(strstr(error->message, reason));
+    }
+}
+
+TEST(a_newer_store_and_a_foreign_file_are_refused)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autofree char *folder = scratch_file(scratch, "store");
+    g_autofree char *file = scratch_file(scratch, "store/results.sqlite");
+    g_autoptr(Store) store = open_in(scratch, "store");
+    execute(store, "PRAGMA user_version = 2");
+    assert_refused(folder, "newer jitscope");
+    execute(store, "PRAGMA application_id = 7");
+    assert_refused(folder, "not a jitscope store");
+    assert_true(g_file_set_contents(file, "Benchmark,Index,Mask,NumCse,CodeSize\n", -1, NULL));
+    assert_refused(folder, "not a store");
+}
+
+static char *random_damage(GRand *random)
+{
+    static const char *const cells[][2] = {
+        {"explorations", "family"},   {"explorations", "status"},
+        {"explorations", "goal"},     {"explorations", "unit"},
+        {"explorations", "spent"},    {"methods", "offered"},
+        {"methods", "name"},          {"methods", "share"},
+        {"decisions", "document"},    {"experiments", "experiment"},
+        {"experiments", "changes"},   {"experiments", "variant"},
+        {"experiments", "outcome"},   {"experiments", "code_hash"},
+        {"experiments", "code_size"}, {"experiments", "num_cse"},
+        {"slices", "block"},          {"slices", "experiment"},
+        {"slices", "cost"},           {"confirmations", "experiments"},
+        {"confirmations", "state"},   {"pairs", "variant_cost"},
+    };
+    static const char *const values[] = {"NULL",  "-1", "0",     "2",         "4000000000",
+                                         "1e308", "''", "'3 1'", "x'ff00fe'", "'{}'"};
+    const char *const *cell = cells[g_rand_int_range(random, 0, G_N_ELEMENTS(cells))];
+    if (g_rand_int_range(random, 0, 8) == 0)
+        return g_strdup_printf("DELETE FROM %s", cell[0]);
+    return g_strdup_printf("UPDATE OR IGNORE %s SET %s = %s WHERE unicode(%s) %% 3 != %d", cell[0],
+                           cell[1], values[g_rand_int_range(random, 0, G_N_ELEMENTS(values))],
+                           cell[1], g_rand_int_range(random, 0, 4));
+}
+
+TEST(damaged_rows_give_a_report_or_an_error_and_never_a_crash)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) sound = open_in(scratch, "sound");
+    g_autoptr(Store) store = open_in(scratch, "damaged");
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    FILE *out = fopen("/dev/null", "w");
+    guint refused = 0, rounds = 150;
+    explore(sound, "a", "here", 15);
+    for (guint round = 0; round < rounds; round++) {
+        g_autofree char *damage = random_damage(random);
+        g_autoptr(GError) error = NULL;
+        execute(store, "DELETE FROM explorations");
+        merge(store, sound, NULL);
+        execute(store, damage);
+        g_autoptr(Result) result = result_load(store, 1, &error);
+        assert_true(!result != !error);
+        refused += !result;
+        if (!result)
+            continue;
+        render(out, result);
+        json_decref(explore_json_benchmarks(result));
+        ExploreOutcome outcome;
+        assert_true(try_explore(store, "a", "here", 16, &outcome, NULL));
+    }
+    fclose(out);
+    assert_true(refused > 0 && refused < rounds);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_is_loaded_reports_as_what_was_saved),
+        cmocka_unit_test(a_rerun_measures_nothing_and_a_larger_budget_repeats_no_experiment),
+        cmocka_unit_test(another_machine_never_resumes_but_can_find_the_result),
+        cmocka_unit_test(merged_shards_equal_one_store_and_merging_twice_changes_nothing),
+        cmocka_unit_test(cached_runs_keep_their_order_and_their_machine),
+        cmocka_unit_test(a_claim_keeps_others_out_until_it_ends),
+        cmocka_unit_test(a_full_disk_is_an_error_that_loses_nothing_stored),
+        cmocka_unit_test(a_kill_at_any_moment_keeps_every_finished_exploration),
+        cmocka_unit_test(a_newer_store_and_a_foreign_file_are_refused),
+        cmocka_unit_test(damaged_rows_give_a_report_or_an_error_and_never_a_crash),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
