@@ -19,23 +19,35 @@ quietly() {
     output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
 }
 
-# Installs the missing packages that scripts/packages/ lists for the given purposes.
+# Installs the missing packages that scripts/packages/ lists for the given purposes. Of names
+# joined by a bar any one will do, and the first that the distribution has is taken.
 need_packages() {
-    local purposes wanted missing sudo=()
-    purposes=$(IFS='|'; echo "$*")
-    wanted=$(sed -nE "s/^($purposes): *//p" "$root"/scripts/packages/*.txt | tr ' ' '\n' | sort -u)
+    local purposes installed choices name missing=() chosen=() sudo=()
     if ! command -v dpkg-query >/dev/null; then
         say "not Debian or Ubuntu; assuming that what scripts/packages/ lists is installed"
         return
     fi
-    mapfile -t missing < <(comm -23 <(echo "$wanted") \
-        <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
+    purposes=$(IFS='|'; echo "$*")
+    installed=" $(dpkg-query -W -f '${db:Status-Status}:${Package} ')"
+    while read -r choices; do
+        for name in ${choices//|/ }; do
+            [[ $installed != *" installed:$name "* ]] || continue 2
+        done
+        missing+=("$choices")
+    done < <(sed -nE "s/^($purposes): *//p" "$root"/scripts/packages/*.txt | tr -s ' ' '\n' | sort -u)
     [ ${#missing[@]} -gt 0 ] || return 0
+
     say "installing ${missing[*]}"
     [ "$(id -u)" = 0 ] || sudo=(sudo)
     quietly "${sudo[@]}" apt-get update
+    for choices in "${missing[@]}"; do
+        for name in ${choices//|/ }; do
+            [ -z "$(apt-cache madison "$name")" ] || break
+        done
+        chosen+=("$name")
+    done
     quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
-        install -y --no-install-recommends "${missing[@]}"
+        install -y --no-install-recommends "${chosen[@]}"
 }
 
 # Installs a .NET 10 SDK into the cache if there is none, with Microsoft's own installer.
