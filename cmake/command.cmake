@@ -17,7 +17,7 @@ file(CONFIGURE OUTPUT ${generated}/commands.inc CONTENT "${command_list}")
 
 # Each file under web/ and data/ is compiled in; see src/host/embedded.h.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS web/* data/*)
-list(FILTER embedded EXCLUDE REGEX "/node_modules/|/\\.[^/]*$")
+list(FILTER embedded EXCLUDE REGEX "/\\.[^/]*$|\\.d\\.ts$|/tsconfig\\.json$")
 set(embedded_list "")
 foreach(file IN LISTS embedded)
   file(RELATIVE_PATH name ${CMAKE_SOURCE_DIR} ${file})
@@ -40,3 +40,6 @@ target_link_libraries(core PUBLIC PkgConfig::LIBS ${ZYDIS} ${PFM} -l:libstdc++.s
 
 add_executable(jitscope src/cli/main.c)
 target_link_libraries(jitscope PRIVATE core)
+# Under this name it is `jitscope objdump`, for perf's --objdump option.
+add_custom_command(TARGET jitscope POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink jitscope jitscope-objdump)

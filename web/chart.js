@@ -1,0 +1,93 @@
+// Axes, legends and interval bars.
+
+/** @typedef {{range: [number, number], title: string, format?: (value: number) => string}} Axis */
+/** @typedef {{ratio: number | null, ratio_low: number | null, ratio_high: number | null}} Ratio */
+
+/** Round values within a range. @param {[number, number]} range @param {number} most */
+function ticks([low, high], most) {
+  const power = 10 ** Math.floor(Math.log10((high - low) / most));
+  const step = power * ([1, 2, 5].find((factor) => (high - low) / (factor * power) <= most) ?? 10);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step + 0);
+}
+
+/** The range of these values with some room around it. @param {number[]} values @returns {[number, number]} */
+function padded(values) {
+  const [low, high] = extent(values);
+  const room = 0.08 * (high - low) || 0.02 * Math.abs(high) || 1;
+  return [low >= 0 ? Math.max(0, low - room) : low - room, high + room];
+}
+
+/**
+ * An empty chart, and the functions that turn values into its coordinates.
+ * @param {string} label
+ * @param {Axis} across
+ * @param {Axis} up
+ */
+function plot(label, across, up, { width = 640, height = 320, top = 12 } = {}) {
+  const [left, right, bottom] = [66, width - 16, height - 42];
+  /** @param {Axis} axis @param {number} from @param {number} to */
+  const scale = ({ range: [low, high] }, from, to) => (/** @type {number} */ value) =>
+    from + (to - from) * (value - low) / (high - low || 1);
+  const x = scale(across, left, right);
+  const y = scale(up, bottom, top);
+  const svg = s("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": label },
+    ticks(up.range, 6).flatMap((value) => [
+      s("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+      s("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, (up.format ?? figure)(value))]),
+    ticks(across.range, width / 70).flatMap((value) => [
+      s("line", { class: "grid", x1: x(value), x2: x(value), y1: bottom, y2: bottom + 5 }),
+      s("text", { x: x(value), y: bottom + 18, "text-anchor": "middle" }, (across.format ?? figure)(value))]),
+    s("text", { x: (left + right) / 2, y: height - 5, "text-anchor": "middle" }, across.title),
+    s("text", { transform: `translate(12 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, up.title));
+  return { svg, x, y, left, right, top, bottom };
+}
+
+/** @param {[string, string][]} entries Each a name and a colour. */
+function legend(entries) {
+  return h("div", { class: "legend" }, entries.map(([name, colour]) =>
+    h("span", {}, h("span", { class: "swatch", style: `background:${colour}` }), name)));
+}
+
+/** @param {number} value */
+function times(value) {
+  return `${value.toFixed(3)}×`;
+}
+
+/** @param {Ratio} row */
+function ratioText({ ratio, ratio_low: low, ratio_high: high }) {
+  if (ratio === null) return "not measured";
+  return low === null || high === null || low === high ? times(ratio)
+    : `${times(ratio)} (${low.toFixed(3)} to ${high.toFixed(3)})`;
+}
+
+/** The colour of an interval that excludes 1. @param {Ratio} row */
+function ratioTone(row) {
+  return (row.ratio_high ?? Infinity) < 1 ? "better" : (row.ratio_low ?? 0) > 1 ? "worse" : "faint";
+}
+
+/**
+ * Two columns for a table: each row's ratio in words, and as a bar on a shared logarithmic scale.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => Ratio} ratioOf
+ * @param {(row: Row) => string} toneOf
+ * @returns {Column<Row>[]}
+ */
+function ratioColumns(rows, ratioOf, toneOf = (row) => ratioTone(ratioOf(row))) {
+  const reach = 1.25 * Math.max(0.04, extent(rows.map((row) => Math.abs(Math.log(ratioOf(row).ratio || 1))))[1]);
+  /** @param {number} ratio */
+  const x = (ratio) => 120 + 120 * Math.max(-1, Math.min(1, Math.log(ratio) / reach));
+  /** @param {Row} row */
+  const bar = (row) => {
+    const { ratio, ratio_low: low, ratio_high: high } = ratioOf(row);
+    return ratio !== null && s("svg", { class: `interval ${toneOf(row)}`, "aria-hidden": "true" },
+      s("line", { class: "rule", x1: 120, x2: 120, y1: -4, y2: 22 }),
+      s("line", { class: "line", x1: x(low ?? 0), x2: x(high ?? Infinity), y1: 9, y2: 9 }),
+      s("circle", { class: "dot", cx: x(ratio), cy: 9, r: 4 }));
+  };
+  return [
+    { title: "Ratio (95% interval)", kind: "short", key: (row) => ratioOf(row).ratio, cell: (row) => ratioText(ratioOf(row)) },
+    { title: "← lower cost · higher cost →", kind: "short", cell: bar },
+  ];
+}

@@ -1,0 +1,80 @@
+// The fields that the pages read from the commands' --json documents, for the type checker.
+
+type Position = { file: string | null; line: number | null };
+
+interface ProfileMethod {
+  name: string; signature: string; kind: string; module: string | null;
+  share: number; total_share?: number; event_shares?: number[]; tiers: Record<string, number>;
+  versions?: { tier: string; compiled_s: number | null; share: number }[];
+}
+
+interface ProfileDocument {
+  conclusion: string; warnings: string[]; notes: string[]; command: string; cpu: string;
+  processes: { runtime: string }[]; stacks: boolean; start_s: number; end_s: number;
+  event: string; events: { name: string }[]; samples: number;
+  kinds: Record<string, number>; tiers: Record<string, number>; methods: ProfileMethod[];
+  timeline: { step_s: number; kinds: Record<string, number[]>; tiers: Record<string, number[]> };
+  call_tree: { parent: number; method: number; tier: string | null; total_share: number }[];
+}
+
+interface PhaseMethod { name: string; kind: string; share: number; tier: string | null; optimised_in: number | null }
+interface Phase { number: number; start_s: number; end_s: number; methods: PhaseMethod[] }
+interface PhasesDocument { conclusion: string; doubts: string[]; phases: Phase[]; stale: { name: string; reason: string }[] }
+
+interface ListedInstruction extends Position {
+  offset: number; text: string; target: string | null; share: number; frame: number;
+  il_offset: number | null; jump: number | null;
+}
+
+interface Listing {
+  tier: string; code_size: number; notes: string[]; inlinees: string[];
+  events: { samples: number; share: number }[];
+  frames: (Position & { name: string; parent: number | null })[];
+  loops: { header: number }[];
+  lines: { file: string; line: number; total_share: number; text: string | null }[];
+  instructions: ListedInstruction[];
+}
+
+interface Experiment extends Ratio {
+  index: number; changes: string[]; num_cse: number | null; code_size: number | null;
+  perf_score: number | null; cost: number | null; confirmed: boolean; pareto: boolean;
+  same_code_as: number | null; detail: string | null;
+}
+
+interface Effect extends Ratio {
+  change: string; source: string | null; hint: string | null; inert: boolean;
+  size_change: number | null; alone: number | null;
+}
+
+interface Benchmark {
+  name: string; status: string; reason: string | null; conclusion: string; doubts: string[]; seconds: number;
+  method: { name: string; tier: string; share: number } | null;
+  best: Ratio & { index: number; verdict: string; changes: string[]; hints: string[] };
+  default_cost?: number | null; perf_score_correlation?: number | null;
+  experiments: Experiment[]; effects: Effect[];
+}
+
+interface ExploreSummary {
+  conclusion: string;
+  combined: (Ratio & { name: string; verdict: string; methods: { name: string }[] })[];
+}
+
+interface CodeBody { steps: string; offsets: number[]; rows: number[] }
+interface Code { rows: [text: string, place: string | null, statement: string | null][]; bodies: Record<number, CodeBody> }
+
+interface Figure extends Ratio { median: number | null; verdict: string; values: (number | null)[] }
+
+interface Config extends Ratio {
+  name: string; benchmark: string; runs: number; verdict: string; error: string | null;
+  settings: Record<string, string>; figures: Record<string, Figure>; counters: Record<string, Figure>;
+  warmup: { time_s: number; value: number | null }[]; break_even_s: number | null;
+  methods: { name: string; before: number | null; after: number | null; note: string }[] | null;
+}
+
+interface Comparison {
+  name: string; status: string; conclusion: string; doubts: string[]; headline: string;
+  unit: string | null; higher_is_better: boolean; winner: string | null;
+  recommendation: { csproj: string[]; runtimeconfig: string[]; variables: string[]; note: string | null } | null;
+}
+
+interface CompareDocument { conclusion: string; doubts: string[]; configs: Config[]; benchmarks: Comparison[] }

@@ -1,0 +1,126 @@
+// Building blocks for every page. The scripts in this folder are joined into one, in one scope.
+// Users' text reaches the page only as text nodes and attribute values, never as markup.
+
+/** @typedef {Node | string | null | undefined | false} Child */
+/** @typedef {Record<string, string | number | undefined | ((event: any) => void)>} Attributes */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes Functions listen to the event of their name.
+ * @param {(Child | Child[])[]} children
+ */
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  for (const child of children.flat()) if (child) element.append(child);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+function h(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} K
+ * @param {K} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+function s(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** @param {Element} element @param {(Child | Child[])[]} children */
+function refill(element, ...children) {
+  element.replaceChildren();
+  fill(element, {}, children);
+}
+
+/**
+ * The page's data comes in named parts, each parsed only when it is asked for.
+ * @param {string} name
+ * @returns {any[]}
+ */
+function parts(name) {
+  const found = document.querySelectorAll(`script[data-part="${name}"]`);
+  return Array.from(found, (script) => JSON.parse(script.textContent ?? ""));
+}
+
+/** @param {Record<string, string | number>} place */
+function address(place) {
+  return `#${new URLSearchParams(Object.entries(place).map(([key, value]) => [key, String(value)]))}`;
+}
+
+/**
+ * Calls back now, and whenever a link changes the address.
+ * @param {(place: URLSearchParams) => void} show
+ */
+function followAddress(show) {
+  const update = () => show(new URLSearchParams(location.hash.slice(1)));
+  window.addEventListener("hashchange", update);
+  update();
+}
+
+/** @param {string} title @param {string | null} explanation @param {(Child | Child[])[]} children */
+function section(title, explanation, ...children) {
+  return h("section", { tabindex: -1 }, h("h2", {}, title),
+    explanation && h("p", { class: "faint" }, explanation), ...children);
+}
+
+/** @param {HTMLElement} target */
+function goTo(target) {
+  target.focus({ preventScroll: true });
+  target.scrollIntoView();
+}
+
+/** Shows these as the whole page, and lists its sections at the top. @param {Child[]} children */
+function showPage(...children) {
+  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  refill(main, children);
+  document.title = `${main.querySelector("h1")?.textContent} - jitscope`;
+  refill(/** @type {HTMLElement} */ (document.querySelector("nav")),
+    Array.from(main.querySelectorAll("section"), (target) =>
+      h("button", { click: () => goTo(target) }, target.querySelector("h2")?.textContent)));
+}
+
+/** @param {string[]} doubts */
+function doubtList(doubts) {
+  return doubts.length > 0 && h("ul", { class: "doubts", "aria-label": "Doubts" },
+    Array.from(new Set(doubts), (doubt) => h("li", {}, doubt)));
+}
+
+/** How each page begins. @param {string} conclusion @param {string[]} doubts @param {Child[]} facts */
+function lead(conclusion, doubts, facts) {
+  return h("div", {}, h("h1", {}, conclusion), doubtList(doubts),
+    h("p", { class: "faint" }, facts.filter(Boolean).flatMap((fact, i) => [i > 0 && " · ", fact])));
+}
+
+/** @param {number} share */
+function percent(share) {
+  return `${(100 * share).toFixed(share > 0 && share < 0.001 ? 2 : 1)}%`;
+}
+
+/** @param {number | null} value */
+function figure(value) {
+  return value === null ? "" : value.toLocaleString("en", Math.abs(value) >= 1000
+    ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
+}
+
+/** @param {string | null} path */
+function baseName(path) {
+  return path?.split(/[/\\]/).pop() ?? "";
+}
+
+/** @param {number[]} values @returns {[number, number]} */
+function extent(values) {
+  return [values.reduce((a, b) => Math.min(a, b), Infinity), values.reduce((a, b) => Math.max(a, b), -Infinity)];
+}

@@ -1,0 +1,109 @@
+// The page of `report --html` and `phases --html`.
+
+/** Gives each method a key that is its own, and readable in a link. @param {ProfileMethod[]} methods */
+function methodKeys(methods) {
+  /** @type {Map<string, number>} */
+  const uses = new Map();
+  return new Map(methods.map((method) => {
+    const count = (uses.get(method.name) ?? 0) + 1;
+    uses.set(method.name, count);
+    return [method, count === 1 ? method.name : `${method.name}~${count}`];
+  }));
+}
+
+/** @param {ProfileMethod} method */
+function methodSplit(method) {
+  return byCode({ tiers: method.tiers, kinds: { [method.kind]: method.share } }).sort((a, b) => b[1] - a[1]);
+}
+
+/** @param {ProfileDocument} profile @param {(method: ProfileMethod) => Child} linkTo */
+function methodTable(profile, linkTo) {
+  const hottest = extent(profile.methods.map((method) => method.share))[1];
+  /** @param {string} title @param {(method: ProfileMethod) => number} share @returns {Column<ProfileMethod>} */
+  const shareColumn = (title, share) => ({ title, kind: "number", descending: true, key: share, cell: (method) => percent(share(method)) });
+  /** @param {ProfileMethod} method */
+  const codeText = (method) => methodSplit(method).map(([name]) => name).join(", ") || method.kind;
+  return section("Methods", null, dataTable(profile.methods, [
+    shareColumn("Self", (method) => method.share),
+    profile.stacks && shareColumn("Total", (method) => method.total_share ?? 0),
+    ...profile.events.map((event, i) => event.name !== profile.event
+      && shareColumn(event.name, (method) => method.event_shares?.[i] ?? 0)),
+    {
+      title: "By tier", kind: "short",
+      cell: (method) => h("div", { class: "stack" }, methodSplit(method).map(([name, share]) =>
+        h("span", { title: `${name} ${percent(share)}`, style: `width:${100 * share / hottest}%;background:${codeColour(name)}` }))),
+    },
+    { title: "Method", key: (method) => method.name, cell: (method) => [linkTo(method), h("span", { class: "faint" }, method.signature)] },
+    { title: "Code", key: codeText, cell: codeText },
+    { title: "Module", kind: "short", key: (method) => baseName(method.module), cell: (method) => baseName(method.module) },
+  ], { page: 15, text: (method) => `${method.name} ${codeText(method)} ${baseName(method.module)}` }));
+}
+
+/** @param {PhasesDocument} phases @param {(name: string) => Child} linkByName */
+function phaseSection({ phases, stale }, linkByName) {
+  /** @param {PhaseMethod} method */
+  const describe = ({ name, share, tier, kind, optimised_in: phase }) => h("div", {}, `${percent(share)} `, linkByName(name),
+    h("span", { class: "faint" }, ` ${tier ?? kind}`, phase !== null && `, optimised in phase ${phase}`));
+  return section("Phases", null,
+    stale.map(({ name, reason }) => h("p", {}, h("span", { class: "worse" }, "Stale: "), linkByName(name), `. ${reason}`)),
+    dataTable(phases, [
+      { title: "Phase", kind: "number", cell: (phase) => String(phase.number) },
+      { title: "Seconds", kind: "short", cell: (phase) => `${phase.start_s.toFixed(2)} to ${phase.end_s.toFixed(2)}` },
+      { title: "Hot methods", cell: (phase) => phase.methods.slice(0, 5).map(describe) },
+    ]));
+}
+
+/** @param {Element} holder @param {ProfileMethod} method @param {Listing[]} listings */
+function showMethod(holder, method, listings) {
+  const body = h("div");
+  const buttons = listings.map((listing, i) => h("button", { click: () => choose(i) },
+    h("span", { class: "swatch", style: `background:${codeColour(listing.tier)}` }),
+    `${listing.tier} ${percent(listing.events[0]?.share ?? 0)}`));
+  /** @param {number} index */
+  function choose(index) {
+    buttons.forEach((button, i) => button.setAttribute("aria-pressed", String(i === index)));
+    const { view, showHot } = listingView(listings[index]);
+    refill(body, view);
+    showHot();
+  }
+  refill(holder, h("h3", {}, method.name, h("span", { class: "faint" }, method.signature)),
+    h("div", { class: "controls" }, buttons), body);
+  if (listings.length > 0) choose(0);
+  else body.append(method.kind === "managed"
+    ? "This page holds the code of the hottest methods only. `jitscope annotate` shows any method."
+    : "This is not managed code, so it has no listing.");
+}
+
+/** @param {boolean} phasesFirst */
+function profilePage(phasesFirst) {
+  const [/** @type {ProfileDocument} */ profile] = parts("profile");
+  const [/** @type {PhasesDocument} */ phases] = parts("phases");
+  const keys = methodKeys(profile.methods);
+  const byKey = new Map(Array.from(keys, ([method, key]) => [key, method]));
+  /** @param {ProfileMethod} method */
+  const addressOf = (method) => address({ method: keys.get(method) ?? "" });
+  const holder = h("div");
+  const code = section("Source and assembly", "Shares are of this code version. Orange arrows jump back.", holder);
+  /** @param {ProfileMethod} method */
+  const linkTo = (method) => h("a", { href: addressOf(method), click: () => goTo(code) }, method.name);
+  /** @param {string} name */
+  const linkByName = (name) => { const method = byKey.get(name); return method ? linkTo(method) : name; };
+
+  const overTime = [timeline(profile, phases.phases, addressOf),
+    (phasesFirst || phases.phases.length > 1) && phaseSection(phases, linkByName)];
+  const methods = [methodTable(profile, linkTo), code];
+  showPage(
+    lead(phasesFirst ? phases.conclusion : profile.conclusion,
+      [...(phasesFirst ? phases.doubts : []), ...profile.warnings, ...profile.notes],
+      [h("code", {}, profile.command), `${figure(profile.samples)} samples of ${profile.event} in ${figure(profile.end_s - profile.start_s)} s`,
+        ...new Set(profile.processes.map(({ runtime }) => `.NET ${runtime}`)), profile.cpu]),
+    ...(phasesFirst ? [...overTime, ...methods] : [...methods, ...overTime]), flameGraph(profile, linkTo));
+
+  const first = (phasesFirst && byKey.get(phases.stale[0]?.name)) || profile.methods.find(({ kind }) => kind === "managed");
+  followAddress((place) => {
+    const chosen = byKey.get(place.get("method") ?? "");
+    const method = chosen ?? first;
+    if (method) showMethod(holder, method, parts(`listing-${profile.methods.indexOf(method)}`));
+    if (chosen) goTo(code);
+  });
+}

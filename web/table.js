@@ -1,0 +1,63 @@
+// A table that sorts by any column, filters by text, and draws a page of rows at a time.
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => Child | Child[]} cell
+ * @property {(row: Row) => number | string | null} [key] What it sorts by; null comes last.
+ * @property {"number" | "short"} [kind]
+ * @property {boolean} [descending] The order that the first click gives.
+ */
+
+/** @param {number | string | null} a @param {number | string | null} b @param {number} direction */
+function compareKeys(a, b, direction) {
+  if (a === null || b === null) return Number(a === null) - Number(b === null);
+  return direction * (typeof a === "string" ? a.localeCompare(String(b)) : a - Number(b));
+}
+
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(Column<Row> | false)[]} wanted
+ * @param {{text?: (row: Row) => string, page?: number}} options With `text`, there is a filter.
+ */
+function dataTable(rows, wanted, { text, page = 25 } = {}) {
+  const columns = wanted.filter((column) => column !== false);
+  const sorted = [...rows];
+  const body = h("tbody");
+  const count = h("span", { class: "faint", "aria-live": "polite" });
+  let limit = page;
+  const more = h("button", { click: () => { limit *= 4; draw(); } }, "Show more");
+  const filter = h("input", {
+    type: "search", placeholder: "Filter (press /)", "aria-label": "Filter", input: () => draw(),
+  });
+
+  function draw() {
+    const needle = filter.value.toLowerCase();
+    const matching = text ? sorted.filter((row) => text(row).toLowerCase().includes(needle)) : sorted;
+    refill(body, matching.slice(0, limit).map((row) =>
+      h("tr", {}, columns.map((column) => h("td", { class: column.kind }, column.cell(row))))));
+    more.hidden = matching.length <= limit;
+    count.textContent = matching.length === 0 ? "Nothing matches."
+      : more.hidden ? "" : `${limit} of ${figure(matching.length)}`;
+  }
+
+  const headings = columns.map(({ title, key, kind, descending }) => {
+    const heading = h("th", { scope: "col", class: kind });
+    const sort = () => {
+      const before = heading.getAttribute("aria-sort");
+      const down = before ? before === "ascending" : descending;
+      for (const other of headings) other.removeAttribute("aria-sort");
+      heading.setAttribute("aria-sort", down ? "descending" : "ascending");
+      if (key) sorted.sort((a, b) => compareKeys(key(a), key(b), down ? -1 : 1));
+      draw();
+    };
+    heading.append(key ? h("button", { click: sort }, title) : title);
+    return heading;
+  });
+  draw();
+  return h("div", {}, text && h("div", { class: "controls" }, filter),
+    h("div", { class: "scroll" }, h("table", {}, h("thead", {}, h("tr", {}, headings)), body)),
+    h("div", { class: "controls" }, more, count));
+}
