@@ -24,6 +24,7 @@ if(JITSCOPE_CHECKS)
   include(cmake/checks.cmake)
 else()
   include(cmake/agent.cmake)
+  include(cmake/install.cmake)
 endif()
 
 if(JITSCOPE_DEVELOP)
