@@ -1,0 +1,56 @@
+#include "symbols/perf_map.h"
+
+#include <string.h>
+
+struct PerfMap {
+    char *text; /* cut into lines */
+    GHashTable *names;
+};
+
+/* Reads a number and the blanks that must follow it. */
+static gboolean read_field(char **at, uint64_t *value)
+{
+    if (!g_ascii_isxdigit(**at))
+        return FALSE;
+    *value = g_ascii_strtoull(*at, at, 16);
+    size_t blanks = strspn(*at, " \t");
+    *at += blanks;
+    return blanks > 0;
+}
+
+PerfMap *perf_map_parse(const char *text, size_t size)
+{
+    PerfMap *map = g_new0(PerfMap, 1);
+    map->text = g_string_free(g_string_new_len(text, (gssize)size), FALSE);
+    map->names = g_hash_table_new(NULL, NULL);
+    char *rest = NULL;
+    for (char *line = strtok_r(map->text, "\r\n", &rest); line;
+         line = strtok_r(NULL, "\r\n", &rest)) {
+        uint64_t address, length;
+        if (read_field(&line, &address) && read_field(&line, &length) && *line)
+            g_hash_table_insert(map->names, GSIZE_TO_POINTER(address), line);
+    }
+    return map;
+}
+
+PerfMap *perf_map_open(const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    if (!file)
+        return NULL;
+    return perf_map_parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+}
+
+void perf_map_free(PerfMap *map)
+{
+    if (!map)
+        return;
+    g_hash_table_unref(map->names);
+    g_free(map->text);
+    g_free(map);
+}
+
+const char *perf_map_name(const PerfMap *map, uint64_t address)
+{
+    return g_hash_table_lookup(map->names, GSIZE_TO_POINTER(address));
+}
