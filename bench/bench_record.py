@@ -83,7 +83,8 @@ def overheads(command: list[str], root: Path) -> tuple[float, float, float]:
 
 def perf_aftermath(command: list[str], folder: Path) -> Aftermath:
     perf_record(command, emptied(folder))
-    inject = run([*perf(folder), "inject", "--jit", "-i", "perf.data", "-o", "jit.data"], cwd=folder)
+    inject = run([*perf(folder), "inject", "--jit", "-i", "perf.data", "-o", "jit.data"],
+                 cwd=folder)
     seconds = seconds_since_stamp(folder)
     # Finding a method to name is not charged to perf.
     rows = run([*perf(folder), "report", "-i", "jit.data", "--stdio", "-q", "-F", "overhead,sym",

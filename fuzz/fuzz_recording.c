@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "profile/recording.h"
-#include "report/json.h"
 #include "report/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     SampleFilter filter = {.event = profile->events->len - 1, .iterations_only = size % 7 == 0};
     g_autoptr(Summary) summary = summary_new(profile, &filter);
-    g_autoptr(json_t) document = profile_json(summary);
-    g_autoptr(GPtrArray) found = tally_find_methods(summary->tally, profile, "a::b(");
+    json_decref(profile_json(summary));
+    g_ptr_array_unref(tally_find_methods(summary->tally, profile, "a::b("));
     FILE *out = fopen("/dev/null", "w");
     profile_print(out, summary, 0);
     profile_write_csv(out, summary);

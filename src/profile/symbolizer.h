@@ -12,4 +12,4 @@ Symbolizer *symbolizer_new(Profile *profile, RecordSink sink, bool name_kernel);
 void symbolizer_free(Symbolizer *symbolizer);
 
 /* Sends a record for each function of this RECORD_SAMPLE that the profile does not know yet. */
-void symbolizer_visit(Symbolizer *symbolizer, const Record *sample);
+void symbolizer_visit(Symbolizer *symbolizer, const Record *record);

@@ -165,7 +165,7 @@ def test_precompiled_code_is_named_without_its_files(jitscope, dotnet, program):
     shutil.copytree(Path(program("Sampled")).parent, home)
     jitscope("record", "-o", "é 1.rec", "--", dotnet(), home / "Sampled.dll", "sort", 0.8)
     shutil.rmtree(home)
-    rows = list(csv.DictReader(io.StringIO(jitscope("report", "-i", "é 1.rec", "--csv", "-").stdout)))
+    rows = csv.DictReader(io.StringIO(jitscope("report", "-i", "é 1.rec", "--csv", "-").stdout))
     hot = [row for row in rows if row["Method"].endswith("<int>.PickPivotAndPartition")]
     assert len(hot) == 1 and hot[0]["Module"].endswith("System.Private.CoreLib.dll")
     assert float(hot[0]["ReadyToRun"]) > 0
