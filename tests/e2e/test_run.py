@@ -17,7 +17,7 @@ LARGER_CHANGED = bytes.fromhex("22 02 03 2f 02 03 2a 02 2a")
 @pytest.fixture(scope="module")
 def plan_for(dotnet, program):
     def make(major=10, **changed):
-        (compiled,) = trace(dotnet(major), program("Workloads"), "Peaks.Sum", "peaks", 0.001)
+        (compiled,) = trace(dotnet(major), program("Workloads"), "Peaks.Sum", "peaks", 0.1)
         entry = dict(zip(("assembly", "il", "runtime", "jit"), compiled.target.split(":")))
         entry["changes"] = [{"change": compiled.offer("inline Peaks.Larger")}]
         return json.dumps({"version": 1, "methods": [entry | changed]}, indent=2)
@@ -26,7 +26,7 @@ def plan_for(dotnet, program):
 
 def run_peaks(jitscope, plan, dotnet, assembly, *options, **spawn):
     (jitscope.folder / "plan.json").write_text(plan, newline="")
-    return jitscope("run", "--plan", "plan.json", *options, "--", dotnet, assembly, "peaks", 0.001,
+    return jitscope("run", "--plan", "plan.json", *options, "--", dotnet, assembly, "peaks", 0.1,
                     **{"env": LISTING} | spawn)
 
 
@@ -67,7 +67,7 @@ def test_the_printed_variables_need_no_jitscope(jitscope, dotnet, program, plan_
     (jitscope.folder / "plan.json").write_text(plan_for())
     variables = jitscope("run", "--plan", "plan.json", "--print-env").stdout
     jitscope.binary.unlink()
-    script = f'set -a\n{variables}exec "$@" peaks 0.001'
+    script = f'set -a\n{variables}exec "$@" peaks 0.1'
     output = subprocess.check_output(["sh", "-c", script, "sh", dotnet(), program("Workloads")],
                                      env=os.environ | LISTING, text=True)
     assert calls_larger(output)
@@ -106,7 +106,7 @@ def test_only_a_change_to_the_planned_methods_voids_the_plan(jitscope, dotnet, p
 def test_a_damaged_variable_is_ignored(jitscope, dotnet, program, plan_for):
     (jitscope.folder / "plan.json").write_text(plan_for())
     run = jitscope("run", "--plan", "plan.json", "--", "env", "JITSCOPE_PLAN=2/new", dotnet(),
-                   program("Workloads"), "peaks", 0.001, env=LISTING)
+                   program("Workloads"), "peaks", 0.1, env=LISTING)
     assert run.stderr.count("another version of jitscope") == 1
     assert not calls_larger(run.stdout)
 

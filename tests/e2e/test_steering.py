@@ -68,7 +68,7 @@ def test_every_offer_applies_live_and_keeps_the_answers(dotnet, program, major, 
 @pytest.mark.parametrize("major", WITH_CSE)
 def test_a_fingerprint_holds_in_osr_and_tier1_code_under_live_pgo(dotnet, program, major):
     workloads = program("Workloads")
-    (untiered,) = trace(dotnet(major), workloads, "Stencil.Relax", "stencil", 0.001)
+    (untiered,) = trace(dotnet(major), workloads, "Stencil.Relax", "stencil", 0.1)
     change = untiered.offer("x * seed / (y + 3)")
     compilations = trace(dotnet(major), workloads, "Stencil.Relax", "stencil", 100,
                          variant="each", env=PROMPT)

@@ -67,9 +67,8 @@ sealed class Kernels
     [MethodImpl(MethodImplOptions.NoInlining)]
     public long Inlined(int value)
     {
-        long sum = Keep(value, 0);
-        sum += Mix(value, Scale);
-        return sum;
+        Keep(value, 0);
+        return Mix(value, Scale);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
