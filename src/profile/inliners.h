@@ -1,0 +1,25 @@
+/* Which methods were inlined into which optimised bodies, also where the runtime did not say.
+ *
+ * Code compiled before an attach has no inline tree. There, a callee is taken to be inlined if the
+ * IL calls it and the machine code does not. That errs towards too many, which for recompiling is
+ * the safe side. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef struct Inliners Inliners;
+
+/* The profile must not grow while this is in use. */
+Inliners *inliners_new(const Profile *profile);
+void inliners_free(Inliners *inliners);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inliners, inliners_free)
+
+/* The Methods in this body, at any depth, among those that the profile knows. Free the array. */
+GPtrArray *inliners_find_inlinees(Inliners *inliners, const CodeVersion *code);
+/* Whether the method's IL makes a call that PGO could guard. */
+bool inliners_has_virtual_call(Inliners *inliners, const Method *method);
+
+/* The body that the method's next call or loop would run: its newest, or NULL if it has none. */
+const CodeVersion *method_current_code(const Method *method);
+/* Whether they are one method in the source, whatever their instantiations. */
+bool method_same_definition(const Method *a, const Method *b);

@@ -1,0 +1,229 @@
+/* One visit: attach, sample, choose, ask, watch the new code arrive, and sample again. */
+#include "profile/reprofile.h"
+
+#include "host/clock.h"
+#include "host/error.h"
+#include "host/interrupt.h"
+#include "profile/inliners.h"
+#include "profile/recorder.h"
+#include "profile/reprofile_choice.h"
+#include "profile/stale.h"
+
+#include <string.h>
+
+enum {
+    FREQUENCY = 1999,
+    ENOUGH_SAMPLES = 600,
+    FEW_SAMPLES = 300,
+    MAX_STRETCH = 4, /* A mostly idle process is sampled this many times longer at most. */
+    ANSWER_SECONDS = 60,
+};
+
+typedef struct {
+    const ReprofileOptions *options;
+    Reprofile *result;
+    Target *target;
+    Recorder *recorder;
+    GArray *modules; /* ModuleMessage, without its path. */
+    bool is_ready, is_answered;
+    uint32_t status;
+    uint64_t asked_ns;
+    SampleFilter window; /* The one being sampled. */
+} Visit;
+
+static void visit_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
+{
+    Visit *visit = data;
+    const Message *message = &event->message;
+    if (event->kind != TARGET_MESSAGE)
+        return;
+    visit->is_ready |= message->type == MESSAGE_READY;
+    if (message->type == MESSAGE_MODULE)
+        g_array_append_val(visit->modules, message->module);
+    for (guint i = visit->modules->len; message->type == MESSAGE_MODULE_UNLOAD && i-- > 0;)
+        if (g_array_index(visit->modules, ModuleMessage, i).id == message->unload.id)
+            g_array_remove_index_fast(visit->modules, i);
+    if (message->type == MESSAGE_REJIT_DONE) {
+        visit->is_answered = true;
+        visit->status = message->rejit_done.status;
+    }
+}
+
+typedef bool Condition(Visit *visit);
+
+/* Runs until the condition holds or the time is up. False if the visit cannot go on. */
+static bool visit_wait(Visit *visit, Condition *condition, double seconds, GError **error)
+{
+    double deadline = clock_now_seconds() + seconds;
+    while (!(condition && condition(visit)) && clock_now_seconds() < deadline) {
+        bool finished = false;
+        if (!recorder_poll(visit->recorder, visit->target, &finished, error) ||
+            !interrupt_check(error))
+            return false;
+        if (finished)
+            return error_set(error, JITSCOPE_ERROR_FAILED, "process %d ended", visit->options->pid);
+    }
+    return true;
+}
+
+static bool visit_await(Visit *visit, Condition *condition, GError **error)
+{
+    return visit_wait(visit, condition, ANSWER_SECONDS, error) &&
+           (condition(visit) || error_set(error, JITSCOPE_ERROR_TIMEOUT,
+                                          "process %d did not answer within %d s. Is it stopped?",
+                                          visit->options->pid, ANSWER_SECONDS));
+}
+
+static bool is_ready(Visit *visit)
+{
+    return visit->is_ready;
+}
+
+static bool is_answered(Visit *visit)
+{
+    return visit->is_answered;
+}
+
+static guint window_samples(Visit *visit)
+{
+    const Profile *profile = recorder_profile(visit->recorder);
+    return profile->samples->len - profile_first_sample_at(profile, visit->window.from);
+}
+
+static bool has_enough_samples(Visit *visit)
+{
+    return window_samples(visit) >= ENOUGH_SAMPLES;
+}
+
+static bool window_sample(Visit *visit, GError **error)
+{
+    double seconds = visit->options->sample_seconds;
+    visit->window = (SampleFilter){.from = clock_now_ns()};
+    return visit_wait(visit, NULL, seconds, error) &&
+           visit_wait(visit, has_enough_samples, seconds * (MAX_STRETCH - 1), error);
+}
+
+/* An assembly can be loaded more than once, in several contexts. */
+static bool recompilation_request(Visit *visit, GError **error)
+{
+    const GArray *entries = visit->result->entries;
+    g_autoptr(GArray) methods = g_array_new(false, false, sizeof(RejitMethod));
+    for (guint i = 0; i < entries->len; i++) {
+        const Method *method = g_array_index(entries, ReprofileEntry, i).method;
+        for (guint j = 0; j < visit->modules->len; j++) {
+            const ModuleMessage *module = &g_array_index(visit->modules, ModuleMessage, j);
+            if (memcmp(module->mvid, method->module->mvid, MVID_SIZE) == 0)
+                g_array_append_vals(methods, &(RejitMethod){module->id, method->token}, 1);
+        }
+    }
+    visit->asked_ns = clock_now_ns();
+    target_send(visit->target, 0,
+                &(Message){MESSAGE_REJIT, .rejit = {1, methods->len, (RejitMethod *)methods->data}});
+    return visit_await(visit, is_answered, error) &&
+           (visit->status == 0 ||
+            error_set(error, JITSCOPE_ERROR_FAILED,
+                      "the runtime refused to recompile (0x%08x). It does so for emitted "
+                      "assemblies, and under a debugger or hot reload.",
+                      visit->status));
+}
+
+static void entry_update(ReprofileEntry *entry, uint64_t asked_ns)
+{
+    const CodeVersion *code = entry->after.code = method_current_code(entry->method);
+    uint64_t old_id = entry->before.code ? entry->before.code->rejit_id : 0;
+    if (!code || code->load_time < asked_ns || code->rejit_id == old_id) {
+        entry->outcome = OUTCOME_NOT_CALLED;
+    } else if (code->tier == TIER_1 || code->tier == TIER_FULL_OPTS || code->tier == TIER_MIN_OPTS) {
+        entry->outcome = OUTCOME_OPTIMISED;
+        entry->seconds = (double)(code->load_time - asked_ns) / NS_PER_SECOND;
+    } else {
+        entry->outcome = OUTCOME_WARMING;
+    }
+}
+
+/* A relative without samples may not be called for hours, so it is not waited for. */
+static bool all_are_optimised(Visit *visit)
+{
+    bool all = true;
+    for (guint i = 0; i < visit->result->entries->len; i++) {
+        ReprofileEntry *entry = &g_array_index(visit->result->entries, ReprofileEntry, i);
+        entry_update(entry, visit->asked_ns);
+        bool matters = entry->cause == CAUSE_NAMED || entry->before.share > 0;
+        all &= entry->outcome == OUTCOME_OPTIMISED || !matters;
+    }
+    return all;
+}
+
+static void outcomes_judge(Visit *visit)
+{
+    const Profile *profile = recorder_profile(visit->recorder);
+    g_autoptr(Tally) tally = tally_new(profile, &visit->window);
+    g_autoptr(GArray) stale = stale_find(profile, &visit->window);
+    for (guint i = 0; i < visit->result->entries->len; i++) {
+        ReprofileEntry *entry = &g_array_index(visit->result->entries, ReprofileEntry, i);
+        entry_update(entry, visit->asked_ns);
+        entry->after.share = reprofile_share(tally, entry->method);
+        for (guint j = 0; j < stale->len && entry->outcome == OUTCOME_OPTIMISED; j++)
+            if (g_array_index(stale, StaleMethod, j).code == entry->after.code)
+                entry->outcome = OUTCOME_STILL_STALE;
+    }
+}
+
+static bool visit_run(Visit *visit, GError **error)
+{
+    const ReprofileOptions *options = visit->options;
+    Reprofile *result = visit->result;
+    if (!visit_await(visit, is_ready, error) || !window_sample(visit, error))
+        return false;
+    result->samples = window_samples(visit);
+    if (!*options->patterns && result->samples < FEW_SAMPLES)
+        g_ptr_array_add(result->notes,
+                        g_strdup("The process was nearly idle, so a stale method could have been "
+                                 "missed. Try under load, or with a larger --seconds."));
+    if (!reprofile_choose(recorder_profile(visit->recorder), &visit->window, options->patterns,
+                          result->entries, error))
+        return false;
+    if (options->dry_run || result->entries->len == 0)
+        return true;
+    if (!recompilation_request(visit, error) ||
+        !visit_wait(visit, all_are_optimised, options->wait_seconds, error) ||
+        !window_sample(visit, error))
+        return false;
+    outcomes_judge(visit);
+    return true;
+}
+
+static void entry_clear(gpointer entry)
+{
+    g_free(((ReprofileEntry *)entry)->reason);
+}
+
+Reprofile *reprofile_run(const ReprofileOptions *options, GError **error)
+{
+    g_autoptr(Reprofile) result = g_new(Reprofile, 1);
+    *result = (Reprofile){options->pid, options->dry_run,
+                          .entries = g_array_new(false, false, sizeof(ReprofileEntry)),
+                          .notes = g_ptr_array_new_with_free_func(g_free)};
+    g_array_set_clear_func(result->entries, entry_clear);
+    g_autoptr(GArray) modules = g_array_new(false, false, sizeof(ModuleMessage));
+    g_autoptr(Target) target = NULL;
+    g_autoptr(Recorder) recorder = recorder_new(&(RecorderOptions){.frequency = FREQUENCY}, error);
+    if (!recorder || !(target = target_attach(options->pid, WATCH_CODE | WATCH_DETAIL, error)) ||
+        !recorder_start(recorder, target, error))
+        return NULL;
+    Visit visit = {options, result, target, recorder, modules};
+    target_subscribe(target, visit_listen, &visit);
+    if (!visit_run(&visit, error) || !(result->profile = recorder_finish(recorder, error)))
+        return NULL;
+    return g_steal_pointer(&result);
+}
+
+void reprofile_free(Reprofile *reprofile)
+{
+    if (!reprofile)
+        return;
+    g_array_unref(reprofile->entries);
+    g_ptr_array_unref(reprofile->notes);
+    profile_free(reprofile->profile);
+    g_free(reprofile);
+}
