@@ -2,10 +2,12 @@
  * store. */
 #include "cli/command.h"
 #include "cli/explore_outputs.h"
+#include "cli/explore_slurm.h"
 #include "cli/progress.h"
 #include "cli/subject_options.h"
 #include "explore/explore.h"
 #include "explore/shard.h"
+#include "explore/slurm_queue.h"
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "measure/lab.h"
@@ -22,7 +24,8 @@ typedef struct {
     double budget, threshold, timeout;
     int top;
     gint64 seed;
-    gboolean fresh, show_output;
+    gboolean fresh, show_output, slurm;
+    char **slurm_args;
 } Flags;
 
 static void flags_clear(Flags *flags)
@@ -32,6 +35,7 @@ static void flags_clear(Flags *flags)
     g_free(flags->method);
     g_free(flags->store);
     g_free(flags->shard);
+    g_strfreev(flags->slurm_args);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
@@ -73,6 +77,10 @@ static GOptionEntry *flags_table(Flags *flags)
          "Copy the program's output to standard error", NULL},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &flags->shard, "Explore only part I of N of the suite",
          "I/N"},
+        {"slurm", 0, 0, G_OPTION_ARG_NONE, &flags->slurm,
+         "Explore each benchmark as a Slurm job, on a node of its own", NULL},
+        {"slurm-arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->slurm_args,
+         "Pass an option to sbatch, as in --slurm-arg=--partition=quiet; may be repeated", "ARG"},
         G_OPTION_ENTRY_NULL};
     return g_memdup2(table, sizeof table);
 }
@@ -96,6 +104,14 @@ static const char *flags_fault(const Flags *flags, const SubjectOptions *subject
         return "--store takes a folder";
     if (flags->shard && !subject->bdn)
         return "--shard splits a suite, so it needs --bdn";
+    if (flags->slurm && !subject->bdn)
+        return "--slurm spreads a suite over a cluster, so it needs --bdn";
+    if (flags->slurm && flags->shard)
+        return "--slurm splits the suite by itself, so it takes no --shard";
+    if (flags->slurm && flags->show_output)
+        return "--show-output cannot show what runs on other machines, so it takes no --slurm";
+    if (flags->slurm_args && !flags->slurm)
+        return "--slurm-arg needs --slurm";
     return NULL;
 }
 
@@ -210,13 +226,18 @@ static gboolean explore_all(const Flags *flags, SubjectOptions *subject, const c
     Shard shard = {1, 1};
     if (!options_from_flags(&options, flags, subject, error) ||
         !subject_options_check(subject, program, error) ||
-        (flags->shard && !shard_parse(flags->shard, &shard, error)))
+        (flags->shard && !shard_parse(flags->shard, &shard, error)) ||
+        (flags->slurm && !queue_check(error)))
         return FALSE;
     interrupt_catch();
     if (!explore_outputs_open(outputs, error))
         return FALSE;
     g_autoptr(Store) store =
         store_open(flags->store ? flags->store : STORE_DEFAULT_FOLDER, STORE_WRITE, error);
+    /* The store is what a cluster shares. */
+    g_autofree char *suites =
+        store && flags->slurm ? g_build_filename(store_folder(store), "suites", NULL) : NULL;
+    subject->suites_folder = suites;
     g_autoptr(GPtrArray) subjects = store ? subject_options_load(subject, program, error) : NULL;
     if (!subjects)
         return FALSE;
@@ -226,7 +247,9 @@ static gboolean explore_all(const Flags *flags, SubjectOptions *subject, const c
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
     guint trials = 0;
     SuiteTally tally = {0};
-    return explore_here(store, subjects, flags, &options, ids, &trials, error) &&
+    SlurmFlags slurm = {flags->vary, flags->timeout, (const char *const *)flags->slurm_args};
+    return (flags->slurm ? explore_on_slurm(store, subjects, &slurm, &options, ids, &trials, error)
+                         : explore_here(store, subjects, flags, &options, ids, &trials, error)) &&
            explore_outputs_write(outputs, store, ids, trials, &tally, error) &&
            refuse_failures(store, ids, &tally, error);
 }
@@ -268,6 +291,7 @@ const Command command_explore = {
     .examples =
         "  jitscope explore --metric 'batch_us=([0-9.]+)' -- dotnet Workloads.dll peaks 60\n"
         "  jitscope explore --bdn Benchmarks.csproj --filter '*Stencil*' --csv results.csv\n"
+        "  jitscope explore --bdn Benchmarks.csproj --slurm --slurm-arg=--partition=quiet\n"
         "  jitscope explore --goal size --plan plan.json -- dotnet app.dll\n",
     .run = explore_command,
 };

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "explore/confirm.h"
+#include "explore/journal.h"
 #include "explore/slurm_queue.h"
 #include "explore/slurm_spool.h"
 #include "host/clock.h"
@@ -29,12 +31,12 @@ typedef struct {
     const Subject *subject;
     char *key;
     TaskState state;
-    gboolean has_work; /* the store has a start that the task can continue */
+    JournalEntry stored; /* its latest exploration, which a task continues */
+    guint trials;        /* in that exploration */
     guint attempts;
     char *job;      /* "JOB_TASK", of the latest attempt */
     char *folder;   /* likewise */
     double seen_at; /* when Slurm last showed it pending or running */
-    char *failure;
 } Task;
 
 typedef struct {
@@ -44,6 +46,7 @@ typedef struct {
     guint count;
     guint arrays; /* submitted so far */
     guint array_limit;
+    guint trials;       /* that tasks have brought */
     double answered_at; /* by squeue */
 } Cluster;
 
@@ -53,7 +56,6 @@ static void cluster_clear(Cluster *cluster)
         g_free(cluster->tasks[i].key);
         g_free(cluster->tasks[i].job);
         g_free(cluster->tasks[i].folder);
-        g_free(cluster->tasks[i].failure);
     }
     g_free(cluster->tasks);
     spool_free(cluster->spool);
@@ -68,13 +70,22 @@ static guint count_tasks(const Cluster *cluster, TaskState state)
     return count;
 }
 
-static gboolean look_up(const Cluster *cluster, Task *task, gboolean *done, GError **error)
+/* `reopened` says that a stored winner needs more evidence, now that it is one of more benchmarks.
+ */
+static gboolean look_up(const Cluster *cluster, Task *task, gboolean *reopened, GError **error)
 {
-    gint64 id;
-    if (!explore_find(cluster->request->store, task->key, NULL, cluster->request->options, &id,
-                      done, error))
+    Store *store = cluster->request->store;
+    *reopened = FALSE;
+    if (!journal_find(store, task->key, NULL, &task->stored, error))
         return FALSE;
-    task->has_work = id != 0;
+    if (!task->stored.id)
+        return TRUE;
+    g_autoptr(Exploration) exploration =
+        journal_load(store, task->stored.id, JOURNAL_TO_REPORT, error);
+    if (!exploration)
+        return FALSE;
+    task->trials = exploration->trials;
+    *reopened = exploration_widen_family(exploration, cluster->count);
     return TRUE;
 }
 
@@ -85,12 +96,14 @@ static gboolean plan_tasks(Cluster *cluster, GError **error)
     cluster->tasks = g_new0(Task, cluster->count);
     for (guint i = 0; i < cluster->count; i++) {
         Task *task = &cluster->tasks[i];
-        gboolean done = FALSE;
+        gboolean done, reopened;
+        gint64 id;
         task->subject = request->subjects->pdata[i];
         task->key = explore_key(task->subject->key, request->options);
-        if (!request->options->fresh && !look_up(cluster, task, &done, error))
+        if (!explore_find(request->store, task->key, NULL, request->options, &id, &done, error) ||
+            !look_up(cluster, task, &reopened, error))
             return FALSE;
-        task->state = done ? TASK_FINISHED : TASK_WAITING;
+        task->state = done && !reopened ? TASK_FINISHED : TASK_WAITING;
     }
     return TRUE;
 }
@@ -120,7 +133,7 @@ static gboolean submit_waiting(Cluster *cluster, GError **error)
         if (task->state != TASK_WAITING)
             continue;
         g_autofree char *shard = g_strdup_printf("%u/%u", i + 1, cluster->count);
-        gboolean resumes = task->has_work && !cluster->request->options->fresh;
+        gboolean resumes = task->stored.id && !cluster->request->options->fresh;
         g_free(task->folder);
         task->folder = g_strdup_printf("%s/%u", folder, chosen->len);
         if (!interrupt_check(error) || !spool_task_prepare(cluster->spool, task->folder, shard,
@@ -141,40 +154,57 @@ static gboolean submit_waiting(Cluster *cluster, GError **error)
     return job != NULL;
 }
 
-static void lose(const Cluster *cluster, Task *task, const char *how)
+/* As after a failure on one machine, what was measured stays, and the next run continues it. */
+static gboolean give_up(const Cluster *cluster, Task *task, const char *how, GError **error)
 {
     const SlurmRequest *request = cluster->request;
-    if (task->attempts < ATTEMPTS) {
-        g_autofree char *text = g_strdup_printf("Slurm task %s (%s) %s; trying again", task->job,
-                                                task->subject->name, how);
-        request->say(text, request->data);
-        task->state = TASK_WAITING;
-        return;
-    }
     g_autofree char *log = spool_task_log(task->folder);
-    task->failure = g_strdup_printf(
+    g_autofree char *reason = g_strdup_printf(
         "%d Slurm tasks brought no result. The last, %s, %s. %s%s", ATTEMPTS, task->job, how,
         log ? "Its output ended with:\n"
-            : "It wrote no log: the store's folder must be shared with every node, at one path",
+            : "It wrote no log: every node must have the store's folder, at the same path",
         log ? log : "");
+    g_autoptr(Exploration) exploration =
+        task->stored.id ? journal_load(request->store, task->stored.id, JOURNAL_TO_RESUME, error)
+                        : exploration_new(task->key, "no Slurm node", task->subject->name,
+                                          request->options->goal);
+    if (!exploration)
+        return FALSE;
+    exploration_set_status(exploration, STATUS_FAILED, reason);
+    gboolean saved = journal_save(request->store, exploration, error);
+    task->stored.id = exploration->id;
     task->state = TASK_FINISHED;
+    return saved;
+}
+
+static gboolean lose(const Cluster *cluster, Task *task, const char *how, GError **error)
+{
+    if (task->attempts == ATTEMPTS)
+        return give_up(cluster, task, how, error);
+    g_autofree char *text =
+        g_strdup_printf("Slurm task %s (%s) %s; trying again", task->job, task->subject->name, how);
+    cluster->request->say(text, cluster->request->data);
+    task->state = TASK_WAITING;
+    return TRUE;
 }
 
 /* A benchmark that failed is a result like any other. A task that was stopped, by a time limit say,
  * is continued by the next. */
 static gboolean collect(Cluster *cluster, Task *task, int status, GError **error)
 {
-    gboolean done;
+    Task before = *task;
+    gboolean reopened;
     if (!spool_task_merge(cluster->spool, task->folder, error) ||
-        !look_up(cluster, task, &done, error))
+        !look_up(cluster, task, &reopened, error))
         return FALSE;
-    if (task->has_work && (status == EXIT_SUCCESS || status == EXIT_FAILURE)) {
+    cluster->trials += task->trials - (task->stored.id == before.stored.id ? before.trials : 0);
+    if (task->stored.id &&
+        status == (task->stored.status == STATUS_FAILED ? EXIT_FAILURE : EXIT_SUCCESS)) {
         task->state = TASK_FINISHED;
         return TRUE;
     }
     g_autofree char *how = g_strdup_printf("ended with status %d", status);
-    lose(cluster, task, how);
-    return TRUE;
+    return lose(cluster, task, how, error);
 }
 
 static gboolean follow(Cluster *cluster, Task *task, const QueueEntry *entry, GError **error)
@@ -183,16 +213,14 @@ static gboolean follow(Cluster *cluster, Task *task, const QueueEntry *entry, GE
     int status;
     if (state != QUEUE_PENDING && spool_task_ended(task->folder, &status))
         return collect(cluster, task, status, error);
-
-    if (state == QUEUE_PENDING || state == QUEUE_RUNNING) {
-        task->seen_at = clock_now_seconds();
-    } else if (state == QUEUE_LOST) {
+    if (state == QUEUE_LOST) {
         g_autofree char *how = g_strdup_printf("ended as %s", entry->state_name);
-        lose(cluster, task, how);
-    } else if (clock_now_seconds() - task->seen_at > RESULT_DELAY_SECONDS) {
-        lose(cluster, task, "left the queue with no result");
+        return lose(cluster, task, how, error);
     }
-    return TRUE;
+    if (state == QUEUE_PENDING || state == QUEUE_RUNNING)
+        task->seen_at = clock_now_seconds();
+    return clock_now_seconds() - task->seen_at < RESULT_DELAY_SECONDS ||
+           lose(cluster, task, "left the queue with no result", error);
 }
 
 static gboolean poll_queue(Cluster *cluster, GError **error)
@@ -249,11 +277,11 @@ static gboolean run_tasks(Cluster *cluster, GError **error)
     return TRUE;
 }
 
-GPtrArray *slurm_explore(const SlurmRequest *request, GError **error)
+gboolean slurm_explore(const SlurmRequest *request, GArray *ids, guint *trials, GError **error)
 {
     g_auto(Cluster) cluster = {.request = request};
-    if (!queue_check(error) || !(cluster.spool = spool_new(request->store, error)))
-        return NULL;
+    if (!(cluster.spool = spool_new(request->store, error)))
+        return FALSE;
     gboolean ran = plan_tasks(&cluster, error) && run_tasks(&cluster, error);
     if (!ran && count_tasks(&cluster, TASK_SUBMITTED) > 0)
         request->say("Cancelling the Slurm jobs, and keeping what they have measured",
@@ -262,10 +290,8 @@ GPtrArray *slurm_explore(const SlurmRequest *request, GError **error)
     g_autoptr(GError) unclosed = NULL;
     if (!spool_close(cluster.spool, &unclosed))
         request->say(unclosed->message, request->data);
-    if (!ran)
-        return NULL;
-    GPtrArray *failures = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < cluster.count; i++)
-        g_ptr_array_add(failures, g_steal_pointer(&cluster.tasks[i].failure));
-    return failures;
+    for (guint i = 0; ran && i < cluster.count; i++)
+        g_array_append_val(ids, cluster.tasks[i].stored.id);
+    *trials += cluster.trials;
+    return ran;
 }

@@ -21,7 +21,8 @@ typedef struct {
     void *data;
 } SlurmRequest;
 
-/* Explores every subject that the store does not have in full, from whichever machine. Returns an
- * entry (char *) for each subject: NULL, or why no task brought its result. On any error, Ctrl-C
- * included, the jobs are cancelled and what they had measured is kept. */
-GPtrArray *slurm_explore(const SlurmRequest *request, GError **error);
+/* Explores every subject that the store does not have in full, from whichever machine. Appends the
+ * id (gint64) of each subject's exploration, and adds the trials that were run. A subject for which
+ * no task brought a result is stored as failed. On any error, Ctrl-C included, the jobs are
+ * cancelled and what they had measured is kept. */
+gboolean slurm_explore(const SlurmRequest *request, GArray *ids, guint *trials, GError **error);

@@ -1,0 +1,74 @@
+#include "cli/explore_slurm.h"
+
+#include "cli/progress.h"
+#include "explore/slurm.h"
+#include "host/interrupt.h"
+#include "host/paths.h"
+#include "measure/subject.h"
+
+static void add_text(GStrvBuilder *words, const char *option, const char *value)
+{
+    g_autofree char *word = g_strconcat(option, "=", value, NULL);
+    if (value)
+        g_strv_builder_add(words, word);
+}
+
+/* Every digit counts, since some options are part of the key under which a task stores its work. */
+static void add_number(GStrvBuilder *words, const char *option, double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    add_text(words, option, g_ascii_dtostr(text, sizeof text, value));
+}
+
+static char **task_arguments(const Subject *any, const SlurmFlags *flags,
+                             const ExploreOptions *options)
+{
+    g_autofree char *executable = paths_executable();
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, executable, "explore", options->fresh ? "--fresh" : NULL, NULL);
+    add_text(words, "--bdn", any->directory);
+    add_text(words, "--goal", goal_name(options->goal));
+    add_text(words, "--vary", flags->vary);
+    add_text(words, "--method", options->method);
+    add_number(words, "--top", options->top);
+    add_number(words, "--threshold", options->threshold);
+    add_number(words, "--budget", options->budget);
+    add_number(words, "--timeout", flags->timeout);
+    add_number(words, "--seed", options->seed);
+    return g_strv_builder_end(words);
+}
+
+static void show(const SlurmProgress *state, void *progress)
+{
+    progress_update(progress, (double)state->finished / state->total,
+                    "%u of %u benchmarks done, %u running%s%s", state->finished, state->total,
+                    state->running, state->waiting_for ? "; waiting " : "",
+                    state->waiting_for ? state->waiting_for : "");
+}
+
+static void say(const char *text, void *progress)
+{
+    progress_note(progress, "%s", text);
+}
+
+gboolean explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
+                          const ExploreOptions *options, GArray *ids, guint *trials, GError **error)
+{
+    g_autoptr(Progress) progress = progress_new();
+    g_auto(GStrv) task_argv = task_arguments(subjects->pdata[0], flags, options);
+    SlurmRequest request = {
+        .store = store,
+        .subjects = subjects,
+        .options = options,
+        .task_argv = (const char *const *)task_argv,
+        .sbatch_options = flags->sbatch_options,
+        .progress = show,
+        .say = say,
+        .data = progress,
+    };
+    gboolean finished = slurm_explore(&request, ids, trials, error);
+    if (interrupt_signal() != 0)
+        progress_note(progress, "Stopped. Finished trials are in %s, and the same command resumes.",
+                      store_folder(store));
+    return finished;
+}

@@ -1,0 +1,16 @@
+/* `explore --slurm`: the command line that each task runs, and progress while they do. */
+#pragma once
+
+#include "explore/explore.h"
+
+/* What tasks must be told beyond ExploreOptions, and what sbatch is. */
+typedef struct {
+    const char *vary; /* may be NULL */
+    double timeout;
+    const char *const *sbatch_options; /* may be NULL */
+} SlurmFlags;
+
+/* As slurm_explore. `subjects` is a whole suite, prepared in a folder that the nodes share. */
+gboolean explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
+                          const ExploreOptions *options, GArray *ids, guint *trials,
+                          GError **error);
