@@ -1,8 +1,8 @@
 /* The wrapper around the JIT's compileMethod. Other methods pass straight through it.
  *
  * The runtime's C++ exceptions unwind through these frames without running any of our code. So no
- * lock is held across the call, and a Compile is on the heap: one left behind is only a leak, and
- * is never consulted, because each later compilation on the thread sets its own. */
+ * lock is held across the call, and a Compile is on the heap, where the thread's next compilation
+ * finds it and cleans up. */
 #include "steer/state.h"
 
 #include "agent.h"
@@ -42,7 +42,7 @@ void compile_cancel(FunctionId function)
 }
 
 /* It takes the match, since compilations nest when loading a type runs managed code. */
-static Compile *compile_begin(const JitMethodInfo *method)
+static Compile *compile_begin(const JitMethodInfo *method, uintptr_t frame)
 {
     if (!thread.expected.rule || thread.expected.function != method->function)
         return NULL;
@@ -54,15 +54,18 @@ static Compile *compile_begin(const JitMethodInfo *method)
         return NULL;
     }
     compile->match = thread.expected;
+    compile->outer = thread.current;
+    compile->frame = frame;
     compile->method = method;
     compile->met = met;
     thread.expected = (Match){0};
     return compile;
 }
 
-static void compile_end(Compile *compile)
+static void compile_free(Compile *compile)
 {
-    compile_expect(compile->match);
+    knobs_return(compile->copy);
+    match_clear(&compile->match);
     for (unsigned i = 0; i < compile->candidate_count; i++)
         free((char *)compile->candidates[i].report.expression);
     for (unsigned i = 0; i < compile->callee_count; i++) {
@@ -104,27 +107,45 @@ static void compile_report(Compile *compile, uintptr_t code, uint32_t code_size)
     free(cses);
 }
 
+/* Stacks grow downwards, so a compilation that is still under way has a higher frame than ours. */
+static void compile_sweep(uintptr_t frame)
+{
+    while (thread.current && thread.current->frame <= frame) {
+        Compile *abandoned = thread.current;
+        thread.current = abandoned->outer;
+        compile_free(abandoned);
+    }
+}
+
+static void compile_finish(Compile *compile, bool succeeded, uint8_t **code, uint32_t *code_size)
+{
+    if (succeeded && compile->match.rule->from_plan)
+        plan_review(compile, *code_size);
+    else if (succeeded)
+        compile_report(compile, (uintptr_t)*code, *code_size);
+    compile_expect(compile->match);
+    compile->match = (Match){0};
+    compile_free(compile);
+}
+
 static int compile_method_hook(void *self, void *runtime, void *method, unsigned flags,
                                uint8_t **code, uint32_t *code_size)
 {
-    Compile *outer = thread.current, *compile = compile_begin(method);
-    JitCopy *copy = compile ? knobs_borrow(compile) : NULL;
-    JitCompiler *other = copy ? knobs_compiler(copy) : NULL;
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    compile_sweep(frame);
+    Compile *outer = thread.current, *compile = compile_begin(method, frame);
+    CompileMethod compile_method = steer.compile_method;
+    if (compile && (compile->copy = knobs_borrow(compile))) {
+        JitCompiler *other = self = knobs_compiler(compile->copy);
+        compile_method = other->methods->compile_method;
+    }
 
     thread.current = compile;
-    int result =
-        other ? other->methods->compile_method(other, runtime, method, flags, code, code_size)
-              : steer.compile_method(self, runtime, method, flags, code, code_size);
+    int result = compile_method(self, runtime, method, flags, code, code_size);
     thread.current = outer;
 
-    knobs_return(copy);
-    if (!compile)
-        return result;
-    if (result == COMPILE_OK && compile->match.rule->from_plan)
-        plan_review(compile, *code_size);
-    else if (result == COMPILE_OK)
-        compile_report(compile, (uintptr_t)*code, *code_size);
-    compile_end(compile);
+    if (compile)
+        compile_finish(compile, result == COMPILE_OK, code, code_size);
     return result;
 }
 

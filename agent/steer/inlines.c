@@ -66,7 +66,11 @@ static InlineReport *callee_record(Compile *compile, FunctionId function, Inline
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee)
 {
     Compile *compile = atomic_load(&steer.rules) ? compile_current() : NULL;
-    InlineReport scratch, *record = compile ? callee_record(compile, callee, &scratch) : NULL;
+    /* Naming a callee opens its module's metadata, which a plan should not pay for in vain. */
+    if (!compile ||
+        (compile->match.rule->from_plan && !rule_has(compile->match.rule, CHANGE_REFUSE_INLINE)))
+        return true;
+    InlineReport scratch, *record = callee_record(compile, callee, &scratch);
     if (!record)
         return true;
     record->calls++;

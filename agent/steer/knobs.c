@@ -35,7 +35,7 @@ struct JitCopy {
     JitImage image;
     Host hosts[2];
     unsigned starts;
-    atomic_bool busy; /* An exception that unwinds through the JIT leaves it set, for good. */
+    atomic_bool busy;
     Compile *compile; /* while it is being started for one */
     bool listing;     /* while it is being started for the first time */
     uint32_t knob_count;
@@ -211,17 +211,9 @@ static JitCopy *copy_claim(void)
     return claimed;
 }
 
-static bool rule_has_knobs(const Rule *rule)
-{
-    for (size_t i = 0; i < rule->change_count; i++)
-        if (rule->changes[i].kind == CHANGE_SET_KNOB)
-            return true;
-    return false;
-}
-
 JitCopy *knobs_borrow(Compile *compile)
 {
-    if (!rule_has_knobs(compile->match.rule))
+    if (!rule_has(compile->match.rule, CHANGE_SET_KNOB))
         return NULL;
     JitCopy *copy = steer.why_no_knob[0] ? NULL : copy_claim();
     if (copy)

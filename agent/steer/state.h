@@ -84,8 +84,13 @@ typedef struct {
     CseReport report; /* owns its expression */
 } Candidate;
 
-typedef struct {
-    Match match; /* borrowed */
+typedef struct Compile Compile;
+
+struct Compile {
+    Match match;
+    Compile *outer;  /* the steered compilation within which this one began, or NULL */
+    uintptr_t frame; /* of the wrapper, on the thread's stack */
+    JitCopy *copy;   /* the JIT that has its settings, or NULL */
     const JitMethodInfo *method;
     bool *met;           /* for each change of the rule: whether it took effect */
     const char *problem; /* why the rule could not be followed, or NULL */
@@ -97,7 +102,7 @@ typedef struct {
 
     unsigned callee_count;
     InlineReport callees[STEERING_MAX_INLINES]; /* each owns its key and name */
-} Compile;
+};
 
 /* The compilation that this thread is steering, or NULL. */
 Compile *compile_current(void);

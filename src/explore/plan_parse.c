@@ -125,10 +125,11 @@ static bool text_check(const Reader *reader, const Member *member, const char *t
 
     const Change *change = set.rules[0].changes;
     bool vetted = set.rules[0].change_count == 0 || change->kind != CHANGE_SET_KNOB ||
-                  knob_is_vetted(change->subject);
+                  knob_is_vetted(change->subject, change->value);
     if (!vetted)
         refuse(reader, reader->keys_seen,
-               "%.60s is not among the settings known to be safe for one method", change->subject);
+               "%.60s=%s is not among the settings known to be safe for one method",
+               change->subject, change->value);
     rule_set_clear(&set);
     return vetted;
 }

@@ -57,10 +57,10 @@ static const Knob KNOBS[] = {
 };
 /* clang-format on */
 
-bool knob_is_vetted(const char *name)
+bool knob_is_vetted(const char *name, const char *value)
 {
     for (const Knob *knob = KNOBS; knob < KNOBS + G_N_ELEMENTS(KNOBS); knob++)
-        if (g_str_equal(knob->name, name))
+        if (g_str_equal(knob->name, name) && g_str_equal(knob->value, value))
             return true;
     return false;
 }

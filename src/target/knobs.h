@@ -4,8 +4,8 @@
 #include "target/decision.h"
 #include "wire/steering.h"
 
-/* Whether the table has this setting, with any value. */
-bool knob_is_vetted(const char *name);
+/* Whether the table has this value of this setting. */
+bool knob_is_vetted(const char *name, const char *value);
 
 /* Appends a Decision for each row whose setting this JIT has, with another value now in force. */
 void knobs_offer(GPtrArray *decisions, const JitReport *jit);

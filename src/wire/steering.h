@@ -82,6 +82,8 @@ typedef struct {
     size_t change_count;
 } Rule;
 
+bool rule_has(const Rule *rule, ChangeKind kind);
+
 typedef struct {
     Rule *rules;
     size_t count;

@@ -157,6 +157,14 @@ static bool change_parse(Rule *rule, char *text)
     return true;
 }
 
+bool rule_has(const Rule *rule, ChangeKind kind)
+{
+    for (size_t i = 0; i < rule->change_count; i++)
+        if (rule->changes[i].kind == kind)
+            return true;
+    return false;
+}
+
 static const char *rule_parse(Rule *rule, char *text)
 {
     if (!selector_parse(rule, strsep(&text, ",")))

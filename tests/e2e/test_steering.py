@@ -101,6 +101,20 @@ def test_the_first_method_that_a_process_compiles_can_be_steered(dotnet, program
     assert main.verdict == "applied"
 
 
+def test_a_variant_reaches_every_instantiation(dotnet, program):
+    compilations = trace(dotnet(), program("Steered"), "Kernels.Generic<T>", 0,
+                         variant="knob:JitAlignLoops=0")
+    assert [each.verdict for each in compilations] == ["applied", "applied"]
+
+
+@pytest.mark.parametrize("major", [8, 10])
+def test_exceptions_unwind_through_the_second_jit_and_leave_it_usable(dotnet, program, major):
+    """The program asks for more failing compilations than there can be copies of the JIT."""
+    compilations = trace(dotnet(major), program("Steered"), "Kernels.Uncompilable<T>", 0,
+                         variant="knob:JitAlignLoops=0")
+    assert [each.verdict for each in compilations] == ["applied"]
+
+
 @pytest.mark.parametrize("major, variant, reason", [
     (10, "cse:00000001=no", "CSE 00000001 was not on offer"),
     (10, "inline:A.B@00000001=no", "did not ask to inline A.B"),

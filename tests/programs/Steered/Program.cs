@@ -1,12 +1,16 @@
 using System.Diagnostics;
 using System.Numerics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 
 // Usage: Steered SECONDS [THREADS]
 // Methods with many kinds of decision. They are called over and over, and the program fails if one
 // ever gives another answer than it first did. It prints their sum last.
 double seconds = double.Parse(args[0], System.Globalization.CultureInfo.InvariantCulture);
+for (int i = 0; i < 20; i++)
+    try { Kernels.Uncompilable<int>(); return 4; } catch (TypeLoadException) { }
+Kernels.Uncompilable<long>();
 long expected = Round(new Kernels());
 var threads = Enumerable.Range(0, args.Length > 1 ? int.Parse(args[1]) : 1).Select(_ => new Thread(() =>
 {
@@ -17,11 +21,20 @@ var threads = Enumerable.Range(0, args.Length > 1 ? int.Parse(args[1]) : 1).Sele
 threads.ForEach(thread => thread.Start());
 threads.ForEach(thread => thread.Join());
 Console.WriteLine($"result={expected}");
+return 0;
 
 [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
 static long Round(Kernels k) =>
     k.Operators(k.Numbers, 5, 3) + k.Nested(7, 9) + k.Inlined(11) + k.Guarded() + k.Vectors()
     + k.Words() + Kernels.Generic(k.Numbers) + Kernels.Generic(k.Wide) + k.Throws(0) + k.Throws(2);
+
+[StructLayout(LayoutKind.Explicit)]
+struct Unloadable
+{
+    [FieldOffset(0)] public object Reference;
+    [FieldOffset(0)] public long Number;
+    public Unloadable(object reference, long number) => (Reference, Number) = (reference, number);
+}
 
 interface IStep { int Apply(int value); }
 sealed class Twice : IStep { public int Apply(int value) => value * 2 + value * value / 7; }
@@ -110,6 +123,10 @@ sealed class Kernels
             sum += values[i] / values[0] * (values[i] / values[0] + T.Max(values[i - 1], sum) % values[0]);
         return long.CreateTruncating(sum);
     }
+
+    // For int, the runtime throws from within the JIT, each time that it is asked to compile this.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static object Uncompilable<T>() => typeof(T) == typeof(int) ? new Unloadable[1] : null;
 
     // An optimiser that moved the division would change which count is returned.
     [MethodImpl(MethodImplOptions.NoInlining)]
