@@ -8,6 +8,8 @@
 #include "measure/compare_subject.h"
 #include "profile/events.h"
 #include "report/compare.h"
+#include "report/html.h"
+#include "report/output.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +21,7 @@ typedef struct {
     SubjectOptions subject;
     ServerOptions server;
     char **configs, **events;
-    char *store;
+    char *store, *html;
     double budget_s, run_s, timeout_s; /* the last two are NAN unless given */
     gint64 seed;
     gboolean fresh, no_agent, show_output, json, markdown;
@@ -34,6 +36,7 @@ static void arguments_clear(Arguments *given)
     g_strfreev(given->configs);
     g_strfreev(given->events);
     g_free(given->store);
+    g_free(given->html);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
@@ -69,6 +72,8 @@ static gboolean arguments_parse(const Command *command, char **words, Arguments 
          "Never load the agent: no explanations, and settings go unchecked", NULL},
         {"show-output", 0, 0, G_OPTION_ARG_NONE, &given->show_output,
          "Copy the program's output to stderr", NULL},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &given->html, "Also write a page that opens offline",
+         "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &given->json, "Print one JSON document", NULL},
         {"markdown", 0, 0, G_OPTION_ARG_NONE, &given->markdown,
          "Print Markdown, for a pull request comment", NULL},
@@ -158,8 +163,17 @@ static GPtrArray *subjects_compare(const GPtrArray *subjects, SubjectComparison 
     return g_steal_pointer(&results);
 }
 
+static gboolean page_write(Output *html, const json_t *document, GError **error)
+{
+    html_begin(output_stream(html), "compare");
+    html_part(output_stream(html), "compare", document);
+    html_end(output_stream(html));
+    return output_commit(html, error);
+}
+
 /* Every result is written, and only then is the first failure made the command's own. */
-static gboolean results_write(const GPtrArray *results, const Arguments *given, GError **error)
+static gboolean results_write(const GPtrArray *results, const Arguments *given, Output *html,
+                              GError **error)
 {
     const Comparison *first = results->pdata[0];
     g_autoptr(json_t) document = comparisons_json(results);
@@ -167,6 +181,8 @@ static gboolean results_write(const GPtrArray *results, const Arguments *given, 
         json_document_print(stdout, document);
     else if (results->len > 1 || !first->outcomes[0].failure)
         (given->markdown ? comparisons_print_markdown : comparisons_print)(stdout, results);
+    if (html && !page_write(html, document, error))
+        return FALSE;
 
     for (guint i = 0; i < results->len; i++) {
         const Comparison *comparison = results->pdata[i];
@@ -205,6 +221,7 @@ static int compare_run(const Command *command, char **words, GError **error)
     g_autoptr(Server) server = NULL;
     g_autoptr(GArray) counters = NULL;
     g_autoptr(Store) store = NULL;
+    g_autoptr(Output) html = NULL;
     if (!arguments_parse(command, words, &given, &line, error) || !arguments_check(&given, error) ||
         !(configs = configs_parse((const char *const *)given.configs, error)))
         return EXIT_FAILURE;
@@ -213,6 +230,9 @@ static int compare_run(const Command *command, char **words, GError **error)
                               error)))
         return EXIT_FAILURE;
     if (given.events && !(counters = counters_parse(given.events, error)))
+        return EXIT_FAILURE;
+
+    if (given.html && !(html = output_open(given.html, error)))
         return EXIT_FAILURE;
 
     interrupt_catch();
@@ -227,7 +247,7 @@ static int compare_run(const Command *command, char **words, GError **error)
     options.counters = counters;
     options.store = store;
     g_autoptr(GPtrArray) results = subjects_compare(subjects, options, error);
-    return results && results_write(results, &given, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return results && results_write(results, &given, html, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command command_compare = {

@@ -2,15 +2,28 @@
 #include "cli/command.h"
 
 #include "cli/recording_options.h"
+#include "report/html_profile.h"
+#include "report/output.h"
 #include "report/phases.h"
 
 #include <stdlib.h>
 
+static gboolean page_write(Output *html, const Phases *phases, GError **error)
+{
+    g_autoptr(Summary) summary = summary_new(phases->profile, &phases->filter);
+    g_autoptr(Catalog) catalog = catalog_new();
+    html_profile_write(output_stream(html), summary, phases, catalog, true);
+    return output_commit(html, error);
+}
+
 static int phases_run(const Command *command, char **arguments, GError **error)
 {
     g_auto(RecordingOptions) recording = {0};
+    g_autofree char *html_path = NULL;
     gboolean json = FALSE;
     const GOptionEntry options[] = {
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &html_path, "Also write a page that opens offline",
+         "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON document", NULL},
         {0},
     };
@@ -20,6 +33,9 @@ static int phases_run(const Command *command, char **arguments, GError **error)
         !command_refuse_words(&line, error) || !command_refuse_program(&line, error))
         return EXIT_FAILURE;
 
+    g_autoptr(Output) html = NULL;
+    if (html_path && !(html = output_open(html_path, error)))
+        return EXIT_FAILURE;
     SampleFilter filter;
     g_autoptr(Profile) profile = recording_options_load(&recording, &filter, error);
     if (!profile)
@@ -31,7 +47,7 @@ static int phases_run(const Command *command, char **arguments, GError **error)
         json_document_print(stdout, document);
     else
         phases_print(stdout, phases);
-    return EXIT_SUCCESS;
+    return !html || page_write(html, phases, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command command_phases = {

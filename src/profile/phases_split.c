@@ -5,36 +5,49 @@
  *
  * Tiering must not look like a phase. So the JIT, the runtime and the kernel have no column, a
  * method has one for all its tiers, and a method that vanishes by being inlined shares the column
- * of its caller. */
+ * of its caller. A stretch of unoptimised code is joined to the next if that does the same work. */
 #include "profile/phases_split.h"
 
+#include "profile/stale.h"
 #include "stats/changepoint.h"
 
 #include <math.h>
 
 enum {
-    COLUMNS = 64, /* the hottest methods, and one for all the others */
-    OTHER_COLUMN = COLUMNS - 1,
+    COLUMNS = 64, /* the hottest methods, and these two: */
+    OTHER_COLUMN = COLUMNS - 2,
+    /* Stubs, and the fallbacks of guards. A change of receiver may show in nothing else, since a
+     * tiny callee can go without samples. */
+    DISPATCH_COLUMN = COLUMNS - 1,
     MOST_ROWS = 400,
     LEAST_SAMPLES_IN_ROW = 25,
     LEAST_ROWS_IN_STRETCH = 2,
     MOST_STRETCHES = 25,
     MOST_FOLDS = 8,
+    ENDING_ONE_IN = 4,
 };
 
-/* Squared distance between two mixes, from 0 to 2. This much is a new method taking 12% of the
- * time, or a swing from 33% to 67% between two. */
-static const double LEAST_DISTANCE = 0.12;
+/* Two mixes differ if this much of them is work that the other all but lacks: its share there is
+ * below ABSENT of its share here. Milder swings prove nothing, since the place where a sample lands
+ * depends on the state of the CPU's predictors: one steady loop can split 20:80 with its callee,
+ * and then 60:40. */
+static const double LEAST_DISTANCE = 0.12, ABSENT = 0.2;
 static const double PENALTY_PER_LOG_ROW = 2;
 static const double MOST_LEFT_AFTER_INLINING = 0.1;
+
+/* A stretch with this much unoptimised code may be the warm-up of the next. */
+static const double LEAST_WARMING = 0.5, LEAST_WARMING_AT_END = 0.25;
+static const double MOST_START_UP_WORK = 0.8;
 
 typedef struct {
     uint64_t time;
     guint column;
+    bool warming; /* in code that is waiting to be optimised */
 } Point;
 
 typedef struct {
     double shares[COLUMNS];
+    double warming, warming_at_end; /* shares of unoptimised code */
 } Mix;
 
 static bool kind_is_work(CodeKind kind)
@@ -104,18 +117,55 @@ static guint *columns_assign(const Profile *profile, const SampleFilter *filter)
     return columns;
 }
 
-/* What precedes the first managed sample is the runtime starting. */
+static bool code_is_warming(const CodeVersion *code)
+{
+    return code->method->kind == CODE_MANAGED &&
+           (code->tier == TIER_0 || code->tier == TIER_0_INSTRUMENTED ||
+            code->tier == TIER_1_INSTRUMENTED);
+}
+
+/* The JIT and the runtime use native libraries too, and unoptimised code runs through stubs. So
+ * these count only on a thread that was last seen in settled managed code: one of `working`. */
+static bool sample_is_work(const Sample *sample, GHashTable *working)
+{
+    CodeKind kind = sample->code->method->kind;
+    void *thread = GUINT_TO_POINTER(sample->tid);
+    if (kind == CODE_NATIVE || kind == CODE_STUB)
+        return g_hash_table_contains(working, thread);
+    if (kind == CODE_MANAGED && !code_is_warming(sample->code))
+        g_hash_table_add(working, thread);
+    else if (kind == CODE_MANAGED || kind == CODE_JIT || kind == CODE_RUNTIME)
+        g_hash_table_remove(working, thread);
+    return kind_is_work(kind);
+}
+
+/* `fallbacks` keeps what stale_fallback_bytes said of each body. */
+static guint sample_column(const Sample *sample, const guint *columns, GHashTable *fallbacks)
+{
+    const CodeVersion *code = sample->code;
+    guint column = columns[code->method->index];
+    if (code->method->kind == CODE_STUB)
+        return DISPATCH_COLUMN;
+    if (column == OTHER_COLUMN)
+        return column;
+    if (!g_hash_table_contains(fallbacks, code))
+        g_hash_table_insert(fallbacks, (void *)code, stale_fallback_bytes(code));
+    const bool *fallback = g_hash_table_lookup(fallbacks, code);
+    uint64_t offset = sample->address - code->start;
+    return fallback && offset < code->size && fallback[offset] ? DISPATCH_COLUMN : column;
+}
+
 static GArray *points_gather(const Profile *profile, const SampleFilter *filter)
 {
     g_autofree guint *columns = columns_assign(profile, filter);
+    g_autoptr(GHashTable) working = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) fallbacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Point));
     for (guint i = 0; i < profile->samples->len; i++) {
         const Sample *sample = profile_sample(profile, i);
-        const Method *method = sample->code->method;
-        bool started = points->len > 0 || method->kind == CODE_MANAGED;
-        if (sample_filter_accepts(filter, profile, sample) && started &&
-            kind_is_work(method->kind)) {
-            Point point = {.time = sample->time, .column = columns[method->index]};
+        if (sample_filter_accepts(filter, profile, sample) && sample_is_work(sample, working)) {
+            Point point = {sample->time, sample_column(sample, columns, fallbacks),
+                           code_is_warming(sample->code)};
             g_array_append_val(points, point);
         }
     }
@@ -125,17 +175,37 @@ static GArray *points_gather(const Profile *profile, const SampleFilter *filter)
 static Mix mix_of(const GArray *points, size_t from, size_t to)
 {
     Mix mix = {0};
-    for (size_t i = from; i < to; i++)
-        mix.shares[g_array_index(points, Point, i).column] += 1 / (double)(to - from);
+    double part = 1 / (double)(to - from);
+    for (size_t i = from; i < to; i++) {
+        const Point *point = &g_array_index(points, Point, i);
+        mix.shares[point->column] += part;
+        if (point->warming && (to - i) * ENDING_ONE_IN <= to - from)
+            mix.warming_at_end += ENDING_ONE_IN * part;
+        mix.warming += point->warming ? part : 0;
+    }
     return mix;
+}
+
+/* The share of one mix, in its first `columns`, that the other lacks. */
+static double mix_own_work(const Mix *mix, const Mix *other, int columns)
+{
+    double own = 0;
+    for (int column = 0; column < columns; column++)
+        own += other->shares[column] < ABSENT * mix->shares[column] ? mix->shares[column] : 0;
+    return own;
 }
 
 static double mix_distance(const Mix *a, const Mix *b)
 {
-    double distance = 0;
-    for (int column = 0; column < COLUMNS; column++)
-        distance += pow(sqrt(a->shares[column]) - sqrt(b->shares[column]), 2);
-    return distance;
+    return fmax(mix_own_work(a, b, COLUMNS), mix_own_work(b, a, COLUMNS));
+}
+
+/* Optimising changes the methods' shares and brings in guards, but no new methods. */
+static bool mix_warms_up_for(const Mix *before, const Mix *after)
+{
+    return (before->warming >= LEAST_WARMING || before->warming_at_end >= LEAST_WARMING_AT_END) &&
+           mix_own_work(after, before, DISPATCH_COLUMN) < LEAST_DISTANCE &&
+           mix_own_work(before, after, DISPATCH_COLUMN) < MOST_START_UP_WORK;
 }
 
 /* Appends the candidate boundaries, as indexes of points. */
@@ -150,6 +220,7 @@ static void edges_propose(const GArray *points, size_t rows, GArray *edges)
     Series series = {.values = values, .rows = rows, .columns = COLUMNS};
     size_t least_rows = MAX(LEAST_ROWS_IN_STRETCH, rows / MOST_STRETCHES);
     double by_chance = PENALTY_PER_LOG_ROW * log((double)rows) * series_noise(series);
+    /* A new column with share s moves a row by a squared distance of about s. */
     double worthwhile = LEAST_DISTANCE * (double)least_rows;
     g_autoptr(GArray) cuts = changepoints_find(series, fmax(by_chance, worthwhile), least_rows);
     for (guint i = 0; i < cuts->len; i++) {
@@ -173,7 +244,7 @@ static bool edges_drop_weakest(const GArray *points, GArray *edges)
     Mix before = stretch_mix(points, edges, 0);
     for (guint edge = 1; edge + 1 < edges->len; edge++) {
         Mix after = stretch_mix(points, edges, edge);
-        double distance = mix_distance(&before, &after);
+        double distance = mix_warms_up_for(&before, &after) ? 0 : mix_distance(&before, &after);
         if (distance < least) {
             least = distance;
             weakest = edge;

@@ -8,10 +8,11 @@
 #include "symbols/registers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
-    LEAST_FALLBACK_SAMPLES = 20,
-    MOST_GUARDS = 2000, /* each costs a walk over the method's blocks */
+    LEAST_FALLBACK_SAMPLES = 45, /* with fewer, a short hit path can go without samples by chance */
+    MOST_GUARDS = 2000,          /* each costs a walk over the method's blocks */
 };
 
 static const double LEAST_CODE_SHARE = 0.005;    /* of the window */
@@ -218,4 +219,24 @@ GArray *stale_find(const Profile *profile, const SampleFilter *filter)
         }
     }
     return found;
+}
+
+bool *stale_fallback_bytes(const CodeVersion *code)
+{
+    g_autoptr(Disasm) disasm =
+        code_may_be_stale(code) ? disasm_new(code->bytes, code->size, code->start, NULL) : NULL;
+    if (!disasm)
+        return NULL;
+    g_autofree uint64_t *addresses = registers_find_addresses(disasm);
+    bool *fallback = g_new0(bool, code->size);
+    for (uint32_t block = 0; block < disasm->block_count; block++) {
+        Guard guard;
+        if (!guard_recognise(disasm, addresses, block, &guard) ||
+            !block_dispatches(disasm, addresses, guard.miss))
+            continue;
+        const Instruction *first = &disasm->instructions[disasm->blocks[guard.miss].first];
+        const Instruction *last = first + disasm->blocks[guard.miss].count - 1;
+        memset(fallback + first->offset, true, last->offset + last->length - first->offset);
+    }
+    return fallback;
 }

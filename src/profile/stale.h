@@ -24,3 +24,7 @@ typedef struct {
  * first and each once. An array of StaleMethod that owns the reasons; free it with g_array_unref.
  * About 300 samples in a method are enough. */
 GArray *stale_find(const Profile *profile, const SampleFilter *filter);
+
+/* For each byte of the code, whether it lies in the fallback call of a guard. NULL if the code has
+ * no guards to go by. The caller frees it. */
+bool *stale_fallback_bytes(const CodeVersion *code);

@@ -2,8 +2,8 @@ using System.Diagnostics;
 using System.Runtime.CompilerServices;
 
 // Usage: Dispatch KIND phases|steady|mixed SECONDS
-// One hot loop for each kind of call that Dynamic PGO guards. "phases" changes the receiver a third of the
-// way in, "steady" runs the second receiver alone, and "mixed" uses both all along, the first 70% of the time.
+// One hot loop for each kind of call that Dynamic PGO guards. "phases" changes the receiver half
+// way, "steady" runs the second receiver alone, and "mixed" uses both all along, the first 70% of the time.
 double seconds = double.Parse(args[2], System.Globalization.CultureInfo.InvariantCulture);
 int[] items = new int[900];
 (Func<int> First, Func<int> Second) calls = args[0] switch
@@ -18,7 +18,7 @@ int[] items = new int[900];
 int turn = 0;
 long result = args[1] switch
 {
-    "phases" => Repeat(calls.First, seconds / 3) + Repeat(calls.Second, seconds * 2 / 3),
+    "phases" => Repeat(calls.First, seconds / 2) + Repeat(calls.Second, seconds / 2),
     "steady" => Repeat(calls.Second, seconds),
     "mixed" => Repeat(() => turn++ % 10 < 7 ? calls.First() : calls.Second(), seconds),
     _ => throw new ArgumentException($"no schedule named {args[1]}"),
@@ -29,11 +29,15 @@ static IRule[] Fill(IRule rule) => Enumerable.Repeat(rule, 900).ToArray();
 
 static (Func<int>, Func<int>) Both<T>(T first, T second, Func<T, int> loop) => (() => loop(first), () => loop(second));
 
+// Lengths are CPU time, so that a busy machine does not leave a phase too short to be optimised.
 static long Repeat(Func<int> call, double seconds)
 {
+    using var self = Process.GetCurrentProcess();
+    Console.WriteLine($"phase_start_ms={(long)(DateTime.Now - self.StartTime).TotalMilliseconds}");
     long result = 0;
-    for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < seconds;)
-        for (int i = 0; i < 1000; i++) result = call();
+    for (var end = self.TotalProcessorTime + TimeSpan.FromSeconds(seconds); self.TotalProcessorTime < end; self.Refresh())
+        for (long until = Environment.TickCount64 + 100; Environment.TickCount64 < until;)
+            for (int i = 0; i < 1000; i++) result = call();
     return result;
 }
 
