@@ -1,4 +1,5 @@
 """The real perf on shapes: after `jitscope perf`, and with jitscope-objdump on a plain recording."""
+import functools
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ import pytest
 from conftest import BINARY
 
 OBJDUMP = BINARY.with_name("jitscope-objdump")
+QUICK = ["--no-buildid", "--no-bpf-event"]  # each spares perf record about a second
 TOTAL = "Shapes.Total[Tier1]"
 # Without the delay, Tier1 is reached after a few batches however busy the machine is.
 PROMPT = {"DOTNET_TC_CallCountingDelayMs": "0"}
@@ -27,7 +29,13 @@ def finish_after_enough(process, batches=600):
 
 def jitscope_perf(jitscope, *arguments, **settings):
     return finish_after_enough(
-        jitscope.start("perf", "-N", *arguments, env=PROMPT | settings, start_new_session=True))
+        jitscope.start("perf", *QUICK, *arguments, env=PROMPT | settings, start_new_session=True))
+
+
+@functools.cache
+def perf_works():
+    trial = ["perf", "record", *QUICK, "-o", "/dev/null", "true"]
+    return shutil.which("perf") and subprocess.run(trial, capture_output=True).returncode == 0
 
 
 @pytest.fixture
@@ -36,7 +44,7 @@ def perf(tmp_path):
         return subprocess.run(
             ["perf", *map(str, arguments)], cwd=tmp_path, check=check, capture_output=True,
             text=True, env=os.environ | {"HOME": str(tmp_path)} | (env or {}))
-    if not shutil.which("perf") or run("record", "-o", "/dev/null", "true", check=False).returncode:
+    if not perf_works():
         pytest.skip("perf record does not work here")
     return run
 
@@ -59,11 +67,12 @@ def test_plain_perf_shows_methods_and_source(jitscope, perf, shapes, program, ma
     assert str(folder) in said
     assert sorted(path.name for path in jitscope.folder.iterdir()) == ["perf.data", folder.name]
 
-    report = perf("report", "--stdio", "--sort", "sym").stdout
-    assert TOTAL in next(line for line in report.splitlines() if not line.startswith("#"))
+    report = perf("report", "--stdio", "--quiet", "--sort", "sym").stdout
+    assert TOTAL in report.splitlines()[0]
     assert TOTAL in perf("script").stdout
-    by_line = perf("report", "--stdio", "--sort", "srcline", "--symbols", TOTAL).stdout
-    assert f"Shapes.cs:{line_of(program, 'x *= 0x5bd1e995')}" in by_line
+    by_line = perf("report", "--stdio", "--sort", "srcline").stdout
+    for statement in ("total += shapes[i].Area(i);", "total = Mix(total);"):
+        assert f"Shapes.cs:{line_of(program, statement)}" in by_line
     listing = perf("annotate", "--stdio", "-l", "-s", TOTAL).stdout
     assert re.search(r"\d+\.\d\d +Shapes\.cs:\d+", listing)
     assert "total += shapes[i].Area(i);" in listing
@@ -83,7 +92,7 @@ def test_stacks_several_events_and_a_named_output(jitscope, perf, shapes):
 
 
 def test_streams_and_exit_status_pass_through(jitscope, perf, shapes):
-    run = jitscope("perf", "-N", "--", "sh", "-c", '"$@"; exit 7', "sh", *shapes(seconds=0.01),
+    run = jitscope("perf", *QUICK, "--", "sh", "-c", '"$@"; exit 7', "sh", *shapes(seconds=0.01),
                    status=7)
     assert "result=" in run.stdout and "is ready" in run.stderr
 
@@ -94,7 +103,7 @@ def test_failures_name_their_cause_and_lose_nothing(jitscope, perf):
     assert "left no recording" in jitscope("perf", "-e", "nonsense", "--", "true", status=1).stderr
     assert list(jitscope.folder.iterdir()) == [previous]
 
-    assert ".NET" in jitscope("perf", "-N", "--", "true", status=1).stderr
+    assert ".NET" in jitscope("perf", *QUICK, "--", "true", status=1).stderr
     assert previous.read_bytes().startswith(b"PERFILE2")
     assert previous.with_suffix(".data.old").read_text() == "an earlier recording"
 
@@ -111,7 +120,7 @@ def plain_recording(perf, tmp_path):
     def record(*command, **settings):
         env = PROMPT | {"DOTNET_PerfMapEnabled": "1", "DOTNET_EnableWriteXorExecute": "0"}
         finish_after_enough(subprocess.Popen(
-            ["perf", "record", "-N", "--", *map(str, command)], cwd=tmp_path, text=True,
+            ["perf", "record", *QUICK, "-o", "perf.data", "--", *map(str, command)], cwd=tmp_path, text=True,
             env=os.environ | env | settings, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             start_new_session=True))
         pids.extend(set(perf("script", "-F", "pid").stdout.split()))
