@@ -1,4 +1,4 @@
-"""`jitscope perf` beside the manual recipe, on Roslyn: the wait after the program, and the files."""
+"""`jitscope perf` beside the manual recipe, on Roslyn: the wait, and the files."""
 import tempfile
 import time
 from pathlib import Path

@@ -50,7 +50,7 @@ function figureTable(configs, key, factor) {
   return dataTable(configs, [
     {
       title: "Configuration", kind: "short",
-      cell: (config) => [config.name, Object.entries(config.settings).map(([name, value]) => h("small", {}, `${name}=${value}`))],
+      cell: (config) => [config.name, ...Object.entries(config.settings).map(([name, value]) => h("small", {}, `${name}=${value}`))],
     },
     { title: "Runs", kind: "number", cell: (config) => String(config.runs) },
     {
@@ -140,7 +140,8 @@ function showComparisons({ conclusion, doubts, configs }) {
 }
 
 function comparePage() {
-  const [/** @type {CompareDocument} */ report] = parts("compare");
+  /** @type {CompareDocument[]} */
+  const [report] = parts("compare");
   const { benchmarks } = report;
   followAddress((place) => {
     const comparison = benchmarks.length === 1 ? benchmarks[0] : benchmarks.find(({ name }) => name === place.get("benchmark"));

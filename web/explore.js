@@ -167,11 +167,13 @@ function showSuite(summary, benchmarks) {
 }
 
 function explorePage() {
-  const [/** @type {ExploreSummary} */ summary] = parts("summary");
+  /** @type {ExploreSummary[]} */
+  const [summary] = parts("summary");
   /** @type {Benchmark[]} */
   const benchmarks = parts("benchmark");
   let shown = NaN;
-  let showVariant = (/** @type {number} */ index) => void index;
+  /** @type {(index: number) => void} */
+  let showVariant = () => {};
   followAddress((place) => {
     const index = benchmarks.length === 1 ? 0 : benchmarks.findIndex(({ name, method }) =>
       name === place.get("benchmark") && (method?.name ?? "") === place.get("method"));

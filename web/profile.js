@@ -76,8 +76,10 @@ function showMethod(holder, method, listings) {
 
 /** @param {boolean} phasesFirst */
 function profilePage(phasesFirst) {
-  const [/** @type {ProfileDocument} */ profile] = parts("profile");
-  const [/** @type {PhasesDocument} */ phases] = parts("phases");
+  /** @type {ProfileDocument[]} */
+  const [profile] = parts("profile");
+  /** @type {PhasesDocument[]} */
+  const [phases] = parts("phases");
   const keys = methodKeys(profile.methods);
   const byKey = new Map(Array.from(keys, ([method, key]) => [key, method]));
   /** @param {ProfileMethod} method */

@@ -1,4 +1,4 @@
-"""The real perf on shapes: after `jitscope perf`, and with jitscope-objdump on a plain recording."""
+"""The real perf on shapes: after `jitscope perf`, and with jitscope-objdump on its own."""
 import functools
 import os
 import re
@@ -120,9 +120,9 @@ def plain_recording(perf, tmp_path):
     def record(*command, **settings):
         env = PROMPT | {"DOTNET_PerfMapEnabled": "1", "DOTNET_EnableWriteXorExecute": "0"}
         finish_after_enough(subprocess.Popen(
-            ["perf", "record", *QUICK, "-o", "perf.data", "--", *map(str, command)], cwd=tmp_path, text=True,
+            ["perf", "record", *QUICK, "-o", "perf.data", "--", *map(str, command)], cwd=tmp_path,
             env=os.environ | env | settings, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-            start_new_session=True))
+            text=True, start_new_session=True))
         pids.extend(set(perf("script", "-F", "pid").stdout.split()))
         report = perf("report", "--stdio", "-v", "--sort", "sym").stdout
         return re.search(r"int64 \[Workloads\] Shapes::Total.*\[OptimizedTier1\]", report)[0]
