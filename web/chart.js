@@ -1,6 +1,6 @@
 // Axes, legends and interval bars.
 
-/** @typedef {{range: [number, number], title: string, format?: (value: number) => string}} Axis */
+/** @typedef {{range: [number, number], title: string, logarithmic?: boolean}} Axis */
 /** @typedef {{ratio: number | null, ratio_low: number | null, ratio_high: number | null}} Ratio */
 
 /** Round values within a range. @param {[number, number]} range @param {number} most */
@@ -9,6 +9,22 @@ function ticks([low, high], most) {
   const step = power * ([1, 2, 5].find((factor) => (high - low) / (factor * power) <= most) ?? 10);
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step + 0);
+}
+
+/** @param {Axis} axis @param {number} most */
+function axisTicks({ range: [low, high], logarithmic }, most) {
+  if (!logarithmic || high / low < 8) return ticks([low, high], most);
+  const first = Math.floor(Math.log10(low));
+  const decades = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, i) => 10 ** (first + i));
+  return decades.flatMap((power) => (3 * decades.length > 2 * most ? [power] : [power, 2 * power, 5 * power]))
+    .filter((value) => value >= low && value <= high);
+}
+
+/** Turns an axis's values into places between `from` and `to`. @param {Omit<Axis, "title">} axis @param {number} from @param {number} to */
+function scale({ range, logarithmic }, from, to) {
+  const warp = logarithmic ? Math.log : Number;
+  const [low, high] = range.map((value) => warp(value));
+  return (/** @type {number} */ value) => from + (to - from) * (warp(value) - low) / (high - low || 1);
 }
 
 /** The range of these values with some room around it. @param {number[]} values @returns {[number, number]} */
@@ -26,18 +42,15 @@ function padded(values) {
  */
 function plot(label, across, up, { width = 640, height = 320, top = 12 } = {}) {
   const [left, right, bottom] = [66, width - 16, height - 42];
-  /** @param {Axis} axis @param {number} from @param {number} to */
-  const scale = ({ range: [low, high] }, from, to) => (/** @type {number} */ value) =>
-    from + (to - from) * (value - low) / (high - low || 1);
   const x = scale(across, left, right);
   const y = scale(up, bottom, top);
   const svg = s("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": label },
-    ticks(up.range, 6).flatMap((value) => [
+    axisTicks(up, 6).flatMap((value) => [
       s("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
-      s("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, (up.format ?? figure)(value))]),
-    ticks(across.range, width / 70).flatMap((value) => [
+      s("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, figure(value))]),
+    axisTicks(across, width / 70).flatMap((value) => [
       s("line", { class: "grid", x1: x(value), x2: x(value), y1: bottom, y2: bottom + 5 }),
-      s("text", { x: x(value), y: bottom + 18, "text-anchor": "middle" }, (across.format ?? figure)(value))]),
+      s("text", { x: x(value), y: bottom + 18, "text-anchor": "middle" }, figure(value))]),
     s("text", { x: (left + right) / 2, y: height - 5, "text-anchor": "middle" }, across.title),
     s("text", { transform: `translate(12 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, up.title));
   return { svg, x, y, left, right, top, bottom };
@@ -83,7 +96,7 @@ function ratioColumns(rows, ratioOf, toneOf = (row) => ratioTone(ratioOf(row))) 
     const { ratio, ratio_low: low, ratio_high: high } = ratioOf(row);
     return ratio !== null && s("svg", { class: `interval ${toneOf(row)}`, "aria-hidden": "true" },
       s("line", { class: "rule", x1: 120, x2: 120, y1: -4, y2: 22 }),
-      s("line", { class: "line", x1: x(low ?? 0), x2: x(high ?? Infinity), y1: 9, y2: 9 }),
+      low !== null && high !== null && s("line", { class: "line", x1: x(low), x2: x(high), y1: 9, y2: 9 }),
       s("circle", { class: "dot", cx: x(ratio), cy: 9, r: 4 }));
   };
   return [

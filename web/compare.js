@@ -26,10 +26,10 @@ function verdictTone(verdict) {
 }
 
 /** Every run as a dot, and the median as a bar. @param {number[]} values @param {number | null} median
- * @param {[number, number]} range @param {string} colour */
-function runStrip(values, median, [low, high], colour) {
+ * @param {(value: number) => number} place @param {string} colour */
+function runStrip(values, median, place, colour) {
   /** @param {number} value */
-  const x = (value) => `${100 * (value - low) / (high - low)}%`;
+  const x = (value) => `${place(value)}%`;
   return s("svg", { width: "100%", height: 30, style: `display:block;min-width:240px;color:${colour}`, "aria-hidden": "true" },
     values.map((value, i) => s("circle", { class: "dot", cx: x(value), cy: 6 + (i * 7) % 19, r: 3, opacity: 0.7 },
       s("title", {}, figure(value)))),
@@ -45,7 +45,9 @@ function figureTable(configs, key, factor) {
   const valuesOf = (config) => figureOf(config).values.flatMap((value) => (value === null ? [] : value * factor));
   /** @param {Config} config */
   const medianOf = (config) => { const { median } = figureOf(config); return median === null ? null : median * factor; };
-  const range = padded(configs.flatMap(valuesOf));
+  const range = extent(configs.flatMap(valuesOf));
+  const logarithmic = range[0] > 0 && range[1] > 5 * range[0];
+  const place = scale({ range, logarithmic }, 2, 98);
   const [words, bar] = ratioColumns(configs, figureOf, (config) => verdictTone(figureOf(config).verdict));
   return dataTable(configs, [
     {
@@ -54,8 +56,8 @@ function figureTable(configs, key, factor) {
     },
     { title: "Runs", kind: "number", cell: (config) => String(config.runs) },
     {
-      title: `Each run, from ${figure(range[0])} to ${figure(range[1])}`,
-      cell: (config) => config.error ?? runStrip(valuesOf(config), medianOf(config), range, configColour(configs.indexOf(config))),
+      title: `Each run, from ${figure(range[0])} to ${figure(range[1])}${logarithmic ? " (logarithmic)" : ""}`,
+      cell: (config) => config.error ?? runStrip(valuesOf(config), medianOf(config), place, configColour(configs.indexOf(config))),
     },
     { title: "Median", kind: "number", key: medianOf, cell: (config) => figure(medianOf(config)) },
     { ...words, cell: (config) => config !== configs[0] && words.cell(config) },
@@ -84,16 +86,14 @@ function figureSection(comparison, configs) {
 /** @param {Comparison} comparison @param {Config[]} configs */
 function warmupSection(comparison, configs) {
   const curves = configs.map(({ warmup }) => warmup.flatMap(({ time_s: time, value }) =>
-    (value !== null && value > 0 ? [[Math.log10(time), Math.log10(value)]] : [])));
+    (value !== null && value > 0 ? [[time, value]] : [])));
   if (curves.every((curve) => curve.length < 2)) {
     return section("Warm-up", "There is no curve, since a run gave too few values. A --metric that the program prints as it goes gives one.");
   }
   /** @param {number} axis @returns {[number, number]} */
-  const range = (axis) => { const [low, high] = extent(curves.flat().map((point) => point[axis])); return [low - 0.03, high + 0.03]; };
-  /** @param {number} power */
-  const format = (power) => figure(Number((10 ** power).toPrecision(2)));
-  const { svg, x, y } = plot("Warm-up curves", { range: range(0), title: "seconds from launch", format },
-    { range: range(1), title: metricTitle(comparison), format }, { width: 1340, height: 340 });
+  const range = (axis) => { const [low, high] = extent(curves.flat().map((point) => point[axis])); return [low / 1.05, high * 1.05]; };
+  const { svg, x, y } = plot("Warm-up curves", { range: range(0), title: "seconds from launch", logarithmic: true },
+    { range: range(1), title: metricTitle(comparison), logarithmic: true }, { width: 1340, height: 340 });
   curves.forEach((curve, i) => svg.append(s("path", {
     class: "line warmup", style: `color:${configColour(i)}`, "stroke-dasharray": CONFIG_DASHES[i % CONFIG_DASHES.length] || undefined,
     d: curve.map(([time, value], step) => `${step ? "L" : "M"}${x(time)} ${y(value)}`).join(""),
