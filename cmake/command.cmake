@@ -39,7 +39,8 @@ target_include_directories(core PUBLIC src ${generated})
 target_link_libraries(core PUBLIC PkgConfig::LIBS ${ZYDIS} ${PFM} -l:libstdc++.so.6 m pthread)
 
 add_executable(jitscope src/cli/main.c)
-target_link_libraries(jitscope PRIVATE core)
+# With the whole archive, two functions of one name are an error and not a silent choice.
+target_link_libraries(jitscope PRIVATE -Wl,--whole-archive core -Wl,--no-whole-archive)
 # Under this name it is `jitscope objdump`, for perf's --objdump option.
 add_custom_command(TARGET jitscope POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink jitscope jitscope-objdump)

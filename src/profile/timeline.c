@@ -1,7 +1,7 @@
 /* One pass over the samples. */
 #include "profile/timeline.h"
 
-TimelineStep *timeline_new(const Profile *profile, const SampleFilter *filter, guint count)
+TimelineStep *timeline_steps_new(const Profile *profile, const SampleFilter *filter, guint count)
 {
     TimelineStep *steps = g_new0(TimelineStep, count);
     uint64_t from = MAX(filter->from, profile->start_time);

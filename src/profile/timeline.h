@@ -9,4 +9,4 @@ typedef struct {
 } TimelineStep;
 
 /* `count` TimelineSteps that span the filter's window, or else the whole profile. g_free them. */
-TimelineStep *timeline_new(const Profile *profile, const SampleFilter *filter, guint count);
+TimelineStep *timeline_steps_new(const Profile *profile, const SampleFilter *filter, guint count);

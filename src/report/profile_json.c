@@ -128,7 +128,7 @@ static void series_add(json_t *all, const char *name, const uint64_t *values, gu
 static json_t *timeline_json(const Summary *summary)
 {
     guint count = (guint)CLAMP(summary->tally->samples / SAMPLES_PER_STEP, 1, TIMELINE_STEPS);
-    g_autofree TimelineStep *steps = timeline_new(summary->profile, &summary->filter, count);
+    g_autofree TimelineStep *steps = timeline_steps_new(summary->profile, &summary->filter, count);
     uint64_t values[TIMELINE_STEPS];
     json_t *kinds = json_object(), *tiers = json_object();
     for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++) {
