@@ -1,5 +1,6 @@
 #include "profile/sampled_code.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "profile/annotate.h"
@@ -7,13 +8,15 @@
 
 /* int3, for a stub whose bytes were not seen: perf takes no name without code. */
 #define UNSEEN_BYTE 0xcc
+#define STUB_PAGE UINT64_C(4096)
 
 typedef struct {
     SampledCode *sampled;
     const Profile *profile;
     Catalog *catalog;
     const char *source_folder;
-    GHashTable *paths; /* a SourcePosition's file to the path that perf is given, or to NULL */
+    GHashTable *paths; /* a SourcePosition's file to the path that perf is given */
+    GHashTable *stub_pages;
 } Collector;
 
 static void *keep(SampledCode *sampled, void *block)
@@ -140,17 +143,36 @@ static void add_code(Collector *collector, const CodeVersion *version, uint64_t 
     g_array_append_val(process->codes, code);
 }
 
+/* A stub of unknown extent is given its whole page, dated so early that any code of known extent
+ * in that page takes its own part back. */
+static void add_stub_page(Collector *collector, const Sample *sample)
+{
+    CodeVersion page = {.method = sample->code->method,
+                        .process = collector->profile->processes->pdata[sample->process],
+                        .start = sample->address / STUB_PAGE * STUB_PAGE,
+                        .size = STUB_PAGE};
+    if (g_hash_table_add(collector->stub_pages,
+                         g_strdup_printf("%u %" PRIx64, sample->process, page.start)))
+        add_code(collector, &page, page.process->start_time + 1);
+}
+
 static Collector collector_start(const Profile *profile, Catalog *catalog, const char *folder)
 {
     SampledCode *sampled = g_new(SampledCode, 1);
     *sampled = (SampledCode){g_ptr_array_new_with_free_func(process_code_free), g_ptr_array_new(),
                              g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(4096)};
-    return (Collector){sampled, profile, catalog, folder, g_hash_table_new(NULL, NULL)};
+    return (Collector){sampled,
+                       profile,
+                       catalog,
+                       folder,
+                       g_hash_table_new(NULL, NULL),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 static SampledCode *collector_finish(Collector *collector)
 {
     g_hash_table_unref(collector->paths);
+    g_hash_table_unref(collector->stub_pages);
     return collector->sampled;
 }
 
@@ -160,6 +182,8 @@ SampledCode *sampled_code_new(const Profile *profile, Catalog *catalog, const ch
     g_autofree bool *seen = g_new0(bool, profile->code_versions->len + 1);
     for (guint i = 0; i < profile->samples->len; i++) {
         const Sample *sample = profile_sample(profile, i);
+        if (sample->code->method->kind == CODE_STUB && !sample->code->process)
+            add_stub_page(&collector, sample);
         for (guint depth = 0; depth <= sample->frame_count; depth++) {
             const CodeVersion *version =
                 depth ? profile_frame(profile, sample, depth - 1)->code : sample->code;
