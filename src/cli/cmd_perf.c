@@ -50,18 +50,6 @@ static bool files_deliver(const Files *files, const char *finished, GError **err
            error_set_errno(error, "cannot move %s to %s", finished, files->output);
 }
 
-static bool decompress(const Files *files, PerfData **data, GError **error)
-{
-    if (!perf_data_is_compressed(*data))
-        return true;
-    if (!perf_tool_inject(files->recorded, files->injected, false, error))
-        return false;
-    perf_data_free(*data);
-    *data = perf_data_open(files->injected, error);
-    unlink(files->injected);
-    return *data != NULL;
-}
-
 static void print_summary(const Files *files, const Profile *profile, const SampledCode *sampled)
 {
     const GPtrArray *notes[] = {profile->notes, sampled->notes};
@@ -89,7 +77,7 @@ static bool add_dotnet_code(const Files *files, const PerfData *data, Recorder *
     g_autoptr(Catalog) catalog = catalog_new();
     g_autoptr(SampledCode) sampled = sampled_code_new(profile, catalog, sources);
     if (!perf_folder_write(files->folder, sampled, data, files->marked, error) ||
-        !perf_tool_inject(files->marked, files->injected, true, error) ||
+        !perf_tool_inject(files->marked, files->injected, error) ||
         !files_deliver(files, files->injected, error))
         return false;
     unlink(files->marked);
@@ -114,8 +102,7 @@ static int record(const Files *files, char **options, char **program, GError **e
         folder_remove(files->folder);
         return EXIT_FAILURE;
     }
-    if (!target_check_agent(target, error) || !decompress(files, &data, error) ||
-        !add_dotnet_code(files, data, recorder, error)) {
+    if (!target_check_agent(target, error) || !add_dotnet_code(files, data, recorder, error)) {
         if (files_deliver(files, files->recorded, NULL)) {
             folder_remove(files->folder);
             text_print(stderr, TEXT_WARNING,

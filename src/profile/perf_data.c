@@ -14,8 +14,6 @@
 enum {
     PERF_RECORD_USER_FIRST = 64,
     PERF_RECORD_AUXTRACE = 71,
-    PERF_RECORD_COMPRESSED = 81,
-    PERF_RECORD_COMPRESSED2 = 83,
 };
 
 typedef struct {
@@ -40,7 +38,6 @@ struct PerfData {
     GArray *layouts;          /* Layout, one for each event */
     GHashTable *layout_of_id; /* to an index in `layouts` */
     GArray *entries;          /* PerfEntry, in time order */
-    bool compressed;
 };
 
 /* The bytes that these one-word fields take, of those that the layout has. */
@@ -123,8 +120,6 @@ static bool read_entries(PerfData *data)
             break;
         if (header.type == PERF_RECORD_AUXTRACE)
             cursor_skip(&records, cursor_u64(&body));
-        if (header.type == PERF_RECORD_COMPRESSED || header.type == PERF_RECORD_COMPRESSED2)
-            data->compressed = true;
         if (header.type >= PERF_RECORD_USER_FIRST)
             continue;
         PerfEntry entry = {0, header.type, header.misc, (uint16_t)body.size, body.data};
@@ -178,11 +173,6 @@ void perf_data_free(PerfData *data)
     g_array_unref(data->layouts);
     g_bytes_unref(data->contents);
     g_free(data);
-}
-
-bool perf_data_is_compressed(const PerfData *data)
-{
-    return data->compressed;
 }
 
 static bool is_user_mode(const PerfEntry *entry)

@@ -15,9 +15,6 @@ PerfData *perf_data_parse(GBytes *contents, GError **error);
 void perf_data_free(PerfData *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfData, perf_data_free)
 
-/* Whether it was recorded with -z, which hides its records from us. */
-bool perf_data_is_compressed(const PerfData *data);
-
 /* Sends its processes, mappings and user-mode addresses in time order. All samples count as the
  * first event's. */
 void perf_data_replay(const PerfData *data, const RecordSink *sink);

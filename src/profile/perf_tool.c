@@ -28,6 +28,8 @@ static const char *why_refused(char *const *options, guint *at)
         g_str_has_prefix(options[*at], "--timestamp-filename") ||
         g_str_has_prefix(options[*at], "--threads") || g_str_has_prefix(options[*at], "--kcore"))
         return "it does not leave one file under the name that -o gives";
+    if (take_value(options, at, 'z', "--compression-level"))
+        return "perf inject does not look inside a compressed file";
     const char *clock = take_value(options, at, 'k', "--clockid");
     if (clock && !g_regex_match_simple("^(1|(CLOCK_)?mono(tonic)?)$", clock, G_REGEX_CASELESS, 0))
         return "perf inject needs CLOCK_MONOTONIC, which jitscope selects";
@@ -94,11 +96,11 @@ Target *perf_tool_record(char *const *options, char *const *program, const char 
     return g_steal_pointer(&target);
 }
 
-bool perf_tool_inject(const char *from, const char *to, bool jit, GError **error)
+bool perf_tool_inject(const char *from, const char *to, GError **error)
 {
     /* Without a build-id cache, the files that it makes stay in our folder alone. */
-    const char *argv[] = {"perf", "--buildid-dir",      "/dev/null", "inject", "-i", from, "-o",
-                          to,     jit ? "--jit" : NULL, NULL};
+    const char *argv[] = {"perf", "--buildid-dir", "/dev/null", "inject", "-i", from, "-o",
+                          to,     "--jit",         NULL};
     g_autoptr(Target) target =
         target_launch(&(TargetOptions){.argv = argv, .without_agent = true}, error);
     if (!target)

@@ -15,5 +15,5 @@ bool perf_tool_check(GError **error);
 Target *perf_tool_record(char *const *options, char *const *program, const char *path,
                          Recorder *recorder, GError **error);
 
-/* Copies a perf.data, and on the way decompresses it and, with `jit`, takes in its jitdumps. */
-bool perf_tool_inject(const char *from, const char *to, bool jit, GError **error);
+/* Copies a perf.data, and on the way takes in the jitdumps that it mentions. */
+bool perf_tool_inject(const char *from, const char *to, GError **error);

@@ -107,7 +107,7 @@ def test_failures_name_their_cause_and_lose_nothing(jitscope, perf):
     assert previous.read_bytes().startswith(b"PERFILE2")
     assert previous.with_suffix(".data.old").read_text() == "an earlier recording"
 
-    for options in (["-o", "-"], ["--switch-output"], ["-k", "CLOCK_REALTIME"]):
+    for options in (["-o", "-"], ["-gz"], ["--switch-output"], ["-k", "CLOCK_REALTIME"]):
         assert "cannot use" in jitscope("perf", *options, "--", "true", status=2).stderr
     assert "after --" in jitscope("perf", "true", status=2).stderr
 
