@@ -14,12 +14,12 @@ KERNELS = ["Operators", "Guarded", "Vectors", "Words", "Throws"]
 TRACE = ROOT / "build" / "bench" / "steer_trace"
 
 
-def last_compilation(assembly: str, method: str, variant: str,
-                     *arguments: str) -> tuple[list[str], list[str]]:
+def last_compilation(assembly: str, method: str, *arguments: str) -> tuple[list[str], list[str]]:
     """The fields of the method's last optimised compilation in a new process, and its offers."""
     compiled: list[str] = []
     offers: list[str] = []
-    for line in run([TRACE, assembly, method, variant, dotnet(), assembly, *arguments]).stdout.splitlines():
+    output = run([TRACE, assembly, method, "", dotnet(), assembly, *arguments]).stdout
+    for line in output.splitlines():
         kind, *fields = line.split("\t")
         if kind == "compiled":
             compiled, offers = fields, []
@@ -49,7 +49,7 @@ def paired_ratio(planned: list[str], plain: list[str]) -> tuple[float, float]:
 
 def plan_overhead(folder: Path) -> None:
     workloads = program("Workloads")
-    compiled, offers = last_compilation(workloads, "Peaks.Sum", "", "peaks", "0.3")
+    compiled, offers = last_compilation(workloads, "Peaks.Sum", "peaks", "0.3")
     entry: dict[str, object] = dict(zip(("assembly", "il", "runtime", "jit"),
                                         compiled[-1].split(":")))
     entry["changes"] = [{"change": offer} for offer in offers if offer.startswith("inline:")]
@@ -72,7 +72,7 @@ def fingerprint_stability() -> None:
     held = total = 0
     for kernel in KERNELS:
         seen = [{offer.partition("=")[0]
-                 for offer in last_compilation(assembly, f"Kernels.{kernel}", "", "0.7")[1]
+                 for offer in last_compilation(assembly, f"Kernels.{kernel}", "0.7")[1]
                  if offer.startswith("cse:")} for _ in range(PROCESSES)]
         held += sum(len(seen[0] & later) for later in seen[1:])
         total += len(seen[0]) * (PROCESSES - 1)

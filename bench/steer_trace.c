@@ -132,8 +132,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error->message);
         return 1;
     }
-    g_autoptr(Steering) steering = trace.steering = steering_new(target);
+    trace.steering = steering_new(target);
     events_follow(&trace);
+    steering_free(trace.steering);
     g_clear_pointer(&trace.offers, g_ptr_array_unref);
     return target_exit(target)->stopped ? 0 : target_exit(target)->status;
 }

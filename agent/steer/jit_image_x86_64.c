@@ -24,8 +24,9 @@ static uintptr_t first_address_taken(const JitImage *image, uintptr_t function, 
     Cursor code = cursor_make((const void *)function, reach);
     for (size_t at = 0; at < reach; at++) {
         Cursor in = cursor_from(&code, at);
-        if (cursor_u8(&in) != REX_W || cursor_u8(&in) != OPCODE_LEA ||
-            (cursor_u8(&in) & ~MODRM_REGISTER_BITS) != MODRM_RIP_RELATIVE)
+        uint8_t prefix = cursor_u8(&in), opcode = cursor_u8(&in), operands = cursor_u8(&in);
+        if (prefix != REX_W || opcode != OPCODE_LEA ||
+            (operands & ~MODRM_REGISTER_BITS) != MODRM_RIP_RELATIVE)
             continue;
         intptr_t distance = cursor_i32(&in);
         return in.failed ? 0 : function + at + in.offset + (uintptr_t)distance;

@@ -6,7 +6,8 @@
  *
  *     cse:5c1e77aa=no    inline:Peaks.Larger@90b1c3d2=no    knob:JitAlignLoops=0
  *
- * A Variant is a set of such changes, at most one for each subject. The empty one is the default. */
+ * A Variant is a set of such changes, at most one for each subject. The empty one is the default.
+ */
 #pragma once
 
 #include <glib.h>
@@ -40,9 +41,9 @@ typedef struct {
     /* Whether the JIT, left alone, does the thing: true for an inline or a CSE to refuse, false for
      * a CSE to force and for a setting. */
     bool by_default;
-    int mask_bit;  /* among the CSEs performed by default, in the JIT's order; otherwise -1 */
-    double impact; /* from 0 to 1: a guess at how likely the change is to matter, for ordering */
-    GArray *features;  /* DecisionFeature */
+    int mask_bit;     /* among the CSEs performed by default, in the JIT's order; otherwise -1 */
+    double impact;    /* from 0 to 1: a guess at how likely the change is to matter, for ordering */
+    GArray *features; /* DecisionFeature */
     int32_t il_offset; /* in the steered method, or -1 */
     char *file;        /* NULL if unknown */
     uint32_t line;     /* 0 if unknown */
