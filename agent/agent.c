@@ -1,6 +1,7 @@
-/* The state, and reading memory without the risk of a fault: the kernel does the copy. */
+/* Memory is read without the risk of a fault by having the kernel do the copy. */
 #include "agent.h"
 
+#include <dlfcn.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -10,6 +11,18 @@ Agent agent = {
     .helpers.once = PTHREAD_ONCE_INIT,
     .channel = {.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1},
 };
+
+const char *runtime_path(void)
+{
+    Dl_info runtime;
+    return dladdr(agent.info->slots, &runtime) ? runtime.dli_fname : NULL;
+}
+
+/* A single-file application has the runtime in its executable. */
+void *runtime_symbol(const char *name)
+{
+    return dlsym(dlopen(runtime_path(), RTLD_LAZY | RTLD_NOLOAD), name);
+}
 
 bool memory_read(uintptr_t address, void *destination, size_t size)
 {

@@ -8,6 +8,7 @@
 #include "channel.h"
 #include "clr.h"
 #include "helpers.h"
+#include "metadata.h"
 #include "sampler.h"
 
 #include <stdatomic.h>
@@ -29,9 +30,14 @@ typedef struct {
     Channel channel;
     Sampler sampler;
     Helpers helpers;
+    MetadataCache metadata;
 } Agent;
 
 extern Agent agent;
+
+/* Where the runtime was loaded from, or NULL; and a symbol that it exports, or NULL. */
+const char *runtime_path(void);
+void *runtime_symbol(const char *name);
 
 /* Copies from an address that may not be mapped. Safe in a signal handler. */
 bool memory_read(uintptr_t address, void *destination, size_t size);

@@ -8,7 +8,13 @@
 
 #include <pthread.h>
 
-typedef enum { TOLD_MODULE, TOLD_METHOD, TOLD_SYMBOL, TOLD_CODE, TOLD_KIND_COUNT } ToldKind;
+typedef enum {
+    TOLD_MODULE,
+    TOLD_METHOD,
+    TOLD_SYMBOL,
+    TOLD_CODE,
+    TOLD_KIND_COUNT
+} ToldKind;
 
 typedef struct {
     pthread_mutex_t lock;
@@ -41,6 +47,10 @@ void channel_tell_once(ToldKind kind, uint64_t id, const Message *message);
 /* After a module unloads, its id and any other may come to mean something else. */
 void channel_forget(uint64_t module);
 
-typedef enum { CHANNEL_CLEAR, CHANNEL_CONGESTED, CHANNEL_OVER } ChannelState;
+typedef enum {
+    CHANNEL_CLEAR,
+    CHANNEL_CONGESTED,
+    CHANNEL_OVER
+} ChannelState;
 /* For the worker: writes what the socket will take. */
 ChannelState channel_drain(void);

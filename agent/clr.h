@@ -2,7 +2,8 @@
  *
  * A COM object starts with a pointer to a table of functions. Each line below gives one of them a
  * C name, its slot (counted from QueryInterface) and its parameters, after corprof.idl and cor.h
- * in dotnet/runtime. Out-parameters may be NULL unless the runtime's documentation says otherwise. */
+ * in dotnet/runtime. Out-parameters may be NULL unless the runtime's documentation says otherwise.
+ */
 #pragma once
 
 #include "wire/address.h"
@@ -48,6 +49,11 @@ enum {
 };
 
 enum {
+    METADATA_READ = 0,
+    METADATA_READ_ONLY = 0x10
+};
+
+enum {
     TOKEN_KIND_MASK = 0x7f000000,
     TOKEN_TYPE_REF = 0x01000000,
     TOKEN_TYPE_DEF = 0x02000000,
@@ -70,9 +76,20 @@ typedef struct {
         return ((Method)self->slots[slot])(self, COM_UNWRAP arguments);                            \
     }
 
+static inline ComObject *com_retain(ComObject *self)
+{
+    enum {
+        ADD_REF = 1
+    };
+    ((uint32_t(*)(ComObject *))self->slots[ADD_REF])(self);
+    return self;
+}
+
 static inline void com_release(ComObject *self)
 {
-    enum { RELEASE = 2 };
+    enum {
+        RELEASE = 2
+    };
     if (self)
         ((uint32_t(*)(ComObject *))self->slots[RELEASE])(self);
 }
@@ -127,6 +144,12 @@ COM_METHOD(clr_get_event_provider_info, 105,
 /* ICorProfilerModuleEnum */
 COM_METHOD(module_enum_next, 7, (uint32_t capacity, ModuleId *modules, uint32_t *count),
            (capacity, modules, count))
+
+/* IMetaDataDispenser */
+COM_METHOD(dispenser_open_scope_on_memory, 5,
+           (uintptr_t metadata, uint32_t size, uint32_t open_flags, const Guid *iid,
+            MetadataImport **out),
+           (metadata, size, open_flags, iid, out))
 
 /* IMetaDataImport */
 COM_METHOD(metadata_close_enum, 3, (void *position), (position))

@@ -35,10 +35,10 @@ static void stub_send(const MethodEvent *event, uint64_t time_ns)
 {
     WRITER_AUTO(name);
     writer_from_utf16(&name, event->name);
-    channel_queue(&(Message){
-        .type = MESSAGE_SYMBOL,
-        .time_ns = time_ns,
-        .symbol = {event->address, event->size, SYMBOL_STUB, 0, writer_as_text(&name)}});
+    channel_queue(
+        &(Message){.type = MESSAGE_SYMBOL,
+                   .time_ns = time_ns,
+                   .symbol = {event->address, event->size, SYMBOL_STUB, 0, writer_as_text(&name)}});
 }
 
 void code_take_method(Cursor payload)

@@ -8,7 +8,9 @@
 Registers cpu_registers(UNUSED const void *context)
 {
 #ifdef __aarch64__
-    enum { FRAME_POINTER = 29 };
+    enum {
+        FRAME_POINTER = 29
+    };
     const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
     return (Registers){machine->pc, machine->regs[FRAME_POINTER], machine->sp};
 #else

@@ -73,7 +73,9 @@ void cpu_find_references(const CodeMessage *code, void (*found)(uintptr_t, Refer
     }
 }
 
-enum { STUB_BYTES = 20 };
+enum {
+    STUB_BYTES = 20
+};
 
 static Cursor stub_read(uintptr_t address, uint8_t bytes[STUB_BYTES])
 {
@@ -100,7 +102,10 @@ static bool stub_accept(Cursor *stub, const char *opcode)
 #define PUSH_RDX_THEN_MOVE_TO_R10 "\x52\x49\xba"
 
 /* An entry stub is "[jmp [target];] mov r10, [method]; jmp [...]". Its cells lie this far on. */
-enum { STUB_CELLS_DISTANCE = 0x4000, STUB_CELLS_SIZE = 24 };
+enum {
+    STUB_CELLS_DISTANCE = 0x4000,
+    STUB_CELLS_SIZE = 24
+};
 
 uintptr_t cpu_entry_stub_method(uintptr_t address)
 {

@@ -4,21 +4,14 @@
 
 #include "agent.h"
 #include "host/clock.h"
+#include "image.h"
 #include "names.h"
 
 #include <limits.h>
 
-enum { UNLOAD_WAIT_SECONDS = 2 };
-
-/* SizeOfImage, which has the same place in the PE32 and PE32+ headers. */
-static uint32_t image_size(uintptr_t base)
-{
-    enum { HEADER_OFFSET_AT = 0x3c, SIZE_OF_IMAGE_AT = 0x50 };
-    uint32_t header = 0, size = 0;
-    bool readable = base && memory_read(base + HEADER_OFFSET_AT, &header, sizeof header) &&
-                    memory_read(base + header + SIZE_OF_IMAGE_AT, &size, sizeof size);
-    return readable ? size : 0;
-}
+enum {
+    UNLOAD_WAIT_SECONDS = 2
+};
 
 static void module_mvid(ModuleId module, uint8_t mvid[MVID_SIZE])
 {
@@ -36,10 +29,8 @@ void describe_module(ModuleId module, uint64_t time_ns)
     const uint8_t *base = NULL;
     uint32_t length = 0, flags = 0;
     uintptr_t assembly = 0;
-    if (clr_failed(clr_get_module_info2(agent.info, module, &base, PATH_MAX - 1, &length, units,
-                                        &assembly, &flags)) &&
-        !units[0])
-        flags = 0;
+    clr_get_module_info2(agent.info, module, &base, PATH_MAX - 1, &length, units, &assembly,
+                         &flags);
     WRITER_AUTO(path);
     Cursor all = cursor_make(units, sizeof units);
     writer_from_utf16(&path, cursor_utf16(&all));
@@ -82,7 +73,8 @@ void unloading_release(void)
     pthread_mutex_unlock(&agent.unloading);
 }
 
-/* The wait is limited, since the worker may in turn be waiting for a lock that this thread holds. */
+/* The wait is limited, since the worker may in turn be waiting for a lock that this thread holds.
+ */
 void describe_module_unload(ModuleId module)
 {
     struct timespec deadline;

@@ -7,14 +7,17 @@
 #include "agent.h"
 #include "steer/jit_image.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <string.h>
 
 #define NAME_PREFIX "CORINFO_HELP_"
 #define FIRST_NAME NAME_PREFIX "UNDEF"
 
-enum { MAX_HELPERS = 512, MIN_CHOSEN = 16, GLOBALS_SEARCHED = 64 };
+enum {
+    MAX_HELPERS = 512,
+    MIN_CHOSEN = 16,
+    GLOBALS_SEARCHED = 64
+};
 
 static bool is_name(const JitImage *jit, const char *text, const char *prefix)
 {
@@ -54,12 +57,8 @@ static void helpers_find(void)
 {
     Helpers *helpers = &agent.helpers;
     size_t count = names_find(&helpers->names);
-    Dl_info runtime;
-    void *library = count && dladdr(agent.info->slots, &runtime)
-                        ? dlopen(runtime.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-                        : NULL;
     uintptr_t globals[GLOBALS_SEARCHED];
-    if (!library || !memory_read((uintptr_t)dlsym(library, "g_dacTable"), globals, sizeof globals))
+    if (!count || !memory_read((uintptr_t)runtime_symbol("g_dacTable"), globals, sizeof globals))
         return;
     for (size_t i = 0; i + 1 < GLOBALS_SEARCHED && !helpers->count; i++) {
         if (tables_match(globals[i], globals[i + 1], count)) {

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 256 };
+enum {
+    FIRST_CAPACITY = 256
+};
 
 static size_t id_set_slot(const IdSet *set, uint64_t id)
 {

@@ -52,17 +52,9 @@ static const struct {
     [0x19] = {"System.UIntPtr", "nuint"},
     [0x1c] = {"System.Object", "object"},
 };
-enum { PRIMITIVE_COUNT = sizeof primitives / sizeof *primitives };
-
-MetadataImport *metadata_open(ModuleId module)
-{
-    static const Guid import = {
-        0x7dac8207, 0xd3ae, 0x4c75, {0x9b, 0x67, 0x92, 0x80, 0x1a, 0x49, 0x7d, 0x44}};
-    enum { OPEN_READ = 0 };
-    MetadataImport *metadata = NULL;
-    HResult result = clr_get_module_metadata(agent.info, module, OPEN_READ, &import, &metadata);
-    return result == S_OK ? metadata : NULL;
-}
+enum {
+    PRIMITIVE_COUNT = sizeof primitives / sizeof *primitives
+};
 
 static void name_units(Writer *out, Utf16 units[MAX_NAME_UNITS])
 {
@@ -78,7 +70,8 @@ static Token name_type_part(Writer *out, MetadataImport *metadata, Token type)
     Token outer = 0;
     HResult result = E_FAIL;
     if ((type & TOKEN_KIND_MASK) == TOKEN_TYPE_DEF) {
-        result = metadata_get_type_def_props(metadata, type, units, MAX_NAME_UNITS, NULL, NULL, NULL);
+        result =
+            metadata_get_type_def_props(metadata, type, units, MAX_NAME_UNITS, NULL, NULL, NULL);
         if (clr_failed(metadata_get_nested_class_props(metadata, type, &outer)))
             outer = 0;
     } else if ((type & TOKEN_KIND_MASK) == TOKEN_TYPE_REF) {
@@ -156,7 +149,8 @@ static void name_loaded_type(Writer *out, ClassId type, int depth)
     MetadataImport *metadata = NULL;
     if (depth > MAX_DEPTH || out->size > MAX_TEXT) {
         writer_text(out, "...");
-    } else if (type && clr_is_array_class(agent.info, type, &element_kind, &element, &rank) == S_OK) {
+    } else if (type &&
+               clr_is_array_class(agent.info, type, &element_kind, &element, &rank) == S_OK) {
         name_loaded_type(out, element, depth + 1);
         name_rank(out, rank);
     } else if (type &&
@@ -281,9 +275,9 @@ static void method_name_write(MethodName *method, MetadataImport *metadata,
     Token type = 0;
     const uint8_t *blob = NULL;
     uint32_t blob_size = 0;
-    if (!metadata || clr_failed(metadata_get_method_props(metadata, method->token, &type, units,
-                                                          MAX_NAME_UNITS, NULL, NULL, &blob,
-                                                          &blob_size, NULL, NULL))) {
+    if (!metadata ||
+        clr_failed(metadata_get_method_props(metadata, method->token, &type, units, MAX_NAME_UNITS,
+                                             NULL, NULL, &blob, &blob_size, NULL, NULL))) {
         writer_format(&method->name, "method 0x%08x", method->token);
         return;
     }

@@ -2,13 +2,12 @@
  * Each function appends to a writer. Ids must be the runtime's own, and alive. */
 #pragma once
 
-#include "clr.h"
+#include "metadata.h"
 #include "wire/writer.h"
 
-enum { MAX_NAME_UNITS = 1024 }; /* The longest name that metadata allows. */
-
-/* NULL on failure; com_release it. */
-MetadataImport *metadata_open(ModuleId module);
+enum {
+    MAX_NAME_UNITS = 1024
+}; /* The longest name that metadata allows. */
 
 /* A TypeDef or TypeRef, with its namespace and enclosing types and without generic arity. */
 void name_type_token(Writer *out, MetadataImport *metadata, Token type);

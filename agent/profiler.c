@@ -37,7 +37,9 @@ enum {
     CALLBACK_SLOT_COUNT = 97,
 };
 
-enum { OLDEST_RUNTIME = 8 };
+enum {
+    OLDEST_RUNTIME = 8
+};
 
 #define UNUSED __attribute__((unused))
 

@@ -9,8 +9,6 @@
 #include "describe.h"
 #include "names.h"
 
-#include <dlfcn.h>
-
 /* The starts of the runtime's MethodTable, EEClass, MethodDesc and MethodDescChunk. */
 typedef struct {
     uint32_t flags, base_size, more_flags;
@@ -33,7 +31,10 @@ typedef struct {
     uint8_t last_word, last_method; /* Its size in words and its count of methods, less one. */
 } MethodChunk;
 
-enum { CANONICAL_TAG_MASK = 3, LOWEST_ADDRESS = 0x10000 };
+enum {
+    CANONICAL_TAG_MASK = 3,
+    LOWEST_ADDRESS = 0x10000
+};
 #define HIGHEST_ADDRESS (UINT64_C(1) << 47)
 
 static bool record_read(uintptr_t address, void *record, size_t size)
@@ -59,7 +60,8 @@ static bool is_method_table(uintptr_t address)
     if (table.class_or_canonical & CANONICAL_TAG_MASK) {
         address = table.class_or_canonical & ~(uintptr_t)CANONICAL_TAG_MASK;
         if (!method_table_read(address, &canonical) ||
-            canonical.virtual_count != table.virtual_count || canonical.base_size != table.base_size)
+            canonical.virtual_count != table.virtual_count ||
+            canonical.base_size != table.base_size)
             return false;
     }
     ClassRecord class;

@@ -23,7 +23,11 @@ enum {
     MAX_FRAME_SIZE = 16 << 20,
 };
 
-enum { SLOT_FREE, SLOT_BUSY, SLOT_FULL };
+enum {
+    SLOT_FREE,
+    SLOT_BUSY,
+    SLOT_FULL
+};
 
 struct SampleSlot {
     atomic_int state;
@@ -95,6 +99,8 @@ static bool handler_install(void)
     }
     if (!agent.sampler.slots)
         agent.sampler.slots = calloc(SLOT_COUNT, sizeof(SampleSlot));
+    /* Binding a function at its first call takes more stack than the handler may have. */
+    memory_read_pointer(0);
     struct sigaction ours = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
     /* The runtime's own signals may hold a thread for a whole collection. */
     sigfillset(&ours.sa_mask);
@@ -104,7 +110,9 @@ static bool handler_install(void)
 /* System calls, because the C library's timers have changed library and layout over the years. */
 static int timer_start(pid_t tid, uint64_t period_ns)
 {
-    enum { CLOCK_OF_THREAD_RUNTIME = 6 }; /* As MAKE_THREAD_CPUCLOCK in Linux. */
+    enum {
+        CLOCK_OF_THREAD_RUNTIME = 6
+    }; /* As MAKE_THREAD_CPUCLOCK in Linux. */
     clockid_t clock = (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD_RUNTIME);
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_int = tid};
@@ -117,7 +125,8 @@ static int timer_start(pid_t tid, uint64_t period_ns)
         }
         return -1;
     }
-    struct timespec period = {(time_t)(period_ns / NS_PER_SECOND), (long)(period_ns % NS_PER_SECOND)};
+    struct timespec period = {(time_t)(period_ns / NS_PER_SECOND),
+                              (long)(period_ns % NS_PER_SECOND)};
     syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){period, period}, NULL);
     return timer;
 }
@@ -204,17 +213,19 @@ void sampler_drain(void)
         SampleSlot *slot = &sampler->slots[(oldest + i) % SLOT_COUNT];
         if (slot->state != SLOT_FULL || !slot_claim(slot, SLOT_FULL))
             continue;
-        channel_queue(&(Message){.type = MESSAGE_SAMPLE,
-                                 .time_ns = slot->time_ns,
-                                 .sample = {slot->tid, slot->cpu_ns, slot->frame_count, slot->frames}});
+        channel_queue(
+            &(Message){.type = MESSAGE_SAMPLE,
+                       .time_ns = slot->time_ns,
+                       .sample = {slot->tid, slot->cpu_ns, slot->frame_count, slot->frames}});
         slot->state = SLOT_FREE;
     }
     unsigned lost = atomic_exchange(&sampler->lost, 0);
     if (lost)
-        channel_queue(&(Message){
-            .type = MESSAGE_NOTE,
-            .time_ns = clock_now_ns(),
-            .note = {NOTE_SAMPLES_LOST, lost, "the agent's timer took samples faster than it sent them"}});
+        channel_queue(
+            &(Message){.type = MESSAGE_NOTE,
+                       .time_ns = clock_now_ns(),
+                       .note = {NOTE_SAMPLES_LOST, lost,
+                                "the agent's timer took samples faster than it sent them"}});
     channel_flush();
 }
 

@@ -9,7 +9,8 @@
 typedef struct SampleSlot SampleSlot;
 
 typedef struct {
-    /* Shared with the signal handler. The slots are never freed, since a signal may be under way. */
+    /* Shared with the signal handler. The slots are never freed, since a signal may be under way.
+     */
     SampleSlot *slots;
     atomic_uint next_slot;
     atomic_uint lost;
@@ -21,7 +22,9 @@ typedef struct {
     bool complained;
 } Sampler;
 
-enum { SAMPLER_STEP_MS = 10 };
+enum {
+    SAMPLER_STEP_MS = 10
+};
 
 void sampler_configure(const SamplingMessage *sampling);
 bool sampler_is_running(void);

@@ -11,7 +11,6 @@
 #include "steer/steer.h"
 #include "wire/address.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -80,16 +79,14 @@ static void session_begin(int socket)
 {
     char command_line[MAX_COMMAND_LINE];
     command_line_read(command_line);
-    Dl_info runtime = {0};
-    dladdr(agent.info->slots, &runtime);
-    char *runtime_path = runtime.dli_fname ? realpath(runtime.dli_fname, NULL) : NULL;
+    char *runtime = realpath(runtime_path(), NULL);
     channel_open(socket);
-    channel_send(&(Message){
-        .type = MESSAGE_HELLO,
-        .time_ns = clock_now_ns(),
-        .hello = {WIRE_VERSION, (uint32_t)getpid(), agent.attached, agent.runtime_major,
-                  agent.runtime_minor, agent.runtime_patch, runtime_path, command_line}});
-    free(runtime_path);
+    channel_send(
+        &(Message){.type = MESSAGE_HELLO,
+                   .time_ns = clock_now_ns(),
+                   .hello = {WIRE_VERSION, (uint32_t)getpid(), agent.attached, agent.runtime_major,
+                             agent.runtime_minor, agent.runtime_patch, runtime, command_line}});
+    free(runtime);
 }
 
 static void session_end(void)
@@ -277,7 +274,12 @@ static void conversation_step(bool readable)
 
 static void *worker_run(void *unused)
 {
-    enum { WAKE, LISTENER, COMMAND, WAIT_COUNT };
+    enum {
+        WAKE,
+        LISTENER,
+        COMMAND,
+        WAIT_COUNT
+    };
     pthread_setname_np(pthread_self(), "jitscope");
     conversation_step(false);
     for (;;) {

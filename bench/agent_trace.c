@@ -11,7 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXIT_OUT_OF_ORDER = 3 };
+enum {
+    EXIT_OUT_OF_ORDER = 3
+};
 
 typedef struct {
     GHashTable *names; /* By "PID:ID". */
@@ -55,9 +57,9 @@ static void message_print(Trace *trace, const Message *message)
     static const char *const kinds[] = {"method", "type", "helper", "dispatch", "stub"};
     switch (message->type) {
     case MESSAGE_HELLO:
-        printf("hello\t%u.%u.%u\t%s\t%s", message->hello.runtime_major, message->hello.runtime_minor,
-               message->hello.runtime_patch, message->hello.runtime_path,
-               message->hello.command_line);
+        printf("hello\t%u.%u.%u\t%s\t%s", message->hello.runtime_major,
+               message->hello.runtime_minor, message->hello.runtime_patch,
+               message->hello.runtime_path, message->hello.command_line);
         break;
     case MESSAGE_NOTE:
         printf("note\t%s", message->note.text);
@@ -153,7 +155,8 @@ int main(int argc, char **argv)
     if (g_option_context_parse(context, &argc, &argv, &error)) {
         char **command = argv + 1 + (g_strcmp0(argv[1], "--") == 0);
         TargetOptions options = {.argv = (const char *const *)command, .watch = (uint32_t)watch};
-        target = pid ? target_attach(pid, (uint32_t)watch, &error) : target_launch(&options, &error);
+        target =
+            pid ? target_attach(pid, (uint32_t)watch, &error) : target_launch(&options, &error);
     }
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Trace trace = {names, 0};

@@ -22,7 +22,8 @@ static int reprofile_command(const Command *command, char **arguments, GError **
     gboolean dry_run = FALSE, json = FALSE;
     const GOptionEntry table[] = {
         {"pid", 'p', 0, G_OPTION_ARG_INT, &options.pid, "Attach to this running process", "PID"},
-        {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Only list what would be recompiled", NULL},
+        {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Only list what would be recompiled",
+         NULL},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.sample_seconds,
          "Sample for this long, before and after (default: 0.5)", "N"},
         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options.wait_seconds,

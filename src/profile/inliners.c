@@ -9,7 +9,10 @@
 
 #include <string.h>
 
-enum { MAX_INLINEE_IL = 2048, MAX_INLINEES = 2000 };
+enum {
+    MAX_INLINEE_IL = 2048,
+    MAX_INLINEES = 2000
+};
 
 struct Inliners {
     const Profile *profile;
@@ -101,7 +104,8 @@ bool inliners_has_virtual_call(Inliners *inliners, const Method *method)
     return false;
 }
 
-/* `fallback` is followed if the profile lacks the method, as it does one that only ran precompiled. */
+/* `fallback` is followed if the profile lacks the method, as it does one that only ran precompiled.
+ */
 static void search_visit(Search *search, const char *name, const Definition *fallback)
 {
     if (g_hash_table_contains(search->called, name) ||
@@ -124,15 +128,15 @@ static void search_follow_call(Search *search, const Module *module, const IlCal
     if (!full)
         return;
     g_autofree char *name = name_without_arguments(full);
-    search_visit(search, name, &(Definition){module, assembly_method_definition(assembly, call->token)});
+    search_visit(search, name,
+                 &(Definition){module, assembly_method_definition(assembly, call->token)});
     const char *member = strrchr(name, '.');
     if (!call->is_virtual || !member)
         return;
     GHashTableIter types;
     g_hash_table_iter_init(&types, search->guarded_types);
     for (gpointer type; g_hash_table_iter_next(&types, &type, NULL);) {
-        g_autofree char *override =
-            g_strconcat(type, member, NULL);
+        g_autofree char *override = g_strconcat(type, member, NULL);
         g_autofree char *explicit = g_strconcat(type, ".", name, NULL);
         search_visit(search, override, NULL);
         search_visit(search, explicit, NULL);
@@ -145,7 +149,8 @@ static const char *name_at(const Profile *profile, const CodeVersion *code, uint
     const AddressName *named = profile_address_name(profile, code->process, address);
     if (named)
         return named->kind == kind ? named->name : NULL;
-    const CodeVersion *callee = profile_code_at(profile, code->process, address, PROFILE_FOREVER - 1);
+    const CodeVersion *callee =
+        profile_code_at(profile, code->process, address, PROFILE_FOREVER - 1);
     return kind == SYMBOL_METHOD && callee && callee != code ? callee->method->name : NULL;
 }
 
@@ -205,8 +210,8 @@ GPtrArray *inliners_find_inlinees(Inliners *inliners, const CodeVersion *code)
 static int tier_rank(Tier tier)
 {
     static const int ranks[TIER_COUNT] = {
-        [TIER_0] = 1,   [TIER_0_INSTRUMENTED] = 2, [TIER_1_INSTRUMENTED] = 2, [TIER_OSR] = 3,
-        [TIER_1] = 4,   [TIER_FULL_OPTS] = 4,      [TIER_MIN_OPTS] = 4,
+        [TIER_0] = 1, [TIER_0_INSTRUMENTED] = 2, [TIER_1_INSTRUMENTED] = 2, [TIER_OSR] = 3,
+        [TIER_1] = 4, [TIER_FULL_OPTS] = 4,      [TIER_MIN_OPTS] = 4,
     };
     return ranks[tier];
 }

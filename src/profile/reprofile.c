@@ -117,8 +117,9 @@ static bool recompilation_request(Visit *visit, GError **error)
         }
     }
     visit->asked_ns = clock_now_ns();
-    target_send(visit->target, 0,
-                &(Message){MESSAGE_REJIT, .rejit = {1, methods->len, (RejitMethod *)methods->data}});
+    target_send(
+        visit->target, 0,
+        &(Message){MESSAGE_REJIT, .rejit = {1, methods->len, (RejitMethod *)methods->data}});
     return visit_await(visit, is_answered, error) &&
            (visit->status == 0 ||
             error_set(error, JITSCOPE_ERROR_FAILED,
@@ -133,7 +134,8 @@ static void entry_update(ReprofileEntry *entry, uint64_t asked_ns)
     uint64_t old_id = entry->before.code ? entry->before.code->rejit_id : 0;
     if (!code || code->load_time < asked_ns || code->rejit_id == old_id) {
         entry->outcome = OUTCOME_NOT_CALLED;
-    } else if (code->tier == TIER_1 || code->tier == TIER_FULL_OPTS || code->tier == TIER_MIN_OPTS) {
+    } else if (code->tier == TIER_1 || code->tier == TIER_FULL_OPTS ||
+               code->tier == TIER_MIN_OPTS) {
         entry->outcome = OUTCOME_OPTIMISED;
         entry->seconds = (double)(code->load_time - asked_ns) / NS_PER_SECOND;
     } else {

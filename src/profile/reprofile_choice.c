@@ -8,7 +8,9 @@
 
 #include <string.h>
 
-enum { MAX_LISTED = 10 };
+enum {
+    MAX_LISTED = 10
+};
 
 double reprofile_share(const Tally *tally, const Method *method)
 {
@@ -72,15 +74,17 @@ static bool named_add(const Profile *profile, const Tally *tally, const char *pa
     for (guint i = 0; i < found->len; i++) {
         const Method *method = found->pdata[i];
         GPtrArray *matches = pattern_is_whole_name(method, pattern) ? whole : partial;
-        if (method->token && !g_ptr_array_find_with_equal_func(matches, method, same_definition, NULL))
+        if (method->token &&
+            !g_ptr_array_find_with_equal_func(matches, method, same_definition, NULL))
             g_ptr_array_add(matches, (gpointer)method);
     }
     const GPtrArray *matches = whole->len ? whole : partial;
     if (matches->len == 0)
         return error_set(error, JITSCOPE_ERROR_FAILED,
-                         found->len ? "'%s' names a dynamic method, which has no tiers to go through"
-                                    : "the process has compiled no method with '%s' in its name; "
-                                      "`jitscope record -p` and `jitscope report` list its hot ones",
+                         found->len
+                             ? "'%s' names a dynamic method, which has no tiers to go through"
+                             : "the process has compiled no method with '%s' in its name; "
+                               "`jitscope record -p` and `jitscope report` list its hot ones",
                          pattern);
     if (matches->len > 1)
         return ambiguity_explain(pattern, matches, error);
@@ -121,8 +125,9 @@ static void relatives_add(Inliners *inliners, const Method *method, GArray *entr
             entry_add(entries, method, CAUSE_INLINER, g_strconcat("inlines ", inlinee->name, NULL));
         else if (is_chosen && method_has_own_profile(inlinee) &&
                  inliners_has_virtual_call(inliners, inlinee))
-            entry_add(entries, inlinee, CAUSE_INLINEE,
-                      g_strconcat("is inlined in ", method->name, ", with a profile of its own", NULL));
+            entry_add(
+                entries, inlinee, CAUSE_INLINEE,
+                g_strconcat("is inlined in ", method->name, ", with a profile of its own", NULL));
     }
 }
 

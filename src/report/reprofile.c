@@ -93,12 +93,12 @@ static json_t *state_json(const ReprofileState *state)
 
 static json_t *entry_json(const ReprofileEntry *entry)
 {
-    return json_pack("{so so ss so ss so so so}", "name", json_text(entry->method->name),
-                     "signature", json_text(entry->method->signature), "cause",
-                     cause_names[entry->cause], "reason", json_text(entry->reason), "outcome",
-                     outcomes[entry->outcome].name, "seconds",
-                     entry->outcome >= OUTCOME_OPTIMISED ? json_figure(entry->seconds) : json_null(),
-                     "before", state_json(&entry->before), "after", state_json(&entry->after));
+    return json_pack(
+        "{so so ss so ss so so so}", "name", json_text(entry->method->name), "signature",
+        json_text(entry->method->signature), "cause", cause_names[entry->cause], "reason",
+        json_text(entry->reason), "outcome", outcomes[entry->outcome].name, "seconds",
+        entry->outcome >= OUTCOME_OPTIMISED ? json_figure(entry->seconds) : json_null(), "before",
+        state_json(&entry->before), "after", state_json(&entry->after));
 }
 
 json_t *reprofile_json(const Reprofile *reprofile)
@@ -110,8 +110,8 @@ json_t *reprofile_json(const Reprofile *reprofile)
     json_t *document = json_document_new();
     json_object_update_new(document,
                            json_pack("{so si sb sI so so}", "conclusion", json_text(conclusion),
-                                     "pid", reprofile->pid, "dry_run", reprofile->dry_run, "samples",
-                                     (json_int_t)reprofile->samples, "notes",
+                                     "pid", reprofile->pid, "dry_run", reprofile->dry_run,
+                                     "samples", (json_int_t)reprofile->samples, "notes",
                                      json_texts(reprofile->notes), "methods", methods));
     return document;
 }

@@ -18,7 +18,10 @@
 #define CORPROF_E_PROFILER_ALREADY_ACTIVE 0x8013136au
 #define E_NOINTERFACE 0x80004002u
 
-enum { ANSWER_TIMEOUT_MS = 20000, IPC_HEADER_SIZE = sizeof IPC_MAGIC + 6 };
+enum {
+    ANSWER_TIMEOUT_MS = 20000,
+    IPC_HEADER_SIZE = sizeof IPC_MAGIC + 6
+};
 
 /* The command set in the low byte, and the command in the high one. */
 enum {
@@ -68,9 +71,7 @@ static int socket_connect_path(const char *path)
 
 static int socket_find(pid_t pid, char **environment)
 {
-    const char *temporary = g_environ_getenv(environment, "TMPDIR");
-    if (!temporary || !*temporary)
-        temporary = "/tmp";
+    const char *temporary = environment_temporary_folder(environment);
     g_autofree char *folder =
         g_strdup_printf("/proc/%d/%s/%s", pid, *temporary == '/' ? "root" : "cwd", temporary);
     g_autofree char *prefix = g_strdup_printf("dotnet-diagnostic-%d-", process_own_pid(pid));
@@ -90,7 +91,8 @@ static bool no_socket_explain(pid_t pid, char **environment, GError **error)
     g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
     ProgramKind kind = program_recognise(executable);
     if (kind != PROGRAM_DOTNET && !process_has_runtime(pid))
-        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "process %d is not a .NET process", pid);
+        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "process %d is not a .NET process",
+                         pid);
     return environment_check_diagnostics(environment, "IPC", error) &&
            error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                      "process %d has no diagnostics socket: it is still starting, has diagnostics "
@@ -196,7 +198,10 @@ bool diagnostics_load_agent(pid_t pid, GError **error)
 /* The runtime lists its code as a session stops, so one is started only to be stopped. */
 bool diagnostics_start_rundown(pid_t pid, Source *stream, Source *stopper, GError **error)
 {
-    enum { BUFFER_MB = 512, FORMAT_NETTRACE = 1 };
+    enum {
+        BUFFER_MB = 512,
+        FORMAT_NETTRACE = 1
+    };
     WRITER_AUTO(body);
     writer_u32(&body, BUFFER_MB);
     writer_u32(&body, FORMAT_NETTRACE);
@@ -212,7 +217,8 @@ bool diagnostics_start_rundown(pid_t pid, Source *stream, Source *stopper, GErro
         return false;
     if (!reply.ok)
         return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
-                         "process %d refused an event session (0x%08x)", pid, (uint32_t)reply.value);
+                         "process %d refused an event session (0x%08x)", pid,
+                         (uint32_t)reply.value);
     writer_reset(&body);
     writer_u64(&body, reply.value);
     return request_send(pid, stopper, IPC_STOP_TRACING, &body, error);

@@ -1,4 +1,5 @@
-/* Requests to a running runtime's diagnostics socket, after ipc-protocol.md in dotnet/diagnostics. */
+/* Requests to a running runtime's diagnostics socket, after ipc-protocol.md in dotnet/diagnostics.
+ */
 #pragma once
 
 #include "target/source.h"

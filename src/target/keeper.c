@@ -6,6 +6,8 @@
 
 #include "host/clock.h"
 #include "host/error.h"
+#include "target/litter.h"
+#include "target/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,7 +21,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_CANNOT_RUN = 127, SHELL_SIGNAL_BASE = 128, SWEEP_SECONDS = 10 };
+enum {
+    EXIT_CANNOT_RUN = 127,
+    SHELL_SIGNAL_BASE = 128,
+    SWEEP_SECONDS = 10
+};
 
 /* What we say to the keeper. The first order releases the program, whatever it holds. */
 typedef struct {
@@ -31,6 +37,7 @@ typedef struct {
     int socket;
     pid_t program;
     bool has_own_group;
+    const char *temporary;
     uint64_t kill_at_ns; /* 0 for never. */
     TargetExit exit;
 } Watch;
@@ -112,11 +119,31 @@ static void children_kill(void)
     close(processes);
 }
 
+typedef struct {
+    uint64_t time_ns;
+    int status;
+    struct rusage usage;
+} Ending;
+
+/* Returns a child that has ended, 0 if none has, or -1 if there are no children. */
+static pid_t child_collect(const Watch *watch, Ending *ending)
+{
+    siginfo_t child = {0};
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return -1;
+    if (child.si_pid == 0)
+        return 0;
+    ending->time_ns = clock_now_ns();
+    litter_remove(watch->temporary, child.si_pid);
+    return wait4(child.si_pid, &ending->status, 0, &ending->usage);
+}
+
 /* Each death hands us the next generation. One that we may not signal is given up on. */
-static void descendants_sweep(void)
+static void descendants_sweep(const Watch *watch)
 {
     uint64_t deadline = clock_now_ns() + SWEEP_SECONDS * NS_PER_SECOND;
-    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0 && clock_now_ns() < deadline;) {
+    Ending unused;
+    for (pid_t ended; (ended = child_collect(watch, &unused)) >= 0 && clock_now_ns() < deadline;) {
         if (ended == 0) {
             children_kill();
             poll(NULL, 0, 1);
@@ -132,18 +159,17 @@ static uint64_t timeval_ns(struct timeval time)
 /* Collects whoever has ended, and says whether the program has. */
 static bool program_collect(Watch *watch)
 {
-    int status = 0;
-    struct rusage usage;
-    for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+    Ending ending;
+    for (pid_t ended; (ended = child_collect(watch, &ending)) > 0;) {
         if (ended != watch->program)
             continue;
         TargetExit *exit = &watch->exit;
-        exit->end_ns = clock_now_ns();
-        exit->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        exit->status = exit->signal ? SHELL_SIGNAL_BASE + exit->signal : WEXITSTATUS(status);
-        exit->user_ns = timeval_ns(usage.ru_utime);
-        exit->system_ns = timeval_ns(usage.ru_stime);
-        exit->peak_memory_bytes = (uint64_t)usage.ru_maxrss * 1024;
+        exit->end_ns = ending.time_ns;
+        exit->signal = WIFSIGNALED(ending.status) ? WTERMSIG(ending.status) : 0;
+        exit->status = exit->signal ? SHELL_SIGNAL_BASE + exit->signal : WEXITSTATUS(ending.status);
+        exit->user_ns = timeval_ns(ending.usage.ru_utime);
+        exit->system_ns = timeval_ns(ending.usage.ru_stime);
+        exit->peak_memory_bytes = (uint64_t)ending.usage.ru_maxrss * 1024;
         return true;
     }
     return false;
@@ -152,7 +178,7 @@ static bool program_collect(Watch *watch)
 G_GNUC_NORETURN static void keeper_abandon(const Watch *watch)
 {
     program_signal(watch, SIGKILL);
-    descendants_sweep();
+    descendants_sweep(watch);
     _exit(0);
 }
 
@@ -213,10 +239,13 @@ static void program_release(Watch *watch, int gate, double timeout_s)
     packet_send(watch->socket, &cause, sizeof cause);
 }
 
-/* All signals are blocked. It leaves our process group, so that it outlives a kill of that group. */
+/* All signals are blocked. It leaves our process group, so that it outlives a kill of that group.
+ */
 G_GNUC_NORETURN static void keeper_run(const KeeperPlan *plan, int socket, const sigset_t *mask)
 {
-    Watch watch = {.socket = socket, .has_own_group = plan->output >= 0};
+    Watch watch = {.socket = socket,
+                   .has_own_group = plan->output >= 0,
+                   .temporary = environment_temporary_folder(plan->environment)};
     prctl(PR_SET_NAME, "jitscope-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
@@ -237,7 +266,7 @@ G_GNUC_NORETURN static void keeper_run(const KeeperPlan *plan, int socket, const
     program_release(&watch, gate[0], plan->timeout_s);
     program_watch(&watch);
     if (watch.has_own_group || watch.exit.stopped || watch.exit.timed_out)
-        descendants_sweep();
+        descendants_sweep(&watch);
     packet_send(watch.socket, &watch.exit, sizeof watch.exit);
     /* Closing with an order unread would discard the report. */
     shutdown(watch.socket, SHUT_RD);

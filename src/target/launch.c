@@ -13,7 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PIPE_BYTES = 1 << 20 }; /* A program that prints fast is not slowed while we are busy. */
+enum {
+    PIPE_BYTES = 1 << 20
+}; /* A program that prints fast is not slowed while we are busy. */
 
 char **target_standalone_environment(GError **error)
 {
@@ -39,9 +41,15 @@ static bool agent_invite(Target *target, char ***environment, GError **error)
 {
     /* A profiler's path for one CPU, or under the newer prefix, would win over ours. */
     static const char *const further[] = {
-        "DOTNET_RichDebugInfo=1",   "CORECLR_PROFILER_PATH_64",   "CORECLR_PROFILER_PATH_ARM64",
-        "DOTNET_ENABLE_PROFILING",  "DOTNET_PROFILER",            "DOTNET_PROFILER_PATH",
-        "DOTNET_PROFILER_PATH_64",  "DOTNET_PROFILER_PATH_ARM64", NULL,
+        "DOTNET_RichDebugInfo=1",
+        "CORECLR_PROFILER_PATH_64",
+        "CORECLR_PROFILER_PATH_ARM64",
+        "DOTNET_ENABLE_PROFILING",
+        "DOTNET_PROFILER",
+        "DOTNET_PROFILER_PATH",
+        "DOTNET_PROFILER_PATH_64",
+        "DOTNET_PROFILER_PATH_ARM64",
+        NULL,
     };
     if (!environment_check_profiler(*environment, error) ||
         !environment_check_diagnostics(*environment, "Profiler", error))
@@ -156,14 +164,16 @@ bool target_check_agent(const Target *target, GError **error)
     g_autofree char *path = g_find_program_in_path(target->command);
     switch (program_recognise(path)) {
     case PROGRAM_NATIVE_AOT:
-        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
-                         "%s is a NativeAOT program, which has no JIT. Build it without PublishAot.",
-                         target->command);
+        return error_set(
+            error, JITSCOPE_ERROR_UNAVAILABLE,
+            "%s is a NativeAOT program, which has no JIT. Build it without PublishAot.",
+            target->command);
     case PROGRAM_DOTNET:
-        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
-                         "%s did not load jitscope's agent. Check that it runs by itself, on .NET 8 "
-                         "or later with glibc, and that its runtimeconfig.json leaves diagnostics on.",
-                         target->command);
+        return error_set(
+            error, JITSCOPE_ERROR_UNAVAILABLE,
+            "%s did not load jitscope's agent. Check that it runs by itself, on .NET 8 "
+            "or later with glibc, and that its runtimeconfig.json leaves diagnostics on.",
+            target->command);
     default:
         return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                          "%s is not a .NET program, and started none that loaded jitscope's agent. "

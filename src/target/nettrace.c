@@ -1,6 +1,6 @@
-/* After NetTraceFormat_v5.md in microsoft/perfview. The stream is a list of tagged objects. Metadata
- * blocks give each kind of event a number, and event blocks use those numbers. In both, an event's
- * header lists only the fields that differ from the previous event's. */
+/* After NetTraceFormat_v5.md in microsoft/perfview. The stream is a list of tagged objects.
+ * Metadata blocks give each kind of event a number, and event blocks use those numbers. In both, an
+ * event's header lists only the fields that differ from the previous event's. */
 #include "target/nettrace.h"
 
 #include "wire/writer.h"
@@ -10,8 +10,17 @@
 
 #define SIGNATURE "Nettrace\x14\0\0\0!FastSerialization.1"
 
-enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
-enum { TRACE_OBJECT_SIZE = 48, BLOCK_ALIGNMENT = 4, BLOCK_COMPRESSED = 1, ACTIVITY_SIZE = 16 };
+enum {
+    TAG_NULL = 1,
+    TAG_BEGIN = 5,
+    TAG_END = 6
+};
+enum {
+    TRACE_OBJECT_SIZE = 48,
+    BLOCK_ALIGNMENT = 4,
+    BLOCK_COMPRESSED = 1,
+    ACTIVITY_SIZE = 16
+};
 enum {
     HAS_KIND = 1 << 0,
     HAS_CAPTURE = 1 << 1,

@@ -71,6 +71,12 @@ ProgramKind program_recognise(const char *path)
                : PROGRAM_OTHER;
 }
 
+const char *environment_temporary_folder(char **environment)
+{
+    const char *folder = g_environ_getenv(environment, "TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 /* The runtime reads numbers as hexadecimal. */
 static bool setting_is(char **environment, const char *name, bool on)
 {

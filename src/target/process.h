@@ -22,6 +22,8 @@ typedef enum {
 
 ProgramKind program_recognise(const char *path);
 
+/* Where a runtime with this environment puts its sockets. Borrowed. */
+const char *environment_temporary_folder(char **environment);
 /* Fails if the environment turns off the runtime's diagnostics, or the given part of them:
  * "Profiler" or "IPC". */
 bool environment_check_diagnostics(char **environment, const char *part, GError **error);

@@ -20,8 +20,9 @@ bool rundown_start(Rundown *rundown, pid_t pid, Message *note)
     rundown_clear(rundown);
     rundown->failure =
         g_strconcat("code compiled before attaching has no names: ", error->message, NULL);
-    *note = (Message){
-        .type = MESSAGE_NOTE, .time_ns = clock_now_ns(), .note = {NOTE_LIMITED, 0, rundown->failure}};
+    *note = (Message){.type = MESSAGE_NOTE,
+                      .time_ns = clock_now_ns(),
+                      .note = {NOTE_LIMITED, 0, rundown->failure}};
     return false;
 }
 
@@ -34,10 +35,11 @@ static void listing_add(uint32_t event_id, Cursor payload, void *data)
     if (event_id != EVENT_RUNDOWN_METHOD || !method_event_parse(payload, &event))
         return;
     if (event.is_jitted || event.is_helper)
-        message_encode(listing->requests,
-                       &(Message){.type = MESSAGE_EXISTING,
-                                  .existing = {(uint32_t)payload.size, (uint32_t)listing->il_map.size,
-                                               payload.data, listing->il_map.data}});
+        message_encode(
+            listing->requests,
+            &(Message){.type = MESSAGE_EXISTING,
+                       .existing = {(uint32_t)payload.size, (uint32_t)listing->il_map.size,
+                                    payload.data, listing->il_map.data}});
     listing->il_map = cursor_make(NULL, 0);
 }
 

@@ -7,7 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 * 1024 };
+enum {
+    READ_SIZE = 64 * 1024
+};
 
 Cursor source_fill(Source *source)
 {

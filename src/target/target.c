@@ -14,7 +14,12 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-enum { MAX_READY = 64, TAIL_BYTES = 2000, TAIL_LINES = 15, HANG_UP_SECONDS = 2 };
+enum {
+    MAX_READY = 64,
+    TAIL_BYTES = 2000,
+    TAIL_LINES = 15,
+    HANG_UP_SECONDS = 2
+};
 
 #define SYNC_AFTER_RUNDOWN UINT32_MAX
 

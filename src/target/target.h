@@ -1,8 +1,8 @@
 /* A program that we launched or attached to, seen as one stream of events: what the agents in its
  * processes say, the lines it prints, and its end.
  *
- *     g_autoptr(Target) target = target_launch(&(TargetOptions){.argv = argv, .watch = ...}, error);
- *     for (TargetEvent event; target_next(target, 100, &event) != TARGET_FINISHED;) ...
+ *     g_autoptr(Target) target = target_launch(&(TargetOptions){.argv = argv, .watch = ...},
+ * error); for (TargetEvent event; target_next(target, 100, &event) != TARGET_FINISHED;) ...
  *
  * Keep calling target_next: a .NET process waits at its start until its HELLO has been handled,
  * and a program whose captured output is not read stalls. Nothing that we launched outlives us,
@@ -65,7 +65,9 @@ typedef struct {
     bool is_stderr;
 } TargetEvent;
 
-enum { TARGET_MAX_LINE = 64 * 1024 };
+enum {
+    TARGET_MAX_LINE = 64 * 1024
+};
 
 /* Fails if the command cannot be run, or if the environment already names another profiler or
  * turns diagnostics off. Every .NET process that the command starts says HELLO in turn. */

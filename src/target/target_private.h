@@ -5,7 +5,11 @@
 #include "target/rundown.h"
 #include "target/source.h"
 
-enum { STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };
+enum {
+    STREAM_OUTPUT,
+    STREAM_ERRORS,
+    STREAM_COUNT
+};
 
 /* One agent. */
 typedef struct {
@@ -13,7 +17,11 @@ typedef struct {
     Source source;
     Writer unsent;
     size_t sent; /* Of those bytes, by now. */
-    enum { LINK_NEW, LINK_GREETED, LINK_STARTED } state;
+    enum {
+        LINK_NEW,
+        LINK_GREETED,
+        LINK_STARTED
+    } state;
 } Link;
 
 struct Target {

@@ -92,7 +92,7 @@ typedef struct {
 enum {
     MODULE_IN_MEMORY = 1 << 0,   /* No file: `path` is only a name. */
     MODULE_COLLECTIBLE = 1 << 1, /* May be unloaded. */
-    MODULE_FLAT = 1 << 2,        /* Laid out as in the file; otherwise `base` + RVA is an address. */
+    MODULE_FLAT = 1 << 2, /* Laid out as in the file; otherwise `base` + RVA is an address. */
 };
 
 typedef struct {
@@ -118,7 +118,11 @@ typedef struct {
     const char *parameters;    /* "(IShape[], long)", to tell overloads apart; "" if unknown. */
 } MethodMessage;
 
-enum { IL_OFFSET_NONE = -1, IL_OFFSET_PROLOG = -2, IL_OFFSET_EPILOG = -3 };
+enum {
+    IL_OFFSET_NONE = -1,
+    IL_OFFSET_PROLOG = -2,
+    IL_OFFSET_EPILOG = -3
+};
 
 /* Holds from `native_offset` up to the next entry's. */
 typedef struct __attribute__((packed)) {
@@ -214,8 +218,7 @@ enum {
     WATCH_CODE = 1 << 0,       /* MODULE, METHOD, CODE without bytes or maps, and unloads. */
     WATCH_DETAIL = 1 << 1,     /* With WATCH_CODE: bytes, IL maps, inline trees and SYMBOLs. */
     WATCH_ITERATIONS = 1 << 2, /* ITERATION */
-    WATCH_PROMPTLY = 1 << 3,   /* Each CODE is sent before it can run, not in batches of 10 ms. */
-    WATCH_GC = 1 << 4,         /* GC */
+    WATCH_GC = 1 << 3,         /* GC */
     WATCH_EVERYTHING = WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
@@ -282,7 +285,11 @@ typedef struct {
     };
 } Message;
 
-typedef enum { DECODE_OK, DECODE_INCOMPLETE, DECODE_MALFORMED } DecodeResult;
+typedef enum {
+    DECODE_OK,
+    DECODE_INCOMPLETE,
+    DECODE_MALFORMED
+} DecodeResult;
 
 /* Appends one frame. */
 void message_encode(Writer *out, const Message *message);
