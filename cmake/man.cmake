@@ -1,22 +1,25 @@
-# Run at install time: one man page for jitscope, and one for each command that it lists.
+# Run at install time: turns the --help of jitscope, and of each command it lists, into a man page.
 get_filename_component(pages "${JITSCOPE}" DIRECTORY)
-string(APPEND pages "/man")
-file(REMOVE_RECURSE "${pages}")
-file(MAKE_DIRECTORY "${pages}")
 
-function(write_page name summary help_option see_also)
-  file(WRITE "${pages}/extra" "[NAME]\n${name} \\- ${summary}\n[SEE ALSO]\n${see_also}\n")
-  execute_process(
-    COMMAND "${HELP2MAN}" --no-info --locale=C.UTF-8 "--version-string=${name} ${VERSION}"
-            "--source=jitscope ${VERSION}" "--help-option=${help_option}"
-            "--include=${pages}/extra" "--output=${pages}/${name}.1" "${JITSCOPE}"
-    COMMAND_ERROR_IS_FATAL ANY)
-  # help2man titles every page after the executable.
-  file(READ "${pages}/${name}.1" page)
+function(install_page name summary see_also)
+  execute_process(COMMAND "${JITSCOPE}" ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\n${summary}.\n\n" "\n" text "${text}")
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(REPLACE "…" "..." text "${text}")
+  string(REGEX REPLACE "\n([.'])" "\n\\\\&\\1" text "${text}")
+  string(REGEX REPLACE "^Usage:\n  ([^\n]*)\n\n" ".SH SYNOPSIS\n\\1\n.SH DESCRIPTION\n" text "${text}")
+  string(REPLACE "\nApplication Options:" "" text "${text}")
+  string(REGEX REPLACE "\n\n(Help )?Options:" "\n.SH OPTIONS" text "${text}")
+  string(REPLACE "\n\nCommands:" "\n.SH COMMANDS" text "${text}")
+  # An option or a command, and after two spaces its meaning.
+  string(REGEX REPLACE "\n+  ((\\\\-., )?\\\\-[^ \n]+|[a-z]+)  +" "\n.TP\n.B \\1\n" text "${text}")
+  string(REGEX REPLACE "\n+Examples:\n(.*[^\n])\n*$" "\n.SH EXAMPLES\n.nf\n\\1\n.fi\n" text "${text}")
   string(TOUPPER "${name}" title)
-  string(REGEX REPLACE "\n\\.TH [^ ]+" "\n.TH ${title}" page "${page}")
-  file(WRITE "${pages}/${name}.1" "${page}")
-  file(INSTALL "${pages}/${name}.1" DESTINATION "${CMAKE_INSTALL_PREFIX}/${MANDIR}/man1")
+  file(WRITE "${pages}/man/${name}.1"
+       ".TH ${title} 1 \"\" \"jitscope ${VERSION}\"\n.SH NAME\n${name} \\- ${summary}\n"
+       "${text}.SH SEE ALSO\n${see_also}")
+  file(INSTALL "${pages}/man/${name}.1" DESTINATION "${CMAKE_INSTALL_PREFIX}/${MANDIR}/man1")
   set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()
 
@@ -26,8 +29,7 @@ string(REGEX MATCHALL "\n  [a-z]+  +[A-Z][^\n]*" commands "${help}")
 set(references "")
 foreach(line IN LISTS commands)
   string(REGEX MATCH "([a-z]+) +(.*)" _ "${line}")
-  set(command ${CMAKE_MATCH_1})
-  write_page(jitscope-${command} "${CMAKE_MATCH_2}" "${command} --help" ".BR jitscope (1)")
-  string(APPEND references ".BR jitscope\\-${command} (1)\n")
+  string(APPEND references ".BR jitscope\\-${CMAKE_MATCH_1} (1)\n")
+  install_page(jitscope-${CMAKE_MATCH_1} "${CMAKE_MATCH_2}" ".BR jitscope (1)\n" ${CMAKE_MATCH_1})
 endforeach()
-write_page(jitscope "Profile .NET code and experiment with the JIT's decisions" --help "${references}")
+install_page(jitscope "Profile .NET code and experiment with the JIT's decisions" "${references}")

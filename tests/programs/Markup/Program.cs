@@ -33,7 +33,7 @@ static class Hot
         long sum = 0;
         for (int i = 0; i < values.Length; i++)
         {
-            sum += i / divisor + (i / divisor >> 1) + "<!--<script><img src=line>".Length;
+            values[i] = i / divisor + (i / divisor >> 1) + "<!--<script><img src=line>".Length;
             sum = Elsewhere(sum, values[i]);
         }
         return sum;
