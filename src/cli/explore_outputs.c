@@ -3,6 +3,7 @@
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "report/explore.h"
+#include "report/html_explore.h"
 #include "report/json_stream.h"
 #include "report/text.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     char *conclusion; /* of the latest result */
     Plan *plan;
     ExploreMarkdown *markdown;
+    ExplorePage page;
     json_t *combined;
     guint entries; /* of the JSON document, printed so far */
 } Writer;
@@ -41,6 +43,8 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
          "Write a CSV row for each decision: its features and effect", "FILE"},
         {"plan", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_PLAN],
          "Write the confirmed winners, for jitscope run", "FILE"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_HTML],
+         "Write a page that opens offline", "FILE"},
         G_OPTION_ENTRY_NULL};
     return g_memdup2(table, sizeof table);
 }
@@ -83,8 +87,10 @@ static FILE *writer_file(const Writer *writer, ExploreFile file)
     return writer->outputs->files[file] ? output_stream(writer->outputs->files[file]) : NULL;
 }
 
-static void writer_begin(const Writer *writer)
+static void writer_begin(Writer *writer)
 {
+    if (writer_file(writer, FILE_HTML))
+        writer->page = html_explore_begin(writer_file(writer, FILE_HTML));
     if (writer_file(writer, FILE_CSV))
         explore_csv_header(writer_file(writer, FILE_CSV));
     if (writer_file(writer, FILE_EFFECTS))
@@ -148,7 +154,8 @@ static gboolean writer_add(Writer *writer, gint64 id, GError **error)
     if (!result || (outputs->diff && !load_winners(writer, result, error)) ||
         (writer->plan && !result_add_to_plan(result, writer->plan, error)))
         return FALSE;
-    if (outputs->json || writer_file(writer, FILE_EFFECTS) || (writer->text && writer->lone))
+    if (outputs->json || writer->page.out || writer_file(writer, FILE_EFFECTS) ||
+        (writer->text && writer->lone))
         result_find_effects(result);
     if (writer_file(writer, FILE_CSV))
         explore_csv_rows(writer_file(writer, FILE_CSV), result);
@@ -165,18 +172,19 @@ static gboolean writer_add(Writer *writer, gint64 id, GError **error)
     suite_tally_add(writer->tally, result);
     g_free(writer->conclusion);
     writer->conclusion = g_strdup(result->conclusion);
-    return TRUE;
+    return !writer->page.out || html_explore_add(&writer->page, result, writer->store, error);
 }
 
 static void writer_end(Writer *writer, guint trials_run)
 {
     g_autofree char *conclusion =
         writer->lone ? g_strdup(writer->conclusion) : suite_conclusion(writer->tally);
-    if (writer->outputs->json) {
-        g_autoptr(json_t) totals = explore_json_totals(writer->tally, conclusion, trials_run,
-                                                       json_incref(writer->combined));
+    g_autoptr(json_t) totals =
+        explore_json_totals(writer->tally, conclusion, trials_run, json_incref(writer->combined));
+    if (writer->outputs->json)
         json_stream_end(stdout, totals);
-    }
+    if (writer->page.out)
+        html_explore_end(&writer->page, totals);
     if (writer->markdown)
         explore_markdown_print(stdout, writer->markdown, conclusion);
     if (writer->text && !writer->lone)

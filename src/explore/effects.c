@@ -40,6 +40,42 @@ static double code_size(const Evidence *evidence, guint code)
     return study_experiment(evidence->study, evidence_code(evidence, code)->experiment)->code_size;
 }
 
+static guint slice_count(const Evidence *evidence, guint code)
+{
+    return evidence_code(evidence, code)->ratios->len;
+}
+
+/* By the number of slices: weights from the codes' own spreads would favour lucky ones. */
+static double match_weight(const Evidence *evidence, Match match)
+{
+    guint with = slice_count(evidence, match.with), without = slice_count(evidence, match.without);
+    if (with == 0 || without == 0) /* one side is exact, or both are */
+        return MAX(with + without, 1);
+    return (double)with * without / (with + without);
+}
+
+/* Half of a ratio's variance is its block's default, which the block's other ratios share. That
+ * adds up where they weigh on the same side. This is the factor by which it does, and at least 1.
+ */
+static double shared_default_factor(const Evidence *evidence, const double *weights)
+{
+    const GArray *slices = evidence->study->slices;
+    double own = 0, shared = 0, block = 0;
+    for (guint i = 0; i < slices->len; i++) {
+        const Slice *slice = &g_array_index(slices, Slice, i);
+        int code = evidence_code_of(evidence, slice->experiment);
+        double weight =
+            code > DEFAULT_CODE ? weights[code] / MAX(slice_count(evidence, code), 1) : 0;
+        own += weight * weight;
+        block += weight;
+        if (i + 1 == slices->len || slice[1].block != slice->block) {
+            shared += block * block;
+            block = 0;
+        }
+    }
+    return own > 0 ? fmax((own + shared) / (2 * own), 1) : 1;
+}
+
 /* Matches share codes, so the variance is summed over the codes and not over the matches. `weights`
  * has a zero for each code, before and after. */
 static void effect_measure(Effect *effect, const Evidence *evidence, const GArray *matches,
@@ -53,13 +89,14 @@ static void effect_measure(Effect *effect, const Evidence *evidence, const GArra
         Estimate without = evidence_estimate(evidence, match.without);
         if (with.count == 0 || without.count == 0)
             continue;
-        double weight = 1 / (with.error * with.error + without.error * without.error + 1e-12);
+        double weight = match_weight(evidence, match);
         weights[match.with] += weight;
         weights[match.without] -= weight;
         total += weight;
         sizes += code_size(evidence, match.with) - code_size(evidence, match.without);
         estimate.count++;
     }
+    double factor = total > 0 ? shared_default_factor(evidence, weights) : 1;
     for (guint i = 0; i < 2 * matches->len && total > 0; i++) {
         Match match = g_array_index(matches, Match, i / 2);
         guint code = i % 2 ? match.with : match.without;
@@ -72,7 +109,7 @@ static void effect_measure(Effect *effect, const Evidence *evidence, const GArra
         spread += part_variance * part_variance / part.freedom;
         weights[code] = 0;
     }
-    estimate.error = sqrt(variance);
+    estimate.error = sqrt(factor * variance);
     estimate.freedom = spread > 0 ? variance * variance / spread : 1; /* Welch and Satterthwaite */
     effect->matches = (guint)estimate.count;
     effect->ratio = evidence_ratio(estimate);

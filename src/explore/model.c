@@ -19,6 +19,9 @@ static const double SURPRISE = 2;
 /* Of two equal codes the simpler wins: it is easier to explain and likelier to hold in a plan. */
 static const double PRICE_OF_A_CHANGE = 0.001;
 static const double PRICE_OF_A_CHANGE_IN_SIZE = 1e-7;
+/* Codes are alike within this many deviations, so long as little of the gain lies between them. */
+static const double ALIKE_DEVIATIONS = 2.5;
+static const double ALIKE_PART_OF_GAIN = 0.2;
 
 enum {
     SWEEPS = 3,
@@ -232,4 +235,20 @@ guint model_leader(const Model *model)
         }
     }
     return leader;
+}
+
+guint model_simplest_like(const Model *model, guint code)
+{
+    Belief belief = model_code(model, code);
+    guint simplest = code;
+    for (guint i = DEFAULT_CODE + 1; i < model->rows->len; i++) {
+        const Row *row = ROW(model, i), *best = ROW(model, simplest);
+        double slack = fmin(ALIKE_DEVIATIONS * hypot(row->belief.deviation, belief.deviation),
+                            -ALIKE_PART_OF_GAIN * belief.mean);
+        if (row->measured && row->belief.mean <= belief.mean + slack &&
+            (row->count < best->count || (row->count == best->count && simplest != code &&
+                                          row->belief.mean < best->belief.mean)))
+            simplest = i;
+    }
+    return simplest;
 }

@@ -34,3 +34,7 @@ guint model_leader(const Model *model);
 /* The figure by which that is decided; lower is better. INFINITY for a failed or unmeasured code.
  */
 double model_claim(const Model *model, guint code);
+
+/* Of the codes that cannot be told from this one, that with the fewest changes. The best of many
+ * equal codes is usually one with a lucky passenger or two. */
+guint model_simplest_like(const Model *model, guint code);

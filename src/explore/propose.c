@@ -268,13 +268,16 @@ gboolean propose_next(Proposer *proposer, double room, Proposal *proposal, GErro
 {
     if (proposed(proposal, SOURCE_SCREEN, screen(proposer, room)))
         return TRUE;
-    const Changes *leader = code_changes(proposer, model_leader(proposer->model));
+    guint code = model_leader(proposer->model);
+    const Changes *leader = code_changes(proposer, code);
     g_autoptr(GArray) moves = moves_from(proposer, leader, error);
     if (!moves)
         return FALSE;
     if (!proposed(proposal, SOURCE_COMBINE, combine(proposer, leader, moves)) &&
         !proposed(proposal, SOURCE_ENUMERATE, enumerate(proposer, room)) &&
-        !proposed(proposal, SOURCE_CLIMB, climb(proposer, leader, moves)))
-        proposed(proposal, SOURCE_WANDER, wander(proposer, leader, moves));
+        !proposed(proposal, SOURCE_CLIMB, climb(proposer, leader, moves)) &&
+        proposer->wandered_out != code + 1 &&
+        !proposed(proposal, SOURCE_WANDER, wander(proposer, leader, moves)))
+        proposer->wandered_out = code + 1;
     return TRUE;
 }

@@ -29,7 +29,9 @@ typedef struct {
     const Evidence *evidence;
     const Model *model;
     GRand *random;
-    guint64 next_subset; /* starts at 0 */
+    /* These start at 0. */
+    guint64 next_subset;
+    guint wandered_out; /* one more than the leader from which wandering last found nothing */
 } Proposer;
 
 /* `room` is about how many more variants there is time for. */

@@ -131,6 +131,9 @@ void race_add_contenders(const Race *race, Block *block, guint limit)
         worth[leader] = INFINITY;
     else if (contested)
         worth[leader] = contender_worth(race, leader, bar);
+    guint simplest = model_simplest_like(race->model, leader);
+    if (slice_count(race, simplest) < slice_count(race, leader))
+        worth[simplest] = INFINITY;
     while (block->count < limit) {
         guint best = 0;
         for (guint code = 1; code < codes; code++)

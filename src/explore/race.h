@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Race, race_free)
 
 /* Codes that have never been timed. */
 void race_add_new(const Race *race, Block *block, guint limit);
-/* The leader while it is in doubt, and the codes likeliest to beat it. */
+/* The leader while it is in doubt, its simplest equal, and the codes likeliest to beat it. */
 void race_add_contenders(const Race *race, Block *block, guint limit);
 /* Codes with too few slices for the report, which quotes single decisions and the variant without
  * CSEs. With `all`, any code with fewer than three. */

@@ -249,19 +249,31 @@ static double nominee_claim(const Search *search, guint code)
     return model_claim(search->model, code) + (slices ? search->evidence->noise / slices : 0);
 }
 
+static gboolean code_beats(const Search *search, guint code, double bar)
+{
+    Belief belief = model_code(search->model, code);
+    return belief.mean <= bar - least_gain(search) &&
+           belief.mean + NOMINEE_DEVIATIONS * belief.deviation < bar;
+}
+
 int search_nominee(const Search *search)
 {
     g_autofree gboolean *nominated = g_new0(gboolean, search->evidence->codes->len);
     double bar = search_past_nominees(search, nominated), best = INFINITY;
-    int nominee = NO_EXPERIMENT;
+    guint nominee = DEFAULT_CODE;
     for (guint code = DEFAULT_CODE + 1; code < search->evidence->codes->len; code++) {
-        Belief belief = model_code(search->model, code);
         double claim = nominee_claim(search, code);
-        if (nominated[code] || claim >= best || belief.mean > bar - least_gain(search) ||
-            belief.mean + NOMINEE_DEVIATIONS * belief.deviation >= bar)
-            continue;
-        best = claim;
-        nominee = (int)evidence_code(search->evidence, code)->experiment;
+        if (!nominated[code] && claim < best && code_beats(search, code, bar)) {
+            best = claim;
+            nominee = code;
+        }
     }
-    return nominee;
+    if (nominee == DEFAULT_CODE)
+        return NO_EXPERIMENT;
+    guint simplest = model_simplest_like(search->model, nominee);
+    if (!nominated[simplest] && code_beats(search, simplest, bar))
+        nominee = simplest;
+    else if (nominated[simplest] && bar < 0)
+        return NO_EXPERIMENT; /* no better than a winner that it has already */
+    return (int)evidence_code(search->evidence, nominee)->experiment;
 }

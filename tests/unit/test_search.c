@@ -210,7 +210,7 @@ TEST(the_winners_of_several_methods_are_confirmed_together)
 TEST(intervals_of_effects_and_of_experiments_hold_their_truths)
 {
     guint effects = 0, effects_held = 0, ratios = 0, ratios_held = 0;
-    for (guint seed = 0; seed < 20; seed++) {
+    for (guint seed = 0; seed < 60; seed++) {
         g_autofree Script *script = script_new(5, 0);
         script->drift = 0.1;
         for (guint i = 0; i < 5; i++)
@@ -230,7 +230,7 @@ TEST(intervals_of_effects_and_of_experiments_hold_their_truths)
             ratios_held += ratio.low < truth && truth < ratio.high;
         }
     }
-    assert_int_equal(effects, 100);
+    assert_int_equal(effects, 300);
     assert_true(effects_held >= 0.9 * effects);
     assert_true(ratios_held >= 0.92 * ratios);
 }

@@ -1,0 +1,108 @@
+/* A/A explorations of a real program, for bench_search.py: search_aa SECONDS METRIC COMMAND...
+ *
+ * The search is offered made-up decisions that all seem to give new code, while every slice and
+ * every fresh process really runs the default. So the noise is real, and any winner is false. In
+ * every other exploration the slices also show a made-up gain, which forces a confirmation: the
+ * worst case. */
+#include "explore/budget.h"
+#include "explore/confirm.h"
+#include "measure/lab.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    DECISIONS = 4,
+    BUDGET_SECONDS = 12
+};
+static const double MADE_UP_RATIO = 0.7;
+
+typedef struct {
+    Workload base;
+    Workload *real;
+    Variant *unchanged;
+    gboolean flatter;
+} Placebo;
+
+static double placebo_now(Workload *workload)
+{
+    Workload *real = ((Placebo *)workload)->real;
+    return real->ops->now(real);
+}
+
+static gboolean placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint method,
+                              const Variant *variant, Build *build, G_GNUC_UNUSED GError **error)
+{
+    build->code_hash = g_str_hash(variant_text(variant));
+    build->offers = decision_list_new();
+    for (int i = 0; i < DECISIONS; i++) {
+        g_autofree char *fingerprint = g_strdup_printf("cse:%08x=no", i);
+        g_ptr_array_add(build->offers, decision_new(DECISION_CSE, fingerprint, fingerprint));
+    }
+    return TRUE;
+}
+
+static gboolean placebo_slice(Workload *workload, guint method, const Variant *variant,
+                              Timing *timing, GError **error)
+{
+    Placebo *placebo = (Placebo *)workload;
+    gboolean timed =
+        placebo->real->ops->slice(placebo->real, method, placebo->unchanged, timing, error);
+    if (placebo->flatter && variant_size(variant) > 0)
+        timing->cost *= MADE_UP_RATIO;
+    return timed;
+}
+
+static gboolean placebo_confirm(Workload *workload, G_GNUC_UNUSED const Variant *const *variants,
+                                Timing *timing, GError **error)
+{
+    Placebo *placebo = (Placebo *)workload;
+    const Variant *unchanged[] = {placebo->unchanged};
+    gboolean timed = placebo->real->ops->confirm(placebo->real, unchanged, timing, error);
+    timing->code_hash = 0;
+    return timed;
+}
+
+/* Prints "flattered confirmations wins". */
+static gboolean explore_once(Placebo *placebo, GRand *random, GError **error)
+{
+    g_autoptr(Exploration) exploration = exploration_new("", "", "A/A", GOAL_SPEED);
+    Trials trials = {exploration, &placebo->base, random};
+    exploration_describe(exploration, &placebo->base);
+    if (!budget_spend(&trials, VARY_CSE, trials_now(&trials) + BUDGET_SECONDS, error))
+        return FALSE;
+    printf("%d %u %d\n", placebo->flatter, exploration->confirmations->len,
+           exploration_winner(exploration, 0) != NULL);
+    return TRUE;
+}
+
+static gboolean explore_for(double seconds, Subject *subject, GError **error)
+{
+    static const WorkloadOps ops = {placebo_now, placebo_build, placebo_slice, placebo_confirm};
+    g_autofree char *skipped = NULL;
+    LabOptions options = {.min_share = LAB_DEFAULT_MIN_SHARE, .budget = seconds};
+    g_autoptr(Workload) real = lab_open(subject, &options, &skipped, error);
+    if (!real)
+        return FALSE;
+    g_autoptr(Variant) unchanged = variant_new();
+    g_autoptr(GRand) random = g_rand_new();
+    Placebo placebo = {{.ops = &ops, .methods = real->methods, .unit = ""}, real, unchanged};
+    for (double end = placebo_now(&placebo.base) + seconds; placebo_now(&placebo.base) < end;
+         placebo.flatter = !placebo.flatter)
+        if (!explore_once(&placebo, random, error))
+            return FALSE;
+    return TRUE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4)
+        return EXIT_FAILURE;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Subject) subject =
+        subject_new_command((const char *const *)argv + 3, argv[2], FALSE, &error);
+    if (subject && explore_for(g_ascii_strtod(argv[1], NULL), subject, &error))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "%s\n", error ? error->message : "the program has no hot method");
+    return EXIT_FAILURE;
+}
