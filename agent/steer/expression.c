@@ -1,6 +1,5 @@
 /* Walks the few operators that JitOperators names, and writes any other as a word. Every node is
- * copied before it is read and the walk is bounded, so a wrong layout gives nonsense, not a crash.
- */
+ * copied before it is read and the walk is bounded, so a wrong layout cannot crash it. */
 #include "steer/expression.h"
 
 #include "agent.h"

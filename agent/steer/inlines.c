@@ -1,6 +1,5 @@
 /* Refusing inlines, through the runtime's own callback. A refusal covers every call of that callee
- * within the steered method, however deep, since the callback does not say which call it is about.
- */
+ * within the steered method, however deep, since the callback does not say which call it means. */
 #include "steer/steer.h"
 
 #include "agent.h"

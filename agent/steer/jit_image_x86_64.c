@@ -1,6 +1,5 @@
 /* Finding things in a stripped JIT by the one instruction that takes an address: lea r64, [rip+N].
- * Compilers differ in what comes before it (endbr64, a frame), so it is looked for near the start.
- */
+ * Compilers differ in what comes before it (endbr64, a frame), so the first few bytes are searched. */
 #include "steer/jit_image.h"
 
 #include "wire/cursor.h"

@@ -6,8 +6,7 @@
  *
  *     cse:5c1e77aa=no    inline:Peaks.Larger@90b1c3d2=no    knob:JitAlignLoops=0
  *
- * A Variant is a set of such changes, at most one for each subject. The empty one is the default.
- */
+ * A Variant is a set of changes, at most one for each subject. The empty one is the default. */
 #pragma once
 
 #include <glib.h>

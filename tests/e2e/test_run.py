@@ -1,4 +1,5 @@
 """Plans in real processes. The JIT's own listing shows whether Larger was inlined into Sum."""
+import functools
 import json
 import os
 import shutil
@@ -14,14 +15,18 @@ LARGER_IL = bytes.fromhex("22 02 03 30 02 03 2a 02 2a")
 LARGER_CHANGED = bytes.fromhex("22 02 03 2f 02 03 2a 02 2a")
 
 
+def plan_text(compiled, offer, **changed):
+    entry = dict(zip(("assembly", "il", "runtime", "jit"), compiled.target.split(":")))
+    entry["changes"] = [{"change": compiled.offer(offer)}]
+    return json.dumps({"version": 1, "methods": [entry | changed]}, indent=2)
+
+
 @pytest.fixture(scope="module")
 def plan_for(dotnet, program):
-    def make(major=10, **changed):
-        (compiled,) = trace(dotnet(major), program("Workloads"), "Peaks.Sum", "peaks", 0.1)
-        entry = dict(zip(("assembly", "il", "runtime", "jit"), compiled.target.split(":")))
-        entry["changes"] = [{"change": compiled.offer("inline Peaks.Larger")}]
-        return json.dumps({"version": 1, "methods": [entry | changed]}, indent=2)
-    return make
+    @functools.cache
+    def compiled(major):
+        return trace(dotnet(major), program("Workloads"), "Peaks.Sum", "peaks", 0.1)[0]
+    return lambda major=10, **changed: plan_text(compiled(major), "inline Peaks.Larger", **changed)
 
 
 def run_peaks(jitscope, plan, dotnet, assembly, *options, **spawn):
@@ -47,6 +52,17 @@ def test_a_plan_changes_the_code_and_not_the_result(jitscope, dotnet, program, p
     assert calls_larger(planned.stdout) and not calls_larger(plain.stdout)
     assert result(planned.stdout) == result(plain.stdout) != []
     assert planned.stderr == ""
+
+
+def test_a_planned_cse_is_found_under_live_pgo(jitscope, dotnet, program):
+    """The plan comes from untiered code. Relax's first batch is long enough to compile OSR code."""
+    workloads = program("Workloads")
+    (compiled,) = trace(dotnet(), workloads, "Stencil.Relax", "stencil", 0.1)
+    (jitscope.folder / "plan.json").write_text(plan_text(compiled, "x * seed / (y + 3)"))
+    run = jitscope("run", "--plan", "plan.json", "--", dotnet(), workloads, "stencil", 0.5,
+                   env={"DOTNET_JitDisasm": "Relax", "DOTNET_JitDisasmOnlyOptimized": "1"})
+    listings = run.stdout.split("; Assembly listing")[1:]
+    assert listings and all("PGO" in each and each.count("idiv") >= 2 for each in listings)
 
 
 def test_a_plan_works_for_an_ordinary_user(unprivileged, dotnet, program, plan_for):

@@ -52,6 +52,18 @@ def test_a_subset_holds_back_the_cses_nested_in_a_refused_one(dotnet, program, s
     assert (swapped.verdict, swapped.num_cse) == ("applied", 0)
 
 
+@pytest.mark.parametrize("major", WITH_CSE)
+def test_a_full_table_of_candidates_can_be_refused_one_by_one(steered, major):
+    offered, compiled = [], steered(major, "Crowded")
+    while compiled.num_cse > 0:  # Each round of refusals uncovers nested candidates.
+        refusals = [value for label, value in compiled.offers.items() if "refuse CSE" in label]
+        assert len(refusals) == compiled.num_cse
+        offered += refusals
+        compiled = steered(major, "Crowded", ",".join(offered))
+        assert compiled.verdict == "applied"
+    assert 32 < len(offered) == len(set(offered)) <= 64
+
+
 @pytest.mark.parametrize("major, method", [(8, "Words"), (9, "Throws"), (10, "Words"),
                                            (10, "Vectors"), (11, "Guarded")])
 def test_every_offer_applies_live_and_keeps_the_answers(dotnet, program, major, method):

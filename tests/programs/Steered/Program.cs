@@ -11,6 +11,7 @@ double seconds = double.Parse(args[0], System.Globalization.CultureInfo.Invarian
 for (int i = 0; i < 20; i++)
     try { Kernels.Uncompilable<int>(); return 4; } catch (TypeLoadException) { }
 Kernels.Uncompilable<long>();
+Kernels.Crowded(3, 4);
 long expected = Round(new Kernels());
 var threads = Enumerable.Range(0, args.Length > 1 ? int.Parse(args[1]) : 1).Select(_ => new Thread(() =>
 {
@@ -122,6 +123,23 @@ sealed class Kernels
         for (int i = 1; i < values.Length; i++)
             sum += values[i] / values[0] * (values[i] / values[0] + T.Max(values[i - 1], sum) % values[0]);
         return long.CreateTruncating(sum);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static void Four(int a, int b, int k)
+    {
+        Keep(a / (b + k), a / (b + k));
+        Keep(a % (b + k), a % (b + k));
+        Keep(b / (a + k), b / (a + k));
+        Keep(b % (a + k), b % (a + k));
+    }
+
+    // More candidates than the JIT has room for.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void Crowded(int a, int b)
+    {
+        Four(a, b, 1); Four(a, b, 2); Four(a, b, 3); Four(a, b, 4); Four(a, b, 5);
+        Four(a, b, 6); Four(a, b, 7); Four(a, b, 8); Four(a, b, 9); Four(a, b, 10);
     }
 
     // For int, the runtime throws from within the JIT, each time that it is asked to compile this.
