@@ -5,6 +5,7 @@
 #include "cli/recording_options.h"
 #include "host/error.h"
 #include "report/browser.h"
+#include "report/html_profile.h"
 #include "report/json.h"
 #include "report/output.h"
 #include "report/profile.h"
@@ -13,7 +14,7 @@
 
 typedef struct {
     gboolean json, folded, stdio;
-    char *csv;
+    char *csv, *html;
     char *sort;
     int top;
     char **path_maps;
@@ -22,6 +23,7 @@ typedef struct {
 static void options_clear(Options *options)
 {
     g_free(options->csv);
+    g_free(options->html);
     g_free(options->sort);
     g_strfreev(options->path_maps);
 }
@@ -32,11 +34,17 @@ static bool path_is_stdout(const char *path)
     return g_strcmp0(path, "-") == 0;
 }
 
+static int stdout_claims(const Options *options)
+{
+    return options->json + options->folded + path_is_stdout(options->csv) +
+           path_is_stdout(options->html);
+}
+
 static gboolean options_check(const Options *options, GError **error)
 {
     const char *fault = NULL;
-    if (options->json + options->folded + path_is_stdout(options->csv) > 1)
-        fault = "only one of --json, --folded and --csv - can have standard output";
+    if (stdout_claims(options) > 1)
+        fault = "only one of --json, --folded, --csv - and --html - can have standard output";
     else if (options->top < 0)
         fault = "--top takes a number of methods, or 0 for all";
     else if (options->sort &&
@@ -45,40 +53,74 @@ static gboolean options_check(const Options *options, GError **error)
     return !fault || error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
 }
 
-static gboolean report_write(const Options *options, const Summary *summary, Output *csv,
-                             GError **error)
+/* What is opened before the recording is read, so that a bad path fails at once. */
+typedef struct {
+    Output *csv, *html;
+    Catalog *catalog;
+} Files;
+
+static void files_clear(Files *files)
 {
-    if (csv) {
-        profile_write_csv(output_stream(csv), summary);
-        if (!output_commit(csv, error))
-            return FALSE;
-    }
-    if (options->json) {
-        g_autoptr(json_t) document = profile_json(summary);
-        json_document_print(stdout, document);
-    } else if (options->folded) {
-        profile_write_folded(stdout, summary);
-    } else if (!path_is_stdout(options->csv)) {
-        profile_print(stdout, summary, (guint)options->top);
-    }
-    return TRUE;
+    output_free(files->csv);
+    output_free(files->html);
+    catalog_free(files->catalog);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
+
+static bool files_open(Files *files, const Options *options, GError **error)
+{
+    files->catalog = catalog_new();
+    for (char **rule = options->path_maps; rule && *rule; rule++)
+        if (!catalog_map_path(files->catalog, *rule, error))
+            return false;
+    return (!options->csv || (files->csv = output_open(options->csv, error))) &&
+           (!options->html || (files->html = output_open(options->html, error)));
 }
 
-static gboolean report_browse(const Options *options, const Profile *profile,
-                              const SampleFilter *filter, bool by_total, GError **error)
+static bool files_write(const Files *files, const Summary *summary, GError **error)
 {
-    g_autoptr(Catalog) catalog = catalog_new();
-    for (char **rule = options->path_maps; rule && *rule; rule++)
-        if (!catalog_map_path(catalog, *rule, error))
-            return FALSE;
-    return browser_run(profile, filter, by_total, catalog, error);
+    if (files->csv) {
+        profile_write_csv(output_stream(files->csv), summary);
+        if (!output_commit(files->csv, error))
+            return false;
+    }
+    if (!files->html)
+        return true;
+    g_autoptr(Phases) phases = phases_find(summary->profile, &summary->filter);
+    html_profile_write(output_stream(files->html), summary, phases, files->catalog, false);
+    return output_commit(files->html, error);
 }
 
 /* Any option that shapes a printed form asks for that form. */
 static bool options_allow_browser(const Options *options)
 {
     return !options->stdio && !options->json && !options->folded && !options->csv &&
-           options->top == DEFAULT_TOP;
+           !options->html && options->top == DEFAULT_TOP;
+}
+
+static bool report_show(const Options *options, const Files *files, const Profile *profile,
+                        const SampleFilter *filter, GError **error)
+{
+    bool by_total = g_strcmp0(options->sort, "total") == 0;
+    if (by_total && !profile->has_stacks)
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "--sort total needs call stacks; record with -g");
+    if (options_allow_browser(options) && browser_is_possible())
+        return browser_run(profile, filter, by_total, files->catalog, error);
+
+    g_autoptr(Summary) summary = summary_new(profile, filter);
+    if (!files_write(files, summary, error))
+        return false;
+    summary_sort(summary, by_total);
+    if (options->json) {
+        g_autoptr(json_t) document = profile_json(summary);
+        json_document_print(stdout, document);
+    } else if (options->folded) {
+        profile_write_folded(stdout, summary);
+    } else if (stdout_claims(options) == 0) {
+        profile_print(stdout, summary, (guint)options->top);
+    }
+    return true;
 }
 
 static int report_run(const Command *command, char **arguments, GError **error)
@@ -96,6 +138,8 @@ static int report_run(const Command *command, char **arguments, GError **error)
          "Print folded stacks, for flame graph tools", NULL},
         {"csv", 0, 0, G_OPTION_ARG_FILENAME, &options.csv,
          "Write every method to this file; - for standard output", "FILE"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html,
+         "Write a page with a flame graph, a timeline and annotated code", "FILE"},
         {"path-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.path_maps,
          "Look under TO for sources, PDBs and assemblies that were under FROM", "FROM=TO"},
         G_OPTION_ENTRY_NULL};
@@ -106,24 +150,13 @@ static int report_run(const Command *command, char **arguments, GError **error)
         !options_check(&options, error))
         return EXIT_FAILURE;
 
-    g_autoptr(Output) csv = NULL;
-    if (options.csv && !(csv = output_open(options.csv, error)))
+    g_auto(Files) files = {0};
+    if (!files_open(&files, &options, error))
         return EXIT_FAILURE;
     SampleFilter filter;
     g_autoptr(Profile) profile = recording_options_load(&input, &filter, error);
-    if (!profile)
-        return EXIT_FAILURE;
-    bool by_total = g_strcmp0(options.sort, "total") == 0;
-    if (by_total && !profile->has_stacks) {
-        error_set(error, JITSCOPE_ERROR_FAILED, "--sort total needs call stacks; record with -g");
-        return EXIT_FAILURE;
-    }
-    if (options_allow_browser(&options) && browser_is_possible())
-        return report_browse(&options, profile, &filter, by_total, error) ? EXIT_SUCCESS
-                                                                          : EXIT_FAILURE;
-    g_autoptr(Summary) summary = summary_new(profile, &filter);
-    summary_sort(summary, by_total);
-    return report_write(&options, summary, csv, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool shown = profile && report_show(&options, &files, profile, &filter, error);
+    return shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command command_report = {
@@ -138,6 +171,7 @@ const Command command_report = {
         "h lists the rest. Otherwise it prints text.",
     .examples = "  jitscope report\n"
                 "  jitscope report -i server.rec --from 10 --to 20 --csv methods.csv\n"
+                "  jitscope report --html profile.html\n"
                 "  jitscope report --folded | flamegraph.pl > flame.svg\n",
     .run = report_run,
 };

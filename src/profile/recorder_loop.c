@@ -8,6 +8,7 @@
 
 enum {
     STEP_MS = 50,
+    NAP_MS = 8,
     LAST_WORDS_MS = 1000,
     SYNC_REQUEST = 0x7265636f, /* unlike the small numbers that callers count up from */
 };
@@ -16,15 +17,19 @@ bool recorder_poll(Recorder *recorder, Target *target, bool *finished, GError **
 {
     /* A talkative agent must not keep the samples waiting until their buffer overflows. */
     uint64_t until = clock_now_ns() + STEP_MS * NS_PER_MS;
+    bool heard = false;
     TargetEvent event;
     while (target_next(target, 0, &event) != TARGET_IDLE && event.kind != TARGET_FINISHED &&
            clock_now_ns() < until)
-        continue;
+        heard = true;
     *finished = event.kind == TARGET_FINISHED;
     bool written = recorder_step(recorder, error);
     if (event.kind == TARGET_IDLE) {
-        struct pollfd fds[] = {{target_fd(target), POLLIN}, {recorder_fd(recorder), POLLIN}};
-        poll(fds, G_N_ELEMENTS(fds), STEP_MS);
+        /* While methods are being compiled we nap, since waking us for each one would cost the
+         * compiling thread more than describing it does. */
+        struct pollfd fds[] = {{heard ? -1 : target_fd(target), POLLIN},
+                               {recorder_fd(recorder), POLLIN}};
+        poll(fds, G_N_ELEMENTS(fds), heard ? NAP_MS : STEP_MS);
     }
     return written;
 }
