@@ -7,6 +7,7 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "profile/procfs.h"
 #include "profile/recorder.h"
 #include "profile/recording.h"
 #include "report/text.h"
@@ -49,7 +50,7 @@ static Recorder *recorder_for(const Options *options, char **program, GError **e
 {
     g_autofree char *events = options->events ? g_strjoinv(",", options->events) : NULL;
     g_autofree char *command =
-        options->pid ? g_strdup_printf("process %d", options->pid) : g_strjoinv(" ", program);
+        options->pid ? procfs_command_line(options->pid) : g_strjoinv(" ", program);
     return recorder_new(&(RecorderOptions){.events = events,
                                            .frequency = (unsigned)options->frequency,
                                            .stacks = options->stacks,
@@ -72,6 +73,13 @@ static void outcome_print(const Options *options, const Profile *profile)
                "jitscope: wrote %" PRIu64 " samples (%" PRIu64 " lost) over %.2f s to %s\n",
                samples, profile->lost,
                (double)(profile->end_time - profile->start_time) / NS_PER_SECOND, options->path);
+}
+
+/* A file that may grow no more, or a pipe without a reader, is then an error like a full disk. */
+static void write_signals_ignore(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
 }
 
 /* From now on these signals wait for signals_pass_on, so that we outlast the program. */
@@ -123,8 +131,7 @@ static int launch_record(const Options *options, char **program, GError **error)
                                             .watch = WATCH_EVERYTHING,
                                             .hold = true},
                            error);
-    /* A file that may grow no more is then an error like a full disk. */
-    (void)signal(SIGXFSZ, SIG_IGN);
+    write_signals_ignore();
     if (!target || !recorder_start(recorder, target, error) || !target_release(target, error) ||
         !program_follow(options, recorder, target, error))
         return EXIT_OWN_FAILURE;
@@ -149,7 +156,7 @@ static int attach_record(const Options *options, GError **error)
     if (!recorder)
         return EXIT_OWN_FAILURE;
     interrupt_catch();
-    (void)signal(SIGXFSZ, SIG_IGN);
+    write_signals_ignore();
     target = target_attach(options->pid, WATCH_EVERYTHING, error);
     if (!target || !recorder_start(recorder, target, error))
         return EXIT_OWN_FAILURE;

@@ -225,9 +225,10 @@ static void unknown_explain(const char *name, GError **error)
                   name, nearest);
     else
         error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
-                  "this machine has no event named '%s'; `perf list` shows the names%s", name,
-                  strchr(name, ':') ? ", and a tracepoint needs a readable /sys/kernel/tracing"
-                                    : "");
+                  "this machine has no event named '%s'; `perf list --details` shows the names, "
+                  "and the cpu/.../ form for a vendor's event%s",
+                  name,
+                  strchr(name, ':') ? "; a tracepoint needs a readable /sys/kernel/tracing" : "");
 }
 
 static bool event_parse(const char *text, struct perf_event_attr *attr, GError **error)

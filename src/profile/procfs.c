@@ -112,6 +112,19 @@ void procfs_send_mappings(pid_t pid, uint64_t time, const RecordSink *sink)
             record_send(sink, &record);
 }
 
+char *procfs_command_line(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    char *text;
+    gsize size;
+    if (!g_file_get_contents(path, &text, &size, NULL))
+        return g_strdup("");
+    for (gsize i = 0; i + 1 < size; i++)
+        if (text[i] == '\0')
+            text[i] = ' ';
+    return text;
+}
+
 char *procfs_cpu_model(void)
 {
     g_auto(GStrv) lines = lines_read("/proc/cpuinfo");

@@ -1,5 +1,5 @@
 /* Finds what held an address at a time, among ranges that come and go and reuse addresses.
- * Adding and finding take constant time, whatever the ranges' sizes and order. */
+ * A search looks only at the ranges near its address, whatever their sizes and their number. */
 #pragma once
 
 #include <glib.h>

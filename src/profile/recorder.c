@@ -127,7 +127,7 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
     recorder->timed_threads = g_hash_table_new(NULL, NULL);
     recorder->profile = profile_new();
     recorder->profile->state->discards_samples = options->file_only;
-    recorder->symbolizer = symbolizer_new(recorder->profile, recorder->sink, options->path != NULL);
+    recorder->symbolizer = symbolizer_new(recorder->profile, recorder->sink);
     if (!options->no_sampling && !sampling_choose(recorder, options->events, error))
         return NULL;
     if (recorder->sampler && !sampler_sees_kernel(recorder->sampler))
@@ -398,6 +398,8 @@ Profile *recorder_finish(Recorder *recorder, GError **error)
         if (sampler_was_throttled(recorder->sampler))
             note_send(recorder, "The kernel held the sampling rate down at times; try a lower -F.");
     }
+    if (recorder->file)
+        symbolizer_name_kernel(recorder->symbolizer);
     record_take(&(Record){RECORD_END, .time = recorder->ended_at}, recorder);
     if (recorder->file && !recording_file_flush(recorder->file, error))
         return NULL;

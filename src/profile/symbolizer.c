@@ -14,8 +14,8 @@ typedef struct {
 struct Symbolizer {
     Profile *profile;
     RecordSink sink;
-    bool name_kernel;
-    GHashTable *images; /* Image -> OpenImage */
+    GHashTable *images;           /* Image -> OpenImage */
+    GHashTable *kernel_addresses; /* a set */
 };
 
 static void open_image_free(void *pointer)
@@ -27,11 +27,12 @@ static void open_image_free(void *pointer)
     g_free(open);
 }
 
-Symbolizer *symbolizer_new(Profile *profile, RecordSink sink, bool name_kernel)
+Symbolizer *symbolizer_new(Profile *profile, RecordSink sink)
 {
     Symbolizer *symbolizer = g_new(Symbolizer, 1);
-    *symbolizer = (Symbolizer){profile, sink, name_kernel,
-                               g_hash_table_new_full(NULL, NULL, NULL, open_image_free)};
+    *symbolizer =
+        (Symbolizer){profile, sink, g_hash_table_new_full(NULL, NULL, NULL, open_image_free),
+                     g_hash_table_new(NULL, NULL)};
     return symbolizer;
 }
 
@@ -40,6 +41,7 @@ void symbolizer_free(Symbolizer *symbolizer)
     if (!symbolizer)
         return;
     g_hash_table_unref(symbolizer->images);
+    g_hash_table_unref(symbolizer->kernel_addresses);
     g_free(symbolizer);
 }
 
@@ -58,8 +60,6 @@ static const OpenImage *image_open(Symbolizer *symbolizer, Image *image, uint32_
         return open;
     open = g_new0(OpenImage, 1);
     g_hash_table_insert(symbolizer->images, image, open);
-    if (image->kind == CODE_KERNEL && symbolizer->name_kernel)
-        open->native = elf_symbols_open_kernel();
     if (image->path[0] != '/')
         return open;
     g_autofree char *path = image_local_path(image, pid);
@@ -72,11 +72,11 @@ static const OpenImage *image_open(Symbolizer *symbolizer, Image *image, uint32_
     return open;
 }
 
-static void native_send(Symbolizer *symbolizer, const Image *image, const OpenImage *open,
+static void native_send(Symbolizer *symbolizer, const Image *image, const ElfSymbols *symbols,
                         uint64_t offset)
 {
     ElfFunction function;
-    if (!elf_symbols_find(open->native, offset, &function))
+    if (!elf_symbols_find(symbols, offset, &function))
         return;
     g_autofree char *name = function.name;
     Record record = {RECORD_SYMBOL,
@@ -122,9 +122,13 @@ static void address_visit(Symbolizer *symbolizer, const ProcessState *process, u
     Image *image = profile_image_at(symbolizer->profile, process, address, time, &offset);
     if (!image || range_index_find(image->symbols, offset, 0))
         return;
+    if (image->kind == CODE_KERNEL) {
+        g_hash_table_add(symbolizer->kernel_addresses, GSIZE_TO_POINTER(address));
+        return;
+    }
     const OpenImage *open = image_open(symbolizer, image, process->process.pid);
     if (open->native)
-        native_send(symbolizer, image, open, offset);
+        native_send(symbolizer, image, open->native, offset);
     else if (open->precompiled)
         precompiled_send(symbolizer, image, open, offset);
 }
@@ -139,4 +143,15 @@ void symbolizer_visit(Symbolizer *symbolizer, const Record *record)
         address_visit(symbolizer, process, sample->top_of_stack - 1, record->time);
     for (unsigned i = 0; i < sample->frame_count; i++)
         address_visit(symbolizer, process, sample->frames[i] - 1, record->time);
+}
+
+void symbolizer_name_kernel(Symbolizer *symbolizer)
+{
+    const Image *image = g_hash_table_lookup(symbolizer->profile->state->images, IMAGE_KERNEL);
+    g_autoptr(ElfSymbols) symbols = image ? elf_symbols_open_kernel() : NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, symbolizer->kernel_addresses);
+    for (void *address; symbols && g_hash_table_iter_next(&iterator, &address, NULL);)
+        if (!range_index_find(image->symbols, GPOINTER_TO_SIZE(address), 0))
+            native_send(symbolizer, image, symbols, GPOINTER_TO_SIZE(address));
 }

@@ -6,10 +6,13 @@
 
 typedef struct Symbolizer Symbolizer;
 
-/* The sink must apply its records to the profile. Naming the kernel's functions is optional
- * because reading their list takes a tenth of a second. */
-Symbolizer *symbolizer_new(Profile *profile, RecordSink sink, bool name_kernel);
+/* The sink must apply its records to the profile. */
+Symbolizer *symbolizer_new(Profile *profile, RecordSink sink);
 void symbolizer_free(Symbolizer *symbolizer);
 
 /* Sends a record for each function of this RECORD_SAMPLE that the profile does not know yet. */
 void symbolizer_visit(Symbolizer *symbolizer, const Record *record);
+
+/* Sends the kernel's functions among all that were visited. They wait for the end, because reading
+ * their list takes a tenth of a second, which a program that waits for us would feel. */
+void symbolizer_name_kernel(Symbolizer *symbolizer);

@@ -245,6 +245,7 @@ def test_attaching_twice_leaves_the_process_running(jitscope, sampled):
     report = jitscope.json("report")
     assert report["methods"][0]["name"] == "Calls.Leaf" and report["complete"]
     assert method(report, "Calls.Outer")["total_share"] > 0.5
+    assert report["command"].endswith("Sampled.dll leaf 200")
     assert any("inlined" in note for note in report["notes"])
 
 
