@@ -319,11 +319,7 @@ static gboolean settings_check(Schedule *schedule, KnownSettings **known, GError
     for (guint config = 0; config < schedule->ledger->config_count; config++) {
         if (*known && !known_settings_check(*known, config_at(schedule, config), error))
             return FALSE;
-        for (char **setting = config_at(schedule, config)->settings; *setting; setting++) {
-            char *note = setting_hexadecimal_note(*setting);
-            if (note)
-                g_ptr_array_add(schedule->comparison->doubts, note);
-        }
+        config_add_doubts(config_at(schedule, config), schedule->comparison->doubts);
     }
     return TRUE;
 }

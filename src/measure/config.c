@@ -37,7 +37,8 @@ const char *setting_value(const char *setting)
     return strchr(setting, '=') + 1;
 }
 
-char *setting_hexadecimal_note(const char *setting)
+/* NULL unless the runtime reads the value as another number than it looks like. */
+static char *hexadecimal_doubt(const char *setting)
 {
     g_autofree char *key = setting_key(setting);
     const SettingRow *row = setting_row(key);
@@ -53,6 +54,22 @@ char *setting_hexadecimal_note(const char *setting)
         "The runtime reads numbers as hexadecimal, so %s=%s means %" G_GUINT64_FORMAT
         ". For %s, write 0x%" G_GINT64_MODIFIER "x.",
         key, value, means, value, looks);
+}
+
+void config_add_doubts(const Config *config, GPtrArray *doubts)
+{
+    for (char **setting = config->settings; *setting; setting++) {
+        char *doubt = hexadecimal_doubt(*setting);
+        if (doubt)
+            g_ptr_array_add(doubts, doubt);
+    }
+    const char *const *settings = (const char *const *)config->settings;
+    if (g_strv_contains(settings, CONFIG_PREFIX "TC_OnStackReplacement=0") &&
+        !g_strv_contains(settings, CONFIG_PREFIX "TC_QuickJitForLoops=0"))
+        g_ptr_array_add(doubts,
+                        g_strdup_printf("Under %s, a long loop stays in Tier0. To turn on-stack "
+                                        "replacement off fairly, add TC_QuickJitForLoops=0.",
+                                        config->name));
 }
 
 static gboolean value_check(const char *key, const char *value, GError **error)

@@ -26,5 +26,5 @@ GPtrArray *configs_parse(const char *const *texts, GError **error);
 char *setting_key(const char *setting);
 const char *setting_value(const char *setting);
 
-/* A sentence if the runtime reads the value as another number than it looks like, or NULL. */
-char *setting_hexadecimal_note(const char *setting);
+/* Appends a sentence for each setting that is valid, but may not do what it seems to. */
+void config_add_doubts(const Config *config, GPtrArray *doubts);

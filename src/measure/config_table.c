@@ -17,10 +17,10 @@ static const SettingRow rows[] = {
     {"TC_BackgroundWorkerTimeoutMs", VALUE_NUMBER},
     {"TC_CallCounting", VALUE_SWITCH},
     {"TC_AggressiveTiering", VALUE_SWITCH},
-    {"TC_OnStackReplacement", VALUE_SWITCH},
+    {"TC_OnStackReplacement", VALUE_SWITCH, .nickname = "OSR"},
     {"TC_OnStackReplacement_InitialCounter", VALUE_NUMBER},
     {"OSR_HitLimit", VALUE_NUMBER},
-    {"ReadyToRun", VALUE_SWITCH},
+    {"ReadyToRun", VALUE_SWITCH, .nickname = "R2R"},
     {"gcServer", VALUE_SWITCH, "System.GC.Server", "ServerGarbageCollection"},
     {"gcConcurrent", VALUE_SWITCH, "System.GC.Concurrent", "ConcurrentGarbageCollection"},
     {"GCRetainVM", VALUE_SWITCH, "System.GC.RetainVM", "RetainVMGarbageCollection"},
@@ -53,7 +53,7 @@ const SettingRow *setting_row_by_alias(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         if (names_match(rows[i].key, name) || names_match(rows[i].json, name) ||
-            names_match(rows[i].property, name))
+            names_match(rows[i].property, name) || names_match(rows[i].nickname, name))
             return &rows[i];
     return NULL;
 }

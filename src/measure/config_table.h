@@ -15,6 +15,7 @@ typedef struct {
     ValueKind kind;
     const char *json;     /* its name in runtimeconfig.json, or NULL */
     const char *property; /* its MSBuild property, or NULL */
+    const char *nickname; /* what people call it, or NULL */
 } SettingRow;
 
 /* NULL if the table does not have it. */
