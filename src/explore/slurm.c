@@ -203,7 +203,9 @@ static gboolean collect(Cluster *cluster, Task *task, int status, GError **error
         task->state = TASK_FINISHED;
         return TRUE;
     }
-    g_autofree char *how = g_strdup_printf("ended with status %d", status);
+    g_autofree char *how = status == EXIT_SUCCESS
+                               ? g_strdup("ran under other DOTNET_ variables than this command")
+                               : g_strdup_printf("ended with status %d", status);
     return lose(cluster, task, how, error);
 }
 
@@ -243,7 +245,8 @@ static gboolean poll_queue(Cluster *cluster, GError **error)
         if (task->state != TASK_SUBMITTED || !entry)
             continue;
         progress.running += entry->state == QUEUE_RUNNING;
-        if (entry->state == QUEUE_PENDING && !progress.waiting_for)
+        if (entry->state == QUEUE_PENDING && !progress.waiting_for &&
+            !g_str_equal(entry->where, "(None)"))
             progress.waiting_for = entry->where;
     }
     if (progress.running > 0)

@@ -15,6 +15,9 @@
 #include "measure/subject.h"
 #include "measure/subject_key.h"
 
+/* For more than this, compiling takes long enough to be worth a word. */
+#define MANY_BENCHMARKS 200
+
 void bdn_say(const BdnRequest *request, const char *format, ...)
 {
     va_list arguments;
@@ -95,8 +98,12 @@ static gboolean fill_suite(const char *folder, void *data, GError **error)
     bdn_say(original->request, "Preparing the benchmarks of %s.dll", original->stem);
     if (mkdir(notes, 0700) != 0)
         return error_set_errno(error, "cannot make %s", notes);
-    if (!copy_suite(original, folder, error) || !bdn_discover(&generation, &discovery, error) ||
-        !bdn_compile(&generation, &discovery, manifest, error))
+    if (!copy_suite(original, folder, error) || !bdn_discover(&generation, &discovery, error))
+        return FALSE;
+    if (discovery.launches->len > MANY_BENCHMARKS)
+        bdn_say(original->request, "Compiling the harness of %u benchmarks",
+                discovery.launches->len);
+    if (!bdn_compile(&generation, &discovery, manifest, error))
         return FALSE;
     folder_remove(notes);
 

@@ -131,7 +131,7 @@ gboolean bdn_fail_no_match(const BdnRequest *request, GError **error)
 
 static gboolean explain_nothing(const BdnRequest *request, const ToolResult *result, GError **error)
 {
-    if (request->filters && strstr(result->out, "returned 0 benchmarks"))
+    if (request->filters && strstr(result->out, "To print all available benchmarks"))
         return bdn_fail_no_match(request, error);
     if (strstr(result->out, "non-optimized"))
         return error_set(error, JITSCOPE_ERROR_FAILED,

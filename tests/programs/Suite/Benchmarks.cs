@@ -40,16 +40,18 @@ public class Hot
 
 public class Names
 {
+    static long Step(long hash, int i) => hash * 31 + i % 7;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static long Mix(int rounds)
     {
         long hash = 1;
-        for (int i = 0; i < rounds; i++) hash = hash * 31 + i % 7;
+        for (int i = 0; i < rounds; i++) hash = Step(hash, i);
         return hash;
     }
 
     [Benchmark]
-    [Arguments("=1+1, \"é\" $(x) *")]
-    [Arguments("line\njob.Freeze();")]
+    [Arguments("\"é\", $(x) *\njob.Freeze();")]
     public long Text(string text) => Mix(1000 + text.Length);
 
     public sealed record Size(int Rounds) { public override string ToString() => "some"; }
