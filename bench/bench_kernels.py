@@ -49,7 +49,7 @@ def main() -> None:
                                    "--budget", budget, "--store", store],
                                   env={"XDG_CACHE_HOME": folder}).stdout)
 
-    kernels = sorted(document["benchmarks"], key=lambda benchmark: benchmark["best"]["ratio"])
+    kernels = sorted(document["benchmarks"], key=lambda kernel: float(kernel["best"]["ratio"]))
     print("| Kernel | Hot method | Variants | Time over the default's | Winner |")
     print("|---|---|--:|---|---|")
     print("\n".join(map(row, kernels)) + "\n")

@@ -209,7 +209,13 @@ GPtrArray *bdn_launches_parse(const char *notes, gsize size, const char *const *
                       "recognise, or the disk is full");
             return NULL;
         }
-        g_ptr_array_add(launches, launch);
+        /* Launch counts and diagnosers can start one benchmark several times in a row. */
+        const BdnLaunch *last = launches->len ? launches->pdata[launches->len - 1] : NULL;
+        if (last && last->id == launch->id &&
+            g_str_equal(last->source_folder, launch->source_folder))
+            launch_free(launch);
+        else
+            g_ptr_array_add(launches, launch);
     }
     return g_steal_pointer(&launches);
 }

@@ -14,7 +14,7 @@ typedef enum {
 } SubjectTiming;
 
 typedef struct {
-    char *name; /* the command line, or the benchmark's full name. Valid UTF-8, but the user's text */
+    char *name; /* the command line or the benchmark's name: valid UTF-8, but the user's text */
     SubjectTiming timing;
     const char *unit; /* of a cost: "s", "" for a metric, or "us/op" */
 

@@ -14,9 +14,9 @@
 #include "measure/subject.h"
 #include "target/target.h"
 
-/* Times are on CLOCK_MONOTONIC. They are exact for a whole run, and for a benchmark under the agent,
- * whose values also arrive in order with the agent's other messages. Any other value comes from a
- * line of output: it ends when the line was read, which is later than the work ended, and a
+/* Times are on CLOCK_MONOTONIC. They are exact for a whole run, and for a benchmark under the
+ * agent, whose values also arrive in order with the agent's other messages. Any other value comes
+ * from a line of output: it ends when the line was read, which is later than the work ended, and a
  * metric's value starts where the one before it ended. */
 typedef struct {
     uint64_t start_ns, end_ns;

@@ -87,7 +87,8 @@ class Cluster:
 
     def job_pids(self, node):
         """Every process of this cluster's jobs on that node."""
-        marks = {f"SLURM_CONF={self.env['SLURM_CONF']}".encode(), f"SLURMD_NODENAME={node}".encode()}
+        marks = {f"SLURM_CONF={self.env['SLURM_CONF']}".encode(),
+                 f"SLURMD_NODENAME={node}".encode()}
         pids = []
         for pid in filter(str.isdigit, os.listdir("/proc")):
             try:

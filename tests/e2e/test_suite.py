@@ -31,7 +31,8 @@ def by_name(document):
 
 def test_a_project_is_built_and_explored(jitscope):
     folder = jitscope.folder / "my suité"
-    shutil.copytree(ROOT / "tests/programs/Suite", folder, ignore=shutil.ignore_patterns("*.csproj"))
+    shutil.copytree(ROOT / "tests/programs/Suite", folder)
+    (folder / "Suite.csproj").unlink()
     (folder / "My Suite.csproj").write_text("\ufeff" + PROJECT, newline="\r\n")
 
     # A busy machine gets further with each larger budget.
