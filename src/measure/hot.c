@@ -214,7 +214,7 @@ char *hot_explain_none(const Profile *profile, const Tally *tally, const LabOpti
         explain_pattern(text, profile, options->method);
     else
         g_string_printf(text,
-                        "no optimised method has %.0f%% of the samples (lower --threshold, or "
+                        "no optimised method has %g%% of the samples (lower --threshold, or "
                         "choose one with --method)",
                         100 * options->min_share);
     for (guint i = 0; i < MIN(tally->methods->len, LISTED_METHODS); i++) {
