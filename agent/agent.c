@@ -9,6 +9,7 @@ Agent agent = {
     .unloading = PTHREAD_MUTEX_INITIALIZER,
     .listener = -1,
     .helpers.once = PTHREAD_ONCE_INIT,
+    .replay.once = PTHREAD_ONCE_INIT,
     .channel = {.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1},
 };
 

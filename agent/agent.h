@@ -9,6 +9,7 @@
 #include "clr.h"
 #include "helpers.h"
 #include "metadata.h"
+#include "replay.h"
 #include "sampler.h"
 
 #include <stdatomic.h>
@@ -31,6 +32,7 @@ typedef struct {
     Sampler sampler;
     Helpers helpers;
     MetadataCache metadata;
+    Replay replay;
 } Agent;
 
 extern Agent agent;

@@ -167,8 +167,8 @@ HotMethod *hot_describe(const Profile *profile, const Tally *tally, const CodeVe
     hot->live_size = code->size;
     if (code->tier == TIER_OSR) {
         hot->osr_rank = hot_osr_rank(code);
-        doubt_add(hot->doubts, "It is called so seldom that it ran as OSR code. In a longer run it "
-                               "may reach Tier1, where the result need not hold.");
+        doubt_add(hot->doubts, "It ran as OSR code, having had too few calls to reach Tier1. In a "
+                               "longer run it may get there, and the result need not hold.");
     }
     g_autoptr(Disasm) disasm =
         code->bytes ? disasm_new(code->bytes, code->size, code->start, NULL) : NULL;

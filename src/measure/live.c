@@ -60,8 +60,7 @@ Live *live_new(Rig *rig)
     for (guint i = 0; i < rig->preparation->methods->len; i++) {
         live->quickest_ns[i] = UINT64_MAX;
         if (rig_method(rig, i)->tier == TIER_OSR)
-            live->obstacle =
-                "the hot method runs in long calls, and new code starts only at a call";
+            live->obstacle = "the hot method ran as OSR code, and a swap yields only Tier1 code";
     }
     if (!rig->options.untimed && !rig->preparation->pace.steady)
         live->obstacle = rig->subject->timing == SUBJECT_WHOLE

@@ -1,5 +1,7 @@
 #include "measure/pin.h"
 
+#include "wire/replay.h"
+
 #include <unistd.h>
 
 #define PGO_TRAILER "*** END PGO Data ***\n"
@@ -15,17 +17,19 @@ gboolean pin_prepare(PinMode mode, GBytes *data, const char *path, GStrvBuilder 
         g_strv_builder_add(settings, "DOTNET_WritePGOData=1");
         return TRUE;
     }
-    /* The runtime ignores the file while it is counting or writing. */
-    g_strv_builder_add_many(settings, "DOTNET_ReadPGOData=1", "DOTNET_WritePGOData=0",
-                            "DOTNET_TieredPGO=0", NULL);
     if (mode == PIN_REPLAY_EAGER)
         g_strv_builder_add_many(settings, "DOTNET_TC_CallCountingDelayMs=0",
                                 "DOTNET_TC_CallCountThreshold=2", NULL);
+    if (g_bytes_get_size(data) == 0)
+        return TRUE;
+    /* The runtime ignores the file while it is counting or writing. */
+    g_strv_builder_add_many(settings, "DOTNET_ReadPGOData=1", "DOTNET_WritePGOData=0",
+                            "DOTNET_TieredPGO=0", REPLAY_VARIABLE "=1", NULL);
     /* Written for each process, since some versions of the runtime empty the file as they read. */
     gsize size;
     const char *text = g_bytes_get_data(data, &size);
-    return g_file_set_contents_full(path, text ? text : "", (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                    0600, error);
+    return g_file_set_contents_full(path, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
+                                    error);
 }
 
 GBytes *pin_take(const char *path)
@@ -36,4 +40,9 @@ GBytes *pin_take(const char *path)
         return NULL;
     unlink(path);
     return g_bytes_new_take(g_steal_pointer(&text), size);
+}
+
+GBytes *pin_without_counts(void)
+{
+    return g_bytes_new_static(PGO_TRAILER, sizeof PGO_TRAILER - 1);
 }

@@ -13,9 +13,13 @@ typedef enum {
 } PinMode;
 
 /* Adds the mode's "KEY=VALUE" settings for a file at `path`, and writes the data there to replay.
+ * Empty data is that of a program that does not count, whose PGO settings are left alone.
  */
 gboolean pin_prepare(PinMode mode, GBytes *data, const char *path, GStrvBuilder *settings,
                      GError **error);
 
 /* Takes away the file that a recording process wrote. NULL unless it is whole. */
 GBytes *pin_take(const char *path);
+
+/* Data that has no counts, but whose replay keeps the runtime from counting. */
+GBytes *pin_without_counts(void);

@@ -101,9 +101,11 @@ static bool seen_enough(const Survey *survey, uint64_t now)
         return false;
     uint64_t settled = settled_at(survey, now);
     double spent = patience_spent(survey, now);
-    bool few_values = yields_values(survey) && values_since(survey, settled).entries < ENOUGH_VALUES;
+    bool few_values =
+        yields_values(survey) && values_since(survey, settled).entries < ENOUGH_VALUES;
     if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
-        return spent > 2 && (!few_values || survey->trial->timings.entries->len > 2 * ENOUGH_VALUES);
+        return spent > 2 &&
+               (!few_values || survey->trial->timings.entries->len > 2 * ENOUGH_VALUES);
     if (spent > 1)
         return true;
     g_autoptr(Tally) tally = tally_since(survey, settled);
@@ -222,6 +224,8 @@ static gboolean take_pgo_data(Survey *survey, const CodeVersion *code, Preparati
         g_bytes_unref(preparation->pgo_data);
         preparation->pgo_data = g_bytes_ref(written);
     } else if (was_instrumented(code->method)) {
+        g_bytes_unref(preparation->pgo_data);
+        preparation->pgo_data = pin_without_counts();
         doubt_add(preparation->doubts,
                   "The runtime did not write its PGO profile, so the search ran without one. "
                   "Confirmation still runs with PGO.");
