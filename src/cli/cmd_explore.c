@@ -177,6 +177,15 @@ static Workload *turn_open(GBytes *preparation, char **skipped, void *data, GErr
     return lab_open(turn->subject, &options, skipped, error);
 }
 
+/* A suite can take hours, and its report comes at the end. Any error will come up again there. */
+static void turn_conclude(const Turn *turn, Store *store, gint64 id)
+{
+    g_autoptr(Result) result = result_load(store, id, NULL);
+    if (result)
+        progress_note(turn->progress, "%u/%u %s: %s", turn->index + 1, turn->count,
+                      turn->subject->name, result->conclusion);
+}
+
 static gboolean explore_here(Store *store, const GPtrArray *subjects, const Flags *flags,
                              const ExploreOptions *options, GArray *ids, guint *trials,
                              GError **error)
@@ -198,6 +207,8 @@ static gboolean explore_here(Store *store, const GPtrArray *subjects, const Flag
         }
         g_array_append_val(ids, outcome.id);
         *trials += outcome.trials;
+        if (subjects->len > 1 && outcome.trials > 0)
+            turn_conclude(&turn, store, outcome.id);
     }
     if (*trials == 0 && subjects->len > 0 && isatty(STDERR_FILENO))
         progress_note(progress, "Nothing new was measured. A larger --budget continues a search, "
@@ -264,7 +275,7 @@ static int explore_command(const Command *command, char **arguments, GError **er
         .seed = g_random_int(),
     };
     g_auto(SubjectOptions) subject = {0};
-    g_auto(ExploreOutputs) outputs = {0};
+    g_auto(ExploreOutputs) outputs = {.failures_are_errors = TRUE};
     g_autofree GOptionEntry *own = flags_table(&flags);
     g_autofree GOptionEntry *subject_table = subject_options_table(&subject);
     g_autofree GOptionEntry *output_table = explore_outputs_table(&outputs);

@@ -17,7 +17,8 @@ typedef struct {
     ExploreMarkdown *markdown;
     ExplorePage page;
     json_t *combined;
-    guint entries; /* of the JSON document, printed so far */
+    guint bare_failures; /* explorations that failed before they chose a method */
+    guint entries;       /* of the JSON document, printed so far */
 } Writer;
 
 static void writer_clear(Writer *writer)
@@ -165,7 +166,10 @@ static gboolean writer_add(Writer *writer, gint64 id, GError **error)
         write_json(writer, result);
     if (writer->markdown)
         explore_markdown_add(writer->markdown, result);
-    if (writer->text)
+    writer->bare_failures += outputs->failures_are_errors &&
+                             result->exploration->status == STATUS_FAILED &&
+                             result->methods->len == 0;
+    if (writer->text && !(writer->lone && writer->bare_failures > 0))
         write_text(writer, result);
     if (result->combined.confirmation)
         json_array_append_new(writer->combined, explore_json_combined(result));
@@ -192,7 +196,7 @@ static void writer_end(Writer *writer, guint trials_run)
     if (writer->plan) {
         g_autofree char *plan = plan_format(writer->plan);
         fputs(plan, writer_file(writer, FILE_PLAN));
-        if (plan_size(writer->plan) == 0)
+        if (plan_size(writer->plan) == 0 && writer->tally->explored > 0)
             text_print(stderr, TEXT_WARNING,
                        "No winner was confirmed, so the plan changes nothing.\n");
     }
@@ -216,6 +220,8 @@ gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArr
         if (!interrupt_check(error) || !writer_add(&writer, g_array_index(ids, gint64, i), error))
             return FALSE;
     writer_end(&writer, trials_run);
+    if (ids->len > 0 && writer.bare_failures == ids->len)
+        return TRUE;
     for (guint i = 0; i < FILE_COUNT; i++)
         if (outputs->files[i] && !output_commit(outputs->files[i], error))
             return FALSE;

@@ -16,6 +16,9 @@ typedef enum {
 /* Starts zeroed. */
 typedef struct {
     gboolean json, markdown, diff;
+    /* Not an option: the caller reports failures as its own error. If there is nothing else to
+     * report, no text is printed and the files stay as they were. */
+    gboolean failures_are_errors;
     char *paths[FILE_COUNT];
     Output *files[FILE_COUNT];
 } ExploreOutputs;

@@ -54,7 +54,7 @@ static gboolean confirm_nominee(Trials *trials, guint study, int nominee, double
 }
 
 /* Search and confirmation take turns. Once no confirmation would fit, the search has the rest, and
- * a nominee is left open for a larger budget. */
+ * whatever it finds is left for a larger budget. */
 static gboolean spend_on_study(Trials *trials, guint study, guint kinds, double deadline,
                                GError **error)
 {
@@ -71,7 +71,8 @@ static gboolean spend_on_study(Trials *trials, guint study, guint kinds, double 
             return TRUE;
         if (!search_run(search, last ? deadline : deadline - kept, error))
             return FALSE;
-        int nominee = nominees < MOST_NOMINEES_IN_A_RUN ? search_nominee(search) : NO_EXPERIMENT;
+        gboolean may_confirm = nominees < MOST_NOMINEES_IN_A_RUN && trials_now(trials) < deadline;
+        int nominee = may_confirm ? search_nominee(search) : NO_EXPERIMENT;
         if (nominee != NO_EXPERIMENT) {
             nominees++;
             if (!confirm_nominee(trials, study, nominee, deadline, error))

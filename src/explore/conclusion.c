@@ -8,6 +8,10 @@
 static const double GREATEST_USEFUL_BOUND = 0.25;
 /* A confirmed ratio this far outside the search's interval deserves a word. */
 static const double DISAGREEMENT = 1.15;
+/* A few void variants are usual: one change can take away what another was to change. */
+enum {
+    NOTABLE_VOIDS_ONE_IN = 4
+};
 
 char *ratio_text(Ratio ratio)
 {
@@ -75,6 +79,13 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
     doubt_confirmed_modes(method, confirmation);
 }
 
+static gboolean is_confirming(const MethodResult *method)
+{
+    guint count = method->confirmations->len;
+    return count > 0 && g_array_index(method->confirmations, ConfirmationResult, count - 1)
+                                .confirmation->state == CONFIRMATION_OPEN;
+}
+
 static void method_doubt(MethodResult *method, const Exploration *exploration)
 {
     if (exploration->status == STATUS_EXPLORED && exploration->budget == 0)
@@ -84,8 +95,19 @@ static void method_doubt(MethodResult *method, const Exploration *exploration)
         doubts_add(method->doubts,
                    "%u of the variants crashed or hung the program, which may be a bug in the JIT.",
                    method->failures);
+    if (method->voids * NOTABLE_VOIDS_ONE_IN > method->experiments->len)
+        doubts_add(
+            method->doubts,
+            "%u of the variants could not be applied or timed. The CSV's Detail column says why.",
+            method->voids);
     for (guint i = 0; i < method->confirmations->len; i++)
         doubt_confirmation(method, &g_array_index(method->confirmations, ConfirmationResult, i));
+    if (method->unconfirmed != NO_EXPERIMENT && !is_confirming(method))
+        doubts_add(method->doubts,
+                   "Experiment %d showed %.3fx in the search, but has had no confirmation. A "
+                   "larger --budget gives it one.",
+                   method->unconfirmed,
+                   result_experiment(method, method->unconfirmed)->search_ratio.ratio);
     doubts_merge(method->doubts, exploration->doubts);
     doubts_merge(method->doubts, method->study->method->doubts);
     doubt_default_slices(method);
@@ -103,13 +125,15 @@ static char *no_winner_sentence(const MethodResult *method, Goal goal)
 {
     const char *name = method->study->method->name;
     const char *better = goal == GOAL_SIZE ? "smaller" : "faster";
-    guint variants = MAX(method->experiments->len, 1) - 1;
+    guint variants = method->judged;
     if (variants == 0)
-        return g_strdup_printf("The budget ended before any variant of %s was tried.", name);
-    if (method->codes == 1)
+        return g_strdup_printf("No variant of %s was measured%s.", name,
+                               method->voids + method->failures > 0 ? ""
+                                                                    : " before the budget ended");
+    if (method->codes == 1 && method->failures == 0)
         return g_strdup_printf(
             "None of the %u variants tried gave %s other code than the default's.", variants, name);
-    if (method->confirmations->len > 0)
+    if (method->confirmations->len > 0 || method->unconfirmed != NO_EXPERIMENT)
         return g_strdup_printf("None of the %u variants of %s was confirmed as %s.", variants, name,
                                better);
     if (goal == GOAL_SIZE)

@@ -45,7 +45,7 @@ static gboolean is_inert(const Proposer *proposer, guint decision)
 {
     g_autoptr(Changes) alone = g_bytes_new(&decision, sizeof decision);
     int experiment = space_find(proposer->space, alone);
-    if (experiment == NO_EXPERIMENT)
+    if (experiment == NO_EXPERIMENT || (guint)experiment >= proposer->evidence->code_of->len)
         return FALSE;
     int code = evidence_code_of(proposer->evidence, experiment);
     return code <= DEFAULT_CODE || evidence_code(proposer->evidence, code)->failed;

@@ -3,7 +3,7 @@
 #include "explore/conclusion.h"
 #include "explore/confirm.h"
 #include "explore/journal.h"
-#include "explore/model.h"
+#include "explore/nominee.h"
 #include "explore/propose.h"
 #include "stats/sample.h"
 
@@ -83,6 +83,8 @@ static void method_add_experiments(MethodResult *method)
         experiment_find_mask(&result, study);
         method->failures +=
             experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_HUNG;
+        method->voids += experiment->outcome == OUTCOME_VOID;
+        method->judged += i != DEFAULT_EXPERIMENT && !isnan(result.ratio.ratio);
         g_array_append_val(method->experiments, result);
     }
 }
@@ -169,9 +171,8 @@ static void method_compare_codes(MethodResult *method)
         method->perf_score_correlation = sample_rank_correlation(scores, ratios, scored);
 }
 
-static double method_undetected(const MethodResult *method)
+static double method_undetected(const MethodResult *method, const Model *model)
 {
-    g_autoptr(Model) model = model_new(method->evidence);
     double lowest = 0;
     for (guint code = DEFAULT_CODE + 1; code < method->codes; code++) {
         Belief belief = model_code(model, code);
@@ -219,9 +220,11 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
     method_add_experiments(method);
     method_add_confirmations(method, exploration, index);
     method_count_subsets(method);
+    g_autoptr(Model) model = model_new(evidence);
+    method->unconfirmed = nominee_choose(exploration, index, evidence, model);
     if (exploration->goal == GOAL_SPEED && evidence->default_costs->len > 0) {
         method_compare_codes(method);
-        method->undetected = method_undetected(method);
+        method->undetected = method_undetected(method, model);
     }
     method_conclude(method, exploration);
     return method;

@@ -50,6 +50,9 @@ typedef struct {
     Verdict verdict;
     ConfirmationResult best; /* without a winner: the default, with a ratio of 1 */
 
+    int unconfirmed; /* the experiment that a larger budget would confirm next, or NO_EXPERIMENT */
+
+    guint judged, voids;   /* variants that have a ratio, and that could not be applied */
     guint codes, failures; /* distinct codes; experiments that crashed or hung */
     guint cses;            /* that the default performs and that can be refused */
     gboolean exhaustive;   /* every subset of those was judged */

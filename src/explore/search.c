@@ -1,5 +1,6 @@
 #include "explore/search.h"
 
+#include "explore/nominee.h"
 #include "explore/propose.h"
 #include "explore/race.h"
 
@@ -11,9 +12,6 @@ static const double FINAL_RACE = 0.2;
  * better. */
 static const double PLAIN_GAIN = 0.1;
 static const double PATIENCE = 0.25;
-/* The least gain in time that is worth a nomination or counts as progress. */
-static const double LEAST_GAIN = 0.01;
-static const double NOMINEE_DEVIATIONS = 1.5;
 
 enum {
     NEW_IN_A_BLOCK = 4,
@@ -179,18 +177,13 @@ static gboolean search_step_size(Search *search, double deadline, GError **error
     return TRUE;
 }
 
-static double least_gain(const Search *search)
-{
-    return search->goal == GOAL_SIZE ? 1e-9 : LEAST_GAIN;
-}
-
 /* Among codes that all hold the same large gain the lead keeps changing hands, and each new leader
  * has new neighbours. So patience also ends a climb, though never a screening or an enumeration. */
 static void search_check_patience(Search *search)
 {
     Belief leader = model_code(search->model, model_leader(search->model));
     double now = trials_now(search->trials), bound = leader.mean + 2 * leader.deviation;
-    if (bound < search->record - fmax(least_gain(search), 2 * leader.deviation)) {
+    if (bound < search->record - fmax(goal_least_gain(search->goal), 2 * leader.deviation)) {
         search->record = bound;
         search->record_time = now;
     }
@@ -222,58 +215,8 @@ gboolean search_is_finished(const Search *search)
     return search->finished;
 }
 
-/* Marks the codes that have had a confirmation, and returns what a nominee has to beat. */
-static double search_past_nominees(const Search *search, gboolean *nominated)
-{
-    const GPtrArray *confirmations = search->trials->exploration->confirmations;
-    double bar = 0;
-    for (guint i = 0; i < confirmations->len; i++) {
-        const Confirmation *confirmation = g_ptr_array_index(confirmations, i);
-        if (confirmation_study(confirmation) != (int)search->index)
-            continue;
-        int code = evidence_code_of(search->evidence,
-                                    confirmation_experiment(confirmation, search->index));
-        nominated[code] = TRUE;
-        Belief winner = model_code(search->model, code);
-        if (confirmation->state == CONFIRMATION_WON)
-            bar = fmin(bar, winner.mean - NOMINEE_DEVIATIONS * winner.deviation);
-    }
-    return bar;
-}
-
-/* An outlier in a block's default flatters all of its codes, so one or two slices count for less.
- */
-static double nominee_claim(const Search *search, guint code)
-{
-    guint slices = evidence_code(search->evidence, code)->ratios->len;
-    return model_claim(search->model, code) + (slices ? search->evidence->noise / slices : 0);
-}
-
-static gboolean code_beats(const Search *search, guint code, double bar)
-{
-    Belief belief = model_code(search->model, code);
-    return belief.mean <= bar - least_gain(search) &&
-           belief.mean + NOMINEE_DEVIATIONS * belief.deviation < bar;
-}
-
 int search_nominee(const Search *search)
 {
-    g_autofree gboolean *nominated = g_new0(gboolean, search->evidence->codes->len);
-    double bar = search_past_nominees(search, nominated), best = INFINITY;
-    guint nominee = DEFAULT_CODE;
-    for (guint code = DEFAULT_CODE + 1; code < search->evidence->codes->len; code++) {
-        double claim = nominee_claim(search, code);
-        if (!nominated[code] && claim < best && code_beats(search, code, bar)) {
-            best = claim;
-            nominee = code;
-        }
-    }
-    if (nominee == DEFAULT_CODE)
-        return NO_EXPERIMENT;
-    guint simplest = model_simplest_like(search->model, nominee);
-    if (!nominated[simplest] && code_beats(search, simplest, bar))
-        nominee = simplest;
-    else if (nominated[simplest] && bar < 0)
-        return NO_EXPERIMENT; /* no better than a winner that it has already */
-    return (int)evidence_code(search->evidence, nominee)->experiment;
+    return nominee_choose(search->trials->exploration, search->index, search->evidence,
+                          search->model);
 }

@@ -18,6 +18,5 @@ gboolean search_run(Search *search, double deadline, GError **error);
  * stood unbeaten for a good while. */
 gboolean search_is_finished(const Search *search);
 
-/* The experiment that most deserves a confirmation, or NO_EXPERIMENT. It has never had one, and it
- * seems better than the default and than any confirmed winner. */
+/* See nominee_choose. */
 int search_nominee(const Search *search);

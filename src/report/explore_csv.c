@@ -7,7 +7,7 @@
 enum {
     RATIO_DECIMALS = 4,
     SCORE_DECIMALS = 2,
-    COST_DECIMALS = 6
+    COST_DIGITS = 6
 };
 
 /* The features that have a column. JSON has whichever a decision carries. */
@@ -34,6 +34,13 @@ static void csv_ratio(Csv *csv, Ratio ratio)
     csv_number(csv, ratio.ratio, RATIO_DECIMALS);
     csv_number(csv, ratio.low, RATIO_DECIMALS);
     csv_number(csv, ratio.high, RATIO_DECIMALS);
+}
+
+/* Costs run from the inverse of a rate in millions to whole seconds in microseconds. */
+static int cost_decimals(double cost)
+{
+    return isnormal(cost) ? CLAMP(COST_DIGITS - 1 - (int)floor(log10(cost)), 0, 4 * COST_DIGITS)
+                          : 0;
 }
 
 static void csv_optional(Csv *csv, gboolean present, int64_t value)
@@ -74,7 +81,7 @@ static void experiment_row(Csv *csv, const Exploration *exploration, const Metho
     csv_optional(csv, built, experiment->code_size);
     csv_number(csv, experiment->perf_score, SCORE_DECIMALS);
     csv_number(csv, result->perf_score_ratio, RATIO_DECIMALS);
-    csv_number(csv, result->cost, COST_DECIMALS);
+    csv_number(csv, result->cost, cost_decimals(result->cost));
     csv_number(csv, time.ratio, RATIO_DECIMALS);
     csv_text(csv, method->study->method->name);
     csv_text(csv, changes);

@@ -127,7 +127,10 @@ def check_merging(explored, folder):
 
 def check_a_rebuilt_program_is_not_served_old_results(explored):
     (explored.folder / "bin é" / "Oracle.dll").write_bytes(b"rebuilt, and badly")
-    [found] = explored.json("explore", *explored.arguments, env=PROMPT_TIERING, status=1)["benchmarks"]
+    plan = (explored.folder / "plan.json").read_text()
+    [found] = explored.json("explore", "--plan", "plan.json", *explored.arguments,
+                            env=PROMPT_TIERING, status=1)["benchmarks"]
+    assert (explored.folder / "plan.json").read_text() == plan
     assert found["status"] == "failed" and found["reason"] and found["best"]["verdict"] == "none"
     assert [b["status"] for b in explored.json("show", "--all")["benchmarks"]] == ["explored", "failed"]
 

@@ -180,6 +180,18 @@ TEST(a_larger_budget_finishes_an_open_confirmation)
     exploration_free(exploration);
 }
 
+TEST(a_gain_that_there_was_no_time_to_confirm_is_a_doubt_and_no_win)
+{
+    g_autofree Script *script = script_new(1, 1);
+    script->effects[1] = -0.3;
+    script->slice_seconds = 1;
+    g_autoptr(Result) result = script_explore(script, GOAL_SPEED, 1, 1);
+    const MethodResult *method = result_method(result, 0);
+    assert_int_equal(method->verdict, VERDICT_NONE);
+    assert_int_equal(method->confirmations->len, 0);
+    assert_null(strstr(method->conclusion, "would have shown"));
+}
+
 TEST(the_size_goal_takes_every_saving_and_times_nothing)
 {
     g_autofree Script *script = script_new(25, 5);
@@ -262,6 +274,7 @@ int main(void)
         cmocka_unit_test(a_crash_is_kept_as_a_finding_and_the_search_goes_on),
         cmocka_unit_test(a_gain_that_fresh_processes_do_not_show_or_cannot_apply_is_no_win),
         cmocka_unit_test(a_larger_budget_finishes_an_open_confirmation),
+        cmocka_unit_test(a_gain_that_there_was_no_time_to_confirm_is_a_doubt_and_no_win),
         cmocka_unit_test(the_size_goal_takes_every_saving_and_times_nothing),
         cmocka_unit_test(the_winners_of_several_methods_are_confirmed_together),
         cmocka_unit_test(intervals_of_effects_and_of_experiments_hold_their_truths),
