@@ -45,7 +45,7 @@ function plot(label, across, up, { width = 640, height = 320, top = 12 } = {}) {
   const x = scale(across, left, right);
   const y = scale(up, bottom, top);
   const svg = s("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": label },
-    axisTicks(up, 6).flatMap((value) => [
+    axisTicks(up, 8).flatMap((value) => [
       s("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
       s("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, figure(value))]),
     axisTicks(across, width / 70).flatMap((value) => [

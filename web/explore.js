@@ -98,10 +98,10 @@ function effectSection({ effects, experiments }, addressOf) {
   const [words, bar] = ratioColumns(effects, (effect) => effect);
   return effects.length > 0 && section("Decisions",
     "Each change's effect, from experiments that differ in it alone. These intervals do not allow for how many were tried.",
-    dataTable(effects, [
+    dataTable([...effects].sort((a, b) => Number(a.inert) - Number(b.inert)), [
       { title: "Change", key: (effect) => effect.change, cell: describe },
       { ...words, cell: (effect) => (effect.inert ? "same code" : words.cell(effect)) },
-      bar,
+      { ...bar, cell: (effect) => !effect.inert && bar.cell(effect) },
       { title: "Bytes", kind: "number", key: (effect) => effect.size_change, cell: ({ size_change: bytes }) => bytes !== null && `${bytes > 0 ? "+" : ""}${Math.round(bytes)}` },
     ], { page: 15 }));
 }
@@ -147,7 +147,8 @@ function showBenchmark(benchmark, code, back) {
   ...best.hints.map((hint) => h("p", {}, "In the source: ", hint)),
   ...(experiments.length === 0 ? [] : [scatterSections(benchmark, addressOf), effectSection(benchmark, addressOf),
     assembly, experimentSection(benchmark, addressOf)]));
-  if (experiments.length > 0) choose(best.index);
+  const [quickest] = experiments.filter((row) => row.index > 0 && row.same_code_as === null).sort((a, b) => compareKeys(a.ratio, b.ratio, 1));
+  if (experiments.length > 0) choose(best.index || (quickest?.index ?? 0));
   return (/** @type {number} */ index) => {
     if (!experiments[index]) return;
     choose(index);

@@ -29,10 +29,12 @@ static json_int_t row_number(PageCode *code, const Listing *listing,
     g_autofree char *position = line ? label_position(line) : NULL;
     g_autofree char *statement = line ? label_statement(line) : NULL;
     char *key = g_strjoin("\n", text, position, statement, NULL);
-    void *number = GSIZE_TO_POINTER(json_array_size(code->rows));
-    if (!g_hash_table_lookup_extended(code->row_numbers, key, NULL, &number))
+    void *number = NULL;
+    if (!g_hash_table_lookup_extended(code->row_numbers, key, NULL, &number)) {
+        number = GSIZE_TO_POINTER(json_array_size(code->rows));
         json_array_append_new(code->rows, json_pack("[ooo]", json_text(text), json_text(position),
                                                     json_text(statement)));
+    }
     g_hash_table_insert(code->row_numbers, key, number);
     return (json_int_t)GPOINTER_TO_SIZE(number);
 }
