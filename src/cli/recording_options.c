@@ -22,9 +22,18 @@ const GOptionEntry *recording_options_table(RecordingOptions *options)
          "SECONDS"},
         {"iterations", 0, 0, G_OPTION_ARG_NONE, &options->iterations,
          "Count only BenchmarkDotNet's measured iterations", NULL},
+        {"pid", 0, 0, G_OPTION_ARG_INT, &options->pid, "Count only this process", "PID"},
         G_OPTION_ENTRY_NULL};
     memcpy(options->table, table, sizeof table);
     return options->table;
+}
+
+static bool profile_has_pid(const Profile *profile, uint32_t pid)
+{
+    for (guint i = 0; i < profile->processes->len; i++)
+        if (((const Process *)profile->processes->pdata[i])->pid == pid)
+            return true;
+    return false;
 }
 
 static gboolean filter_set(const RecordingOptions *options, const Profile *profile,
@@ -39,7 +48,11 @@ static gboolean filter_set(const RecordingOptions *options, const Profile *profi
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "the recording holds no measured BenchmarkDotNet iteration; leave out "
                          "--iterations");
-    *filter = (SampleFilter){.iterations_only = options->iterations};
+    if (options->pid && !profile_has_pid(profile, (uint32_t)options->pid))
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "the recording has no process %d; `jitscope report` lists those it has",
+                         options->pid);
+    *filter = (SampleFilter){.iterations_only = options->iterations, .pid = (uint32_t)options->pid};
     if (options->from_s > 0)
         filter->from = profile->start_time + (uint64_t)(options->from_s * NS_PER_SECOND);
     if (options->to_s < length)

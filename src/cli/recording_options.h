@@ -1,4 +1,4 @@
-/* The options of the commands that read a recording: the file, the event and the stretch of time.
+/* The options of the commands that read a recording: the file, the event, and which samples.
  */
 #pragma once
 
@@ -9,7 +9,8 @@ typedef struct {
     char *event;
     double from_s, to_s;
     gboolean iterations;
-    GOptionEntry table[6];
+    int pid;
+    GOptionEntry table[7];
 } RecordingOptions;
 
 /* The table for command_parse. The options must start out zeroed, and must not move. */

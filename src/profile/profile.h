@@ -38,6 +38,7 @@ typedef struct {
     uint32_t pid;
     const char *name;
     const char *runtime_version; /* NULL if no agent spoke from this process */
+    const char *command;         /* likewise */
     bool attached;               /* the agent came late, so earlier code has no inline trees */
     uint64_t start_time;
     guint index; /* in Profile.processes */

@@ -89,6 +89,7 @@ static void hello_apply(Profile *profile, ProcessState *process, const HelloMess
                                                hello->runtime_minor, hello->runtime_patch);
     process->process.runtime_version =
         g_string_chunk_insert_const(profile->state->strings, version);
+    process->process.command = g_string_chunk_insert(profile->state->strings, hello->command_line);
     process->process.attached = hello->attached;
 }
 

@@ -23,8 +23,9 @@ bool sample_filter_accepts(const SampleFilter *filter, const Profile *profile, c
 {
     if (!filter)
         return sample->event == 0;
-    return sample->event == filter->event && sample->time >= filter->from &&
-           (filter->to == 0 || sample->time < filter->to) &&
+    const Process *process = profile->processes->pdata[sample->process];
+    return sample->event == filter->event && (filter->pid == 0 || process->pid == filter->pid) &&
+           sample->time >= filter->from && (filter->to == 0 || sample->time < filter->to) &&
            (!filter->iterations_only || iterations_contain(profile->iterations, sample->time));
 }
 
@@ -57,6 +58,7 @@ static void sample_count(Tally *tally, Slot *slots, const Profile *profile, guin
     tally->weight += sample->period;
     tally->kind_weight[code->method->kind] += sample->period;
     tally->code_weight[code->index] += sample->period;
+    tally->process_weight[sample->process] += sample->period;
 
     MethodTally *row = method_count(tally, slots, code->method, index, sample->period);
     row->samples++;
@@ -88,6 +90,7 @@ Tally *tally_new(const Profile *profile, const SampleFilter *filter)
     tally->methods = g_array_new(false, false, sizeof(MethodTally));
     tally->code_count = profile->code_versions->len;
     tally->code_weight = g_new0(uint64_t, tally->code_count);
+    tally->process_weight = g_new0(uint64_t, profile->processes->len);
     g_autofree Slot *slots = g_new0(Slot, profile->methods->len);
     guint first = filter ? profile_first_sample_at(profile, filter->from) : 0;
     guint end =
@@ -105,6 +108,7 @@ void tally_free(Tally *tally)
         return;
     g_array_unref(tally->methods);
     g_free(tally->code_weight);
+    g_free(tally->process_weight);
     g_free(tally);
 }
 

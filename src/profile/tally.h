@@ -7,6 +7,7 @@ typedef struct {
     guint event;          /* index in Profile.events */
     uint64_t from, to;    /* from <= time < to; a `to` of 0 means no end */
     bool iterations_only; /* only samples inside Profile.iterations */
+    uint32_t pid;         /* only this process; 0 for all */
 } SampleFilter;
 
 bool sample_filter_accepts(const SampleFilter *filter, const Profile *profile,
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t weight;
     uint64_t kind_weight[CODE_KIND_COUNT];
     uint64_t tier_weight[TIER_COUNT]; /* of managed code */
+    uint64_t *process_weight;         /* by Process.index */
     GArray *methods;                  /* MethodTally, hottest first */
     uint64_t *code_weight;            /* by CodeVersion.index */
     guint code_count;

@@ -14,6 +14,7 @@ enum {
 
 /* Tiers under this part of their whole are not worth the room. */
 static const double LEAST_TIER_PART = 0.005;
+static const double LEAST_PROCESS_SHARE = 0.01;
 
 static char *runtimes_text(const Profile *profile)
 {
@@ -36,7 +37,9 @@ static char *runtimes_text(const Profile *profile)
 char *profile_heading_text(const Summary *summary)
 {
     const Profile *profile = summary->profile;
-    g_autofree char *runtimes = runtimes_text(profile);
+    g_autofree char *runtimes = summary->filter.pid
+                                    ? g_strdup_printf("process %u alone", summary->filter.pid)
+                                    : runtimes_text(profile);
     g_autofree char *span =
         summary->filter.from || summary->filter.to
             ? g_strdup_printf("%.2f s to %.2f s", summary->from_s, summary->to_s)
@@ -159,6 +162,27 @@ static void kinds_print(FILE *out, const Tally *tally)
         kind_print(out, tally, tally->kind_weight[kind], titles[kind]);
 }
 
+/* Under `dotnet run` or BenchmarkDotNet, the build tools can outweigh the program. */
+static void processes_print(FILE *out, const Summary *summary)
+{
+    const GPtrArray *processes = summary->profile->processes;
+    g_autoptr(GString) text = g_string_new(NULL);
+    guint count = 0;
+    for (guint i = 0; i < processes->len; i++) {
+        const Process *process = processes->pdata[i];
+        double share = tally_share(summary->tally, summary->tally->process_weight[i]);
+        if (share < LEAST_PROCESS_SHARE)
+            continue;
+        g_autofree char *command =
+            text_fit(process->command ? process->command : process->name, WIDEST_NAME);
+        share_append(text, SHARE_WIDTH, share);
+        g_string_append_printf(text, " --pid %-7u %s\n", process->pid, command);
+        count++;
+    }
+    if (count > 1)
+        text_print(out, TEXT_PLAIN, "\n%s", text->str);
+}
+
 static void methods_print(FILE *out, const Summary *summary, guint top)
 {
     guint shown = top ? MIN(top, summary->rows->len) : summary->rows->len;
@@ -200,6 +224,7 @@ void profile_print(FILE *out, const Summary *summary, guint top)
     if (summary->rows->len > 0) {
         fputc('\n', out);
         kinds_print(out, summary->tally);
+        processes_print(out, summary);
         methods_print(out, summary, top);
     }
     sentences_print(out, TEXT_WARNING, "Warning", summary->warnings);

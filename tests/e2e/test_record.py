@@ -182,6 +182,10 @@ def test_children_and_hundreds_of_threads_are_followed(jitscope, sampled):
     jitscope("record", "--", "sh", "-c", script, *sampled("", 0)[:2])
     report = jitscope.json("report")
     assert len(report["processes"]) == 3
+    sorter = next(row for row in report["processes"] if row["command"].endswith("sort 0.1"))
+    assert f"--pid {sorter['pid']}" in jitscope("report").stdout
+    alone = jitscope.json("report", "--pid", sorter["pid"])
+    assert alone["samples"] > 0 and "Calls.Leaf" not in [row["name"] for row in alone["methods"]]
     assert method(report, "Calls.Leaf")["samples"] > 0 and report["kinds"]["gc"] > 0
     assert report["kinds"]["unknown"] < 0.01
 
