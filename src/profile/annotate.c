@@ -111,7 +111,7 @@ Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog 
     add_instructions(listing, disasm);
     annotate_sources(&annotation);
     annotate_targets(&annotation);
-    annotate_dispatches(&annotation);
+    annotate_callees(&annotation);
     count_samples(listing, profile, code, chosen.filter);
     add_notes(listing, code, table);
     return listing;

@@ -20,5 +20,5 @@ typedef struct {
 void annotate_sources(Annotation *annotation);
 /* Each instruction's texts and target. */
 void annotate_targets(Annotation *annotation);
-/* The targets of virtual, interface and delegate calls, which no address gives away. */
-void annotate_dispatches(Annotation *annotation);
+/* The targets of virtual, interface, delegate and native calls, which no address gives away. */
+void annotate_callees(Annotation *annotation);

@@ -1,6 +1,8 @@
 /* The choice itself is short; most of this file explains why there was nothing to choose. */
 #include "profile/code_choice.h"
 
+#include <string.h>
+
 #include "host/error.h"
 
 bool code_wish_parse_tier(CodeWish *wish, const char *text, GError **error)
@@ -76,10 +78,36 @@ static bool has_samples(const Method *method, const Tally *tally)
     return false;
 }
 
+/* The body of Type.Run, if it is async or an iterator, is Type+<Run>d__3.MoveNext. */
+static bool matches_as_written(const Method *method, const char *pattern)
+{
+    const char *machine = g_strrstr(method->name, "+<");
+    const char *end = machine ? strstr(machine, ">d__") : NULL;
+    if (!end || !g_str_has_suffix(end, ".MoveNext"))
+        return false;
+    const char *name = machine + strlen("+<");
+    g_autofree char *written = g_strdup_printf("%.*s.%.*s", (int)(machine - method->name),
+                                               method->name, (int)(end - name), name);
+    Method source = *method;
+    source.name = written;
+    return method_matches(&source, pattern);
+}
+
+static GPtrArray *matching_methods(const char *pattern, const Profile *profile, const Tally *tally)
+{
+    g_autoptr(GPtrArray) all = tally_find_methods(tally, profile, NULL);
+    GPtrArray *matches = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        if (!pattern || method_matches(all->pdata[i], pattern) ||
+            matches_as_written(all->pdata[i], pattern))
+            g_ptr_array_add(matches, all->pdata[i]);
+    return matches;
+}
+
 GPtrArray *code_wish_methods(const CodeWish *wish, const Profile *profile, const Tally *tally,
                              GError **error)
 {
-    g_autoptr(GPtrArray) methods = tally_find_methods(tally, profile, wish->pattern);
+    g_autoptr(GPtrArray) methods = matching_methods(wish->pattern, profile, tally);
     if (methods->len > 0 && (wish->pattern || has_samples(methods->pdata[0], tally)))
         return g_steal_pointer(&methods);
     if (wish->pattern)

@@ -13,8 +13,9 @@ typedef struct {
 bool code_wish_parse_tier(CodeWish *wish, const char *text, GError **error);
 
 /*
- * The methods that the pattern names, as in tally_find_methods, never empty. The error says what
- * became of a method that has no code: which callers inlined it, or that it is not managed.
+ * The methods that the pattern names, hottest first and never empty. An async method's name also
+ * names its state machine. The error says what became of a method that has no code: which caller
+ * inlined it, or that it is not managed.
  */
 GPtrArray *code_wish_methods(const CodeWish *wish, const Profile *profile, const Tally *tally,
                              GError **error);

@@ -187,7 +187,7 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
         line_table_follow_flow(table, disasm);
     locate_entries(table, catalog);
 
-    line_table_find_call_sites(table, catalog, code);
+    line_table_find_call_sites(table, catalog);
     for (guint i = 1; i < table->frames->len; i++) {
         LineFrame *frame = table_frame(table, i);
         locate(table, catalog, frame->parent, frame->call.il_offset, &frame->call);

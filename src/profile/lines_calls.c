@@ -2,8 +2,8 @@
  * .NET 10 does not say where each inlinee was called, but the caller's IL does.
  *
  * The JIT inlines a method's calls in IL order, so the inlinees of one caller are a subsequence of
- * its calls. An inlinee is placed when only one call fits it; when the caller's statement around
- * its code has only one that fits; or when the order leaves only one. Anything else stays unknown.
+ * its calls. An inlinee is placed when only one call fits it, or when the order leaves only one.
+ * Anything else stays unknown.
  */
 #include "profile/lines_calls.h"
 
@@ -181,9 +181,8 @@ static void place_inlinees(LineTable *table, const GArray *frames, const MethodC
     }
 }
 
-void line_table_find_call_sites(LineTable *table, Catalog *catalog, const CodeVersion *code)
+void line_table_find_call_sites(LineTable *table, Catalog *catalog)
 {
-    (void)code;
     guint count = table->frames->len;
     g_autofree GArray **unplaced = g_new0(GArray *, count); /* by parent */
     for (uint32_t i = 1; i < count; i++) {

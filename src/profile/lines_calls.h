@@ -37,4 +37,4 @@ CallFit method_calls_fit(const MethodCalls *calls, guint index, const Method *ca
  * Sets the IL offset of each frame's call where the runtime did not tell it and the caller's IL
  * leaves no doubt.
  */
-void line_table_find_call_sites(LineTable *table, Catalog *catalog, const CodeVersion *code);
+void line_table_find_call_sites(LineTable *table, Catalog *catalog);

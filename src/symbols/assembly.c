@@ -120,10 +120,15 @@ uint32_t assembly_method_definition(const Assembly *assembly, uint32_t token)
     return token_table(token) == TABLE_METHOD_DEF ? token : 0;
 }
 
-bool assembly_method_may_be_virtual(const Assembly *assembly, uint32_t token)
+MethodBinding assembly_method_binding(const Assembly *assembly, uint32_t token)
 {
+    const Metadata *metadata = &assembly->metadata;
     uint32_t row = token_row(assembly_method_definition(assembly, token));
-    return !row || metadata_number(&assembly->metadata, METHOD_DEF_FLAGS, row) & METHOD_VIRTUAL;
+    if (!row)
+        return BINDING_ELSEWHERE;
+    if (metadata_number(metadata, METHOD_DEF_FLAGS, row) & METHOD_VIRTUAL)
+        return BINDING_VIRTUAL;
+    return metadata_number(metadata, METHOD_DEF_RVA, row) ? BINDING_DIRECT : BINDING_NATIVE;
 }
 
 char *assembly_method_parameters(const Assembly *assembly, uint32_t token)

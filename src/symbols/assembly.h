@@ -19,6 +19,13 @@ enum {
 
 typedef struct Assembly Assembly;
 
+typedef enum {
+    BINDING_ELSEWHERE, /* the token is a reference by name, which does not say */
+    BINDING_DIRECT,
+    BINDING_VIRTUAL,
+    BINDING_NATIVE, /* there is no IL: the runtime or a native library has the code */
+} MethodBinding;
+
 Assembly *assembly_open(const char *path, GError **error);
 /* Keeps a reference to the bytes. */
 Assembly *assembly_open_bytes(GBytes *bytes, GError **error);
@@ -38,8 +45,8 @@ uint32_t assembly_method_count(const Assembly *assembly);
 char *assembly_method_name(const Assembly *assembly, uint32_t token);
 /* The MethodDef that one of those tokens is or instantiates; 0 if it refers to one by name. */
 uint32_t assembly_method_definition(const Assembly *assembly, uint32_t token);
-/* False only for a method that this assembly defines as not virtual. */
-bool assembly_method_may_be_virtual(const Assembly *assembly, uint32_t token);
+/* How a call of one of those tokens finds its code. */
+MethodBinding assembly_method_binding(const Assembly *assembly, uint32_t token);
 /* The same tokens' parameter list, "(int[], ref long)", or NULL. The caller frees it. */
 char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
 /* The name for a TypeDef, TypeRef or TypeSpec token, or NULL. The caller frees it. */

@@ -1,4 +1,4 @@
-/* The Document, MethodDebugInformation, StateMachineMethod and CustomDebugInformation tables. */
+/* The Document, MethodDebugInformation, LocalScope and CustomDebugInformation tables. */
 #include "symbols/pdb.h"
 
 #include <string.h>
@@ -181,14 +181,6 @@ const char *pdb_local_name(const Pdb *pdb, uint32_t token, uint32_t il_offset, u
             return name;
     }
     return NULL;
-}
-
-uint32_t pdb_kickoff_method(const Pdb *pdb, uint32_t token)
-{
-    uint32_t row = 0;
-    if (!metadata_find(&pdb->metadata, STATE_MACHINE_MOVE_NEXT, token, &row))
-        return 0;
-    return metadata_token(&pdb->metadata, STATE_MACHINE_KICKOFF, row);
 }
 
 uint32_t pdb_document_count(const Pdb *pdb)

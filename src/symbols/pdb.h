@@ -39,8 +39,6 @@ const uint8_t *pdb_id(const Pdb *pdb);
 GArray *pdb_sequence_points(const Pdb *pdb, uint32_t token, GError **error);
 /* The name of the local variable that a slot holds at an IL offset, or NULL. Borrowed. */
 const char *pdb_local_name(const Pdb *pdb, uint32_t token, uint32_t il_offset, uint32_t slot);
-/* For the MoveNext of an async method or iterator, the method as it was written; else 0. */
-uint32_t pdb_kickoff_method(const Pdb *pdb, uint32_t token);
 
 uint32_t pdb_document_count(const Pdb *pdb);
 /* The path on the machine that compiled it, or NULL. The caller frees it. */
