@@ -68,6 +68,8 @@ void line_table_follow_flow(LineTable *table, const Disasm *disasm)
         const Block *block = &disasm->blocks[index];
         const LineEntry *end = settle(table, disasm, index, &lines[index]);
         settled[index] = true;
+        if (!lines[index].reached && !has_meaning(end))
+            continue; /* padding before an aligned loop, which never runs */
         for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++)
             if (!settled[disasm->edges[i]])
                 arrive(&lines[disasm->edges[i]], end);

@@ -56,7 +56,10 @@ static bool run_pass(const Disasm *disasm, const RegisterEffect *effects, State 
     bool changed = false;
     for (uint32_t position = 0; position < disasm->block_count; position++) {
         const Block *block = &disasm->blocks[disasm->order[position]];
-        /* A block that nothing has led to by its turn is an entry: the method's, or a handler's. */
+        /* What nothing has led to by its turn is an entry, or padding before an aligned loop. */
+        if (!entries[disasm->order[position]].reached &&
+            disasm->instructions[block->first].work == WORK_PADDING && block->first > 0)
+            continue;
         entries[disasm->order[position]].reached = true;
         State state = entries[disasm->order[position]];
         for (uint32_t i = block->first; i < block->first + block->count; i++)

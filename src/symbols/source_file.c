@@ -114,16 +114,20 @@ static void split_lines(SourceFile *file, GBytes *source)
     }
 }
 
-SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *map)
+SourceFile *source_file_new(const char *path, GBytes *source)
 {
     SourceFile *file = g_new0(SourceFile, 1);
+    file->path = g_strdup(path);
     file->lines = g_ptr_array_new();
-    file->path = pdb_document_path(pdb, document);
-    if (!file->path || !*file->path) {
-        g_free(file->path);
-        file->path = g_strdup("(unnamed)");
-    }
+    if (source)
+        split_lines(file, source);
+    return file;
+}
 
+SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *map)
+{
+    g_autofree char *path = pdb_document_path(pdb, document);
+    SourceFile *file = source_file_new(path && *path ? path : "(unnamed)", NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) source = find_on_disk(file, pdb, document, map);
     if (!source)

@@ -11,6 +11,8 @@ typedef struct {
     char *text;
 } SourceFile;
 
+/* From bytes, or with no lines for NULL. */
+SourceFile *source_file_new(const char *path, GBytes *source);
 /* Never NULL. */
 SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *map);
 void source_file_free(SourceFile *file);

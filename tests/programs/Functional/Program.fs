@@ -6,8 +6,8 @@ open System.Runtime.CompilerServices
 [<MethodImpl(MethodImplOptions.NoInlining)>]
 let rec ``steps to one`` (n: int64) (count: int) =
     if n = 1L then count
-    elif n % 2L = 0L then ``steps to one`` (n / 2L) (count + 1)
-    else ``steps to one`` (3L * n + 1L) (count + 1) // odd
+    elif n % 2L = 0L then ``steps to one`` (n / 2L) (count + 1) // even
+    else ``steps to one`` (3L * n + 1L) (count + 1)
 
 [<EntryPoint>]
 let main arguments =
