@@ -78,6 +78,8 @@ static void add_entry(LineTable *table, CodeMapping mapping, const CodeVersion *
     LineEntry *last = table_entry(table, table->entries->len - 1);
     if (last->native_offset < entry.native_offset)
         g_array_append_val(table->entries, entry);
+    else if (last->native_offset == entry.native_offset && entry.epilog && !last->prolog)
+        last->epilog = true;
     else if (last->native_offset == entry.native_offset && entry_rank(&entry) >= entry_rank(last))
         *last = entry;
 }
@@ -152,13 +154,13 @@ static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t i
     add_note(table, catalog_source_problem(module, point->document));
 }
 
-/* A prolog goes with the method's first statement, and an epilog with its last. */
+/* A prolog goes with the method's first statement, and one shared epilog with its last. */
 static void locate_entries(LineTable *table, Catalog *catalog)
 {
     for (guint i = 0; i < table->entries->len; i++) {
         LineEntry *entry = table_entry(table, i);
         int32_t il_offset = entry->position.il_offset;
-        if (entry->epilog || (entry->prolog && i == 0))
+        if (il_offset < 0 && (entry->epilog || (entry->prolog && i == 0)))
             il_offset = entry->epilog ? G_MAXINT32 : 0;
         locate(table, catalog, entry->frame, il_offset, &entry->position);
 

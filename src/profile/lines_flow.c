@@ -26,25 +26,38 @@ static void arrive(BlockLine *block, const LineEntry *from)
     block->entry = *from;
 }
 
+/* An epilog finishes the statement that runs into it; a tail call is even part of it. */
+static void finish_statement(LineEntry *epilog, const LineEntry *statement)
+{
+    if (epilog->epilog && epilog->position.il_offset < 0) {
+        epilog->frame = statement->frame;
+        epilog->position = statement->position;
+    }
+}
+
 /* Settles the block's start, and returns the statement in which it ends. */
-static const LineEntry *settle(const LineTable *table, const Disasm *disasm, uint32_t index,
+static const LineEntry *settle(LineTable *table, const Disasm *disasm, uint32_t index,
                                BlockLine *line)
 {
     const Block *block = &disasm->blocks[index];
     uint32_t start = disasm->instructions[block->first].offset;
-    const LineEntry *first = line_table_find(table, start);
+    LineEntry *first = (LineEntry *)line_table_find(table, start);
     const LineEntry *last =
         line_table_find(table, disasm->instructions[block->first + block->count - 1].offset);
-    bool begins_statement = first->native_offset == start && has_meaning(first);
 
-    if (begins_statement)
+    if (first->native_offset == start && has_meaning(first)) {
+        if (line->reached && !line->disputed)
+            finish_statement(first, &line->entry);
         line->entry = *first;
-    else if (!line->reached)
+    } else if (!line->reached) {
         line->entry = NOWHERE;
-    else if (line->disputed)
+    } else if (line->disputed) {
         /* Paths from an inlinee's returns meet again in the statement that lies before. */
         line->entry = index > 0 && disasm->blocks[index - 1].next == index ? *first : NOWHERE;
+    }
     line->entry.native_offset = start;
+    for (LineEntry *entry = first + 1; entry <= last; entry++)
+        finish_statement(entry, entry - 1 == first ? &line->entry : entry - 1);
     return last->native_offset > start ? last : &line->entry;
 }
 

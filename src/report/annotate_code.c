@@ -90,6 +90,20 @@ static void add_remark(CodePage *code, int instruction, const char *remark)
     page_add(code->page, ROW_NOTE, "%s%s", row->str, remark);
 }
 
+static void add_stack(CodePage *code, int index)
+{
+    const Listing *listing = code->page->listing;
+    LineStack stack = line_stack(listing, listing_instruction(listing, index)->line);
+    int kept = 0;
+    /* The innermost line is shown even on coming back to it from an inlinee. */
+    while (kept < MIN(stack.depth - 1, code->shown.depth) &&
+           stack.lines[kept] == code->shown.lines[kept])
+        kept++;
+    for (int depth = kept; depth < stack.depth; depth++)
+        add_line(code, index, stack.lines[depth], depth);
+    code->shown = stack;
+}
+
 static void add_lines(CodePage *code, int index, bool starts_run)
 {
     static const char *const PARTS[] = {[LISTING_BODY] = "(no line)",
@@ -100,18 +114,10 @@ static void add_lines(CodePage *code, int index, bool starts_run)
     const ListingInstruction *before = starts_run ? NULL : instruction - 1;
     if (before && before->line == instruction->line && before->part == instruction->part)
         return;
-    if (instruction->line == LISTING_NONE && (before || instruction->part != LISTING_BODY))
+    if (!before || before->line != instruction->line)
+        add_stack(code, index);
+    if (instruction->part != LISTING_BODY || (before && instruction->line == LISTING_NONE))
         add_remark(code, index, PARTS[instruction->part]);
-
-    LineStack stack = line_stack(listing, instruction->line);
-    int kept = 0;
-    /* The innermost line is shown even on coming back to it from an inlinee. */
-    while (kept < MIN(stack.depth - 1, code->shown.depth) &&
-           stack.lines[kept] == code->shown.lines[kept])
-        kept++;
-    for (int depth = kept; depth < stack.depth; depth++)
-        add_line(code, index, stack.lines[depth], depth);
-    code->shown = stack;
 }
 
 static void add_loop(CodePage *code, int index)

@@ -30,10 +30,8 @@ def targets(listing):
 
 @pytest.fixture(scope="module", params=[8, 9, 10])
 def shapes(request, tmp_path_factory, dotnet, program):
-    """A jitscope whose folder holds a recording of some hundreds of batches, and the JIT's own
-    listings of the same code."""
-    settings = {"DOTNET_TC_CallCountingDelayMs": "0", "DOTNET_JitDisasm": "Total",
-                "DOTNET_JitDisasmWithCodeBytes": "1", "DOTNET_JitStdOutFile": "jit.txt"}
+    """A jitscope whose folder holds a recording of some hundreds of batches."""
+    settings = {"DOTNET_TC_CallCountingDelayMs": "0"}
     with tempfile.TemporaryDirectory(prefix="e2e") as temporary:
         jitscope = Jitscope(tmp_path_factory.mktemp("shapes"), Path(temporary))
         with jitscope.start("record", "--", dotnet(request.param), program("Workloads"), "shapes",
@@ -77,24 +75,31 @@ def test_shapes_has_its_guard_call_inlinees_and_lines(shapes):
     assert listing["loops"][0]["share"] > 0.8
 
 
-def test_instruction_boundaries_are_the_jits_own(shapes):
-    bodies = (shapes.folder / "jit.txt").read_text().split("; Assembly listing for method")[1:]
-    versions = shapes.json("annotate", "Shapes.Total")["versions"]
-    assert {"Tier1", "OSR"} <= {version["tier"] for version in versions}
-    theirs = set()
-    for body in bodies:
-        offset, starts = 0, []
-        for block, code, mnemonic in re.findall(
-                r";; offset=(?:0x)?([0-9A-F]+)|^ +((?:[0-9A-F]{2})+) +([a-z]\w*)", body, re.M):
-            if block:
-                offset = int(block, 16)
-            elif mnemonic not in ("align", "nop"):
-                starts.append(offset)
-            offset += len(code) // 2
-        theirs.add(tuple(starts))
+def instruction_starts(jit_listing):
+    offset, starts = 0, []
+    for block, code, mnemonic in re.findall(
+            r";; offset=(?:0x)?([0-9A-F]+)|^ +((?:[0-9A-F]{2})+) +([a-z]\w*)", jit_listing, re.M):
+        if block:
+            offset = int(block, 16)
+        elif mnemonic not in ("align", "nop"):
+            starts.append(offset)
+        offset += len(code) // 2
+    return starts
+
+
+@pytest.mark.parametrize("major", [8, 9, 10])
+def test_instruction_boundaries_are_the_jits_own(jitscope, dotnet, program, major):
+    # The program ends by itself, since the JIT's file is cut short otherwise.
+    jitscope("record", "--", dotnet(major), program("Workloads"), "stencil", 0.5,
+             env={"DOTNET_TC_CallCountingDelayMs": "0", "DOTNET_JitDisasm": "Relax",
+                  "DOTNET_JitDisasmWithCodeBytes": "1", "DOTNET_JitStdOutFile": "jit.txt"})
+    bodies = (jitscope.folder / "jit.txt").read_text().split("; Assembly listing for method")[1:]
+    versions = jitscope.json("annotate", "Stencil.Relax")["versions"]
+    assert "OSR" in [version["tier"] for version in versions]
     for version in versions:
-        listing = shapes.json("annotate", "Shapes.Total", "--code", version["code"])
-        assert tuple(i["offset"] for i in listing["instructions"] if i["text"] != "nop") in theirs
+        listing = jitscope.json("annotate", "Stencil.Relax", "--code", version["code"])
+        ours = [i["offset"] for i in listing["instructions"] if i["text"] != "nop"]
+        assert len(ours) > 100 and ours in map(instruction_starts, bodies)
 
 
 def test_the_text_views(shapes):

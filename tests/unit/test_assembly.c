@@ -212,7 +212,7 @@ static void check_library(const char *major)
         g_hash_table_lookup(names, "System.Linq.Enumerable+Iterator<System.__Canon>.get_Current"),
         "<System.__Canon>;");
     assert_true(g_hash_table_contains(targets, "CORINFO_HELP_ASSIGN_REF"));
-    assert_true(g_hash_table_contains(targets, "new System.ArgumentNullException"));
+    assert_true(g_hash_table_contains(targets, "new int[]"));
     assert_true(g_hash_table_contains(targets, "System.IDisposable.Dispose"));
 }
 
