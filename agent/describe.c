@@ -115,11 +115,17 @@ bool describe_method(FunctionId function)
 
 void describe_method_from_event(const MethodEvent *event)
 {
+    WRITER_AUTO(type);
+    writer_from_utf16(&type, event->type_name);
     WRITER_AUTO(name);
-    writer_from_utf16(&name, event->type_name);
-    writer_text(&name, name.size ? "." : "");
+    writer_format(&name, "%s%s", writer_as_text(&type), type.size ? "." : "");
     writer_from_utf16(&name, event->name);
-    channel_queue(&(Message){
-        .type = MESSAGE_METHOD,
-        .method = {.id = event->method, .module = event->module, .name = writer_as_text(&name)}});
+    Message message = {.type = MESSAGE_METHOD,
+                       .method = {event->method, event->module, .name = writer_as_text(&name)}};
+    if (event->is_generic && !event->is_dynamic) {
+        message.method.token = event->token;
+        message.method.instantiation = writer_as_text(&type);
+        module_mvid(event->module, message.method.mvid);
+    }
+    channel_queue(&message);
 }

@@ -1,9 +1,11 @@
-/* Each thread has a timer on its own CPU clock, which sends it SIGPROF. The handler fills a slot
+/* Each thread has a timer on its own CPU clock, which sends it a signal. The handler fills a slot
  * and returns; the worker sends full slots. Such timers fire only in a thread that is running, and
  * survive neither fork nor exec.
  *
- * The handler must not ask for the alternate stack: the runtime leaves live frames there while it
- * turns a fault into an exception. It may still find itself on it, so it keeps its frame small. */
+ * The signal is the one with which the runtime interrupts its own threads, and the runtime's are
+ * passed on to it. SIGPROF would crash the host: the runtime turns a null reference into an
+ * exception on an alternate stack that has no room for a second signal, and holds back only its own
+ * signal meanwhile. */
 #include "agent.h"
 #include "cpu.h"
 #include "host/clock.h"
@@ -60,12 +62,11 @@ static void slot_walk_stack(SampleSlot *slot, Registers registers)
     }
 }
 
-static void on_timer(int signal, siginfo_t *info, void *context)
+static void sample_take(const siginfo_t *info, const void *context)
 {
-    (void)signal;
     Sampler *sampler = &agent.sampler;
     uint64_t period_ns = sampler->period_ns;
-    if (info->si_code != SI_TIMER || !period_ns)
+    if (!period_ns)
         return;
     SampleSlot *slot = &sampler->slots[sampler->next_slot++ % SLOT_COUNT];
     if (!slot_claim(slot, SLOT_FREE)) {
@@ -85,26 +86,34 @@ static void on_timer(int signal, siginfo_t *info, void *context)
     errno = host_errno;
 }
 
-/* The handler stays for good: a late SIGPROF would otherwise end the process. */
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+    if (info->si_code == SI_TIMER)
+        sample_take(info, context);
+    else
+        agent.sampler.runtime_handler(signal, info, context);
+}
+
+/* The handler stays for good, since a timer's last signal may come at any time. */
 static bool handler_install(void)
 {
-    struct sigaction present;
-    if (sigaction(SIGPROF, NULL, &present) != 0)
+    struct sigaction fault, action;
+    if (sigaction(SIGSEGV, NULL, &fault) != 0 || sigaction(SIGRTMIN, NULL, &action) != 0)
         return false;
-    if (present.sa_sigaction == on_timer)
+    if (agent.sampler.runtime_handler)
         return true;
-    if (present.sa_handler != SIG_DFL && present.sa_handler != SIG_IGN) {
-        channel_note("the program handles SIGPROF itself, so the agent's timer cannot sample it");
+    if (!(action.sa_flags & SA_SIGINFO) ||
+        (fault.sa_flags & SA_ONSTACK && !sigismember(&fault.sa_mask, SIGRTMIN))) {
+        channel_note("the program has replaced the runtime's signal handlers, so the agent's timer "
+                     "cannot sample it safely");
         return false;
     }
-    if (!agent.sampler.slots)
-        agent.sampler.slots = calloc(SLOT_COUNT, sizeof(SampleSlot));
-    /* Binding a function at its first call takes more stack than the handler may have. */
-    memory_read_pointer(0);
-    struct sigaction ours = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
-    /* The runtime's own signals may hold a thread for a whole collection. */
-    sigfillset(&ours.sa_mask);
-    return agent.sampler.slots && sigaction(SIGPROF, &ours, NULL) == 0;
+    if (!(agent.sampler.slots = calloc(SLOT_COUNT, sizeof(SampleSlot))))
+        return false;
+    memory_read_pointer(0); /* Binds its functions now, and not within the handler. */
+    agent.sampler.runtime_handler = action.sa_sigaction;
+    action.sa_sigaction = on_signal;
+    return sigaction(SIGRTMIN, &action, NULL) == 0;
 }
 
 /* System calls, because the C library's timers have changed library and layout over the years. */
@@ -115,7 +124,7 @@ static int timer_start(pid_t tid, uint64_t period_ns)
     }; /* As MAKE_THREAD_CPUCLOCK in Linux. */
     clockid_t clock = (clockid_t)(~(unsigned)tid << 3 | CLOCK_OF_THREAD_RUNTIME);
     struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_int = tid};
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGRTMIN, .sigev_value.sival_int = tid};
     event._sigev_un._tid = tid;
     int timer = -1;
     if (syscall(SYS_timer_create, clock, &event, &timer) != 0) {

@@ -4,6 +4,7 @@
 
 #include "wire/messages.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 
 typedef struct SampleSlot SampleSlot;
@@ -12,6 +13,7 @@ typedef struct {
     /* Shared with the signal handler. The slots are never freed, since a signal may be under way.
      */
     SampleSlot *slots;
+    void (*runtime_handler)(int, siginfo_t *, void *);
     atomic_uint next_slot;
     atomic_uint lost;
     atomic_bool stacks;

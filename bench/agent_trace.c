@@ -1,7 +1,9 @@
 /* Prints what the agent says, one message to a line, for the tests and benches of the agent.
  *
- *     agent_trace [--watch FLAGS] [--sample HZ] [--seconds N] [--quiet] (-- COMMAND... | --pid PID)
+ *     agent_trace [--watch FLAGS] [--sample HZ] [--seconds N] [--quiet] [--frames FOLDER]
+ *                 (-- COMMAND... | --pid PID)
  *
+ * The seconds count from READY.
  * Fields are separated by tabs, and ids are replaced by names. A message that mentions something
  * not yet described ends the run with status 3. */
 #include "host/clock.h"
@@ -122,12 +124,26 @@ static void event_print(G_GNUC_UNUSED Target *target, const TargetEvent *event, 
     putchar('\n');
 }
 
+/* Keeps the last frame of each type in a file of its own, as a seed for the fuzzer. */
+static void frame_save(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *folder)
+{
+    if (event->kind != TARGET_MESSAGE)
+        return;
+    WRITER_AUTO(frame);
+    message_encode(&frame, &event->message);
+    g_autofree char *path = g_strdup_printf("%s/type-%u", (char *)folder, event->message.type);
+    g_file_set_contents_full(path, (char *)frame.data, (gssize)frame.size, G_FILE_SET_CONTENTS_NONE,
+                             0644, NULL);
+}
+
 static void target_follow(Target *target, double seconds)
 {
-    double stop_at = clock_now_seconds() + seconds;
+    double stop_at = G_MAXDOUBLE;
     for (TargetEvent event; target_next(target, 50, &event) != TARGET_FINISHED;) {
         if (event.kind == TARGET_IDLE)
             fflush(stdout);
+        if (event.kind == TARGET_MESSAGE && event.message.type == MESSAGE_READY)
+            stop_at = clock_now_seconds() + seconds;
         if (seconds > 0 && clock_now_seconds() > stop_at) {
             target_stop(target, SIGKILL, 0);
             seconds = 0;
@@ -140,12 +156,14 @@ int main(int argc, char **argv)
     int watch = WATCH_EVERYTHING, frequency = 0, pid = 0;
     double seconds = 0;
     gboolean quiet = false;
+    g_autofree char *frames = NULL;
     const GOptionEntry entries[] = {
         {"watch", 0, 0, G_OPTION_ARG_INT, &watch},
         {"sample", 0, 0, G_OPTION_ARG_INT, &frequency},
         {"pid", 0, 0, G_OPTION_ARG_INT, &pid},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &seconds},
         {"quiet", 0, 0, G_OPTION_ARG_NONE, &quiet},
+        {"frames", 0, 0, G_OPTION_ARG_FILENAME, &frames},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
@@ -163,6 +181,8 @@ int main(int argc, char **argv)
     if (target) {
         if (!quiet)
             target_subscribe(target, event_print, &trace);
+        if (frames)
+            target_subscribe(target, frame_save, frames);
         target_sample(target, (uint32_t)frequency, true);
         target_follow(target, seconds);
     }

@@ -16,6 +16,7 @@ enum {
     ENOUGH_SAMPLES = 600,
     FEW_SAMPLES = 300,
     MAX_STRETCH = 4, /* A mostly idle process is sampled this many times longer at most. */
+    MAX_ROUNDS = 4,
     ANSWER_SECONDS = 60,
 };
 
@@ -103,20 +104,35 @@ static bool window_sample(Visit *visit, GError **error)
            visit_wait(visit, has_enough_samples, seconds * (MAX_STRETCH - 1), error);
 }
 
+/* A method without a loop is profiled for some thirty calls, which may not outweigh the old
+ * profile, and a caller can be optimised before its inlinee is profiled. Another round adds more. */
+static bool entry_needs_request(const ReprofileEntry *entry)
+{
+    return entry->outcome == OUTCOME_LISTED || entry->outcome == OUTCOME_STILL_STALE ||
+           entry->cause == CAUSE_INLINEE;
+}
+
 /* An assembly can be loaded more than once, in several contexts. */
 static bool recompilation_request(Visit *visit, GError **error)
 {
     const GArray *entries = visit->result->entries;
     g_autoptr(GArray) methods = g_array_new(false, false, sizeof(RejitMethod));
     for (guint i = 0; i < entries->len; i++) {
-        const Method *method = g_array_index(entries, ReprofileEntry, i).method;
+        ReprofileEntry *entry = &g_array_index(entries, ReprofileEntry, i);
+        if (!entry_needs_request(entry))
+            continue;
+        const Method *method = entry->method;
+        const CodeVersion *code = method_current_code(method);
+        entry->replaced_id = code ? code->rejit_id : 0;
         for (guint j = 0; j < visit->modules->len; j++) {
             const ModuleMessage *module = &g_array_index(visit->modules, ModuleMessage, j);
             if (memcmp(module->mvid, method->module->mvid, MVID_SIZE) == 0)
                 g_array_append_vals(methods, &(RejitMethod){module->id, method->token}, 1);
         }
     }
-    visit->asked_ns = clock_now_ns();
+    if (!visit->asked_ns)
+        visit->asked_ns = clock_now_ns();
+    visit->is_answered = false;
     target_send(
         visit->target, 0,
         &(Message){MESSAGE_REJIT, .rejit = {1, methods->len, (RejitMethod *)methods->data}});
@@ -131,8 +147,7 @@ static bool recompilation_request(Visit *visit, GError **error)
 static void entry_update(ReprofileEntry *entry, uint64_t asked_ns)
 {
     const CodeVersion *code = entry->after.code = method_current_code(entry->method);
-    uint64_t old_id = entry->before.code ? entry->before.code->rejit_id : 0;
-    if (!code || code->load_time < asked_ns || code->rejit_id == old_id) {
+    if (!code || code->rejit_id <= entry->replaced_id) {
         entry->outcome = OUTCOME_NOT_CALLED;
     } else if (code->tier == TIER_1 || code->tier == TIER_FULL_OPTS ||
                code->tier == TIER_MIN_OPTS) {
@@ -156,8 +171,10 @@ static bool all_are_optimised(Visit *visit)
     return all;
 }
 
-static void outcomes_judge(Visit *visit)
+/* True if no method is still stale. */
+static bool outcomes_judge(Visit *visit)
 {
+    bool mended = true;
     const Profile *profile = recorder_profile(visit->recorder);
     g_autoptr(Tally) tally = tally_new(profile, &visit->window);
     g_autoptr(GArray) stale = stale_find(profile, &visit->window);
@@ -168,7 +185,9 @@ static void outcomes_judge(Visit *visit)
         for (guint j = 0; j < stale->len && entry->outcome == OUTCOME_OPTIMISED; j++)
             if (g_array_index(stale, StaleMethod, j).code == entry->after.code)
                 entry->outcome = OUTCOME_STILL_STALE;
+        mended &= entry->outcome != OUTCOME_STILL_STALE;
     }
+    return mended;
 }
 
 static bool visit_run(Visit *visit, GError **error)
@@ -187,11 +206,14 @@ static bool visit_run(Visit *visit, GError **error)
         return false;
     if (options->dry_run || result->entries->len == 0)
         return true;
-    if (!recompilation_request(visit, error) ||
-        !visit_wait(visit, all_are_optimised, options->wait_seconds, error) ||
-        !window_sample(visit, error))
-        return false;
-    outcomes_judge(visit);
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        if (!recompilation_request(visit, error) ||
+            !visit_wait(visit, all_are_optimised, options->wait_seconds, error) ||
+            !window_sample(visit, error))
+            return false;
+        if (outcomes_judge(visit))
+            break;
+    }
     return true;
 }
 

@@ -42,7 +42,8 @@ typedef struct {
     char *reason;
     ReprofileOutcome outcome;
     ReprofileState before, after;
-    double seconds; /* From the request to the new optimised code. */
+    uint64_t replaced_id; /* The rejit_id of the code that the last request replaces. */
+    double seconds; /* From the first request to the new optimised code. */
 } ReprofileEntry;
 
 typedef struct {
