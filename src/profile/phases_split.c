@@ -25,6 +25,7 @@ enum {
     MOST_STRETCHES = 25,
     MOST_FOLDS = 8,
     ENDING_ONE_IN = 4,
+TINY_BYTES = 16, /* too few for a loop */
 };
 
 /* Two mixes differ if this much of them is work that the other all but lacks: its share there is
@@ -124,6 +125,13 @@ static bool code_is_warming(const CodeVersion *code)
             code->tier == TIER_1_INSTRUMENTED);
 }
 
+/* Whether the samples of a call to a few instructions land in them or in the caller is up to the CPU, and can change from a fifth of all samples to none in the middle of a steady run. */
+static bool method_is_tiny(const Method *method)
+{
+    const CodeVersion *latest = method->versions->len ? method->versions->pdata[method->versions->len - 1] : NULL;
+    return latest && method->kind == CODE_MANAGED && tier_is_optimised(latest->tier) && latest->size <= TINY_BYTES;
+}
+
 /* The JIT and the runtime use native libraries too, and unoptimised code runs through stubs. So
  * these count only on a thread that was last seen in settled managed code: one of `working`. */
 static bool sample_is_work(const Sample *sample, GHashTable *working)
@@ -136,7 +144,7 @@ static bool sample_is_work(const Sample *sample, GHashTable *working)
         g_hash_table_add(working, thread);
     else if (kind == CODE_MANAGED || kind == CODE_JIT || kind == CODE_RUNTIME)
         g_hash_table_remove(working, thread);
-    return kind_is_work(kind);
+    return kind_is_work(kind) && !method_is_tiny(sample->code->method);
 }
 
 /* `fallbacks` keeps what stale_fallback_bytes said of each body. */
