@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_MAJOR = 9,
+    FIRST_MAJOR = 8,
+    FIRST_MAJOR_THAT_ASKS = 9, /* whether Dynamic PGO is on */
     LAST_MAJOR = 10,
     /* allocPgoInstrumentationBySchema, recordCallSite, recordRelocation, getRelocTypeHint */
     SLOTS_BETWEEN = 4,
@@ -27,6 +28,28 @@ typedef enum {
 /* getPgoInstrumentationResults */
 typedef HResult PgoQuery(void *self, void *method, void **schema, uint32_t *count, uint8_t **data,
                          PgoSource *source, bool *dynamic);
+
+/* PgoInstrumentationSchema */
+typedef struct {
+    size_t offset;
+    int32_t kind, il_offset, count, other;
+} Probe;
+
+enum { PROBE_BLOCK_COUNT = 0x41 };
+
+/* allocPgoInstrumentationBySchema, the slot after the query */
+typedef HResult PgoAllocate(void *self, uintptr_t method, Probe *probes, uint32_t count,
+                            uint8_t **data);
+
+/* Asks for one counter that nothing will use. The runtime refuses for stubs, so the method that gets
+ * it is the first real one, long before it could be hot. */
+static bool prime(void *jit_info, uintptr_t function)
+{
+    PgoAllocate *allocate = (PgoAllocate *)agent.replay.original[agent.replay.query_slot + 1];
+    Probe probe = {.kind = PROBE_BLOCK_COUNT, .count = 1};
+    uint8_t *counter;
+    return allocate(jit_info, function, &probe, 1, &counter) == S_OK;
+}
 
 static HResult query_as_live(void *self, void *method, void **schema, uint32_t *count,
                              uint8_t **data, PgoSource *source, bool *dynamic)
@@ -58,13 +81,17 @@ static void replay_prepare(void)
     }
 }
 
-void replay_adjust(void *jit_info)
+void replay_adjust(void *jit_info, uintptr_t function)
 {
     Replay *replay = &agent.replay;
     const uintptr_t **table = jit_info;
     uintptr_t unseen = 0;
     atomic_compare_exchange_strong(&replay->first_seen, &unseen, (uintptr_t)*table);
     pthread_once(&replay->once, replay_prepare);
-    if (*table == replay->original)
+    if (*table != replay->original)
+        return;
+    if (!replay->primed && prime(jit_info, function))
+        replay->primed = true;
+    if (agent.runtime_major >= FIRST_MAJOR_THAT_ASKS)
         *table = replay->table + REPLAY_PREFIX_SLOTS;
 }

@@ -1,12 +1,17 @@
 /* Makes a recorded PGO profile look like a live one to the JIT.
  *
- * The runtime reads a profile from a file only with Dynamic PGO off. From .NET 9 on the JIT is
- * told so, and then makes up no profile for the methods and inlinees that have no counts, which it
- * does under Dynamic PGO. It inlines and lays out so differently that a method of 5,000 bytes can
- * become one of 300. Only trials that replay a profile are touched. */
+ * The runtime reads a profile from a file only with Dynamic PGO off, which changes two more things:
+ *
+ * - The profiles built into ReadyToRun libraries are ignored, because the runtime looks for them
+ *   through an object that it creates when it first instruments a method.
+ * - From .NET 9 on, the JIT makes up no profile for methods and inlinees that have no counts.
+ *
+ * The JIT then inlines so differently that a method of 5,000 bytes can become one of 300. Both are
+ * undone here, in trials that replay a profile and in no other process. */
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -18,13 +23,14 @@ enum {
 typedef struct {
     pthread_once_t once;
     _Atomic uintptr_t first_seen; /* the runtime's table of ICorJitInfo's methods */
-    const uintptr_t *original;    /* the same, if it was recognised and is to be replaced */
+    const uintptr_t *original;    /* the same, if it was recognised */
     unsigned query_slot;
+    atomic_bool primed;
     uintptr_t table[REPLAY_PREFIX_SLOTS + REPLAY_SLOTS]; /* a C++ vtable has data before slot 0 */
 } Replay;
 
 /* Before each compilation, with its ICorJitInfo. Does nothing unless REPLAY_VARIABLE is set. */
-void replay_adjust(void *jit_info);
+void replay_adjust(void *jit_info, uintptr_t function);
 
 /* Whether this is the code of getExpectedTargetArchitecture, which only returns a constant. */
 bool replay_is_architecture_query(uintptr_t function);
