@@ -35,14 +35,16 @@ typedef struct {
     int32_t kind, il_offset, count, other;
 } Probe;
 
-enum { PROBE_BLOCK_COUNT = 0x41 };
+enum {
+    PROBE_BLOCK_COUNT = 0x41
+};
 
 /* allocPgoInstrumentationBySchema, the slot after the query */
 typedef HResult PgoAllocate(void *self, uintptr_t method, Probe *probes, uint32_t count,
                             uint8_t **data);
 
-/* Asks for one counter that nothing will use. The runtime refuses for stubs, so the method that gets
- * it is the first real one, long before it could be hot. */
+/* Asks for one counter that nothing will use. The runtime refuses for stubs, so the method that
+ * gets it is the first real one, long before it could be hot. */
 static bool prime(void *jit_info, uintptr_t function)
 {
     PgoAllocate *allocate = (PgoAllocate *)agent.replay.original[agent.replay.query_slot + 1];

@@ -12,7 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCK = 8 };
+enum {
+    BLOCK = 8
+};
 
 typedef struct {
     Variant *variant;
@@ -42,8 +44,8 @@ static GPtrArray *default_cses(Workload *workload, guint most, GError **error)
     return cses;
 }
 
-static gboolean build_subsets(Workload *workload, const GPtrArray *cses, GArray *rows,
-                              guint *built, GError **error)
+static gboolean build_subsets(Workload *workload, const GPtrArray *cses, GArray *rows, guint *built,
+                              GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint refused = 0; refused < 1u << cses->len; refused++) {
@@ -105,7 +107,8 @@ static void print_rows(const GArray *rows)
         const double *ratios = (const double *)(void *)row->ratios->data;
         if (row->ratios->len)
             printf("variant %u %.2f %.4f %.4f\n", row->code_size, row->perf_score,
-                   sample_median(ratios, row->ratios->len), sample_spread(ratios, row->ratios->len));
+                   sample_median(ratios, row->ratios->len),
+                   sample_spread(ratios, row->ratios->len));
     }
 }
 
@@ -135,8 +138,8 @@ static gboolean run(char **argv, GError **error)
     if (!slice_all(workload, rows, strtoul(argv[1], NULL, 10), error))
         return FALSE;
     print_rows(rows);
-    printf("subsets %u\nlive %d\nsurvey_s %.3f\nwarm_up_s %.3f\nbuild_s %.3f\nslice_s %.3f\n", built,
-           workload->live, surveyed - began, warm - surveyed, compiled - warm,
+    printf("subsets %u\nlive %d\nsurvey_s %.3f\nwarm_up_s %.3f\nbuild_s %.3f\nslice_s %.3f\n",
+           built, workload->live, surveyed - began, warm - surveyed, compiled - warm,
            clock_now_seconds() - compiled);
     const WorkloadMethod *method = workload->methods->pdata[0];
     for (guint i = 0; i < method->doubts->len; i++)

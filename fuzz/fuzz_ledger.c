@@ -18,7 +18,8 @@ static void comparison_explain(Comparison *comparison, const Ledger *ledger)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(GPtrArray) configs = configs_parse((const char *[]){"a:", "b:TieredPGO=0", NULL}, NULL);
+    g_autoptr(GPtrArray) configs =
+        configs_parse((const char *[]){"a:", "b:TieredPGO=0", NULL}, NULL);
     g_autoptr(Ledger) ledger = ledger_new(configs->len);
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
     g_auto(GStrv) documents = g_strsplit(text, "\n", -1);

@@ -1,4 +1,5 @@
-/* Copies a line table into a listing, with the text of its statements and the source around them. */
+/* Copies a line table into a listing, with the text of its statements and the source around them.
+ */
 #include "profile/annotate_internal.h"
 
 #include "profile/lines_calls.h"
@@ -29,9 +30,9 @@ static int intern_line(Listing *listing, GHashTable *known, uint32_t frame,
 {
     if (position->il_offset < 0)
         return LISTING_NONE;
-    g_autofree char *key = g_strdup_printf("%u %u %u", frame, position->document,
-                                           position->file ? position->line
-                                                          : (uint32_t)position->il_offset);
+    g_autofree char *key =
+        g_strdup_printf("%u %u %u", frame, position->document,
+                        position->file ? position->line : (uint32_t)position->il_offset);
     int index = GPOINTER_TO_INT(g_hash_table_lookup(known, key)) - 1;
     if (index != LISTING_NONE)
         return index;

@@ -50,7 +50,8 @@ static void find_target(const Annotation *annotation, uint32_t index, uint64_t i
         instruction->target = addresses[i] ? address_name(annotation, addresses[i]) : NULL;
         instruction->address = instruction->target ? addresses[i] : 0;
     }
-    bool leaves = decoded->flow == FLOW_JUMP && !annotation->disasm->blocks[decoded->block].is_switch;
+    bool leaves =
+        decoded->flow == FLOW_JUMP && !annotation->disasm->blocks[decoded->block].is_switch;
     instruction->is_call = decoded->flow == FLOW_CALL || leaves;
 }
 

@@ -20,8 +20,9 @@ static bool has_meaning(const LineEntry *entry)
 
 static void arrive(BlockLine *block, const LineEntry *from)
 {
-    block->disputed |= block->reached && (block->entry.frame != from->frame ||
-                                          block->entry.position.il_offset != from->position.il_offset);
+    block->disputed |=
+        block->reached && (block->entry.frame != from->frame ||
+                           block->entry.position.il_offset != from->position.il_offset);
     block->reached = true;
     block->entry = *from;
 }
@@ -93,10 +94,11 @@ void line_table_follow_flow(LineTable *table, const Disasm *disasm)
     guint next = 0;
     for (uint32_t index = 0; index < disasm->block_count; index++) {
         uint32_t start = lines[index].entry.native_offset;
-        uint32_t end = index + 1 < disasm->block_count ? lines[index + 1].entry.native_offset
-                                                       : disasm->size;
+        uint32_t end =
+            index + 1 < disasm->block_count ? lines[index + 1].entry.native_offset : disasm->size;
         append_entry(table->entries, &lines[index].entry);
-        for (; next < given->len && g_array_index(given, LineEntry, next).native_offset < end; next++)
+        for (; next < given->len && g_array_index(given, LineEntry, next).native_offset < end;
+             next++)
             if (g_array_index(given, LineEntry, next).native_offset > start)
                 append_entry(table->entries, &g_array_index(given, LineEntry, next));
     }

@@ -11,7 +11,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LISTING_NONE = -1 };
+enum {
+    LISTING_NONE = -1
+};
 
 /* The method itself (frame 0) or one inlined call. Depth first, in the order of the calls. */
 typedef struct {
@@ -46,13 +48,13 @@ typedef enum {
 typedef struct {
     uint32_t offset;
     uint32_t size;
-    const char *text;   /* jumps within the method show offsets */
-    const char *shape;  /* the text with addresses masked, for comparing two listings */
+    const char *text;    /* jumps within the method show offsets */
+    const char *shape;   /* the text with addresses masked, for comparing two listings */
     const char *outline; /* the shape with registers and stack slots masked too */
-    const char *target; /* the name of what it calls, loads or compares with, or NULL */
-    uint64_t address;   /* the address that `target` names, or 0 */
-    bool is_call;       /* it leaves for `target`: a call or a tail call */
-    int jump;           /* the instruction that it jumps to */
+    const char *target;  /* the name of what it calls, loads or compares with, or NULL */
+    uint64_t address;    /* the address that `target` names, or 0 */
+    bool is_call;        /* it leaves for `target`: a call or a tail call */
+    int jump;            /* the instruction that it jumps to */
     int line;
     int loop; /* the innermost loop that holds it */
     ListingPart part;
@@ -111,7 +113,8 @@ void listing_note(Listing *listing, const char *text);
 int listing_instruction_at(const Listing *listing, uint32_t offset);
 /* An instruction's fraction of this code version's samples of an event; 0 without samples. */
 double listing_share(const Listing *listing, guint event, int instruction);
-/* The same for every line. With `inlinees`, a line also counts what was inlined at it. g_free it. */
+/* The same for every line. With `inlinees`, a line also counts what was inlined at it. g_free it.
+ */
 double *listing_line_shares(const Listing *listing, guint event, bool inlinees);
 /* The same for every ListingSource. An inlinee without lines always counts for its call. */
 double *listing_source_shares(const Listing *listing, guint event, bool inlinees);

@@ -25,7 +25,7 @@ enum {
     MOST_STRETCHES = 25,
     MOST_FOLDS = 8,
     ENDING_ONE_IN = 4,
-TINY_BYTES = 16, /* too few for a loop */
+    TINY_BYTES = 16, /* too few for a loop */
 };
 
 /* Two mixes differ if this much of them is work that the other all but lacks: its share there is
@@ -125,11 +125,14 @@ static bool code_is_warming(const CodeVersion *code)
             code->tier == TIER_1_INSTRUMENTED);
 }
 
-/* Whether the samples of a call to a few instructions land in them or in the caller is up to the CPU, and can change from a fifth of all samples to none in the middle of a steady run. */
+/* Whether the samples of a call to a few instructions land in them or in the caller is up to the
+ * CPU, and can change from a fifth of all samples to none in the middle of a steady run. */
 static bool method_is_tiny(const Method *method)
 {
-    const CodeVersion *latest = method->versions->len ? method->versions->pdata[method->versions->len - 1] : NULL;
-    return latest && method->kind == CODE_MANAGED && tier_is_optimised(latest->tier) && latest->size <= TINY_BYTES;
+    const CodeVersion *latest =
+        method->versions->len ? method->versions->pdata[method->versions->len - 1] : NULL;
+    return latest && method->kind == CODE_MANAGED && tier_is_optimised(latest->tier) &&
+           latest->size <= TINY_BYTES;
 }
 
 /* The JIT and the runtime use native libraries too, and unoptimised code runs through stubs. So

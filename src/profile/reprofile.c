@@ -105,7 +105,8 @@ static bool window_sample(Visit *visit, GError **error)
 }
 
 /* A method without a loop is profiled for some thirty calls, which may not outweigh the old
- * profile, and a caller can be optimised before its inlinee is profiled. Another round adds more. */
+ * profile, and a caller can be optimised before its inlinee is profiled. Another round adds more.
+ */
 static bool entry_needs_request(const ReprofileEntry *entry)
 {
     return entry->outcome == OUTCOME_LISTED || entry->outcome == OUTCOME_STILL_STALE ||

@@ -43,7 +43,7 @@ typedef struct {
     ReprofileOutcome outcome;
     ReprofileState before, after;
     uint64_t replaced_id; /* The rejit_id of the code that the last request replaces. */
-    double seconds; /* From the first request to the new optimised code. */
+    double seconds;       /* From the first request to the new optimised code. */
 } ReprofileEntry;
 
 typedef struct {

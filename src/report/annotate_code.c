@@ -106,9 +106,8 @@ static void add_stack(CodePage *code, int index)
 
 static void add_lines(CodePage *code, int index, bool starts_run)
 {
-    static const char *const PARTS[] = {[LISTING_BODY] = "(no line)",
-                                        [LISTING_PROLOG] = "(prolog)",
-                                        [LISTING_EPILOG] = "(epilog)"};
+    static const char *const PARTS[] = {
+        [LISTING_BODY] = "(no line)", [LISTING_PROLOG] = "(prolog)", [LISTING_EPILOG] = "(epilog)"};
     const Listing *listing = code->page->listing;
     const ListingInstruction *instruction = listing_instruction(listing, index);
     const ListingInstruction *before = starts_run ? NULL : instruction - 1;
@@ -129,7 +128,8 @@ static void add_loop(CodePage *code, int index)
     g_autoptr(GString) remark = g_string_new(NULL);
     g_string_printf(remark, "(loop %d", number + 1);
     if (listing_loop(listing, number)->parent != LISTING_NONE)
-        g_string_append_printf(remark, ", inside loop %d", listing_loop(listing, number)->parent + 1);
+        g_string_append_printf(remark, ", inside loop %d",
+                               listing_loop(listing, number)->parent + 1);
     if (code->loop_shares[number] > 0)
         g_string_append_printf(remark, ": %.1f%%", 100 * code->loop_shares[number]);
     add_remark(code, index, g_string_append_c(remark, ')')->str);

@@ -30,9 +30,9 @@ static json_t *events_json(const Listing *listing)
     for (guint i = 0; i < listing->events->len; i++) {
         const ListingEvent *event = listing_event(listing, i);
         double share = (double)event->total / (double)MAX(event->profile_total, 1);
-        json_array_append_new(events, json_pack("{so sI sf}", "name", json_text(event->name),
-                                                "samples", (json_int_t)event->samples, "share",
-                                                share));
+        json_array_append_new(events,
+                              json_pack("{so sI sf}", "name", json_text(event->name), "samples",
+                                        (json_int_t)event->samples, "share", share));
     }
     return events;
 }
@@ -59,10 +59,10 @@ static json_t *lines_json(const Listing *listing)
     json_t *lines = json_array();
     for (guint i = 0; i < listing->sources->len; i++) {
         const ListingSource *source = listing_source(listing, i);
-        json_array_append_new(lines, json_pack("{so sI sf sf so}", "file", json_text(source->file),
-                                               "line", (json_int_t)source->number, "share", own[i],
-                                               "total_share", total[i], "text",
-                                               json_text(source->text)));
+        json_array_append_new(lines,
+                              json_pack("{so sI sf sf so}", "file", json_text(source->file), "line",
+                                        (json_int_t)source->number, "share", own[i], "total_share",
+                                        total[i], "text", json_text(source->text)));
     }
     return lines;
 }
@@ -72,10 +72,10 @@ static json_t *instruction_json(const Listing *listing, int index)
     static const char *const PARTS[] = {
         [LISTING_BODY] = "body", [LISTING_PROLOG] = "prolog", [LISTING_EPILOG] = "epilog"};
     const ListingInstruction *instruction = listing_instruction(listing, index);
-    json_t *object = json_pack("{sI so so sf}", "offset", (json_int_t)instruction->offset, "text",
-                               json_text(instruction->text), "target",
-                               json_text(instruction->target), "share",
-                               listing_share(listing, 0, index));
+    json_t *object =
+        json_pack("{sI so so sf}", "offset", (json_int_t)instruction->offset, "text",
+                  json_text(instruction->text), "target", json_text(instruction->target), "share",
+                  listing_share(listing, 0, index));
     set_position(object, listing, instruction->line);
 
     const ListingLine *line =
@@ -114,10 +114,9 @@ static json_t *regions_json(const Listing *listing)
     json_t *regions = json_array();
     for (guint i = 0; i < found->len; i++) {
         const ListingRegion *region = &g_array_index(found, ListingRegion, i);
-        json_array_append_new(regions,
-                              json_pack("{so so sf}", "first", json_offset(listing, region->first),
-                                        "last", json_offset(listing, region->last), "share",
-                                        region->share));
+        json_array_append_new(
+            regions, json_pack("{so so sf}", "first", json_offset(listing, region->first), "last",
+                               json_offset(listing, region->last), "share", region->share));
     }
     return regions;
 }

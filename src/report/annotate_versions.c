@@ -24,8 +24,8 @@ void versions_print(FILE *out, const Profile *profile, const Tally *tally, const
     for (guint i = 0; i < method->versions->len; i++) {
         const CodeVersion *code = method->versions->pdata[i];
         double seconds = compiled_seconds(profile, code);
-        g_autofree char *when = isnan(seconds) ? g_strdup("before")
-                                               : g_strdup_printf("%.3f s", seconds);
+        g_autofree char *when =
+            isnan(seconds) ? g_strdup("before") : g_strdup_printf("%.3f s", seconds);
         text_print(out, TEXT_PLAIN, "%4u  %-18s %7u %7.2f%% %10s %8u\n", i + 1,
                    tier_name(code->tier), code->size,
                    100 * tally_share(tally, tally->code_weight[code->index]), when,

@@ -58,7 +58,8 @@ static bool *shown_steps(const ListingDiff *diff)
         DiffKind kind = diff_step(diff, i)->kind;
         if (kind == DIFF_SAME || (kind == DIFF_RENAMED && !only_renamed))
             continue;
-        for (int near = MAX(i - CONTEXT_STEPS, 0); near <= MIN(i + CONTEXT_STEPS, count - 1); near++)
+        for (int near = MAX(i - CONTEXT_STEPS, 0); near <= MIN(i + CONTEXT_STEPS, count - 1);
+             near++)
             shown[near] = true;
     }
     return shown;
@@ -143,12 +144,13 @@ json_t *diff_json(const ListingDiff *diff)
     json_t *steps = json_array();
     for (guint i = 0; i < diff->steps->len; i++) {
         const DiffStep *step = diff_step(diff, i);
-        json_array_append_new(steps, json_pack("{ss so so}", "kind", KINDS[step->kind].name,
-                                               "before", instruction_json(diff->before, step->before),
-                                               "after", instruction_json(diff->after, step->after)));
+        json_array_append_new(steps,
+                              json_pack("{ss so so}", "kind", KINDS[step->kind].name, "before",
+                                        instruction_json(diff->before, step->before), "after",
+                                        instruction_json(diff->after, step->after)));
     }
-    json_t *document = json_pack("{so so}", "before", side_json(diff->before), "after",
-                                 side_json(diff->after));
+    json_t *document =
+        json_pack("{so so}", "before", side_json(diff->before), "after", side_json(diff->after));
     for (DiffKind kind = DIFF_RENAMED; kind < DIFF_KIND_COUNT; kind++)
         json_object_set_new(document, KINDS[kind].name, json_integer(diff->counts[kind]));
     json_object_set_new(document, "steps", steps);

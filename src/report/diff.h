@@ -7,7 +7,8 @@
 #include "profile/listing_diff.h"
 
 /* The labels name the two sides, such as "default" and "experiment 7". */
-void diff_print(FILE *out, const ListingDiff *diff, const char *before_label, const char *after_label);
+void diff_print(FILE *out, const ListingDiff *diff, const char *before_label,
+                const char *after_label);
 
 /*
  * {before, after: {code_size, inlinees[]}, removed, added, renamed, steps[]: {kind (same, renamed,

@@ -8,7 +8,8 @@
 typedef struct {
     uint32_t offset;
     uint32_t token; /* a MethodDef, MemberRef or MethodSpec */
-    bool is_virtual; /* the method that runs may be an override; C# says so of most instance calls */
+    bool
+        is_virtual; /* the method that runs may be an override; C# says so of most instance calls */
 } IlCall;
 
 /* An IlCall for each call, callvirt and newobj, in order, up to any damage. The caller frees it. */

@@ -15,8 +15,8 @@ typedef struct {
 } RegisterSum;
 
 typedef struct {
-    uint16_t clobbers;  /* a bit for each register that it may change */
-    int8_t sets;        /* the register that gets `value` */
+    uint16_t clobbers; /* a bit for each register that it may change */
+    int8_t sets;       /* the register that gets `value` */
     RegisterSum value;
     RegisterSum uses[2]; /* what it calls or compares; unused ones have no base */
 } RegisterEffect;

@@ -4,7 +4,6 @@
 RegisterEffect registers_cpu_effect(const Disasm *disasm G_GNUC_UNUSED,
                                     uint32_t index G_GNUC_UNUSED)
 {
-    return (RegisterEffect){.clobbers = UINT16_MAX,
-                            .sets = REGISTER_NONE,
-                            .uses = {{REGISTER_NONE}, {REGISTER_NONE}}};
+    return (RegisterEffect){
+        .clobbers = UINT16_MAX, .sets = REGISTER_NONE, .uses = {{REGISTER_NONE}, {REGISTER_NONE}}};
 }

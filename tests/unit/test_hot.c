@@ -110,7 +110,8 @@ TEST(only_noticeable_code_keeps_a_profile_unsettled)
 
 TEST(osr_versions_are_counted_from_their_unoptimised_code)
 {
-    const Hot rows[] = {{"M", TIER_0},   {"M", TIER_OSR}, {"M", TIER_OSR}, {"M", TIER_0_INSTRUMENTED},
+    const Hot rows[] = {{"M", TIER_0},   {"M", TIER_OSR},
+                        {"M", TIER_OSR}, {"M", TIER_0_INSTRUMENTED},
                         {"M", TIER_OSR}, {0}};
     g_autoptr(Profile) profile = profile_of(rows);
     assert_int_equal(hot_osr_rank(profile->code_versions->pdata[2]), 1);

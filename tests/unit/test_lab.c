@@ -58,8 +58,9 @@ static GBytes *example_preparation(void)
 {
     g_autoptr(Preparation) preparation = preparation_new();
     HotMethod *hot = hot_method_new();
-    *hot = (HotMethod){{1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR,
-                       2,         0.5,        77,                123,                     hot->doubts};
+    *hot = (HotMethod){
+        {1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR, 2, 0.5,
+        77,        123,        hot->doubts};
     doubt_add(hot->doubts, "Said %s.", "once");
     doubt_add(hot->doubts, "Said once.");
     g_ptr_array_add(preparation->methods, hot);

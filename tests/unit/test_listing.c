@@ -61,11 +61,11 @@ static Profile *guarded_profile(const char *name)
     scripted_message(&out, (Message){MESSAGE_SYMBOL, SCRIPTED_START,
                                      .symbol = {CELL, 0, SYMBOL_METHOD, RARE, "Shapes.Rare"}});
     const uint32_t size = sizeof GUARDED - 1;
-    scripted_message(&out, (Message){MESSAGE_CODE, SCRIPTED_START,
-                                     .code = {TOTAL, 0, BASE, size, TIER_1, size,
-                                              (const uint8_t *)GUARDED, G_N_ELEMENTS(IL_MAP),
-                                              IL_MAP, G_N_ELEMENTS(NODES), NODES,
-                                              G_N_ELEMENTS(INLINE_MAP), INLINE_MAP}});
+    scripted_message(
+        &out, (Message){MESSAGE_CODE, SCRIPTED_START,
+                        .code = {TOTAL, 0, BASE, size, TIER_1, size, (const uint8_t *)GUARDED,
+                                 G_N_ELEMENTS(IL_MAP), IL_MAP, G_N_ELEMENTS(NODES), NODES,
+                                 G_N_ELEMENTS(INLINE_MAP), INLINE_MAP}});
     static const uint32_t sampled[] = {0x15, 0x1e, 0x1e, 0x1f, 0x5000};
     for (size_t i = 0; i < G_N_ELEMENTS(sampled); i++)
         scripted_sample(&out, SCRIPTED_START + 10 * (i + 1), BASE + sampled[i]);
@@ -128,44 +128,43 @@ TEST(lays_out_a_page)
     g_autoptr(Profile) profile = guarded_profile("Shapes.Total");
     g_autoptr(Listing) listing = annotated(profile, NULL);
     g_autofree char *text = page_text(listing, ANNOTATE_HOT);
-    assert_string_equal(text, 
-        "Shapes.Total(long)\n"
-        "Tier1, 55 bytes, 80.0% of cpu-clock (4 samples)\n"
-        "\n"
-        "Inlined\n"
-        "          Square.Area  at IL_0004, folded into its caller's statement\n"
-        " 75.00%   Shapes.Mix  at IL_0014\n"
-        "\n"
-        "Note: /app/App.dll was not found; --path-map FROM=TO says where it is.\n"
-        "\n"
-        "Hot region 1: 0x0 to 0x35, 100.0% of this code's samples\n"
-        "cpu-clock\n"
-        "               (prolog)\n"
-        "                    0  push rbx\n"
-        "               IL_0000\n"
-        "                    1  mov rbx, 0x7f1200005000              ; Square\n"
-        "                    b  mov rcx, 0x7f1200005000              ; Square\n"
-        "               (loop 1: 100.0%)\n"
-        "               IL_0004  [inlines Square.Area]\n"
-        "   25.00%   ┌>     15  cmp qword ptr [rdi], rbx             ; Square\n"
-        "           ┌┼─     18  jne 0x29\n"
-        "           ││      1a  mov rax, qword ptr [rdi+0x8]\n"
-        "           ││  IL_0014\n"
-        "           ││    Shapes.Mix, IL_0007\n"
-        "   75.00% ┌┼┼>     1e  xor rsi, rax\n"
-        "          │││  IL_001e\n"
-        "          │││      21  cmp qword ptr [rdi], rcx\n"
-        "          ││└─     24  jne 0x15\n"
-        "          ││   (epilog)\n"
-        "          ││       26  pop rbx\n"
-        "          ││       27  ret\n"
-        "          ││   (no line)\n"
-        "          ││       28  nop\n"
-        "          ││   IL_0004  [inlines Square.Area]\n"
-        "          │└─>     29  mov rax, 0x7f1200006000              ; Shapes.Rare\n"
-        "          │        33  call qword ptr [rax]                 ; Shapes.Rare\n"
-        "          └───     35  jmp 0x1e\n"
-);
+    assert_string_equal(
+        text, "Shapes.Total(long)\n"
+              "Tier1, 55 bytes, 80.0% of cpu-clock (4 samples)\n"
+              "\n"
+              "Inlined\n"
+              "          Square.Area  at IL_0004, folded into its caller's statement\n"
+              " 75.00%   Shapes.Mix  at IL_0014\n"
+              "\n"
+              "Note: /app/App.dll was not found; --path-map FROM=TO says where it is.\n"
+              "\n"
+              "Hot region 1: 0x0 to 0x35, 100.0% of this code's samples\n"
+              "cpu-clock\n"
+              "               (prolog)\n"
+              "                    0  push rbx\n"
+              "               IL_0000\n"
+              "                    1  mov rbx, 0x7f1200005000              ; Square\n"
+              "                    b  mov rcx, 0x7f1200005000              ; Square\n"
+              "               (loop 1: 100.0%)\n"
+              "               IL_0004  [inlines Square.Area]\n"
+              "   25.00%   ┌>     15  cmp qword ptr [rdi], rbx             ; Square\n"
+              "           ┌┼─     18  jne 0x29\n"
+              "           ││      1a  mov rax, qword ptr [rdi+0x8]\n"
+              "           ││  IL_0014\n"
+              "           ││    Shapes.Mix, IL_0007\n"
+              "   75.00% ┌┼┼>     1e  xor rsi, rax\n"
+              "          │││  IL_001e\n"
+              "          │││      21  cmp qword ptr [rdi], rcx\n"
+              "          ││└─     24  jne 0x15\n"
+              "          ││   (epilog)\n"
+              "          ││       26  pop rbx\n"
+              "          ││       27  ret\n"
+              "          ││   (no line)\n"
+              "          ││       28  nop\n"
+              "          ││   IL_0004  [inlines Square.Area]\n"
+              "          │└─>     29  mov rax, 0x7f1200006000              ; Shapes.Rare\n"
+              "          │        33  call qword ptr [rax]                 ; Shapes.Rare\n"
+              "          └───     35  jmp 0x1e\n");
 }
 
 TEST(counts_only_the_window_that_is_asked_for)
@@ -231,8 +230,13 @@ static Listing *lettered(const char *letters)
     for (; *letters; letters++) {
         const char *text = listing_keep(listing, (char[]){*letters, 0});
         const char *outline = listing_keep(listing, (char[]){g_ascii_tolower(*letters), 0});
-        ListingInstruction instruction = {listing->code_size++, 1, text, text, outline,
-                                          .jump = LISTING_NONE, .line = LISTING_NONE,
+        ListingInstruction instruction = {listing->code_size++,
+                                          1,
+                                          text,
+                                          text,
+                                          outline,
+                                          .jump = LISTING_NONE,
+                                          .line = LISTING_NONE,
                                           .loop = LISTING_NONE};
         g_array_append_val(listing->instructions, instruction);
     }

@@ -191,8 +191,8 @@ TEST(tiering_inlining_and_mild_swings_are_one_phase)
         loop->inline_count = G_N_ELEMENTS(inlines);
         RUN(scene, 1000, {loop, FAST_LOOP, 0.8}, {other, 0, 0.2});
         CodeVersion *tiny = scene_compile(&scene, "Tiny", TIER_1);
-tiny->size = 4;
-RUN(scene, 1000, {loop, FAST_LOOP, 0.3}, {other, 0, 0.45}, {tiny, 0, 0.25});
+        tiny->size = 4;
+        RUN(scene, 1000, {loop, FAST_LOOP, 0.3}, {other, 0, 0.45}, {tiny, 0, 0.25});
         g_autoptr(Phases) phases = scene_phases(&scene);
         assert_int_equal(phases->phases->len, 1);
         assert_int_equal(phases->stale->len, 0);

@@ -49,9 +49,9 @@ static bool is_gone(pid_t pid)
 TEST(lines_status_and_environment_come_through)
 {
     g_setenv("GONE", "here", true);
-    g_autoptr(Target) target = launch((TargetOptions){
-        SHELL("cat; printf \"$NEW$GONE $PWD\\r\\n\\nlast\"; exit 3"),
-        (const char *const[]){"NEW=a=b", "GONE", NULL}, "/usr"});
+    g_autoptr(Target) target =
+        launch((TargetOptions){SHELL("cat; printf \"$NEW$GONE $PWD\\r\\n\\nlast\"; exit 3"),
+                               (const char *const[]){"NEW=a=b", "GONE", NULL}, "/usr"});
     g_autofree char *lines = lines_collect(target);
     assert_string_equal(lines, "a=b /usr||last|");
     g_autofree char *ending = target_exit_describe(target_exit(target));
@@ -62,8 +62,8 @@ TEST(lines_status_and_environment_come_through)
 
 TEST(an_overlong_line_is_cut_and_the_next_is_whole)
 {
-    g_autoptr(Target) target =
-        launch((TargetOptions){SHELL("head -c 1000000 /dev/zero | tr '\\0' x >&2; echo 'x\nend' >&2")});
+    g_autoptr(Target) target = launch(
+        (TargetOptions){SHELL("head -c 1000000 /dev/zero | tr '\\0' x >&2; echo 'x\nend' >&2")});
     g_autofree char *lines = lines_collect(target);
     assert_int_equal(strlen(lines), TARGET_MAX_LINE + strlen("!|!end|"));
     assert_true(g_str_has_suffix(lines, "xx|!end|"));

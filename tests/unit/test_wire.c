@@ -63,7 +63,8 @@ TEST(varints_come_back)
 
 TEST(utf16_becomes_utf8)
 {
-    static const uint16_t units[] = {'a', 0xf6, 0x20ac, 0xd83d, 0xde00, 0xdc00, 0xd800, 'b', 0xd800};
+    static const uint16_t units[] = {'a',    0xf6,   0x20ac, 0xd83d, 0xde00,
+                                     0xdc00, 0xd800, 'b',    0xd800};
     WRITER_AUTO(out);
     writer_from_utf16(&out, cursor_make(units, sizeof units));
     assert_string_equal(writer_as_text(&out), "a\u00f6\u20ac\U0001f600\ufffd\ufffdb\ufffd");
@@ -72,9 +73,9 @@ TEST(utf16_becomes_utf8)
 static const IlMapping il_map[] = {{0, IL_OFFSET_PROLOG}, {2, 7}};
 static const InlineNode nodes[] = {{5, 0, IL_OFFSET_NONE}, {6, 0, 3}};
 static const InlineMapping inline_map[] = {{1, 0, 1}};
-static const Message code_message = {
-    MESSAGE_CODE, 99,
-    .code = {5, 2, 0x1000, 3, TIER_OSR, 3, (const uint8_t *)"abc", 2, il_map, 2, nodes, 1, inline_map}};
+static const Message code_message = {MESSAGE_CODE, 99,
+                                     .code = {5, 2, 0x1000, 3, TIER_OSR, 3, (const uint8_t *)"abc",
+                                              2, il_map, 2, nodes, 1, inline_map}};
 
 static DecodeResult round_trip(Message message)
 {
@@ -161,7 +162,8 @@ TEST(an_inline_tree_is_put_in_order)
     WRITER_AUTO(mappings);
     tree_write(&tree, 0);
     assert_true(inline_tree_parse(cursor_over(&tree), true, &ordered, &mappings));
-    static const InlineNode expected[] = {{10, 0, IL_OFFSET_NONE}, {13, 0, 4}, {12, 0, 4}, {11, 1, 4}};
+    static const InlineNode expected[] = {
+        {10, 0, IL_OFFSET_NONE}, {13, 0, 4}, {12, 0, 4}, {11, 1, 4}};
     static const InlineMapping sorted[] = {{8, 0, 1}, {20, 0, 3}};
     assert_int_equal(ordered.size, sizeof expected);
     assert_memory_equal(ordered.data, expected, sizeof expected);
@@ -189,8 +191,8 @@ TEST(events_15_and_16_are_a_measured_iteration)
     for (uint32_t id = 15; id <= 17; id++) {
         WRITER_AUTO(name);
         IterationMessage iteration = {0};
-        bool parsed =
-            iteration_event_parse(id, cursor_make(&operations, sizeof operations), &iteration, &name);
+        bool parsed = iteration_event_parse(id, cursor_make(&operations, sizeof operations),
+                                            &iteration, &name);
         assert_int_equal(parsed, id < 17);
         assert_int_equal(iteration.begins, id == 15);
         assert_true(!parsed || (iteration.stage == ITERATION_WORKLOAD_ACTUAL &&
