@@ -27,6 +27,7 @@ static void channel_unlock(Channel *const *channel)
     pthread_mutex_unlock(&(*channel)->lock);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable */
 #define CHANNEL_LOCKED(name) __attribute__((cleanup(channel_unlock))) Channel *name = channel_lock()
 
 void channel_open(int socket)

@@ -1,5 +1,5 @@
-"""Whether compare tells PGO off from the default and equal configurations from different ones, and how
-near to the truth phases puts a boundary."""
+"""Whether compare tells PGO off from the default and equal configurations from different ones, and
+how near to the truth phases puts a boundary."""
 import json
 import tempfile
 from typing import Any

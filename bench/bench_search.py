@@ -18,15 +18,18 @@ METRIC = "batch_us=([0-9.]+)"
 def scripted() -> None:
     lines = run([PROGRAMS / "search_scripted"]).stdout.splitlines()
     found = {name: float(value) for name, value in map(str.split, lines)}
-    figure("scripted: false wins in 2,000 hostile searches", 100 * found["false_wins"], "%", at_most=5)
-    figure("scripted: planted 5% gain nominated, of 200 searches", 100 * found["planted_found"], "%",
-           at_least=90)
+    figure("scripted: false wins in 2,000 hostile searches", 100 * found["false_wins"], "%",
+           at_most=5)
+    figure("scripted: planted 5% gain nominated, of 200 searches", 100 * found["planted_found"],
+           "%", at_least=90)
     for gain in (5, 10):
-        figure(f"scripted: {gain}% gain confirmed in 60 s, at 3% noise", 100 * found[f"confirmed_{gain}"], "%")
+        figure(f"scripted: {gain}% gain confirmed in 60 s, at 3% noise",
+               100 * found[f"confirmed_{gain}"], "%")
     for trials in (300, 900, 2700):
         figure(f"scripted: winner of {trials} trials over random search's of {5 * trials}",
                found[f"search_{trials}"] / found[f"random_{trials}"], "x", at_most=1)
-        figure("  landscapes on which it is at least as good", 100 * found[f"matched_{trials}"], "%")
+        figure("  landscapes on which it is at least as good",
+               100 * found[f"matched_{trials}"], "%")
 
 
 def real_aa(folder: Path) -> None:
@@ -55,14 +58,15 @@ def peaks(folder: Path) -> None:
                dotnet(), program("Workloads"), "peaks", "60"]
     with (folder / "peaks.json").open("w+") as out:
         start = time.monotonic()
-        memory = own_peak_mb(subprocess.Popen(command, cwd=folder, stdout=out, stderr=subprocess.DEVNULL))
+        memory = own_peak_mb(subprocess.Popen(command, cwd=folder, stdout=out,
+                                              stderr=subprocess.DEVNULL))
         seconds = time.monotonic() - start
         out.seek(0)
         best = json.load(out)["benchmarks"][0]["best"]
     figure("peaks: the whole exploration, with no options", seconds, "s", at_most=30)
     figure("  confirmed ratio", best["ratio"], "x", at_most=0.7)
-    figure("  changes that refuse to inline Larger", sum("Larger" in change for change in best["changes"]),
-           at_least=1)
+    figure("  changes that refuse to inline Larger",
+           sum("Larger" in change for change in best["changes"]), at_least=1)
     figure("  jitscope's own peak memory", memory, "MB", at_most=100)
 
 

@@ -1,4 +1,4 @@
-"""Exports and merges a store of 5,000 benchmarks with 256 experiments each, and one a tenth of it."""
+"""Exports and merges a store of 5,000 benchmarks with 256 experiments each, and a smaller one."""
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -18,8 +18,10 @@ def fill(store: Path, benchmarks: int) -> None:
             first, *rest = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
             copied = [f"{name} || ?1" if table == "explorations" and name in ("uuid", "key", "name")
                       else name for name in rest]
-            database.execute(f"CREATE TEMP TABLE seed_{table} AS SELECT * FROM {table} WHERE {first} = 1")
-            database.executemany(f"INSERT INTO {table} SELECT ?1, {', '.join(copied)} FROM seed_{table}",
+            database.execute(f"CREATE TEMP TABLE seed_{table} AS "
+                             f"SELECT * FROM {table} WHERE {first} = 1")
+            database.executemany(f"INSERT INTO {table} "
+                                 f"SELECT ?1, {', '.join(copied)} FROM seed_{table}",
                                  [(number,) for number in range(2, benchmarks + 1)])
 
 

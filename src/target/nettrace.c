@@ -96,7 +96,8 @@ static bool bytes_are(Cursor bytes, const char *text, size_t size)
 
 static bool object_read(Reader *reader, Cursor *stream)
 {
-    if (cursor_u8(stream) != TAG_BEGIN || cursor_u8(stream) != TAG_NULL)
+    uint8_t opening = cursor_u8(stream);
+    if (opening != TAG_BEGIN || cursor_u8(stream) != TAG_NULL)
         return false;
     cursor_u64(stream); /* The type's version, and the oldest that can read it. */
     Cursor type = cursor_take(stream, cursor_u32(stream));

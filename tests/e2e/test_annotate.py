@@ -1,4 +1,4 @@
-"""annotate on real runtimes: names, lines and inlinees, against the source and the JIT's listing."""
+"""annotate on real runtimes: names, lines and inlinees, against the source and JitDisasm."""
 import itertools
 import re
 import shutil

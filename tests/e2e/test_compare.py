@@ -202,7 +202,8 @@ def test_a_server_is_asked_whether_it_is_ready_and_only_its_load_counts(jitscope
 def test_a_server_that_answers_with_errors_cannot_win(jitscope):
     result = jitscope("compare", *SCRIPT, "--config", "a:Status=500", "--config", "b:",
                       "--ready", r"at (\S+)",
-                      "--load", 'wrk -t1 -c1 -d1s "$JITSCOPE_READY"; echo value=1', "--load-runs", 9,
+                      "--load", 'wrk -t1 -c1 -d1s "$JITSCOPE_READY"; echo value=1',
+                      "--load-runs", 9,
                       "--", sys.executable, "-c", MOCK_SERVER, 0, status=1)
     assert "answered with errors" in result.stderr
 

@@ -74,7 +74,8 @@ def check_it_resumed_once(explored):
     resumed, waited = explored.documents
     assert resumed["trials_run"] > 0 and waited["trials_run"] == 0
     assert resumed["benchmarks"] == waited["benchmarks"]
-    assert (explored.folder / "one.csv").read_bytes() == (explored.folder / "other.csv").read_bytes()
+    assert ((explored.folder / "one.csv").read_bytes()
+            == (explored.folder / "other.csv").read_bytes())
     [found] = resumed["benchmarks"]
     assert found["trials"] > resumed["trials_run"]
     kept = [(e["changes"], e["code_hash"]) for e in explored.before_resuming]
@@ -86,10 +87,12 @@ def check_it_resumed_once(explored):
 
 
 def check_the_reports(explored):
-    text = explored("explore", "--csv", "again.csv", "--effects", "effects.csv", "--plan", "plan.json",
+    text = explored("explore", "--csv", "again.csv", "--effects", "effects.csv",
+                    "--plan", "plan.json",
                     "--html", "page.html", *explored.arguments, env=PROMPT_TIERING).stdout
     assert "Faster: 0.500x" in text and "MethodImplOptions.NoInlining" in text
-    assert (explored.folder / "again.csv").read_bytes() == (explored.folder / "one.csv").read_bytes()
+    assert ((explored.folder / "again.csv").read_bytes()
+            == (explored.folder / "one.csv").read_bytes())
     table = rows(explored.folder / "again.csv")
     assert list(table[0])[:len(COLUMNS)] == COLUMNS
     assert table[0]["Benchmark"].lstrip("'").startswith("=") and table[0]["Benchmark"][0] == "'"
@@ -120,7 +123,8 @@ def check_merging(explored, folder):
     assert "absent" in explored("merge", "--store", merged, ".jitscope", "absent", status=1).stderr
     assert not merged.exists()
     assert "1 new" in explored("merge", "--store", merged, ".jitscope").stdout
-    assert "0 new, 0 updated, 1 unchanged" in explored("merge", "--store", merged, ".jitscope").stdout
+    again = explored("merge", "--store", merged, ".jitscope").stdout
+    assert "0 new, 0 updated, 1 unchanged" in again
     assert explored("show", "--store", merged, "--csv", "-").stdout == (
         explored.folder / "one.csv").read_text()
 
@@ -132,13 +136,15 @@ def check_a_rebuilt_program_is_not_served_old_results(explored):
                             env=PROMPT_TIERING, status=1)["benchmarks"]
     assert (explored.folder / "plan.json").read_text() == plan
     assert found["status"] == "failed" and found["reason"] and found["best"]["verdict"] == "none"
-    assert [b["status"] for b in explored.json("show", "--all")["benchmarks"]] == ["explored", "failed"]
+    stored = explored.json("show", "--all")["benchmarks"]
+    assert [b["status"] for b in stored] == ["explored", "failed"]
 
 
 def test_the_winners_of_two_methods_are_confirmed_together(jitscope, dotnet, program):
     document = jitscope.json("explore", "--top", 2, *oracle(dotnet(), program("Oracle"), "two"),
                              env=PROMPT_TIERING)
-    assert {b["method"]["name"]: b["best"]["ratio"] for b in document["benchmarks"]} == pytest.approx(
+    ratios = {b["method"]["name"]: b["best"]["ratio"] for b in document["benchmarks"]}
+    assert ratios == pytest.approx(
         {"Kernel.Work": 100 / 150, "Kernel.Second": 125 / 150})
     [combined] = document["combined"]
     assert combined["verdict"] == "faster" and combined["ratio"] == pytest.approx(0.5)

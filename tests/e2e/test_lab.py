@@ -127,7 +127,8 @@ def test_code_sizes_are_the_jits_own(jitscope, dotnet, program, major):
              dotnet(major), program("Workloads"), "stencil", 600, env=settings)
     with open(jitscope.folder / "sizes.csv", newline="") as file:
         reported = [int(row["CodeSize"]) for row in csv.DictReader(file)]
-    printed = [int(size) for size in re.findall(r"; Total bytes of code (\d+)", listing.read_text())]
+    printed = [int(size)
+               for size in re.findall(r"; Total bytes of code (\d+)", listing.read_text())]
     assert len(set(reported)) > 5 and set(reported) == set(printed)
     assert reported[0] == printed[0]
 

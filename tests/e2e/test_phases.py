@@ -1,4 +1,4 @@
-"""jitscope phases on programs that change their receiver at a known moment, and on some that do not."""
+"""jitscope phases on programs that change their receiver at a known moment, and on steady ones."""
 import re
 
 import pytest

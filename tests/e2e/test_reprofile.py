@@ -17,7 +17,8 @@ def running(jitscope, *command, env=None):
     """Yields the Host program once it has printed a line, and checks that it ends well."""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
                           cwd=jitscope.folder, **jitscope.spawn,
-                          env=os.environ | {"TMPDIR": str(jitscope.temporary)} | (env or {})) as host:
+                          env=os.environ | {"TMPDIR": str(jitscope.temporary)} | (env or {})
+                          ) as host:
         try:
             assert host.stdout.readline()
             yield host
@@ -115,5 +116,6 @@ def test_what_cannot_be_attached_to(jitscope, dotnet, program):
     with running(jitscope, dotnet(), program("Host"), "soak",
                  env={"DOTNET_EnableDiagnostics": "0"}) as host:
         assert "DOTNET_EnableDiagnostics=0" in refusal(host.pid)
-        thread = max(map(int, os.listdir(f"/proc/{host.pid}/task")), key=lambda tid: tid != host.pid)
+        thread = max(map(int, os.listdir(f"/proc/{host.pid}/task")),
+                     key=lambda tid: tid != host.pid)
         assert "is a thread" in refusal(thread)
