@@ -118,7 +118,8 @@ void describe_method_from_event(const MethodEvent *event)
     WRITER_AUTO(type);
     writer_from_utf16(&type, event->type_name);
     WRITER_AUTO(name);
-    writer_format(&name, "%s%s", writer_as_text(&type), type.size ? "." : "");
+    name_respell(&name, writer_as_text(&type));
+    writer_text(&name, type.size ? "." : "");
     writer_from_utf16(&name, event->name);
     Message message = {.type = MESSAGE_METHOD,
                        .method = {event->method, event->module, .name = writer_as_text(&name)}};

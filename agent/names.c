@@ -120,6 +120,28 @@ static void name_shorten(Writer *out, size_t start)
     }
 }
 
+void name_respell(Writer *out, const char *type)
+{
+    for (bool is_argument = false; *type;) {
+        size_t start = out->size, length = strcspn(type, "`[],");
+        writer_bytes(out, type, length);
+        if (is_argument)
+            name_shorten(out, start);
+        type += length;
+        size_t commas = *type == '[' ? strspn(type + 1, ",") : 0;
+        if (*type == '`') {
+            type += 1 + strspn(type + 1, "0123456789");
+        } else if (*type == '[' && type[1 + commas] == ']') {
+            writer_bytes(out, type, commas + 2);
+            type += commas + 2;
+        } else if (*type) {
+            is_argument = *type != ']';
+            writer_text(out, *type == '[' ? "<" : *type == ']' ? ">" : ",");
+            type++;
+        }
+    }
+}
+
 static void name_rank(Writer *out, uint32_t rank)
 {
     writer_text(out, "[");

@@ -61,7 +61,7 @@ def soak(major: int, count: int, settings: dict[str, str]) -> int:
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as host:
         assert host.stdout and host.stdout.readline()
         command = [JITSCOPE, "reprofile", "-p", str(host.pid), "--seconds=0", "--timeout=0",
-                   "Soak.Leaf", "Soak.Churn", "<Churn>d_"]
+                   "Soak.Leaf", "Soak.Churn", "<Churn>d__4<double>.MoveNext"]
         failures = sum(subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0
                        for _ in range(count))
         output = host.communicate()[0]

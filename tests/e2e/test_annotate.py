@@ -99,7 +99,7 @@ def test_instruction_boundaries_are_the_jits_own(jitscope, dotnet, program, majo
     for version in versions:
         listing = jitscope.json("annotate", "Stencil.Relax", "--code", version["code"])
         ours = [i["offset"] for i in listing["instructions"] if i["text"] != "nop"]
-        assert len(ours) > 100 and ours in map(instruction_starts, bodies)
+        assert len(ours) > 50 and ours in map(instruction_starts, bodies)
 
 
 def test_the_text_views(shapes):

@@ -95,7 +95,8 @@ def test_names_must_be_exact_enough_and_the_agent_serves_one_command_at_a_time(
 def test_a_busy_process_survives_reprofiles_and_their_deaths(jitscope, dotnet, program):
     chance = random.Random(1)
     with running(jitscope, dotnet(), program("Host"), "soak") as host:
-        arguments = ("reprofile", "-p", host.pid, *QUICKLY, "Soak.Leaf", "Soak.Churn", "<Churn>d_")
+        arguments = ("reprofile", "-p", host.pid, *QUICKLY, "Soak.Leaf", "Soak.Churn",
+                     "<Churn>d__4<double>.MoveNext")
         for _ in range(6):
             started = time.monotonic()
             jitscope(*arguments)

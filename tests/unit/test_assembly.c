@@ -171,11 +171,12 @@ static void check_precompiled(const Assembly *assembly, const ReadyToRun *image,
     }
     for (uint32_t i = 0; i < disasm->instruction_count; i++) {
         const Instruction *instruction = &disasm->instructions[i];
-        if (instruction->flow != FLOW_CALL || !instruction->memory)
+        if (!instruction->memory)
             continue;
         char *name = readytorun_target_name(image, (uint32_t)instruction->memory);
-        assert_true(name && !strchr(name, '?'));
-        g_hash_table_add(targets, name);
+        assert_true(instruction->flow != FLOW_CALL || (name && !strchr(name, '?')));
+        if (name) /* an interface call's cell is loaded first */
+            g_hash_table_add(targets, name);
     }
 }
 

@@ -20,6 +20,7 @@ static Profile *profile_of(const Hot *rows)
 {
     static const uint8_t mvid[MVID_SIZE] = {1};
     Profile *profile = profile_new();
+    profile_add_process(profile, 1, 0, "app");
     g_array_append_vals(profile->events, &(ProfileEvent){.name = "cpu-clock"}, 1);
     for (const Hot *row = rows; row->name; row++) {
         Method pattern = {
