@@ -9,13 +9,12 @@
 #include <math.h>
 
 enum {
-    LEAST_ROUNDS = 8, /* budget allowing: it takes this many to see two modes */
     MOST_ROUNDS = 1000,
     MOST_MODE_OBSERVATIONS = 24,
 };
 
-/* All of a comparison's intervals hold together 95% of the time, and none gives a false win more
- * than once in a hundred. */
+/* The headline intervals of all configurations and benchmarks hold together 95% of the time, and
+ * none gives a false win more than once in a hundred. */
 static const double FAMILY_ALPHA = 0.05, SINGLE_ALPHA = 0.02;
 
 /* An automatic stop leaves room for this many rounds, but not at the price of ending in the
@@ -105,9 +104,10 @@ static gboolean probe_run(Schedule *schedule, GError **error)
 static bool config_is_decided(const Schedule *schedule, guint config)
 {
     Estimate effect = judge_effect(schedule->ledger, config, schedule->comparison->headline);
-    if (effect.count < LEAST_ROUNDS)
+    RatioVerdict verdict = ratio_verdict(estimate_ratio_anytime(effect, schedule->alpha));
+    if (effect.count < JUDGE_LEAST_ROUNDS || verdict == RATIO_UNCLEAR)
         return false;
-    return ratio_verdict(estimate_ratio_anytime(effect, schedule->alpha)) == RATIO_SAME ||
+    return verdict == RATIO_SAME ||
            estimate_margin_anytime(effect, schedule->alpha) <= fabs(effect.value) / 2;
 }
 

@@ -155,13 +155,13 @@ static void doubt_too_few(Comparison *comparison)
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint config = 1; config < comparison->outcome_count; config++) {
         const Outcome *outcome = &comparison->outcomes[config];
-        if (!outcome->failure && isinf(headline_of(comparison, outcome)->ratio.high))
+        if (!outcome->failure && outcome->runs < JUDGE_LEAST_ROUNDS &&
+            headline_of(comparison, outcome)->verdict == RATIO_UNCLEAR)
             name_append(names, outcome);
     }
     if (names->len)
         comparison_doubt(comparison,
-                         "Too few runs to judge %s: it takes about six of each. A larger --budget "
-                         "goes on from here.",
+                         "Too few runs to judge %s. A larger --budget goes on from here.",
                          names->str);
 }
 

@@ -5,6 +5,11 @@
 #include "measure/compare_ledger.h"
 #include "measure/compare_result.h"
 
+/* Budget allowing, each configuration gets this many: fewer cannot show two modes. */
+enum {
+    JUDGE_LEAST_ROUNDS = 8
+};
+
 /* The logarithm of a configuration's figure over the baseline's, paired by round. */
 Estimate judge_effect(const Ledger *ledger, guint config, FigureKind figure);
 

@@ -1,5 +1,6 @@
-/* Both distributions are symmetric, so everything is computed in the lower tail, where doubles keep
- * their precision, and mirrored. A quantile is found by Newton's method on the tail's logarithm. */
+/* The normal and t distributions are symmetric, so everything is computed in the lower tail, where
+ * doubles keep their precision, and mirrored. A quantile is found by Newton's method on the tail's
+ * logarithm. */
 #include "stats/distribution.h"
 
 #include <glib.h>
@@ -53,6 +54,19 @@ static double beta_fraction(double a, double b, double x, double rest)
     return exp(a * log(x) + b * log(rest) - log_beta(a, b)) / (a * value);
 }
 
+static double beta_incomplete(double a, double b, double x, double rest)
+{
+    return x < (a + 1) / (a + b + 2) ? beta_fraction(a, b, x, rest)
+                                     : 1 - beta_fraction(b, a, rest, x);
+}
+
+double binomial_tail(size_t least, size_t tries, double p)
+{
+    if (least == 0 || least > tries)
+        return least == 0;
+    return beta_incomplete((double)least, (double)(tries - least + 1), p, 1 - p);
+}
+
 /* The probability of a value above t, for t >= 0. */
 static double student_tail(double t, double freedom)
 {
@@ -60,11 +74,8 @@ static double student_tail(double t, double freedom)
         return normal_cdf(-t);
     if (isinf(t * t))
         return 0;
-    double a = freedom / 2, b = 0.5;
     double x = freedom / (freedom + t * t), rest = t * t / (freedom + t * t);
-    if (x < (a + 1) / (a + b + 2))
-        return beta_fraction(a, b, x, rest) / 2;
-    return (1 - beta_fraction(b, a, rest, x)) / 2;
+    return beta_incomplete(freedom / 2, 0.5, x, rest) / 2;
 }
 
 static double student_density(double t, double freedom)

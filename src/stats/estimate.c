@@ -20,7 +20,9 @@ enum {
  * because runs are dear: a plain difference should be settled by four or five of them. */
 static const double EXPECTED_EFFECT = 4;
 
-static const double DETECTION_POWER = 0.8;
+/* Of pairs from two modes that are the same on both sides, at most this share has one given side in
+ * the quick mode and the other in the slow. */
+static const double MOST_LUCKY_PAIRS = 0.25;
 
 static Estimate estimate_sorted(const double *sorted, size_t count)
 {
@@ -30,12 +32,14 @@ static Estimate estimate_sorted(const double *sorted, size_t count)
     double centre = sample_mean(sorted + trimmed, count - 2 * trimmed);
     double winsorised = (centre * kept + (least + greatest) * (double)trimmed) / (double)count;
     double squares = 0;
+    size_t agreeing = 0;
     for (size_t i = 0; i < count; i++) {
+        agreeing += sorted[i] * centre > centre * centre / 2;
         double distance = CLAMP(sorted[i], least, greatest) - winsorised;
         squares += distance * distance;
     }
     double error = count > 1 ? sqrt(squares / (kept * (kept - 1))) : INFINITY;
-    return (Estimate){.value = centre, .error = error, .freedom = kept - 1, .count = count};
+    return (Estimate){centre, error, .freedom = kept - 1, .count = count, .agreeing = agreeing};
 }
 
 Estimate estimate_centre(const double *values, size_t count)
@@ -57,26 +61,6 @@ Estimate estimate_paired(const double *variant, const double *baseline, size_t p
     for (size_t i = 0; i < pairs; i++)
         logarithms[i] = log(variant[i]) - log(baseline[i]);
     return estimate_centre(logarithms, pairs);
-}
-
-Estimate estimate_sum(Estimate a, Estimate b)
-{
-    Estimate sum = {
-        .value = a.value + b.value,
-        .error = hypot(a.error, b.error),
-        .freedom = fmin(a.freedom, b.freedom),
-        .count = MIN(a.count, b.count),
-    };
-    if (isfinite(sum.error) && sum.error > 0) /* Welch and Satterthwaite */
-        sum.freedom =
-            1 / (pow(a.error / sum.error, 4) / a.freedom + pow(b.error / sum.error, 4) / b.freedom);
-    return sum;
-}
-
-Estimate estimate_difference(Estimate a, Estimate b)
-{
-    b.value = -b.value;
-    return estimate_sum(a, b);
 }
 
 static bool estimate_is_bounded(Estimate estimate)
@@ -117,21 +101,19 @@ Ratio estimate_ratio(Estimate estimate, double alpha)
     return ratio_around(estimate.value, estimate_margin(estimate, alpha));
 }
 
+double estimate_luck(Estimate estimate)
+{
+    return binomial_tail(estimate.agreeing, estimate.count, MOST_LUCKY_PAIRS);
+}
+
 Ratio estimate_ratio_anytime(Estimate estimate, double alpha)
 {
-    return ratio_around(estimate.value, estimate_margin_anytime(estimate, alpha));
-}
-
-double estimate_p_below(Estimate estimate, double truth)
-{
-    if (!estimate_is_bounded(estimate) || estimate.value == truth)
-        return 0.5;
-    return student_cdf((estimate.value - truth) / estimate.error, estimate.freedom);
-}
-
-double estimate_detectable(Estimate estimate, double alpha)
-{
-    return estimate_margin(estimate, alpha) + estimate_margin(estimate, 2 * (1 - DETECTION_POWER));
+    Ratio ratio = ratio_around(estimate.value, estimate_margin_anytime(estimate, alpha));
+    if (estimate_luck(estimate) > alpha / 2) {
+        ratio.low = fmin(ratio.low, 1);
+        ratio.high = fmax(ratio.high, 1);
+    }
+    return ratio;
 }
 
 RatioVerdict ratio_verdict(Ratio ratio)

@@ -5,9 +5,8 @@
  * Estimate turned back into "variant over baseline" at a chosen confidence.
  *
  *     Estimate effect = estimate_paired(variant, baseline, pairs);
- *     Ratio shown = estimate_ratio(effect, 0.05);                    // the count was fixed
- * beforehand Ratio judged = estimate_ratio_anytime(effect, 0.05 / rivals);  // looked at after
- * every pair
+ *     Ratio fixed = estimate_ratio(effect, 0.05);            // the count was chosen first
+ *     Ratio watched = estimate_ratio_anytime(effect, 0.05);  // looked at after every pair
  *
  * `alpha` is always two-sided: half of it is the chance of a false win. */
 #pragma once
@@ -18,10 +17,11 @@
 #define RATIO_SAME_WITHIN 0.02
 
 typedef struct {
-    double value;   /* 0 when count is 0 */
-    double error;   /* the standard error; INFINITY when count is below 2 */
-    double freedom; /* degrees of freedom of the error */
-    size_t count;   /* observations, or pairs, before trimming */
+    double value;    /* 0 when count is 0 */
+    double error;    /* the standard error; INFINITY when count is below 2 */
+    double freedom;  /* degrees of freedom of the error */
+    size_t count;    /* observations, or pairs, before trimming */
+    size_t agreeing; /* those beyond half of `value` */
 } Estimate;
 
 typedef struct {
@@ -46,10 +46,6 @@ Estimate estimate_centre(const double *values, size_t count);
  * pair. A pair with a cost that is not positive and finite is ignored. */
 Estimate estimate_paired(const double *variant, const double *baseline, size_t pairs);
 
-/* The sum and the difference of independent estimates. */
-Estimate estimate_sum(Estimate a, Estimate b);
-Estimate estimate_difference(Estimate a, Estimate b);
-
 /* Half the width of the interval that misses the truth with probability alpha, for one look at a
  * sample whose size did not depend on its values. */
 double estimate_margin(Estimate estimate, double alpha);
@@ -59,16 +55,14 @@ double estimate_margin(Estimate estimate, double alpha);
  * record of its earlier looks. Infinite for the first two to four observations. */
 double estimate_margin_anytime(Estimate estimate, double alpha);
 
-/* exp() of an estimate of a logarithm, with the margins above. */
+/* Where processes fall into two narrow modes, a run of lucky pairs has almost no spread, and passes
+ * any t test. This is the most that the chance of so many agreeing pairs can be with no effect. */
+double estimate_luck(Estimate estimate);
+
+/* exp() of an estimate of a logarithm, with the margins above. The anytime interval also reaches 1
+ * for as long as estimate_luck exceeds half of alpha. */
 Ratio estimate_ratio(Estimate estimate, double alpha);
 Ratio estimate_ratio_anytime(Estimate estimate, double alpha);
-
-/* One-sided: how often an estimate this low would arise if the truth were `truth`. */
-double estimate_p_below(Estimate estimate, double truth);
-
-/* The least effect that a test at `alpha` with this much noise finds four times in five, as a
- * logarithm. */
-double estimate_detectable(Estimate estimate, double alpha);
 
 /* "Same" comes first: a difference that is certain but within 2% is not worth a verdict. */
 RatioVerdict ratio_verdict(Ratio ratio);

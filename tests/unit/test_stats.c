@@ -20,6 +20,8 @@ TEST(quantiles_match_the_tables)
     assert_near(student_quantile(0.995, 4), 4.604095, 1e-6);
     assert_near(student_quantile(0.025, 30), -2.042272, 1e-6);
     assert_near(student_cdf(1, 1), 0.75, 1e-12);
+    assert_near(binomial_tail(7, 8, 0.25), 25.0 / 65536, 1e-12);
+    assert_near(binomial_tail(1, 8, 0.25), 1 - pow(0.75, 8), 1e-12);
     assert_true(isinf(student_quantile(1, 3)) && student_quantile(0.5, 3) == 0);
 }
 
@@ -90,13 +92,8 @@ TEST(verdicts_follow_the_interval)
     assert_int_equal(ratio_verdict((Ratio){1, 0.97, 1.01}), RATIO_UNCLEAR);
 }
 
-TEST(independent_estimates_combine)
+TEST(the_parts_of_alpha_add_up)
 {
-    Estimate a = {1, 3, 9, 10}, b = {5, 4, 9, 10}, difference = estimate_difference(a, b);
-    assert_near(difference.value, -4, 0);
-    assert_near(difference.error, 5, 1e-12);
-    assert_near(difference.freedom, 625.0 * 9 / (81 + 256), 1e-9);
-    assert_near(estimate_p_below(a, 1 + estimate_margin(a, 0.05)), 0.025, 1e-9);
     double spent = 0;
     for (unsigned look = 1; look <= 999; look++)
         spent += alpha_for_look(0.05, look);
@@ -137,7 +134,8 @@ TEST(looking_after_every_pair_keeps_the_error_rate)
                 a[i] = cost_draw(random, kind);
                 b[i] = cost_draw(random, kind);
                 Estimate effect = estimate_paired(a, b, i + 1);
-                anytime |= fabs(effect.value) > estimate_margin_anytime(effect, 0.05);
+                Ratio ratio = estimate_ratio_anytime(effect, 0.05);
+                anytime |= ratio.high < 1 || ratio.low > 1;
                 fixed = fixed || fabs(effect.value) > estimate_margin(effect, 0.05);
             }
             anytime_misses += anytime;
@@ -194,6 +192,19 @@ TEST(change_points_are_exact_and_noise_has_none)
     }
 }
 
+TEST(a_run_of_lucky_modes_is_no_win)
+{
+    /* One sample in 2,600 of two equal sides looks as good, and the odd pair is trimmed away. */
+    double pairs[] = {-0.4, -0.4, -0.4, -0.4, -0.4, -0.4, -0.4, -0.001};
+    Estimate lucky = estimate_centre(pairs, 8);
+    assert_true(estimate_margin_anytime(lucky, 1e-4) < 0.01);
+    assert_int_equal(ratio_verdict(estimate_ratio_anytime(lucky, 1e-4)), RATIO_UNCLEAR);
+    assert_int_equal(ratio_verdict(estimate_ratio_anytime(lucky, 1e-2)), RATIO_FASTER);
+    pairs[7] = -0.4;
+    assert_int_equal(ratio_verdict(estimate_ratio_anytime(estimate_centre(pairs, 8), 1e-4)),
+                     RATIO_FASTER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,10 +215,11 @@ int main(void)
         cmocka_unit_test(outliers_and_unusable_pairs_do_not_move_a_ratio),
         cmocka_unit_test(too_little_data_sets_no_bound),
         cmocka_unit_test(verdicts_follow_the_interval),
-        cmocka_unit_test(independent_estimates_combine),
+        cmocka_unit_test(the_parts_of_alpha_add_up),
         cmocka_unit_test(looking_after_every_pair_keeps_the_error_rate),
         cmocka_unit_test(modes_and_drift_are_found_only_where_they_are),
         cmocka_unit_test(change_points_are_exact_and_noise_has_none),
+        cmocka_unit_test(a_run_of_lucky_modes_is_no_win),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
