@@ -190,8 +190,10 @@ static gboolean round_run(Schedule *schedule, const guint *members, guint count,
                                   comparison->stopped_s, &run, &schedule->failure)) {
             round->runs[config] = g_memdup2(&run, sizeof run);
             schedule->spent_s += run.elapsed_s;
-        } else if (!failure_keep(schedule, &comparison->outcomes[config].failure, error)) {
-            return FALSE;
+        } else {
+            round->failed[config] = true;
+            if (!failure_keep(schedule, &comparison->outcomes[config].failure, error))
+                return FALSE;
         }
     }
     return comparison->outcomes[0].failure ||

@@ -31,7 +31,8 @@ Estimate judge_effect(const Ledger *ledger, guint config, FigureKind figure)
 static void figure_fill(Comparison *comparison, const Ledger *ledger, guint config, FigureKind kind,
                         double alpha)
 {
-    Figure *figure = &comparison->outcomes[config].figures[kind];
+    Outcome *outcome = &comparison->outcomes[config];
+    Figure *figure = &outcome->figures[kind];
     g_autoptr(GArray) costs = ledger_figures(ledger, config, kind);
     for (guint i = 0; i < costs->len; i++) {
         double cost = numbers(costs)[i];
@@ -48,8 +49,9 @@ static void figure_fill(Comparison *comparison, const Ledger *ledger, guint conf
     figure->pairs = (guint)effect.count;
     if (effect.count > 0) {
         figure->ratio = estimate_ratio_anytime(effect, alpha);
-        /* Runs that fail are not a random part of them, so those that remain prove nothing. */
-        if (!comparison->outcomes[config].failure)
+        /* Runs that fail, or that are stopped before they have a wall time, are not a random part
+         * of them, so those that remain prove nothing. */
+        if (!outcome->failure && effect.count == outcome->runs)
             figure->verdict = ratio_verdict(figure->ratio);
     }
 }
@@ -184,6 +186,21 @@ static void doubt_unsettled(Comparison *comparison, const Ledger *ledger)
                          names->str);
 }
 
+static void doubt_earlier_failures(Comparison *comparison, const Ledger *ledger)
+{
+    for (guint config = 1; config < comparison->outcome_count; config++) {
+        const Outcome *outcome = &comparison->outcomes[config];
+        guint failures = 0;
+        for (guint round = 0; round < ledger->rounds->len; round++)
+            failures += ((const Round *)ledger->rounds->pdata[round])->failed[config];
+        if (failures > 0 && !outcome->failure)
+            comparison_doubt(comparison,
+                             "%s failed in %u of its earlier runs, which its figures leave out. "
+                             "--fresh starts again.",
+                             outcome->config->name, failures);
+    }
+}
+
 static void doubt_drift(Comparison *comparison, const Ledger *ledger)
 {
     g_autoptr(GArray) costs = ledger_figures(ledger, 0, comparison->headline);
@@ -201,6 +218,7 @@ void judge_comparison(Comparison *comparison, const Ledger *ledger, double alpha
     for (guint config = 0; config < comparison->outcome_count; config++)
         outcome_fill(comparison, ledger, config, alpha);
     winner_choose(comparison);
+    doubt_earlier_failures(comparison, ledger);
     doubt_too_few(comparison);
     doubt_unsettled(comparison, ledger);
     doubt_drift(comparison, ledger);

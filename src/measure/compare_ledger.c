@@ -1,6 +1,6 @@
 /* Each round and each observation is one JSON document in the store's cache of runs. A missing
- * number is null. The format's version is part of the key, so no version ever reads another's
- * documents. */
+ * number or run is null, and a failed run is false. The format's version is part of the key, so no
+ * version ever reads another's documents. */
 #include "measure/compare_ledger.h"
 
 #include "host/error.h"
@@ -179,8 +179,10 @@ static bool ledger_read_observation(Ledger *ledger, json_t *object)
 static bool ledger_read_round(Ledger *ledger, const json_t *runs)
 {
     g_autoptr(Round) round = g_new0(Round, 1);
-    for (guint config = 0; config < ledger->config_count; config++)
+    for (guint config = 0; config < ledger->config_count; config++) {
         round->runs[config] = run_decode(json_array_get(runs, config));
+        round->failed[config] = json_is_false(json_array_get(runs, config));
+    }
     if (!round->runs[0] || json_array_size(runs) != ledger->config_count)
         return false;
     g_ptr_array_add(ledger->rounds, g_steal_pointer(&round));
@@ -235,7 +237,8 @@ gboolean ledger_add_round(Ledger *ledger, Round *round, GError **error)
         return TRUE;
     json_t *runs = json_array();
     for (guint config = 0; config < ledger->config_count; config++)
-        json_array_append_new(runs, run_encode(round->runs[config]));
+        json_array_append_new(runs, round->failed[config] ? json_false()
+                                                          : run_encode(round->runs[config]));
     return ledger_write(ledger, json_pack("{so}", "round", runs), error);
 }
 

@@ -8,7 +8,8 @@
 #include "store/store.h"
 
 typedef struct {
-    Run *runs[CONFIGS_MAX]; /* by configuration; NULL for those that sat it out */
+    Run *runs[CONFIGS_MAX]; /* by configuration; NULL for those that sat it out or failed */
+    bool failed[CONFIGS_MAX];
 } Round;
 
 typedef struct {

@@ -113,12 +113,17 @@ char *words_break_even(const Comparison *comparison, const Outcome *outcome)
 
 char *words_method(const Comparison *comparison)
 {
-    if (comparison->stopped_s == 0 || comparison_has_figure(comparison, FIGURE_WALL))
+    guint runs = 0, ended = 0;
+    for (guint i = 0; i < comparison->outcome_count; i++) {
+        runs += comparison->outcomes[i].runs;
+        ended += comparison->outcomes[i].figures[FIGURE_WALL].values->len;
+    }
+    if (comparison->stopped_s == 0 || ended == runs)
         return NULL;
     g_autofree char *length = seconds_text(comparison->stopped_s);
-    return g_strdup_printf("Each run was stopped after %s (--run-seconds), so CPU time and counts "
+    return g_strdup_printf("%s stopped after %s (--run-seconds), so CPU time and counts "
                            "are for equal time, not equal work.",
-                           length);
+                           ended ? "Some runs were" : "Each run was", length);
 }
 
 /* The names of the configurations with that verdict, as "a, b and c". */

@@ -6,6 +6,7 @@
 
 #include "host/error.h"
 #include "host/scratch.h"
+#include "measure/compare_judge.h"
 #include "measure/compare_warmup.h"
 #include "report/compare.h"
 #include "scripted_runner.h"
@@ -200,6 +201,10 @@ TEST(a_configuration_that_fails_never_wins_and_is_tried_again)
     script->behaviours[1].fails_at = 9;
     g_autoptr(Comparison) again = compare_stored(script, folder, 40, NULL);
     assert_ptr_equal(comparison_failed(again), &again->outcomes[1]);
+
+    g_autoptr(Comparison) luckier = compare_stored(script, folder, 40, NULL);
+    assert_null(comparison_failed(luckier));
+    assert_reports(luckier, "b failed in 2 of its earlier runs");
 }
 
 TEST(a_baseline_that_fails_ends_the_comparison)
@@ -236,6 +241,28 @@ TEST(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small)
     assert_true(run.unsettled);
 }
 
+TEST(a_figure_that_only_some_runs_have_gets_no_verdict)
+{
+    g_autoptr(GPtrArray) configs = scripted_configs(2);
+    g_autoptr(Ledger) ledger = ledger_new(2);
+    for (int number = 0; number < 20; number++) {
+        Round *round = g_new0(Round, 1);
+        for (int config = 0; config < 2; config++) {
+            Run run = run_empty();
+            run.figures[FIGURE_METRIC] = 1;
+            run.figures[FIGURE_WALL] = config == 0 ? 1 : number % 2 ? 0.9 : NAN;
+            round->runs[config] = g_memdup2(&run, sizeof run);
+        }
+        assert_true(ledger_add_round(ledger, round, NULL));
+    }
+    g_autoptr(Comparison) comparison = comparison_new("stopped", configs);
+    comparison->stopped_s = 1.5;
+    judge_comparison(comparison, ledger, 0.02);
+    assert_int_equal(steady(comparison, 1)->verdict, RATIO_SAME);
+    assert_int_equal(comparison->outcomes[1].figures[FIGURE_WALL].verdict, RATIO_UNCLEAR);
+    assert_reports(comparison, "Some runs were stopped");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_configuration_that_fails_never_wins_and_is_tried_again),
         cmocka_unit_test(a_baseline_that_fails_ends_the_comparison),
         cmocka_unit_test(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small),
+        cmocka_unit_test(a_figure_that_only_some_runs_have_gets_no_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
