@@ -16,7 +16,8 @@ static void read_values(const char *line)
         metric = g_regex_new("=(\\S*)", 0, 0, NULL);
     line_find_exception(line);
     double first, second;
-    if (line_read_metric(line, metric, &first) == LINE_VALUE)
+    const char *unit;
+    if (line_read_metric(line, metric, &first, &unit) == LINE_VALUE)
         assert(first > 0 && 1 / first > 0);
     if (line_read_iteration(line, &first, &second) == LINE_VALUE)
         assert(first > 0 && second > 0);

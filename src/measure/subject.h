@@ -24,6 +24,7 @@ typedef struct {
 
     GRegex *metric; /* SUBJECT_METRIC only */
     gboolean higher_is_better;
+    const char *printed_unit; /* what followed the first value of any run; NULL until then */
 
     /* SUBJECT_ITERATIONS only. */
     guint operations_per_call;

@@ -18,15 +18,18 @@
 #define CALIBRATION_NS (500 * NS_PER_MS)
 #define DEFAULT_SETUP_TIMEOUT_S 600.0
 #define MAX_CALLS 10e6
+/* Lines of no use are often the slowest or the quickest, and many would shift the median. */
+#define VALUES_FOR_A_DROPPED_LINE 10
 
 struct SubjectRun {
-    const Subject *subject;
+    Subject *subject;
     Target *target;
     gboolean iteration_events; /* rather than lines */
     uint64_t previous_ns;      /* when the value under way began; 0 between iterations */
     guint64 values;
-    char *unusable; /* the first line that matched and held no usable number */
-    char *thrown;   /* the innermost exception that a benchmark printed */
+    guint64 dropped; /* lines that matched and were of no use, since the first value */
+    char *unusable;  /* what was wrong with the latest such line */
+    char *thrown;    /* the innermost exception that a benchmark printed */
 };
 
 /* The subject's settings that the caller's do not replace, then the caller's. */
@@ -48,7 +51,7 @@ static char **merge_environment(const Subject *subject, const char *const *chang
     return g_strv_builder_end(merged);
 }
 
-static SubjectRun *launch(const Subject *subject, TargetOptions options, GError **error)
+static SubjectRun *launch(Subject *subject, TargetOptions options, GError **error)
 {
     g_autoptr(SubjectRun) run = g_new0(SubjectRun, 1);
     g_auto(GStrv) environment = merge_environment(subject, options.environment);
@@ -123,25 +126,47 @@ static gboolean observe_exit(SubjectRun *run, SubjectValue *value)
     if (run->values > 0 || !exit || exit->status != 0 || exit->stopped || exit->timed_out)
         return FALSE;
     double seconds = (double)(exit->end_ns - exit->start_ns) / NS_PER_SECOND;
-    *value = (SubjectValue){exit->start_ns, exit->end_ns, seconds, seconds};
+    *value = (SubjectValue){exit->start_ns, exit->end_ns, seconds};
     return TRUE;
+}
+
+/* NULL for a line that can be used. Tools such as wrk choose a unit to suit each number, and 1.2ms
+ * must not beat 950us. */
+static char *metric_fault(Subject *subject, LineKind kind, const char *unit, const char *line)
+{
+    if (kind == LINE_UNUSABLE)
+        return g_strdup_printf(
+            "the first group of --metric must be the whole of a number above 0, with a decimal "
+            "point and no separators, and is not in this line: %.200s",
+            line);
+    if (!subject->printed_unit)
+        subject->printed_unit = unit;
+    if (g_str_equal(unit, subject->printed_unit))
+        return NULL;
+    return g_strdup_printf(
+        "--metric needs all its numbers in one unit, but the first came with '%s' "
+        "and this line has '%s': %.200s",
+        subject->printed_unit, unit, line);
 }
 
 static gboolean observe_metric(SubjectRun *run, const TargetEvent *event, SubjectValue *value)
 {
     double number;
-    LineKind kind = line_read_metric(event->line, run->subject->metric, &number);
+    const char *unit = "";
+    LineKind kind = line_read_metric(event->line, run->subject->metric, &number, &unit);
     if (kind == LINE_OTHER)
         return FALSE;
     uint64_t start_ns = run->previous_ns;
     run->previous_ns = event->time_ns;
-    if (kind == LINE_UNUSABLE) {
-        if (!run->unusable)
-            run->unusable = g_strdup(event->line);
+    char *fault = metric_fault(run->subject, kind, unit, event->line);
+    if (fault) {
+        g_free(run->unusable);
+        run->unusable = fault;
+        run->dropped += run->values > 0;
         return FALSE;
     }
     double cost = run->subject->higher_is_better ? 1 / number : number;
-    *value = (SubjectValue){start_ns, event->time_ns, cost, number};
+    *value = (SubjectValue){start_ns, event->time_ns, cost};
     return TRUE;
 }
 
@@ -152,7 +177,7 @@ static gboolean observe_iteration_line(const TargetEvent *event, SubjectValue *v
         nanoseconds >= (double)event->time_ns)
         return FALSE;
     double cost = nanoseconds / NS_PER_US / operations;
-    *value = (SubjectValue){event->time_ns - (uint64_t)nanoseconds, event->time_ns, cost, cost};
+    *value = (SubjectValue){event->time_ns - (uint64_t)nanoseconds, event->time_ns, cost};
     return TRUE;
 }
 
@@ -169,7 +194,7 @@ static gboolean observe_iteration_event(SubjectRun *run, const TargetEvent *even
     if (iteration->begins || !start_ns || event->time_ns <= start_ns || !iteration->operations)
         return FALSE;
     double cost = (double)(event->time_ns - start_ns) / NS_PER_US / (double)iteration->operations;
-    *value = (SubjectValue){start_ns, event->time_ns, cost, cost};
+    *value = (SubjectValue){start_ns, event->time_ns, cost};
     return TRUE;
 }
 
@@ -207,7 +232,7 @@ gboolean subject_run_check(const SubjectRun *run, GError **error)
     const TargetExit *exit = target_exit(run->target);
     const Subject *subject = run->subject;
     gboolean failed = exit && (exit->timed_out || (exit->status != 0 && !exit->stopped));
-    if (!failed && run->values > 0)
+    if (!failed && run->values > VALUES_FOR_A_DROPPED_LINE * run->dropped)
         return TRUE;
 
     if (failed && run->thrown && !exit->timed_out)
@@ -224,10 +249,7 @@ gboolean subject_run_check(const SubjectRun *run, GError **error)
                          "the %s %s. %s", noun, how, output);
     }
     if (run->unusable)
-        return error_set(error, JITSCOPE_ERROR_FAILED,
-                         "the first group of --metric must be a number above 0, with a decimal "
-                         "point and no separators, and is not in this line: %.200s",
-                         run->unusable);
+        return error_set(error, JITSCOPE_ERROR_FAILED, "%s", run->unusable);
     if (subject->timing == SUBJECT_METRIC)
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "--metric '%s' matched no line of the program's output. %s",

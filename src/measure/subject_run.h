@@ -20,8 +20,7 @@
  * metric's value starts where the one before it ended. */
 typedef struct {
     uint64_t start_ns, end_ns;
-    double cost;  /* positive and finite, and lower is better */
-    double value; /* as the program gave it: the cost, or its inverse under --higher-is-better */
+    double cost; /* positive and finite, and lower is better */
 } SubjectValue;
 
 typedef struct SubjectRun SubjectRun;
@@ -40,8 +39,9 @@ Target *subject_run_target(const SubjectRun *run);
  * only if the program succeeded. */
 gboolean subject_run_observe(SubjectRun *run, const TargetEvent *event, SubjectValue *value);
 
-/* Fails if the program ended by itself with a failure or timed out, or if it has yielded no value
- * so far. The message gives the cause, and the end of the program's output. */
+/* Fails if the program ended by itself with a failure or timed out, if it has yielded no value so
+ * far, or if many lines that match the metric were of no use. The message gives the cause, and the
+ * end of the program's output. */
 gboolean subject_run_check(const SubjectRun *run, GError **error);
 
 /* Frees the target too, which ends the process. */

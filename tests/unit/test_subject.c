@@ -135,14 +135,32 @@ TEST(metrics_are_positive_numbers_or_unusable)
 {
     g_autoptr(GRegex) metric = g_regex_new("t=(\\S*)|none", 0, 0, NULL);
     double value;
-    assert_int_equal(line_read_metric("\xff\xfe t=1.5e3", metric, &value), LINE_VALUE);
+    const char *unit;
+    assert_int_equal(line_read_metric("\xff\xfe t=1.5e3", metric, &value, &unit), LINE_VALUE);
     assert_true(value == 1500);
-    assert_int_equal(line_read_metric("it took t=2.5.", metric, &value), LINE_VALUE);
+    assert_int_equal(line_read_metric("it took t=2.5.", metric, &value, &unit), LINE_VALUE);
     assert_true(value == 2.5);
-    assert_int_equal(line_read_metric("other", metric, &value), LINE_OTHER);
+    assert_int_equal(line_read_metric("other", metric, &value, &unit), LINE_OTHER);
     const char *unusable[] = {"t=0", "t=-1", "t=nan", "t=inf", "t=1,5", "t=", "t=1e-320", "none"};
     for (size_t i = 0; i < G_N_ELEMENTS(unusable); i++)
-        assert_int_equal(line_read_metric(unusable[i], metric, &value), LINE_UNUSABLE);
+        assert_int_equal(line_read_metric(unusable[i], metric, &value, &unit), LINE_UNUSABLE);
+}
+
+TEST(a_part_of_a_number_is_not_a_value)
+{
+    g_autoptr(GRegex) open = g_regex_new("t=([0-9.]+)", 0, 0, NULL);
+    g_autoptr(GRegex) closed = g_regex_new("t=([0-9.]+),", 0, 0, NULL);
+    double value;
+    const char *unit, *parts[] = {"t=1,234", "t=9.5E-05", "t=2e3"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        assert_int_equal(line_read_metric(parts[i], open, &value, &unit), LINE_UNUSABLE);
+    assert_int_equal(line_read_metric("t=1,234", closed, &value, &unit), LINE_VALUE);
+    const char *wholes[][2] = {{"t=1.5,2.5", ""}, {"t=1, 2", ""},  {"t=1 so far", ""},
+                               {"t=1each", ""},   {"t=1ms", "ms"}, {"t=1 µs", "µs"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(wholes); i++) {
+        assert_int_equal(line_read_metric(wholes[i][0], open, &value, &unit), LINE_VALUE);
+        assert_string_equal(unit, wholes[i][1]);
+    }
 }
 
 TEST(only_measured_iterations_are_read)
@@ -185,7 +203,7 @@ TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
     g_autoptr(GArray) values = run_to_end(subject, (const char *[]){"B=4", NULL}, NULL);
     const SubjectValue *value = (SubjectValue *)values->data;
     assert_int_equal(values->len, 2);
-    assert_true(value[0].value == 2 && value[0].cost == 0.5 && value[1].cost == 0.25);
+    assert_true(value[0].cost == 0.5 && value[1].cost == 0.25);
     assert_int_equal(value[1].start_ns, value[0].end_ns);
 }
 
@@ -213,6 +231,21 @@ TEST(a_run_without_values_says_why)
     }
 }
 
+TEST(values_are_not_believed_when_many_were_dropped)
+{
+    g_autoptr(Subject) subject = command("sh -c 'printf \"t=%s\\\\n\" $A'", "t=([0-9.]+)");
+    const char *cases[][2] = {
+        {"A=0us 0us 950us", NULL},
+        {"A=950us 0us 900us", "t=0us"},
+        {"A=1.2ms", "came with 'us' and this line has 'ms'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_array_unref(run_to_end(subject, (const char *[]){cases[i][0], NULL}, &error));
+        assert_true(cases[i][1] ? error && strstr(error->message, cases[i][1]) : !error);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,10 +260,12 @@ int main(void)
             a_command_that_hides_its_program_is_never_served_from_the_store, install, uninstall),
         cmocka_unit_test(bad_commands_and_metrics_are_named),
         cmocka_unit_test(metrics_are_positive_numbers_or_unusable),
+        cmocka_unit_test(a_part_of_a_number_is_not_a_value),
         cmocka_unit_test(only_measured_iterations_are_read),
         cmocka_unit_test(a_rate_becomes_a_cost_and_the_callers_settings_win),
         cmocka_unit_test(a_whole_run_is_one_value),
         cmocka_unit_test(a_run_without_values_says_why),
+        cmocka_unit_test(values_are_not_believed_when_many_were_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
