@@ -153,12 +153,18 @@ static GPtrArray *subjects_compare(const GPtrArray *subjects, SubjectComparison 
     options.schedule.progress_data = &suite;
 
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
+    guint runs_made = 0;
     for (; suite.done < subjects->len; suite.done++) {
         Comparison *comparison = compare_subject(subjects->pdata[suite.done], &options, error);
         if (!comparison)
             return NULL;
         g_ptr_array_add(results, comparison);
+        runs_made += comparison->runs_made;
     }
+    if (runs_made == 0)
+        progress_note(bar,
+                      "Nothing new was measured: these runs are from %s. --fresh starts again.",
+                      store_folder(options.store));
     progress_clear(bar);
     return g_steal_pointer(&results);
 }

@@ -23,3 +23,9 @@ char *paths_support_file(const char *name, GError **error)
               beside, installed);
     return NULL;
 }
+
+gboolean path_exists(const char *stem, const char *rest)
+{
+    g_autofree char *path = g_strconcat(stem, rest, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}

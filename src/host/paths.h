@@ -5,8 +5,13 @@
 #include <glib.h>
 
 #define AGENT_FILE "libjitscope-agent.so"
+/* An output is written under its name and this, until it is complete. */
+#define DRAFT_SUFFIX ".jitscope-draft"
 
 /* The running executable. The caller frees it. */
 char *paths_executable(void);
 /* The absolute path of a support file, such as AGENT_FILE. The caller frees it. */
 char *paths_support_file(const char *name, GError **error);
+
+/* Whether there is anything at the path that the two parts make when joined as they are. */
+gboolean path_exists(const char *stem, const char *rest);

@@ -190,6 +190,7 @@ static Subject *subject_of_case(const Shared *shared, const BdnCase *benchmark)
         .settings = g_environ_setenv(g_strdupv(benchmark->settings), "DOTNET_ROOT",
                                      shared->runtime_root, TRUE),
         .directory = g_strdup(shared->folder),
+        .runtimeconfig = g_strconcat(program, RUNTIMECONFIG_SUFFIX, NULL),
         .operations_per_call = benchmark->operations_per_call,
         .calls = benchmark->calls,
         .lease = lease_share(shared->lease),

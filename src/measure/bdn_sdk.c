@@ -30,6 +30,14 @@ static char *newest_sdk(const char *root)
     return newest;
 }
 
+const char *dotnet_root_named(void)
+{
+    const char *specific = g_getenv("DOTNET_ROOT_X64"), *general = g_getenv("DOTNET_ROOT");
+    if (specific && *specific)
+        return specific;
+    return general && *general ? general : NULL;
+}
+
 Sdk *sdk_find(GError **error)
 {
     g_autoptr(Sdk) sdk = g_new0(Sdk, 1);
@@ -45,9 +53,8 @@ Sdk *sdk_find(GError **error)
         return NULL;
     }
     sdk->major = (guint)g_ascii_strtoull(strrchr(sdk->tools, '/') + 1, NULL, 10);
-    const char *chosen = g_getenv("DOTNET_ROOT_X64");
-    chosen = chosen && *chosen ? chosen : g_getenv("DOTNET_ROOT");
-    sdk->runtime_root = g_canonicalize_filename(chosen && *chosen ? chosen : root, NULL);
+    const char *chosen = dotnet_root_named();
+    sdk->runtime_root = g_canonicalize_filename(chosen ? chosen : root, NULL);
     return g_steal_pointer(&sdk);
 }
 

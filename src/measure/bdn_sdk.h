@@ -11,6 +11,9 @@ typedef struct {
     guint major;       /* of the SDK */
 } Sdk;
 
+/* The installation to which our environment sends a program's own executable, or NULL. */
+const char *dotnet_root_named(void);
+
 Sdk *sdk_find(GError **error);
 void sdk_free(Sdk *sdk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sdk, sdk_free)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/string_list.h"
 #include "wire/cursor.h"
 
 #define JOBS "BenchmarkDotNet.Jobs."
@@ -141,17 +142,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BdnLaunch, launch_free)
 /* What BenchmarkDotNet sets for every process, whatever the job. */
 static gboolean is_incidental(const char *variable)
 {
-    static const char *const prefixes[] = {"JETBRAINS_", "DOTNET_MULTILEVEL_LOOKUP=", "DOTNET_CLI_",
-                                           "DOTNET_ROOT"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(variable, prefixes[i]))
-            return TRUE;
-    return !strchr(variable, '=');
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    static const char *const patterns[] = {"JETBRAINS_*", "DOTNET_MULTILEVEL_LOOKUP=*",
+                                           "DOTNET_CLI_*", "DOTNET_ROOT*", NULL};
+    return string_matches_any(variable, patterns) || !strchr(variable, '=');
 }
 
 static char **read_settings(Cursor *cursor, GHashTable *given)
@@ -160,7 +153,7 @@ static char **read_settings(Cursor *cursor, GHashTable *given)
     for (const char *variable; *(variable = cursor_string(cursor));)
         if (!g_hash_table_contains(given, variable) && !is_incidental(variable))
             g_ptr_array_add(settings, g_utf8_make_valid(variable, -1));
-    g_ptr_array_sort(settings, compare_texts);
+    g_ptr_array_sort(settings, string_pointers_compare);
     g_ptr_array_add(settings, NULL);
     return (char **)g_ptr_array_free(settings, FALSE);
 }

@@ -147,11 +147,11 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
 static char *comparison_key(const Subject *subject, const SubjectComparison *options,
                             const Comparison *comparison)
 {
-    GChecksum *key = key_new();
+    g_autoptr(GChecksum) key = key_new();
     key_add_text(key, subject->key);
     for (guint config = 0; config < comparison->outcome_count; config++) {
         for (char **setting = comparison->outcomes[config].config->settings; *setting; setting++)
-            key_add_text(key, *setting);
+            key_add_word(key, *setting);
         key_add_text(key, "");
     }
     for (char **counter = comparison->counters; *counter; counter++)

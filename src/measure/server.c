@@ -4,6 +4,7 @@
 #include "measure/server.h"
 
 #include "host/error.h"
+#include "measure/subject_key.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,6 +47,21 @@ static gboolean options_check(const ServerOptions *options, const char *metric, 
     return TRUE;
 }
 
+/* The load command's words are taken one by one for the sake of the scripts that they name. */
+static char *options_key(const ServerOptions *options)
+{
+    g_autoptr(GChecksum) key = key_new();
+    g_autofree char *text =
+        g_strdup_printf("%d\n%s\n%s", options->load_runs, options->load,
+                        options->ready ? options->ready : options->ready_command);
+    key_add_text(key, text);
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(options->load, NULL, &words, NULL);
+    for (char **word = words; word && *word; word++)
+        key_add_word(key, *word);
+    return key_finish(key);
+}
+
 Server *server_new(const ServerOptions *options, const char *metric, gboolean higher_is_better,
                    GError **error)
 {
@@ -63,8 +79,7 @@ Server *server_new(const ServerOptions *options, const char *metric, gboolean hi
         return NULL;
     }
     server->load_runs = options->load_runs;
-    server->key = g_strdup_printf("%d\n%s\n%s", options->load_runs, options->load,
-                                  options->ready ? options->ready : options->ready_command);
+    server->key = options_key(options);
     return g_steal_pointer(&server);
 }
 

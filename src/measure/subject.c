@@ -6,27 +6,24 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/paths.h"
+#include "host/string_list.h"
 #include "measure/bdn_cache.h"
+#include "measure/bdn_sdk.h"
 #include "measure/subject_key.h"
 
 /* Where the command's .NET program and its runtime are. Either may be NULL. */
 typedef struct {
-    char *folder;
+    char *stem; /* the assembly's path without ".dll" */
     char *dotnet_root;
 } Program;
 
 static void program_clear(Program *program)
 {
-    g_free(program->folder);
+    g_free(program->stem);
     g_free(program->dotnet_root);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Program, program_clear)
-
-static gboolean exists(const char *stem, const char *rest)
-{
-    g_autofree char *path = g_strconcat(stem, rest, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
 
 /* The file that a word names, directly or as a program in PATH, with links followed. */
 static char *resolve(const char *word)
@@ -36,20 +33,25 @@ static char *resolve(const char *word)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
 }
 
-/* The order in which a program's own executable looks for .NET. */
-static char *apphost_dotnet_root(const char *folder)
+static char *assembly_stem(const char *path)
 {
-    if (exists(folder, "/libcoreclr.so"))
+    return g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".dll") ? strlen(".dll") : 0));
+}
+
+/* The order in which a program's own executable looks for .NET. */
+static char *apphost_dotnet_root(const char *stem)
+{
+    g_autofree char *folder = g_path_get_dirname(stem);
+    if (path_exists(folder, "/libcoreclr.so"))
         return g_strdup(folder);
-    const char *named = g_getenv("DOTNET_ROOT_X64");
-    if (named || (named = g_getenv("DOTNET_ROOT")))
-        return g_strdup(named);
+    if (dotnet_root_named())
+        return g_strdup(dotnet_root_named());
     char *registered = NULL;
     if (g_file_get_contents("/etc/dotnet/install_location_x64", &registered, NULL, NULL) ||
         g_file_get_contents("/etc/dotnet/install_location", &registered, NULL, NULL))
         return g_strstrip(registered);
-    return g_strdup(exists("/usr/share/dotnet", "/shared") ? "/usr/share/dotnet"
-                                                           : "/usr/lib/dotnet");
+    return g_strdup(path_exists("/usr/share/dotnet", "/shared") ? "/usr/share/dotnet"
+                                                                : "/usr/lib/dotnet");
 }
 
 /* What follows `dotnet` is an assembly, `exec` or an option, or else an SDK command such as `run`,
@@ -63,7 +65,7 @@ static gboolean is_sdk_command(const char *word)
 static Program find_program(const char *const *argv)
 {
     Program program = {0};
-    for (const char *const *word = argv; *word && !program.folder; word++) {
+    for (const char *const *word = argv; *word && !program.stem; word++) {
         g_autofree char *path = resolve(*word);
         if (!path)
             continue;
@@ -71,41 +73,61 @@ static Program find_program(const char *const *argv)
             program.dotnet_root = g_path_get_dirname(path);
             if (is_sdk_command(word[1]))
                 break;
-        } else if (program.dotnet_root ? g_str_has_suffix(path, ".dll") : exists(path, ".dll")) {
-            program.folder = g_path_get_dirname(path);
+        } else if (program.dotnet_root ? g_str_has_suffix(path, ".dll")
+                                       : path_exists(path, ".dll")) {
+            program.stem = assembly_stem(path);
         }
     }
-    if (program.folder && !program.dotnet_root)
-        program.dotnet_root = apphost_dotnet_root(program.folder);
+    if (program.stem && !program.dotnet_root)
+        program.dotnet_root = apphost_dotnet_root(program.stem);
     return program;
 }
 
-/* Other files beside a program are often its output, or ours. */
-static gboolean is_binary(const char *name)
+/* Other files beside a program are often its output. */
+static gboolean add_binaries(GChecksum *key, const char *stem, GError **error)
 {
-    static const char *const patterns[] = {
-        "*.dll", "*.so", "*.deps.json", "*.runtimeconfig.json", "appsettings*.json",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (g_pattern_match_simple(patterns[i], name))
-            return TRUE;
-    return FALSE;
-}
-
-static gboolean add_binaries(GChecksum *key, const char *folder, GError **error)
-{
-    if (!folder)
-        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
-                         "the command does not name its program's assembly or executable, as "
-                         "`dotnet app.dll` does");
+    static const char *const binaries[] = {"*.dll",
+                                           "*.so",
+                                           "*.so.*",
+                                           "*.deps.json",
+                                           "*.runtimeconfig.json",
+                                           "*.config",
+                                           "*appsettings*.json",
+                                           NULL};
+    static const char *const framework[] = {"System.*", "Microsoft.*", NULL};
+    g_autofree char *folder = g_path_get_dirname(stem);
     g_autoptr(GPtrArray) files = key_list_files(folder, error);
     if (!files)
         return FALSE;
-    g_autoptr(GPtrArray) binaries = g_ptr_array_new();
-    for (guint i = 0; i < files->len; i++)
-        if (is_binary(files->pdata[i]))
-            g_ptr_array_add(binaries, files->pdata[i]);
-    return key_add_files(key, folder, binaries, error);
+    for (guint i = 0; i < files->len; i++) {
+        const char *name = files->pdata[i];
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!string_matches_any(name, binaries))
+            continue;
+        key_add_text(key, name);
+        if (!key_add_file(key, path, error))
+            return FALSE;
+        if (g_str_has_suffix(name, ".dll") && !string_matches_any(name, framework))
+            key_add_variables_named_in(key, path);
+    }
+    return TRUE;
+}
+
+/* The program, and any other built project among its arguments, as a test runner has. */
+static gboolean add_programs(GChecksum *key, const Program *program, char **argv, GError **error)
+{
+    if (!program->stem)
+        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                         "the command does not name its program's assembly or executable, as "
+                         "`dotnet app.dll` does");
+    for (char **word = argv; *word; word++) {
+        g_autofree char *path = resolve(*word);
+        g_autofree char *stem = path ? assembly_stem(path) : NULL;
+        if (stem && !g_str_equal(stem, program->stem) && path_exists(stem, ".deps.json") &&
+            !add_binaries(key, stem, error))
+            return FALSE;
+    }
+    return add_binaries(key, program->stem, error);
 }
 
 static void identify(Subject *subject)
@@ -117,14 +139,11 @@ static void identify(Subject *subject)
     key_add_text(key, subject->metric ? g_regex_get_pattern(subject->metric) : "");
     key_add_text(key, subject->higher_is_better ? "higher" : "lower");
     key_add_settings(key);
-    for (char **word = subject->argv; *word; word++) {
-        key_add_text(key, *word);
-        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR))
-            key_add_file(key, *word, NULL);
-    }
+    for (char **word = subject->argv; *word; word++)
+        key_add_word(key, *word);
 
     g_autoptr(GError) unknown = NULL;
-    if (!add_binaries(key, program.folder, &unknown)) {
+    if (!add_programs(key, &program, subject->argv, &unknown)) {
         g_autofree char *unique = g_uuid_string_random();
         key_add_text(key, unique);
         subject->uncached =
@@ -132,6 +151,8 @@ static void identify(Subject *subject)
     }
     subject->key = key_finish(key);
     subject->machine = key_machine(program.dotnet_root);
+    subject->runtimeconfig =
+        program.stem ? g_strconcat(program.stem, RUNTIMECONFIG_SUFFIX, NULL) : NULL;
 }
 
 static GRegex *compile_metric(const char *pattern, GError **error)
@@ -170,8 +191,9 @@ static gboolean check_runnable(const char *program, GError **error)
         return error_set(error, JITSCOPE_ERROR_FAILED, "cannot run %s by itself: try `dotnet %s`",
                          program, program);
     return error_set(error, JITSCOPE_ERROR_FAILED, "cannot run %s: %s", program,
-                     exists(program, "") && strchr(program, '/') ? "it is not an executable file"
-                                                                 : "command not found");
+                     path_exists(program, "") && strchr(program, '/')
+                         ? "it is not an executable file"
+                         : "command not found");
 }
 
 Subject *subject_new_command(const char *const *argv, const char *metric, gboolean higher_is_better,
@@ -200,6 +222,7 @@ void subject_free(Subject *subject)
     g_strfreev(subject->argv);
     g_strfreev(subject->settings);
     g_free(subject->directory);
+    g_free(subject->runtimeconfig);
     g_clear_pointer(&subject->metric, g_regex_unref);
     lease_release(subject->lease);
     g_free(subject->key);

@@ -6,6 +6,8 @@
 
 #include <glib.h>
 
+#define RUNTIMECONFIG_SUFFIX ".runtimeconfig.json"
+
 typedef enum {
     SUBJECT_WHOLE,      /* one value a process: its wall time, in seconds */
     SUBJECT_METRIC,     /* a value for each output line that `metric` matches */
@@ -19,8 +21,9 @@ typedef struct {
     const char *unit; /* of a cost: "s", "" for a metric, or "us/op" */
 
     char **argv;
-    char **settings; /* KEY=VALUE, on top of our own environment. Empty rather than NULL */
-    char *directory; /* NULL for the current one */
+    char **settings;     /* KEY=VALUE, on top of our own environment. Empty rather than NULL */
+    char *directory;     /* NULL for the current one */
+    char *runtimeconfig; /* where its runtimeconfig.json would be; NULL if that is not known */
 
     GRegex *metric; /* SUBJECT_METRIC only */
     gboolean higher_is_better;

@@ -13,8 +13,13 @@ void key_add_text(GChecksum *key, const char *text);
 gboolean key_add_file(GChecksum *key, const char *path, GError **error);
 /* The named files of a folder, and their names. */
 gboolean key_add_files(GChecksum *key, const char *folder, const GPtrArray *names, GError **error);
-/* The variables of our environment that the runtime reads. */
+/* An argument or a variable, and the files that it names: FILE, @FILE or NAME=FILE:FILE. */
+void key_add_word(GChecksum *key, const char *word);
+/* The variables of our environment that the runtime, the C library or a .NET host reads. */
 void key_add_settings(GChecksum *key);
+/* Those that an assembly may read: it has to spell their names. The whole environment would differ
+ * from one terminal to the next, and nothing could be resumed. */
+void key_add_variables_named_in(GChecksum *key, const char *assembly);
 
 /* A program's folder that holds more than this is not a program's folder. */
 enum {
@@ -22,11 +27,13 @@ enum {
     KEY_MAX_DEPTH = 12
 };
 
-/* The sorted relative paths (char *) of the files under a folder, leaving out hidden folders and
- * what BenchmarkDotNet's own runs left there. NULL past the limits. */
+/* The sorted relative paths (char *) of the files under a folder, leaving out hidden folders,
+ * stores, the outputs that we have open and what BenchmarkDotNet's own runs left there. NULL past
+ * the limits. */
 GPtrArray *key_list_files(const char *folder, GError **error);
 
-/* The CPU, and the runtimes of a .NET installation or of a self-contained program's folder. */
+/* The CPU and how many we may use, and the runtimes of a .NET installation or of a self-contained
+ * program's folder. */
 char *key_machine(const char *dotnet_root);
 /* The runtimes alone. */
 char *key_runtimes(const char *dotnet_root);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "host/error.h"
+#include "host/paths.h"
 
 struct Output {
     char *path;
@@ -18,7 +19,7 @@ struct Output {
 /* The draft's name is fixed, so the next run takes over one that a killed run left. */
 static gboolean open_draft(Output *output, GError **error)
 {
-    g_autofree char *draft = g_strconcat(output->path, ".jitscope-draft", NULL);
+    g_autofree char *draft = g_strconcat(output->path, DRAFT_SUFFIX, NULL);
     int fd = open(draft, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0)
         return error_set_errno(error, "cannot write %s", output->path);

@@ -12,7 +12,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define DATABASE_NAME "results.sqlite"
 #define CLAIMS_NAME "claims"
 
 /* data/store.sql sets the first two in a new store. */
@@ -59,7 +58,7 @@ static void store_check_version(Store *store, StoreAccess access)
                                         NULL, NULL));
     else if (application != STORE_APPLICATION_ID)
         store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
-                                     "%s/" DATABASE_NAME " is not a jitscope store. "
+                                     "%s/" STORE_DATABASE " is not a jitscope store. "
                                      "Name another folder.",
                                      store->folder);
     else if (version > STORE_VERSION)
@@ -81,14 +80,14 @@ Store *store_open(const char *folder, StoreAccess access, GError **error)
 
     /* Absolute, or SQLite would take a folder named "file:..." for a URI. */
     g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-    g_autofree char *path = g_build_filename(absolute, DATABASE_NAME, NULL);
+    g_autofree char *path = g_build_filename(absolute, STORE_DATABASE, NULL);
     if (access == STORE_WRITE && !store_create_folder(store, error))
         return NULL;
     if (access == STORE_READ && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0) {
-        g_set_error(error, JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
-                    "there is no store to read in %s: %s. Name the folder that holds " DATABASE_NAME
-                    ".",
-                    folder, g_strerror(errno));
+        g_set_error(
+            error, JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+            "there is no store to read in %s: %s. Name the folder that holds " STORE_DATABASE ".",
+            folder, g_strerror(errno));
         return NULL;
     }
 

@@ -8,6 +8,7 @@
 #include <glib.h>
 
 #define STORE_DEFAULT_FOLDER ".jitscope"
+#define STORE_DATABASE "results.sqlite"
 
 typedef struct Store Store;
 

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/paths.h"
 #include "host/scratch.h"
+#include "measure/subject_key.h"
 #include "measure/subject_line.h"
 #include "measure/subject_run.h"
 
@@ -50,15 +52,27 @@ static Subject *command(const char *line, const char *metric)
 
 TEST(any_change_to_the_program_changes_its_key)
 {
-    const char *files[] = {"app/app.dll", "app/plugins/library.dll", "app/app.runtimeconfig.json",
-                           "app/libnative.so", "input.txt"};
+    const char *files[] = {"app/app.dll",
+                           "app/plugins/library.dll",
+                           "app/app.runtimeconfig.json",
+                           "app/libnative.so",
+                           "app/libnative.so.1",
+                           "input.txt",
+                           "named.txt",
+                           "hook.dll",
+                           "tests/dependency.dll"};
+    const char *line = USUAL " --in=named.txt tests/tests.dll";
+    put(*state, "tests/tests.dll", "");
+    put(*state, "tests/tests.deps.json", "");
+    g_setenv("DOTNET_STARTUP_HOOKS", "other.dll:hook.dll", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autoptr(Subject) before = command(USUAL, NULL);
+        g_autoptr(Subject) before = command(line, NULL);
         put(*state, files[i], "rebuilt");
-        g_autoptr(Subject) after = command(USUAL, NULL);
+        g_autoptr(Subject) after = command(line, NULL);
         assert_string_not_equal(before->key, after->key);
         assert_string_equal(before->machine, after->machine);
     }
+    g_unsetenv("DOTNET_STARTUP_HOOKS");
 }
 
 TEST(arguments_metric_and_settings_change_the_key)
@@ -246,6 +260,35 @@ TEST(values_are_not_believed_when_many_were_dropped)
     }
 }
 
+TEST(only_variables_that_the_program_may_read_change_the_key)
+{
+    static const char assembly[] = "code\tS\0I\0Z\0E\0";
+    assert_true(g_file_set_contents("app/app.dll", assembly, sizeof assembly, NULL));
+    const struct {
+        const char *name;
+        gboolean counts;
+    } cases[] = {{"SIZE", TRUE}, {"Logging__Level", TRUE}, {"SIZ", FALSE}, {"WINDOWID", FALSE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_setenv(cases[i].name, "1", TRUE);
+        g_autoptr(Subject) before = command(USUAL, NULL);
+        g_setenv(cases[i].name, "2", TRUE);
+        g_autoptr(Subject) after = command(USUAL, NULL);
+        g_unsetenv(cases[i].name);
+        assert_int_equal(!g_str_equal(before->key, after->key), cases[i].counts);
+    }
+}
+
+TEST(a_store_and_open_outputs_are_no_part_of_a_suite)
+{
+    put(*state, "suite/data.csv", "");
+    put(*state, "suite/results.csv", "");
+    put(*state, "suite/results.csv" DRAFT_SUFFIX, "");
+    put(*state, "suite/shard-1/results.sqlite", "");
+    g_autoptr(GPtrArray) files = key_list_files("suite", NULL);
+    assert_int_equal(files->len, 1);
+    assert_string_equal(files->pdata[0], "data.csv");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -266,6 +309,10 @@ int main(void)
         cmocka_unit_test(a_whole_run_is_one_value),
         cmocka_unit_test(a_run_without_values_says_why),
         cmocka_unit_test(values_are_not_believed_when_many_were_dropped),
+        cmocka_unit_test_setup_teardown(only_variables_that_the_program_may_read_change_the_key,
+                                        install, uninstall),
+        cmocka_unit_test_setup_teardown(a_store_and_open_outputs_are_no_part_of_a_suite, install,
+                                        uninstall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
