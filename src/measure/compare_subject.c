@@ -1,6 +1,7 @@
 #include "measure/compare_subject.h"
 
 #include "host/clock.h"
+#include "measure/compare_inherited.h"
 #include "measure/compare_observe.h"
 #include "measure/subject_key.h"
 #include "profile/events.h"
@@ -163,27 +164,6 @@ static char *comparison_key(const Subject *subject, const SubjectComparison *opt
     return key_finish(key);
 }
 
-/* A configuration that turns off what is already off would come out the same, and mislead. */
-static void doubt_inherited(Comparison *comparison, const Subject *subject)
-{
-    char **baseline = comparison->outcomes[0].config->settings;
-    for (guint config = 1; config < comparison->outcome_count; config++) {
-        const Config *other = comparison->outcomes[config].config;
-        for (char **setting = other->settings; *setting; setting++) {
-            g_autofree char *key = setting_key(*setting);
-            g_autofree char *variable = g_strconcat(CONFIG_PREFIX, key, NULL);
-            const char *own = g_environ_getenv(subject->settings, variable);
-            const char *inherited = own ? own : g_getenv(variable);
-            if (!g_environ_getenv(baseline, variable) &&
-                g_strcmp0(inherited, setting_value(*setting)) == 0)
-                comparison_doubt(comparison,
-                                 "%s is in the environment already, so %s does not differ from the "
-                                 "baseline in that.",
-                                 *setting, other->name);
-        }
-    }
-}
-
 static Comparison *comparison_describe(const Subject *subject, const SubjectComparison *options)
 {
     Comparison *comparison = comparison_new(subject->name, options->schedule.configs);
@@ -197,7 +177,7 @@ static Comparison *comparison_describe(const Subject *subject, const SubjectComp
         comparison->counters[i] = g_strdup(g_array_index(options->counters, EventSpec, i).name);
     if (subject->uncached)
         comparison_doubt(comparison, "%s", subject->uncached);
-    doubt_inherited(comparison, subject);
+    comparison_doubt_inherited(comparison, subject);
     return comparison;
 }
 

@@ -37,16 +37,21 @@ const char *setting_value(const char *setting)
     return strchr(setting, '=') + 1;
 }
 
+/* Names that begin with SYSTEM_ are read by the libraries, which take them as decimal. */
+static bool key_is_decimal(const char *key)
+{
+    const SettingRow *row = setting_row(key);
+    return row ? row->kind == VALUE_DECIMAL : g_str_has_prefix(key, "SYSTEM_");
+}
+
 /* NULL unless the runtime reads the value as another number than it looks like. */
 static char *hexadecimal_doubt(const char *setting)
 {
     g_autofree char *key = setting_key(setting);
-    const SettingRow *row = setting_row(key);
     const char *value = setting_value(setting);
     guint64 looks = 0, means = 0;
-    /* Names in capitals are read by the libraries, which take them as decimal. */
-    bool decimal = row ? row->kind == VALUE_DECIMAL : g_str_has_prefix(key, "SYSTEM_");
-    if (decimal || !g_ascii_string_to_unsigned(value, DECIMAL, 0, G_MAXUINT64, &looks, NULL) ||
+    if (key_is_decimal(key) ||
+        !g_ascii_string_to_unsigned(value, DECIMAL, 0, G_MAXUINT64, &looks, NULL) ||
         !g_ascii_string_to_unsigned(value, HEXADECIMAL, 0, G_MAXUINT64, &means, NULL) ||
         looks == means)
         return NULL;
@@ -72,23 +77,27 @@ void config_add_doubts(const Config *config, GPtrArray *doubts)
                                         config->name));
 }
 
+static bool value_is(const char *pattern, const char *value)
+{
+    return g_regex_match_simple(pattern, value, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0);
+}
+
 static gboolean value_check(const char *key, const char *value, GError **error)
 {
     if (!*value)
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s has no value; write %s=0, for example",
                          key, key);
-    bool on = g_ascii_strcasecmp(value, "true") == 0 || g_ascii_strcasecmp(value, "on") == 0;
-    if (on || g_ascii_strcasecmp(value, "false") == 0 || g_ascii_strcasecmp(value, "off") == 0)
+    bool on = value_is("^(true|on|yes|enabled?)$", value);
+    if (on || value_is("^(false|off|no|disabled?)$", value))
         return error_set(error, JITSCOPE_ERROR_USAGE,
                          "the runtime would misread %s=%s; write %s=%d", key, value, key, on);
     const SettingRow *row = setting_row(key);
-    if (!row)
+    if (!row && !value_is("^[0-9.]+ ?([kmg]i?b?|m?s|%)$", value))
         return TRUE;
-    if (row->kind == VALUE_SWITCH && !g_str_equal(value, "0") && !g_str_equal(value, "1"))
+    if (row && row->kind == VALUE_SWITCH && !value_is("^[01]$", value))
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s takes 0 or 1, not '%s'", key, value);
-    bool decimal = row->kind == VALUE_DECIMAL;
-    if (!g_regex_match_simple(decimal ? "^[0-9]{1,9}$" : "^(0x)?[0-9a-f]{1,16}$", value,
-                              G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0))
+    bool decimal = key_is_decimal(key);
+    if (!value_is(decimal ? "^[0-9]{1,9}$" : "^(0x)?[0-9a-f]{1,16}$", value))
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s takes a %s number with no unit, not '%s'",
                          key, decimal ? "decimal" : "hexadecimal", value);
     return TRUE;

@@ -3,18 +3,6 @@
 
 #include "measure/config_table.h"
 
-enum {
-    HEXADECIMAL = 16
-};
-
-static char *value_for_project(const SettingRow *row, const char *value)
-{
-    guint64 number = g_ascii_strtoull(value, NULL, HEXADECIMAL);
-    if (row->kind == VALUE_SWITCH)
-        return g_strdup(number ? "true" : "false");
-    return g_strdup_printf("%" G_GUINT64_FORMAT, number);
-}
-
 static char *variable_line(const char *setting)
 {
     if (g_regex_match_simple("^[\\w=.,:/+-]*$", setting, G_REGEX_DOLLAR_ENDONLY, 0))
@@ -54,7 +42,7 @@ Advice *advice_new(const Config *config, const KnownSettings *known)
             g_ptr_array_add(advice->variables, variable_line(*setting));
             continue;
         }
-        g_autofree char *value = value_for_project(row, setting_value(*setting));
+        g_autofree char *value = setting_row_value(row, setting_value(*setting));
         g_ptr_array_add(members, g_strdup_printf("\"%s\": %s", row->json, value));
         if (row->property)
             g_ptr_array_add(properties,

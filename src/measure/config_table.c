@@ -30,7 +30,7 @@ static const SettingRow rows[] = {
     {"GCHeapCount", VALUE_NUMBER, "System.GC.HeapCount"},
     {"GCHeapHardLimit", VALUE_NUMBER, "System.GC.HeapHardLimit"},
     {"GCHeapHardLimitPercent", VALUE_NUMBER, "System.GC.HeapHardLimitPercent"},
-    {"GCConserveMemory", VALUE_NUMBER, "System.GC.ConserveMemory"},
+    {"GCConserveMemory", VALUE_NUMBER, "System.GC.ConserveMemory", .nickname = "GCConserveMem"},
     {"GCLOHThreshold", VALUE_NUMBER, "System.GC.LOHThreshold"},
     {"GCgen0size", VALUE_NUMBER},
     {"PROCESSOR_COUNT", VALUE_DECIMAL},
@@ -56,4 +56,12 @@ const SettingRow *setting_row_by_alias(const char *name)
             names_match(rows[i].property, name) || names_match(rows[i].nickname, name))
             return &rows[i];
     return NULL;
+}
+
+char *setting_row_value(const SettingRow *row, const char *value)
+{
+    guint64 number = g_ascii_strtoull(value, NULL, 16);
+    if (row->kind == VALUE_SWITCH)
+        return g_strdup(number ? "true" : "false");
+    return g_strdup_printf("%" G_GUINT64_FORMAT, number);
 }

@@ -22,3 +22,6 @@ typedef struct {
 const SettingRow *setting_row(const char *key);
 /* By any of its names, in any letter case. */
 const SettingRow *setting_row_by_alias(const char *name);
+
+/* A variable's value as runtimeconfig.json and a project spell it. The caller frees it. */
+char *setting_row_value(const SettingRow *row, const char *value);

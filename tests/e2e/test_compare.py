@@ -119,6 +119,20 @@ def test_a_rate_is_inverted_and_its_winner_recommended(jitscope):
         assert words in text
 
 
+def test_a_setting_that_the_program_brings_along_is_pointed_out(jitscope):
+    (jitscope.folder / "app.dll").touch()
+    (jitscope.folder / "app.runtimeconfig.json").write_text(json.dumps(
+        {"runtimeOptions": {"configProperties": {"System.Runtime.TieredPGO": False}}}))
+    (jitscope.folder / "app").write_text("#!/bin/sh\necho value=1\n")
+    (jitscope.folder / "app").chmod(0o755)
+    arguments = ("compare", *SCRIPT, *PGO, "--config", "b:ReadyToRun=0",
+                 "--", "env", "DOTNET_ReadyToRun=1", "./app")
+    first, again = jitscope(*arguments), jitscope(*arguments)
+    assert "DOTNET_TieredPGO=0 is in the program's runtimeconfig.json already" in first.stdout
+    assert "sets DOTNET_ReadyToRun itself, which overrides b" in first.stdout
+    assert ["Nothing new" in run.stderr for run in (first, again)] == [False, True]
+
+
 def test_counters_cover_the_program_and_its_children(jitscope):
     script = 'for i in $(seq "${DOTNET_Children:-1}"); do /bin/true; done; echo value=1'
     result = jitscope("compare", "--json", *SCRIPT, "-e", "page-faults", "--config", "a:",
