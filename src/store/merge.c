@@ -3,6 +3,9 @@
  * saves in it is the continuation of the other. */
 #include "store/query.h"
 
+#include "host/error.h"
+#include "store/connection.h"
+
 #define PART(table)                                                                                \
     {                                                                                              \
         table, "SELECT * FROM " table " WHERE exploration = ?"                                     \
@@ -38,7 +41,21 @@ static void copy_exploration(Store *store, gint64 id, Store *other, gint64 other
         copy_rows(store, parts[i].table, id, store_query(other, parts[i].select, "l", other_id));
 }
 
-static void merge_exploration(Store *store, Store *other, Query *row, MergeCounts *counts)
+/* A process that is exploring appends to the rows that it loaded, so they must not be replaced. */
+static void claim_for_update(Store *store, const char *key, GPtrArray *claimed)
+{
+    if (store_claim(store, key))
+        g_ptr_array_add(claimed, g_strdup(key));
+    else if (!store->failure)
+        error_set(
+            &store->failure, JITSCOPE_ERROR_FAILED,
+            "another jitscope is continuing an exploration in %s that this merge would replace. "
+            "Try again when it has finished.",
+            store->folder);
+}
+
+static void merge_exploration(Store *store, Store *other, Query *row, GPtrArray *claimed,
+                              MergeCounts *counts)
 {
     gint64 other_id = query_integer(row);
     const char *uuid = query_text(row);
@@ -49,6 +66,8 @@ static void merge_exploration(Store *store, Store *other, Query *row, MergeCount
         counts->unchanged++;
         return;
     }
+    if (ours >= 0)
+        claim_for_update(store, query_text(row), claimed);
     /* An update keeps its id, which a report under way may be holding. */
     gint64 id =
         select_integer(store_query(store,
@@ -63,14 +82,15 @@ static void merge_exploration(Store *store, Store *other, Query *row, MergeCount
     copy_exploration(store, id, other, other_id);
 }
 
-static void merge_explorations(Store *store, Store *other, const char *key, MergeCounts *counts)
+static void merge_explorations(Store *store, Store *other, const char *key, GPtrArray *claimed,
+                               MergeCounts *counts)
 {
     g_auto(Query) row = store_query(
         other,
-        "SELECT id, uuid, revision FROM explorations WHERE ?1 IS NULL OR key = ?1 ORDER BY id", "t",
-        key);
+        "SELECT id, uuid, revision, key FROM explorations WHERE ?1 IS NULL OR key = ?1 ORDER BY id",
+        "t", key);
     while (query_next(&row))
-        merge_exploration(store, other, &row, counts);
+        merge_exploration(store, other, &row, claimed, counts);
 }
 
 static void merge_runs(Store *store, Store *other, const char *key, MergeCounts *counts)
@@ -96,16 +116,17 @@ gboolean store_merge(Store *store, const char *other_folder, const char *key, Me
     if (!other)
         return FALSE;
     MergeCounts merged = *counts;
+    g_autoptr(GPtrArray) claimed = g_ptr_array_new_with_free_func(g_free);
     store_begin(store, STORE_WRITE);
     store_begin(other, STORE_READ);
-    merge_explorations(store, other, key, &merged);
+    merge_explorations(store, other, key, claimed, &merged);
     merge_runs(store, other, key, &merged);
-    if (!store_commit(other, error)) {
+    gboolean done = store_commit(other, error) && store_commit(store, error);
+    if (done)
+        *counts = merged;
+    else
         store_abandon(store);
-        return FALSE;
-    }
-    if (!store_commit(store, error))
-        return FALSE;
-    *counts = merged;
-    return TRUE;
+    for (guint i = 0; i < claimed->len; i++)
+        store_release(store, claimed->pdata[i]);
+    return done;
 }

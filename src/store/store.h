@@ -47,6 +47,7 @@ typedef struct {
 
 /* Copies in whatever the store in `other_folder` has and this one lacks, all or nothing, and adds
  * to `counts`. With a `key`, only what is filed under it: that seeds a task's private store so that
- * the task can resume. The other store is only read. Merging twice changes nothing. */
+ * the task can resume. The other store is only read. Merging twice changes nothing. Fails rather
+ * than replace an exploration that another process has claimed. */
 gboolean store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
                      GError **error);

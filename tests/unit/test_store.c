@@ -331,6 +331,26 @@ TEST(damaged_rows_give_a_report_or_an_error_and_never_a_crash)
     assert_true(refused > 0 && refused < rounds);
 }
 
+TEST(a_merge_does_not_replace_what_is_being_explored)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) ahead = open_in(scratch, "ahead");
+    g_autoptr(Store) store = open_in(scratch, "store");
+    g_autoptr(Store) explorer = open_in(scratch, "store");
+    g_autofree char *key = explore_key("a", &(ExploreOptions){0});
+    explore(ahead, "a", "here", 1);
+    merge(store, ahead, NULL);
+    explore(ahead, "a", "here", 2);
+    g_autofree char *before = export_all(store);
+
+    assert_true(store_claim(explorer, key));
+    assert_false(store_merge(store, store_folder(ahead), NULL, &(MergeCounts){0}, NULL));
+    assert_same_export(store, before);
+    store_release(explorer, key);
+    assert_int_equal(merge(store, ahead, NULL).updated, 1);
+    assert_true(store_claim(explorer, key));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +364,7 @@ int main(void)
         cmocka_unit_test(a_kill_at_any_moment_keeps_every_finished_exploration),
         cmocka_unit_test(a_newer_store_and_a_foreign_file_are_refused),
         cmocka_unit_test(damaged_rows_give_a_report_or_an_error_and_never_a_crash),
+        cmocka_unit_test(a_merge_does_not_replace_what_is_being_explored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
