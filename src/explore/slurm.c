@@ -33,10 +33,10 @@ typedef struct {
     TaskState state;
     JournalEntry stored; /* its latest exploration, which a task continues */
     guint trials;        /* in that exploration */
-    guint attempts;
-    char *job;      /* "JOB_TASK", of the latest attempt */
-    char *folder;   /* likewise */
-    double seen_at; /* when Slurm last showed it pending or running */
+    guint attempts;      /* in a row that brought no progress */
+    char *job;           /* "JOB_TASK", of the latest attempt */
+    char *folder;        /* likewise */
+    double seen_at;      /* when Slurm last showed it pending or running */
 } Task;
 
 typedef struct {
@@ -108,6 +108,11 @@ static gboolean plan_tasks(Cluster *cluster, GError **error)
     return TRUE;
 }
 
+static gboolean task_resumes(const Cluster *cluster, const Task *task)
+{
+    return task->stored.id && !cluster->request->options->fresh;
+}
+
 static char *submit_script(const Cluster *cluster, const char *folder, guint count, GError **error)
 {
     g_autofree char *script = spool_script(cluster->spool);
@@ -133,11 +138,11 @@ static gboolean submit_waiting(Cluster *cluster, GError **error)
         if (task->state != TASK_WAITING)
             continue;
         g_autofree char *shard = g_strdup_printf("%u/%u", i + 1, cluster->count);
-        gboolean resumes = task->stored.id && !cluster->request->options->fresh;
         g_free(task->folder);
         task->folder = g_strdup_printf("%s/%u", folder, chosen->len);
-        if (!interrupt_check(error) || !spool_task_prepare(cluster->spool, task->folder, shard,
-                                                           resumes ? task->key : NULL, error))
+        if (!interrupt_check(error) ||
+            !spool_task_prepare(cluster->spool, task->folder, shard,
+                                task_resumes(cluster, task) ? task->key : NULL, error))
             return FALSE;
         g_ptr_array_add(chosen, task);
     }
@@ -165,9 +170,10 @@ static gboolean give_up(const Cluster *cluster, Task *task, const char *how, GEr
             : "It wrote no log: every node must have the store's folder, at the same path",
         log ? log : "");
     g_autoptr(Exploration) exploration =
-        task->stored.id ? journal_load(request->store, task->stored.id, JOURNAL_TO_RESUME, error)
-                        : exploration_new(task->key, "no Slurm node", task->subject->name,
-                                          request->options->goal);
+        task_resumes(cluster, task)
+            ? journal_load(request->store, task->stored.id, JOURNAL_TO_RESUME, error)
+            : exploration_new(task->key, "no Slurm node", task->subject->name,
+                              request->options->goal);
     if (!exploration)
         return FALSE;
     exploration_set_status(exploration, STATUS_FAILED, reason);
@@ -194,11 +200,18 @@ static gboolean collect(Cluster *cluster, Task *task, int status, GError **error
 {
     Task before = *task;
     gboolean reopened;
-    if (!spool_task_merge(cluster->spool, task->folder, error) ||
+    MergeCounts merged = {0};
+    if (!spool_task_merge(cluster->spool, task->folder, &merged, error) ||
         !look_up(cluster, task, &reopened, error))
         return FALSE;
-    cluster->trials += task->trials - (task->stored.id == before.stored.id ? before.trials : 0);
-    if (task->stored.id &&
+    gboolean continued = task->stored.id == before.stored.id;
+    cluster->trials += task->trials - (continued ? before.trials : 0);
+    if (continued && task->trials > before.trials)
+        task->attempts = 0;
+    /* What the store had before is the answer only if the task found nothing left to do. */
+    gboolean answered =
+        !continued || merged.updated > 0 || (status == EXIT_SUCCESS && merged.added == 0);
+    if (task->stored.id && answered &&
         status == (task->stored.status == STATUS_FAILED ? EXIT_FAILURE : EXIT_SUCCESS)) {
         task->state = TASK_FINISHED;
         return TRUE;

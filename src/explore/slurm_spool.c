@@ -84,7 +84,8 @@ static gboolean merge_array(Spool *spool, const char *array, GError **error)
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *task = g_build_filename(array, name, NULL);
         int status;
-        if (spool_task_ended(task, &status) && !spool_task_merge(spool, task, error))
+        if (spool_task_ended(task, &status) &&
+            !spool_task_merge(spool, task, &(MergeCounts){0}, error))
             return FALSE;
     }
     return TRUE;
@@ -160,12 +161,12 @@ gboolean spool_task_ended(const char *folder, int *status)
     return TRUE;
 }
 
-gboolean spool_task_merge(Spool *spool, const char *folder, GError **error)
+gboolean spool_task_merge(Spool *spool, const char *folder, MergeCounts *counts, GError **error)
 {
     g_autofree char *result = g_build_filename(folder, "result", NULL);
     g_autoptr(Store) handed_back = store_open(result, STORE_READ, NULL);
     /* A task that failed at its start has no store, and its log says why. */
-    if (handed_back && !store_merge(spool->store, result, NULL, &(MergeCounts){0}, error))
+    if (handed_back && !store_merge(spool->store, result, NULL, counts, error))
         return FALSE;
     g_clear_pointer(&handed_back, store_close);
     folder_remove(result);

@@ -32,6 +32,6 @@ gboolean spool_task_prepare(Spool *spool, const char *folder, const char *shard,
                             const char *seed_key, GError **error);
 /* FALSE until the task has handed back its store. `status` is that of its jitscope. */
 gboolean spool_task_ended(const char *folder, int *status);
-gboolean spool_task_merge(Spool *spool, const char *folder, GError **error);
+gboolean spool_task_merge(Spool *spool, const char *folder, MergeCounts *counts, GError **error);
 /* The end of what it printed; NULL if it never reached its folder. */
 char *spool_task_log(const char *folder);
