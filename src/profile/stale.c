@@ -171,6 +171,24 @@ static bool code_may_be_stale(const CodeVersion *code)
            (code->tier == TIER_1 || code->tier == TIER_OSR || code->tier == TIER_UNKNOWN);
 }
 
+/* With Dynamic PGO off, what looks like a guard is a test that a programmer wrote. That shows as
+ * methods that climb from Tier0 to Tier1 during the recording, with no instrumented code anywhere.
+ */
+static bool profile_lacks_pgo(const Profile *profile)
+{
+    bool climbed = false;
+    for (guint i = 0; i < profile->code_versions->len; i++) {
+        const CodeVersion *code = g_ptr_array_index(profile->code_versions, i);
+        if (code->tier == TIER_0_INSTRUMENTED || code->tier == TIER_1_INSTRUMENTED)
+            return false;
+        if (code->tier == TIER_1) {
+            const CodeVersion *first = g_ptr_array_index(code->method->versions, 0);
+            climbed |= first->tier == TIER_0 && first->load_time > profile->start_time;
+        }
+    }
+    return climbed;
+}
+
 /* For each hot method's hottest body, the offsets of its samples: CodeVersion to GArray of
  * uint32_t. */
 static GHashTable *offsets_gather(const Profile *profile, const SampleFilter *filter,
@@ -206,6 +224,8 @@ GArray *stale_find(const Profile *profile, const SampleFilter *filter)
     filter = filter ? filter : &everything;
     GArray *found = g_array_new(FALSE, FALSE, sizeof(StaleMethod));
     g_array_set_clear_func(found, stale_method_clear);
+    if (profile_lacks_pgo(profile))
+        return found;
 
     g_autoptr(Tally) tally = tally_new(profile, filter);
     g_autoptr(GHashTable) offsets = offsets_gather(profile, filter, tally);

@@ -238,6 +238,19 @@ TEST(an_empty_recording_is_one_phase_with_a_doubt)
     assert_non_null(strstr(phases->doubts->pdata[0], "Only 0 samples"));
 }
 
+TEST(nothing_is_stale_in_a_program_that_runs_without_pgo)
+{
+    need_disassembler();
+    g_auto(Scene) scene = scene_new(5);
+    RUN(scene, 10, {scene_compile(&scene, "Main", TIER_0), 0, 1});
+    scene_compile(&scene, "Loop", TIER_0);
+    const CodeVersion *loop = scene_compile(&scene, "Loop", TIER_1);
+    RUN(scene, 500, {loop, FALLBACK, 1});
+    assert_int_equal(stale_count(&scene), 0);
+    scene_compile(&scene, "Main", TIER_0_INSTRUMENTED);
+    assert_int_equal(stale_count(&scene), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +260,7 @@ int main(void)
         cmocka_unit_test(tiering_inlining_and_mild_swings_are_one_phase),
         cmocka_unit_test(a_wide_profile_splits_only_where_its_work_changes),
         cmocka_unit_test(an_empty_recording_is_one_phase_with_a_doubt),
+        cmocka_unit_test(nothing_is_stale_in_a_program_that_runs_without_pgo),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
