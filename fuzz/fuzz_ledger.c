@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void comparison_explain(Comparison *comparison, const Ledger *ledger)
 {
     const GPtrArray *before = ledger->observations[0], *after = ledger->observations[1];
-    Outcome *outcome = &comparison->outcomes[1];
+    ConfigOutcome *outcome = &comparison->outcomes[1];
     if (before->len > 0 && after->len > 0)
         outcome->changes = explain_changes(before->pdata[0], after->pdata[0], 2);
     outcome->mode_cause = explain_modes(after, (Modes){.low = 1, .high = 2});

@@ -192,7 +192,7 @@ static gboolean results_write(const GPtrArray *results, const Arguments *given, 
 
     for (guint i = 0; i < results->len; i++) {
         const Comparison *comparison = results->pdata[i];
-        const Outcome *failed = comparison_failed(comparison);
+        const ConfigOutcome *failed = comparison_failed(comparison);
         if (failed)
             return error_set(error, JITSCOPE_ERROR_FAILED, "%s%sconfiguration '%s': %s",
                              results->len > 1 ? comparison->benchmark : "",

@@ -8,6 +8,7 @@
 
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "host/paths.h"
 #include "host/scratch.h"
 #include "measure/bdn_cache.h"
 #include "measure/bdn_generate.h"
@@ -210,9 +211,8 @@ static GPtrArray *load_subjects(const char *folder, const Sdk *sdk, Lease *lease
     g_autoptr(BdnManifest) manifest = read_manifest(folder, error);
     if (!manifest)
         return NULL;
-    g_autofree char *own_runtime = g_build_filename(folder, "libcoreclr.so", NULL);
     g_autofree char *machine =
-        key_machine(g_file_test(own_runtime, G_FILE_TEST_EXISTS) ? folder : sdk->runtime_root);
+        key_machine(path_exists(folder, "/libcoreclr.so") ? folder : sdk->runtime_root);
     g_autoptr(GChecksum) key = key_new();
     key_add_text(key, manifest->digest);
     key_add_settings(key);
@@ -231,8 +231,7 @@ GPtrArray *bdn_load(const BdnRequest *request, GError **error)
     if (!sdk)
         return NULL;
     g_autofree char *folder = g_canonicalize_filename(request->path, NULL);
-    g_autofree char *manifest = g_build_filename(folder, BDN_MANIFEST_FILE, NULL);
-    if (g_file_test(manifest, G_FILE_TEST_EXISTS))
+    if (path_exists(folder, "/" BDN_MANIFEST_FILE))
         return load_subjects(folder, sdk, NULL, error);
 
     g_autoptr(Lease) lease = prepare(request, sdk, error);

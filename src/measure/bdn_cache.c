@@ -8,6 +8,7 @@
 
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "host/paths.h"
 #include "host/scratch.h"
 #include "measure/bdn_manifest.h"
 
@@ -45,8 +46,7 @@ static int open_lock(const char *folder)
 
 static gboolean is_complete(const char *folder)
 {
-    g_autofree char *manifest = g_build_filename(folder, BDN_MANIFEST_FILE, NULL);
-    return g_file_test(manifest, G_FILE_TEST_EXISTS);
+    return path_exists(folder, "/" BDN_MANIFEST_FILE);
 }
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "host/error.h"
+#include "host/paths.h"
 #include "measure/bdn_cache.h"
 
 static const char *const quiet_sdk[] = {"DOTNET_NOLOGO=1", "DOTNET_CLI_UI_LANGUAGE=en",
@@ -169,7 +170,6 @@ static char *build(const BdnRequest *request, const Sdk *sdk, const char *file, 
 static gboolean check_suite(const char *assembly, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(assembly);
-    g_autofree char *library = g_build_filename(folder, "BenchmarkDotNet.dll", NULL);
     g_autofree char *configuration = g_strdup_printf(
         "%.*s.runtimeconfig.json", (int)(strlen(assembly) - strlen(".dll")), assembly);
     if (!g_file_test(configuration, G_FILE_TEST_EXISTS))
@@ -177,7 +177,7 @@ static gboolean check_suite(const char *assembly, GError **error)
                          "%s is not a .NET program: it has no .runtimeconfig.json. A suite needs "
                          "<OutputType>Exe</OutputType>, and a Main that calls BenchmarkSwitcher",
                          assembly);
-    if (!g_file_test(library, G_FILE_TEST_EXISTS))
+    if (!path_exists(folder, "/BenchmarkDotNet.dll"))
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "%s is not a BenchmarkDotNet suite: there is no BenchmarkDotNet.dll "
                          "beside it. Any other program goes after --, as in `-- dotnet app.dll`",

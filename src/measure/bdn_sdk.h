@@ -6,9 +6,9 @@
 typedef struct {
     char *dotnet; /* the one in PATH, with links followed */
     char *tools;  /* its newest SDK, such as /usr/lib/dotnet/sdk/10.0.100 */
-    char
-        *runtime_root; /* the installation that runs benchmarks: DOTNET_ROOT, or that of `dotnet` */
-    guint major;       /* of the SDK */
+    /* The installation that runs benchmarks: DOTNET_ROOT, or that of `dotnet`. */
+    char *runtime_root;
+    guint major; /* of the SDK */
 } Sdk;
 
 /* The installation to which our environment sends a program's own executable, or NULL. */

@@ -262,7 +262,7 @@ static gboolean differences_explain(Schedule *schedule, GError **error)
         if (!explanation_observe(schedule, config, 0, &observation, error))
             return FALSE;
         /* Samples measure CPU time, which for a whole run need not follow the wall time. */
-        Outcome *outcome = &comparison->outcomes[config];
+        ConfigOutcome *outcome = &comparison->outcomes[config];
         FigureKind scale = comparison->headline == FIGURE_WALL ? FIGURE_CPU : FIGURE_METRIC;
         if (observation && observation->samples && outcome->figures[scale].pairs)
             outcome->changes =
@@ -273,7 +273,7 @@ static gboolean differences_explain(Schedule *schedule, GError **error)
 
 static gboolean modes_explain(Schedule *schedule, guint config, GError **error)
 {
-    Outcome *outcome = &schedule->comparison->outcomes[config];
+    ConfigOutcome *outcome = &schedule->comparison->outcomes[config];
     const GPtrArray *known = schedule->ledger->observations[config];
     /* The probe, and a difference's observation, are paid for already. */
     for (guint index = config == 0 || outcome->changes;
@@ -294,7 +294,7 @@ static gboolean explanations_add(Schedule *schedule, GError **error)
     Comparison *comparison = schedule->comparison;
     if (schedule->probe->samples == 0)
         return TRUE;
-    const HotMethod *waiting = explain_unoptimised(schedule->probe);
+    const ObservedMethod *waiting = explain_unoptimised(schedule->probe);
     if (waiting && comparison->headline == FIGURE_METRIC)
         comparison_doubt(
             comparison,

@@ -1,8 +1,9 @@
 /* Compares one subject under several configurations of the runtime.
  *
- *     probe     one observed run of the baseline: warms the file cache, finds the runtime so that
- * the settings can be checked, and shows whether runs have to be stopped rounds    the baseline and
- * each undecided configuration, in random order, until the intervals decide or the budget ends
+ *     probe     one observed run of the baseline: warms the file cache, finds the runtime so
+ *               that the settings can be checked, and shows whether runs have to be stopped
+ *     rounds    the baseline and each undecided configuration, in random order, until the
+ *               intervals decide or the budget ends
  *     explain   observed runs of the configurations that differ, or that have two modes
  *
  * The budget counts the time that runs took, whether now or when they were cached. So a rerun makes

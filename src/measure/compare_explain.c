@@ -27,25 +27,25 @@ static double share_variance(double share, const Observation *observation)
 }
 
 static void change_consider(GArray *changes, const Observation *before, const Observation *after,
-                            double ratio, const HotMethod *method)
+                            double ratio, const ObservedMethod *method)
 {
-    const HotMethod absent = {0};
-    const HotMethod *old = observation_method(before, method->id);
-    const HotMethod *new = observation_method(after, method->id);
-    old = old ? old : &absent;
-    new = new ? new : &absent;
-    double noise = sqrt(share_variance(old->share, before) +
-                        ratio * ratio * share_variance(new->share, after));
-    if (fabs(new->share *ratio - old->share) < fmax(LEAST_CHANGE, LEAST_DEVIATIONS * noise))
+    const ObservedMethod absent = {0};
+    const ObservedMethod *was = observation_method(before, method->id);
+    const ObservedMethod *now = observation_method(after, method->id);
+    was = was ? was : &absent;
+    now = now ? now : &absent;
+    double noise = sqrt(share_variance(was->share, before) +
+                        ratio * ratio * share_variance(now->share, after));
+    if (fabs(now->share * ratio - was->share) < fmax(LEAST_CHANGE, LEAST_DEVIATIONS * noise))
         return;
     MethodChange change = {
         .name = g_strdup(method->name),
-        .before = old->share,
-        .after = new->share *ratio,
-        .tier_before = old->tier,
-        .tier_after = new->tier,
-        .inlined_before = old->inlined,
-        .inlined_after = new->inlined,
+        .before = was->share,
+        .after = now->share * ratio,
+        .tier_before = was->tier,
+        .tier_after = now->tier,
+        .inlined_before = was->inlined,
+        .inlined_after = now->inlined,
     };
     g_array_append_val(changes, change);
 }
@@ -68,9 +68,9 @@ GArray *explain_changes(const Observation *before, const Observation *after, dou
     g_array_set_clear_func(changes, change_clear);
     for (guint i = 0; i < before->methods->len; i++)
         change_consider(changes, before, after, ratio,
-                        &g_array_index(before->methods, HotMethod, i));
+                        &g_array_index(before->methods, ObservedMethod, i));
     for (guint i = 0; i < after->methods->len; i++) {
-        const HotMethod *method = &g_array_index(after->methods, HotMethod, i);
+        const ObservedMethod *method = &g_array_index(after->methods, ObservedMethod, i);
         if (!observation_method(before, method->id))
             change_consider(changes, before, after, ratio, method);
     }
@@ -116,7 +116,7 @@ static Group group_describe(Observation *const *members, guint count, const char
 {
     g_autofree double *times = g_new(double, count), *lengths = g_new(double, count);
     for (guint i = 0; i < count; i++) {
-        const HotMethod *method = observation_method(members[i], id);
+        const ObservedMethod *method = observation_method(members[i], id);
         times[i] = method ? method->optimised_s : INFINITY;
         lengths[i] = members[i]->elapsed_s;
     }
@@ -126,7 +126,7 @@ static Group group_describe(Observation *const *members, guint count, const char
 
 /* A busy machine also makes a run slow and its tier-up late, but then the delay is only a small
  * part of the time that the run lost. */
-static char *suspect_explain(const HotMethod *suspect, Group quick, Group slow)
+static char *suspect_explain(const ObservedMethod *suspect, Group quick, Group slow)
 {
     double delay = slow.typical_s - quick.typical_s;
     if (!(slow.earliest_s > quick.latest_s) ||
@@ -155,7 +155,7 @@ char *explain_modes(const GPtrArray *observations, Modes modes)
     const GArray *suspects = sorted[count - 1]->methods;
     char *sentence = NULL;
     for (guint i = 0; !sentence && i < MIN(suspects->len, MODE_SUSPECTS); i++) {
-        const HotMethod *suspect = &g_array_index(suspects, HotMethod, i);
+        const ObservedMethod *suspect = &g_array_index(suspects, ObservedMethod, i);
         if (suspect->share >= LEAST_SUSPECT_SHARE)
             sentence = suspect_explain(suspect, group_describe(sorted, split, suspect->id),
                                        group_describe(sorted + split, count - split, suspect->id));
@@ -163,12 +163,10 @@ char *explain_modes(const GPtrArray *observations, Modes modes)
     return sentence;
 }
 
-const HotMethod *explain_unoptimised(const Observation *observation)
+const ObservedMethod *explain_unoptimised(const Observation *observation)
 {
     if (observation->methods->len == 0)
         return NULL;
-    const HotMethod *hottest = &g_array_index(observation->methods, HotMethod, 0);
-    bool waiting = hottest->tier == TIER_0 || hottest->tier == TIER_0_INSTRUMENTED ||
-                   hottest->tier == TIER_1_INSTRUMENTED;
-    return waiting && hottest->share >= LEAST_SUSPECT_SHARE ? hottest : NULL;
+    const ObservedMethod *hottest = &g_array_index(observation->methods, ObservedMethod, 0);
+    return tier_is_warming(hottest->tier) && hottest->share >= LEAST_SUSPECT_SHARE ? hottest : NULL;
 }

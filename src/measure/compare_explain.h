@@ -14,4 +14,4 @@ char *explain_modes(const GPtrArray *observations, Modes modes);
 
 /* The hottest method, if it took a large share of the steady state while still waiting to be
  * optimised. Otherwise NULL. */
-const HotMethod *explain_unoptimised(const Observation *observation);
+const ObservedMethod *explain_unoptimised(const Observation *observation);

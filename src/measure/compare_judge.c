@@ -31,7 +31,7 @@ Estimate judge_effect(const Ledger *ledger, guint config, FigureKind figure)
 static void figure_fill(Comparison *comparison, const Ledger *ledger, guint config, FigureKind kind,
                         double alpha)
 {
-    Outcome *outcome = &comparison->outcomes[config];
+    ConfigOutcome *outcome = &comparison->outcomes[config];
     Figure *figure = &outcome->figures[kind];
     g_autoptr(GArray) costs = ledger_figures(ledger, config, kind);
     for (guint i = 0; i < costs->len; i++) {
@@ -59,7 +59,7 @@ static void figure_fill(Comparison *comparison, const Ledger *ledger, guint conf
 /* A point that few of the runs reached would show only the quickest starters. */
 static void curve_fill(Comparison *comparison, const Ledger *ledger, guint config)
 {
-    Outcome *outcome = &comparison->outcomes[config];
+    ConfigOutcome *outcome = &comparison->outcomes[config];
     g_autofree double *costs = g_new(double, ledger->rounds->len);
     for (int point = 0; point < CURVE_POINTS; point++) {
         guint count = 0;
@@ -76,7 +76,7 @@ static void curve_fill(Comparison *comparison, const Ledger *ledger, guint confi
 
 /* Only when both halves of the disagreement are proved: the steady states differ one way, and the
  * lags the other. */
-static double break_even_find(const Outcome *outcome, const Ledger *ledger, guint config,
+static double break_even_find(const ConfigOutcome *outcome, const Ledger *ledger, guint config,
                               double alpha)
 {
     const Figure *steady = &outcome->figures[FIGURE_METRIC];
@@ -99,7 +99,7 @@ static double break_even_find(const Outcome *outcome, const Ledger *ledger, guin
 
 static void outcome_fill(Comparison *comparison, const Ledger *ledger, guint config, double alpha)
 {
-    Outcome *outcome = &comparison->outcomes[config];
+    ConfigOutcome *outcome = &comparison->outcomes[config];
     outcome->runs = ledger_runs(ledger, config);
     for (guint kind = 0; kind < comparison->figure_count; kind++)
         figure_fill(comparison, ledger, config, kind, alpha);
@@ -109,17 +109,12 @@ static void outcome_fill(Comparison *comparison, const Ledger *ledger, guint con
     outcome->modes = modes_find(numbers(costs), costs->len);
 }
 
-static const Figure *headline_of(const Comparison *comparison, const Outcome *outcome)
-{
-    return &outcome->figures[comparison->headline];
-}
-
 static void winner_choose(Comparison *comparison)
 {
     double best = INFINITY;
     bool all_slower = true;
     for (guint config = 1; config < comparison->outcome_count; config++) {
-        const Figure *figure = headline_of(comparison, &comparison->outcomes[config]);
+        const Figure *figure = comparison_headline(comparison, &comparison->outcomes[config]);
         all_slower &= figure->verdict == RATIO_SLOWER;
         if (figure->verdict == RATIO_FASTER && figure->ratio.ratio < best) {
             best = figure->ratio.ratio;
@@ -130,20 +125,20 @@ static void winner_choose(Comparison *comparison)
         comparison->winner = &comparison->outcomes[0];
 }
 
-static void name_append(GString *names, const Outcome *outcome)
+static void name_append(GString *names, const ConfigOutcome *outcome)
 {
     g_string_append_printf(names, "%s%s", names->len ? ", " : "", outcome->config->name);
 }
 
 static void doubt_rivals(Comparison *comparison)
 {
-    const Outcome *winner = comparison->winner;
+    const ConfigOutcome *winner = comparison->winner;
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint config = 1; winner && config < comparison->outcome_count; config++) {
-        const Outcome *rival = &comparison->outcomes[config];
-        const Figure *figure = headline_of(comparison, rival);
+        const ConfigOutcome *rival = &comparison->outcomes[config];
+        const Figure *figure = comparison_headline(comparison, rival);
         if (rival != winner && figure->verdict == RATIO_FASTER &&
-            figure->ratio.low <= headline_of(comparison, winner)->ratio.high)
+            figure->ratio.low <= comparison_headline(comparison, winner)->ratio.high)
             name_append(names, rival);
     }
     if (names->len)
@@ -156,9 +151,9 @@ static void doubt_too_few(Comparison *comparison)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint config = 1; config < comparison->outcome_count; config++) {
-        const Outcome *outcome = &comparison->outcomes[config];
+        const ConfigOutcome *outcome = &comparison->outcomes[config];
         if (!outcome->failure && outcome->runs < JUDGE_LEAST_ROUNDS &&
-            headline_of(comparison, outcome)->verdict == RATIO_UNCLEAR)
+            comparison_headline(comparison, outcome)->verdict == RATIO_UNCLEAR)
             name_append(names, outcome);
     }
     if (names->len)
@@ -189,7 +184,7 @@ static void doubt_unsettled(Comparison *comparison, const Ledger *ledger)
 static void doubt_earlier_failures(Comparison *comparison, const Ledger *ledger)
 {
     for (guint config = 1; config < comparison->outcome_count; config++) {
-        const Outcome *outcome = &comparison->outcomes[config];
+        const ConfigOutcome *outcome = &comparison->outcomes[config];
         guint failures = 0;
         for (guint round = 0; round < ledger->rounds->len; round++)
             failures += ((const Round *)ledger->rounds->pdata[round])->failed[config];

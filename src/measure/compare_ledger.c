@@ -123,7 +123,7 @@ static json_t *observation_encode(guint config, const Observation *observation)
 {
     json_t *methods = json_array();
     for (guint i = 0; i < observation->methods->len; i++) {
-        const HotMethod *method = &g_array_index(observation->methods, HotMethod, i);
+        const ObservedMethod *method = &g_array_index(observation->methods, ObservedMethod, i);
         json_array_append_new(methods,
                               json_pack("[s s f i o b]", method->id, method->name, method->share,
                                         (int)method->tier, number_encode(method->optimised_s),
@@ -147,7 +147,7 @@ static bool method_decode(json_t *array, GArray *methods)
     if (json_unpack(array, "[s s F i o b]", &id, &name, &share, &tier, &optimised, &inlined) != 0 ||
         tier < 0 || tier >= TIER_COUNT)
         return false;
-    HotMethod method = {
+    ObservedMethod method = {
         g_strdup(id), g_strdup(name), share, (Tier)tier, number_decode(optimised, INFINITY),
         inlined};
     g_array_append_val(methods, method);

@@ -36,16 +36,16 @@ static double optimised_s(const Method *method, uint64_t launch_ns)
     return INFINITY;
 }
 
-static HotMethod hot_method_of(const Method *method, uint64_t launch_ns)
+static ObservedMethod observed_method_of(const Method *method, uint64_t launch_ns)
 {
-    return (HotMethod){.id = method_id(method),
-                       .name = g_utf8_make_valid(method->name, -1),
-                       .optimised_s = optimised_s(method, launch_ns)};
+    return (ObservedMethod){.id = method_id(method),
+                            .name = g_utf8_make_valid(method->name, -1),
+                            .optimised_s = optimised_s(method, launch_ns)};
 }
 
 static int share_compare(const void *left, const void *right)
 {
-    double a = ((const HotMethod *)left)->share, b = ((const HotMethod *)right)->share;
+    double a = ((const ObservedMethod *)left)->share, b = ((const ObservedMethod *)right)->share;
     return (a < b) - (a > b);
 }
 
@@ -61,10 +61,10 @@ static void kinds_add(GArray *methods, const Tally *tally)
     for (int kind = 0; kind < CODE_KIND_COUNT; kind++) {
         if (kind == CODE_MANAGED || tally->kind_weight[kind] == 0)
             continue;
-        HotMethod whole = {.id = g_strdup(code_kind_name(kind)),
-                           .name = g_strdup(kind_labels[kind]),
-                           .share = tally_share(tally, tally->kind_weight[kind]),
-                           .optimised_s = INFINITY};
+        ObservedMethod whole = {.id = g_strdup(code_kind_name(kind)),
+                                .name = g_strdup(kind_labels[kind]),
+                                .share = tally_share(tally, tally->kind_weight[kind]),
+                                .optimised_s = INFINITY};
         g_array_append_val(methods, whole);
     }
 }
@@ -84,7 +84,7 @@ void observation_fill(Observation *observation, const Profile *profile, const Sa
     }
     for (guint i = 0; i < hot->len; i++) {
         const MethodTally *entry = hot->pdata[i];
-        HotMethod method = hot_method_of(entry->method, launch_ns);
+        ObservedMethod method = observed_method_of(entry->method, launch_ns);
         method.share = tally_share(tally, entry->weight);
         method.tier = entry->hottest->tier;
         method.inlined = g_hash_table_remove(inlinees, entry->method);
@@ -93,7 +93,7 @@ void observation_fill(Observation *observation, const Profile *profile, const Sa
     GHashTableIter rest;
     g_hash_table_iter_init(&rest, inlinees);
     for (void *inlinee = NULL; g_hash_table_iter_next(&rest, &inlinee, NULL);) {
-        HotMethod method = hot_method_of(inlinee, launch_ns);
+        ObservedMethod method = observed_method_of(inlinee, launch_ns);
         method.inlined = true;
         g_array_append_val(observation->methods, method);
     }

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static void outcome_init(Outcome *outcome, const Config *config)
+static void outcome_init(ConfigOutcome *outcome, const Config *config)
 {
-    *outcome = (Outcome){.config = config, .break_even_s = NAN};
+    *outcome = (ConfigOutcome){.config = config, .break_even_s = NAN};
     for (int figure = 0; figure < FIGURES_MAX; figure++)
         outcome->figures[figure] = (Figure){.values = g_array_new(FALSE, FALSE, sizeof(double)),
                                             .median = NAN,
@@ -13,7 +13,7 @@ static void outcome_init(Outcome *outcome, const Config *config)
         outcome->curve[point] = NAN;
 }
 
-static void outcome_clear(Outcome *outcome)
+static void outcome_clear(ConfigOutcome *outcome)
 {
     for (int figure = 0; figure < FIGURES_MAX; figure++)
         g_array_unref(outcome->figures[figure].values);
@@ -29,7 +29,7 @@ Comparison *comparison_new(const char *benchmark, const GPtrArray *configs)
         .benchmark = g_strdup(benchmark),
         .unit = "",
         .figure_count = FIGURE_FIRST_COUNTER,
-        .outcomes = g_new(Outcome, configs->len),
+        .outcomes = g_new(ConfigOutcome, configs->len),
         .outcome_count = configs->len,
         .doubts = g_ptr_array_new_with_free_func(g_free),
     };
@@ -65,7 +65,7 @@ double comparison_metric_value(const Comparison *comparison, double cost)
     return comparison->higher_is_better ? 1 / cost : cost;
 }
 
-const Outcome *comparison_failed(const Comparison *comparison)
+const ConfigOutcome *comparison_failed(const Comparison *comparison)
 {
     for (guint i = 0; i < comparison->outcome_count; i++)
         if (comparison->outcomes[i].failure)

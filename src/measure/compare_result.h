@@ -35,7 +35,7 @@ typedef struct {
     Modes modes;      /* of the headline figure's costs */
     char *mode_cause; /* a sentence, if the moment of tier-up explains them */
     GArray *changes;  /* MethodChange, the largest first; NULL if it was not observed */
-} Outcome;
+} ConfigOutcome;
 
 typedef struct {
     char *benchmark;
@@ -44,15 +44,16 @@ typedef struct {
 
     FigureKind headline; /* FIGURE_METRIC or FIGURE_WALL */
     guint figure_count;
-    char **counters;   /* the names of the figures from FIGURE_FIRST_COUNTER on */
-    Outcome *outcomes; /* the baseline first */
+    char **counters;         /* the names of the figures from FIGURE_FIRST_COUNTER on */
+    ConfigOutcome *outcomes; /* the baseline first */
     guint outcome_count;
 
-    const Outcome *winner; /* the fastest of those found faster; the baseline if all are slower */
-    Advice *advice;        /* NULL unless the winner has settings */
-    GPtrArray *doubts;     /* sentences */
-    double stopped_s;      /* when runs were stopped; 0 if they ended by themselves */
-    guint runs_made;       /* processes started this time, rather than found in the store */
+    const ConfigOutcome
+        *winner;       /* the fastest of those found faster; the baseline if all are slower */
+    Advice *advice;    /* NULL unless the winner has settings */
+    GPtrArray *doubts; /* sentences */
+    double stopped_s;  /* when runs were stopped; 0 if they ended by themselves */
+    guint runs_made;   /* processes started this time, rather than found in the store */
 } Comparison;
 
 /* `configs` must outlive it. */
@@ -65,5 +66,11 @@ void comparison_doubt(Comparison *comparison, const char *format, ...) G_GNUC_PR
 /* A cost of the metric as the program printed it. */
 double comparison_metric_value(const Comparison *comparison, double cost);
 
+static inline const Figure *comparison_headline(const Comparison *comparison,
+                                                const ConfigOutcome *outcome)
+{
+    return &outcome->figures[comparison->headline];
+}
+
 /* The first configuration that failed, or NULL. */
-const Outcome *comparison_failed(const Comparison *comparison);
+const ConfigOutcome *comparison_failed(const Comparison *comparison);

@@ -12,9 +12,9 @@ Run run_empty(void)
     return run;
 }
 
-static void hot_method_clear(void *data)
+static void observed_method_clear(void *data)
 {
-    HotMethod *method = data;
+    ObservedMethod *method = data;
     g_free(method->id);
     g_free(method->name);
 }
@@ -22,8 +22,8 @@ static void hot_method_clear(void *data)
 Observation *observation_new(void)
 {
     Observation *observation = g_new0(Observation, 1);
-    observation->methods = g_array_new(FALSE, FALSE, sizeof(HotMethod));
-    g_array_set_clear_func(observation->methods, hot_method_clear);
+    observation->methods = g_array_new(FALSE, FALSE, sizeof(ObservedMethod));
+    g_array_set_clear_func(observation->methods, observed_method_clear);
     return observation;
 }
 
@@ -36,10 +36,10 @@ void observation_free(Observation *observation)
     g_free(observation);
 }
 
-const HotMethod *observation_method(const Observation *observation, const char *id)
+const ObservedMethod *observation_method(const Observation *observation, const char *id)
 {
     for (guint i = 0; i < observation->methods->len; i++)
-        if (g_str_equal(g_array_index(observation->methods, HotMethod, i).id, id))
-            return &g_array_index(observation->methods, HotMethod, i);
+        if (g_str_equal(g_array_index(observation->methods, ObservedMethod, i).id, id))
+            return &g_array_index(observation->methods, ObservedMethod, i);
     return NULL;
 }

@@ -42,7 +42,7 @@ typedef struct {
     Tier tier;          /* where most of its samples fell; TIER_UNKNOWN unless it is managed */
     double optimised_s; /* from the launch to its last tier; INFINITY if it never got there */
     bool inlined;       /* into a method that took samples */
-} HotMethod;
+} ObservedMethod;
 
 typedef struct {
     double elapsed_s;
@@ -50,7 +50,7 @@ typedef struct {
     double stopped_s;   /* when it was stopped; 0 if it ended by itself */
     guint64 samples;    /* in the steady state if there is a metric, else in the whole run */
     char *runtime_path; /* of libcoreclr.so; NULL without the agent */
-    GArray *methods;    /* HotMethod, hottest first */
+    GArray *methods;    /* ObservedMethod, hottest first */
 } Observation;
 
 Observation *observation_new(void);
@@ -58,7 +58,7 @@ void observation_free(Observation *observation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
 
 /* NULL if it has no such method. */
-const HotMethod *observation_method(const Observation *observation, const char *id);
+const ObservedMethod *observation_method(const Observation *observation, const char *id);
 
 /* Runs processes; the tests script one instead. A process that yields a metric is stopped after
  * `stop_s` unless that is 0. A failure of the program is an error, and so is Ctrl-C. */

@@ -120,9 +120,7 @@ static guint *columns_assign(const Profile *profile, const SampleFilter *filter)
 
 static bool code_is_warming(const CodeVersion *code)
 {
-    return code->method->kind == CODE_MANAGED &&
-           (code->tier == TIER_0 || code->tier == TIER_0_INSTRUMENTED ||
-            code->tier == TIER_1_INSTRUMENTED);
+    return code->method->kind == CODE_MANAGED && tier_is_warming(code->tier);
 }
 
 /* Whether the samples of a call to a few instructions land in them or in the caller is up to the

@@ -23,11 +23,6 @@ Tier tier_hottest(const uint64_t weights[TIER_COUNT])
     return hottest;
 }
 
-static bool tier_is_warming(Tier tier)
-{
-    return tier == TIER_0 || tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED;
-}
-
 static uint64_t warming_weight(const uint64_t weights[TIER_COUNT])
 {
     uint64_t sum = 0;

@@ -153,7 +153,7 @@ static void headline_print(const Page *page, const Comparison *comparison)
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         table_add(&table, TEXT_DIM, titles[i]);
     for (guint i = 0; i < comparison->outcome_count; i++) {
-        const Outcome *outcome = &comparison->outcomes[i];
+        const ConfigOutcome *outcome = &comparison->outcomes[i];
         const Figure *figure = &outcome->figures[kind];
         table_add(&table, TEXT_PLAIN, outcome->config->name);
         table_take(&table, TEXT_PLAIN, g_strdup_printf("%u", outcome->runs));
@@ -182,7 +182,7 @@ static void figures_print(const Page *page, const Comparison *comparison)
     for (guint column = 0; column < count; column++)
         table_add(&table, TEXT_DIM, words_figure_title(comparison, kinds[column]));
     for (guint i = 0; i < comparison->outcome_count; i++) {
-        const Outcome *outcome = &comparison->outcomes[i];
+        const ConfigOutcome *outcome = &comparison->outcomes[i];
         table_add(&table, TEXT_PLAIN, outcome->config->name);
         for (guint column = 0; column < count; column++)
             table_take(&table, verdict_style(outcome->figures[kinds[column]].verdict),
@@ -191,7 +191,8 @@ static void figures_print(const Page *page, const Comparison *comparison)
     page_table(page, &table);
 }
 
-static void changes_print(const Page *page, const Comparison *comparison, const Outcome *outcome)
+static void changes_print(const Page *page, const Comparison *comparison,
+                          const ConfigOutcome *outcome)
 {
     if (!outcome->changes || outcome->changes->len == 0)
         return;

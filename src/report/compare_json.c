@@ -21,7 +21,7 @@ static json_t *json_take_text(char *text)
     return value;
 }
 
-static void verdict_add(json_t *object, const Comparison *comparison, const Outcome *outcome,
+static void verdict_add(json_t *object, const Comparison *comparison, const ConfigOutcome *outcome,
                         FigureKind kind)
 {
     const Figure *figure = &outcome->figures[kind];
@@ -33,7 +33,7 @@ static void verdict_add(json_t *object, const Comparison *comparison, const Outc
 }
 
 /* The figures from `first` up to `end` that were measured. */
-static json_t *figures_json(const Comparison *comparison, const Outcome *outcome, guint first,
+static json_t *figures_json(const Comparison *comparison, const ConfigOutcome *outcome, guint first,
                             guint end)
 {
     json_t *figures = json_object();
@@ -64,7 +64,7 @@ static json_t *settings_json(const Config *config)
     return settings;
 }
 
-static json_t *curve_json(const Outcome *outcome)
+static json_t *curve_json(const ConfigOutcome *outcome)
 {
     json_t *points = json_array();
     for (int point = 0; point < CURVE_POINTS; point++)
@@ -74,7 +74,7 @@ static json_t *curve_json(const Outcome *outcome)
     return points;
 }
 
-static json_t *modes_json(const Comparison *comparison, const Outcome *outcome)
+static json_t *modes_json(const Comparison *comparison, const ConfigOutcome *outcome)
 {
     Modes modes = outcome->modes;
     if (!modes.found)
@@ -86,7 +86,7 @@ static json_t *modes_json(const Comparison *comparison, const Outcome *outcome)
                      "cause", json_text(outcome->mode_cause));
 }
 
-static json_t *changes_json(const Outcome *outcome)
+static json_t *changes_json(const ConfigOutcome *outcome)
 {
     if (!outcome->changes)
         return json_null();
@@ -102,7 +102,7 @@ static json_t *changes_json(const Outcome *outcome)
     return changes;
 }
 
-static json_t *outcome_json(const Comparison *comparison, const Outcome *outcome)
+static json_t *outcome_json(const Comparison *comparison, const ConfigOutcome *outcome)
 {
     json_t *object = json_pack("{so so si}", "name", json_text(outcome->config->name), "benchmark",
                                json_text(comparison->benchmark), "runs", (int)outcome->runs);
@@ -134,7 +134,7 @@ static json_t *advice_json(const Advice *advice)
 
 static json_t *benchmark_json(const Comparison *comparison, const GPtrArray *doubts)
 {
-    const Outcome *winner = comparison->winner;
+    const ConfigOutcome *winner = comparison->winner;
     return json_pack("{so ss so ss so sb so so so so}",                                 //
                      "name", json_text(comparison->benchmark),                          //
                      "status", comparison->outcomes[0].failure ? "failed" : "compared", //

@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-static const Figure *headline_of(const Comparison *comparison, const Outcome *outcome)
-{
-    return &outcome->figures[comparison->headline];
-}
-
 /* Three digits, without an exponent or a bare point. */
 static char *number_text(double value, const char *unit)
 {
@@ -53,7 +48,7 @@ char *words_ratio(const Figure *figure)
                            decimals, ratio.high);
 }
 
-char *words_cell(const Comparison *comparison, const Outcome *outcome, FigureKind kind)
+char *words_cell(const Comparison *comparison, const ConfigOutcome *outcome, FigureKind kind)
 {
     const Figure *figure = &outcome->figures[kind];
     g_autofree char *value = words_value(comparison, kind, figure->median);
@@ -62,7 +57,8 @@ char *words_cell(const Comparison *comparison, const Outcome *outcome, FigureKin
     return g_strdup_printf("%s (%.2fx)", value, figure->ratio.ratio);
 }
 
-const char *words_verdict(const Comparison *comparison, const Outcome *outcome, FigureKind kind)
+const char *words_verdict(const Comparison *comparison, const ConfigOutcome *outcome,
+                          FigureKind kind)
 {
     return outcome == comparison->outcomes ? "baseline"
                                            : ratio_verdict_name(outcome->figures[kind].verdict);
@@ -100,12 +96,12 @@ char *words_change(const MethodChange *change)
                            tier_name(change->tier_after));
 }
 
-char *words_break_even(const Comparison *comparison, const Outcome *outcome)
+char *words_break_even(const Comparison *comparison, const ConfigOutcome *outcome)
 {
     if (isnan(outcome->break_even_s))
         return NULL;
     const char *own = outcome->config->name, *baseline = comparison->outcomes[0].config->name;
-    bool gains = headline_of(comparison, outcome)->verdict == RATIO_FASTER;
+    bool gains = comparison_headline(comparison, outcome)->verdict == RATIO_FASTER;
     g_autofree char *length = seconds_text(outcome->break_even_s);
     return g_strdup_printf("%s wins runs shorter than about %s, and %s wins longer ones.",
                            gains ? baseline : own, length, gains ? own : baseline);
@@ -133,8 +129,8 @@ static guint names_with_verdict(const Comparison *comparison, RatioVerdict verdi
     gssize last_comma = 0;
     g_string_truncate(names, 0);
     for (guint i = 1; i < comparison->outcome_count; i++) {
-        const Outcome *outcome = &comparison->outcomes[i];
-        if (outcome->failure || headline_of(comparison, outcome)->verdict != verdict)
+        const ConfigOutcome *outcome = &comparison->outcomes[i];
+        if (outcome->failure || comparison_headline(comparison, outcome)->verdict != verdict)
             continue;
         last_comma = (gssize)names->len;
         g_string_append_printf(names, "%s%s", count++ ? ", " : "", outcome->config->name);
@@ -154,11 +150,11 @@ char *words_conclusion(const Comparison *comparison)
     if (comparison->outcomes[0].failure)
         return g_strdup("Nothing could be compared, because the baseline failed.");
 
-    const Outcome *winner = comparison->winner;
+    const ConfigOutcome *winner = comparison->winner;
     const char *baseline = comparison->outcomes[0].config->name;
     GString *text = g_string_new(NULL);
     if (winner && winner != comparison->outcomes) {
-        g_autofree char *ratio = words_ratio(headline_of(comparison, winner));
+        g_autofree char *ratio = words_ratio(comparison_headline(comparison, winner));
         g_string_printf(text, "%s is fastest, at %s the cost of %s", winner->config->name, ratio,
                         baseline);
     } else {
@@ -187,7 +183,8 @@ char *words_overall_conclusion(const GPtrArray *comparisons)
         guint faster = 0, slower = 0;
         for (guint i = 0; i < comparisons->len; i++) {
             const Comparison *comparison = comparisons->pdata[i];
-            RatioVerdict verdict = headline_of(comparison, &comparison->outcomes[config])->verdict;
+            RatioVerdict verdict =
+                comparison_headline(comparison, &comparison->outcomes[config])->verdict;
             faster += verdict == RATIO_FASTER;
             slower += verdict == RATIO_SLOWER;
         }
@@ -198,7 +195,7 @@ char *words_overall_conclusion(const GPtrArray *comparisons)
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-static char *modes_sentence(const Comparison *comparison, const Outcome *outcome)
+static char *modes_sentence(const Comparison *comparison, const ConfigOutcome *outcome)
 {
     FigureKind kind = comparison->headline;
     Modes modes = outcome->modes;
@@ -216,7 +213,7 @@ GPtrArray *words_doubts(const Comparison *comparison)
 {
     GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < comparison->outcome_count; i++) {
-        const Outcome *outcome = &comparison->outcomes[i];
+        const ConfigOutcome *outcome = &comparison->outcomes[i];
         if (outcome->failure)
             g_ptr_array_add(
                 doubts, g_strdup_printf("%s failed: %s", outcome->config->name, outcome->failure));

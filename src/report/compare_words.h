@@ -17,10 +17,11 @@ GPtrArray *words_doubts(const Comparison *comparison);
 char *words_method(const Comparison *comparison);
 
 /* NULL if start-up and steady state agree. */
-char *words_break_even(const Comparison *comparison, const Outcome *outcome);
+char *words_break_even(const Comparison *comparison, const ConfigOutcome *outcome);
 
 /* "baseline", or the verdict on the figure. */
-const char *words_verdict(const Comparison *comparison, const Outcome *outcome, FigureKind kind);
+const char *words_verdict(const Comparison *comparison, const ConfigOutcome *outcome,
+                          FigureKind kind);
 
 /* Whether any configuration has that figure. */
 bool comparison_has_figure(const Comparison *comparison, FigureKind kind);
@@ -32,6 +33,6 @@ char *words_value(const Comparison *comparison, FigureKind kind, double value);
 /* "1.82x [1.71, 1.93]"; "" for the baseline, or without a ratio. */
 char *words_ratio(const Figure *figure);
 /* "412 ms (1.82x)", with the ratio only if it is a proven difference. */
-char *words_cell(const Comparison *comparison, const Outcome *outcome, FigureKind kind);
+char *words_cell(const Comparison *comparison, const ConfigOutcome *outcome, FigureKind kind);
 /* "Tier1 to FullOpts", "no longer inlined"; "" if neither changed. */
 char *words_change(const MethodChange *change);

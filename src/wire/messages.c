@@ -20,6 +20,11 @@ const char *tier_name(Tier tier)
     return names[(unsigned)tier < TIER_COUNT ? tier : TIER_UNKNOWN];
 }
 
+bool tier_is_warming(Tier tier)
+{
+    return tier == TIER_0 || tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED;
+}
+
 bool tier_is_optimised(Tier tier)
 {
     return tier == TIER_1 || tier == TIER_OSR || tier == TIER_FULL_OPTS;

@@ -67,6 +67,8 @@ typedef enum {
 const char *tier_name(Tier tier);
 /* Tier1, OSR or FullOpts: optimised by the JIT, and free of instrumentation. */
 bool tier_is_optimised(Tier tier);
+/* Tier0 or instrumented: compiled by the JIT, and waiting to be replaced. */
+bool tier_is_warming(Tier tier);
 
 typedef struct {
     uint32_t version; /* If this is not WIRE_VERSION, the other fields are empty. */

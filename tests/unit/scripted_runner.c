@@ -57,7 +57,7 @@ static Observation *script_observe(Runner *runner, const Config *config,
     observation->cost = run.figures[FIGURE_METRIC];
     observation->samples = 1000;
     double fixed = fmin(0.5 / observation->cost, 1);
-    HotMethod methods[] = {
+    ObservedMethod methods[] = {
         {g_strdup("1"), g_strdup("Varying|<b>\033"), 1 - fixed, TIER_1, late ? 0.425 : 0.215},
         {g_strdup("2"), g_strdup("Fixed"), fixed, TIER_1, INFINITY},
     };
