@@ -12,12 +12,10 @@ enum {
 static void read_rows(const Assembly *assembly, uint32_t row)
 {
     static const MetadataTable methods[] = {TABLE_METHOD_DEF, TABLE_MEMBER_REF, TABLE_METHOD_SPEC};
-    static const MetadataTable types[] = {TABLE_TYPE_DEF, TABLE_TYPE_REF, TABLE_TYPE_SPEC};
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
         g_free(assembly_method_name(assembly, token_make(methods[i], row)));
         g_free(assembly_method_parameters(assembly, token_make(methods[i], row)));
         assembly_method_binding(assembly, token_make(methods[i], row));
-        g_free(assembly_type_name(assembly, token_make(types[i], row)));
     }
     size_t size = 0;
     const uint8_t *il = assembly_method_il(assembly, token_make(TABLE_METHOD_DEF, row), &size);

@@ -136,11 +136,6 @@ char *assembly_method_parameters(const Assembly *assembly, uint32_t token)
     return spell(assembly, namer_parameters, token);
 }
 
-char *assembly_type_name(const Assembly *assembly, uint32_t token)
-{
-    return spell(assembly, namer_type, token);
-}
-
 const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size_t *size)
 {
     *size = 0;

@@ -49,8 +49,6 @@ uint32_t assembly_method_definition(const Assembly *assembly, uint32_t token);
 MethodBinding assembly_method_binding(const Assembly *assembly, uint32_t token);
 /* The same tokens' parameter list, "(int[], ref long)", or NULL. The caller frees it. */
 char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
-/* The name for a TypeDef, TypeRef or TypeSpec token, or NULL. The caller frees it. */
-char *assembly_type_name(const Assembly *assembly, uint32_t token);
 /* A MethodDef's IL without its header, borrowed; NULL for a method that has none. */
 const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size_t *size);
 

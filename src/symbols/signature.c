@@ -330,11 +330,6 @@ void namer_type_signature(Namer *namer, Cursor *signature)
     append_type(namer, signature, namer->scope, false);
 }
 
-void namer_type(Namer *namer, uint32_t token)
-{
-    append_type_token(namer, namer->scope, token, false);
-}
-
 const char *signature_member_name(const Metadata *metadata, uint32_t token)
 {
     token = metadata_generic_definition(metadata, token);
@@ -360,11 +355,11 @@ void namer_member_owner(Namer *namer, uint32_t token)
     if (!metadata_has(scope, token))
         namer->failed = true;
     else if (token_table(token) == TABLE_METHOD_DEF || token_table(token) == TABLE_FIELD)
-        namer_type(namer, metadata_declaring_type(scope, token));
+        append_type_token(namer, scope, metadata_declaring_type(scope, token), false);
     else if (token_table(token) == TABLE_MODULE_REF)
         namer_text(namer, "<Module>");
     else
-        namer_type(namer, token);
+        append_type_token(namer, scope, token, false);
 }
 
 void namer_member(Namer *namer, uint32_t token)

@@ -33,8 +33,6 @@ void namer_text(Namer *namer, const char *text);
 void namer_type_signature(Namer *namer, Cursor *signature);
 /* Consumes a count and that many types: "<int,string>". */
 void namer_type_arguments(Namer *namer, Cursor *signature);
-/* A TypeDef, TypeRef or TypeSpec. */
-void namer_type(Namer *namer, uint32_t token);
 /* A MethodDef, MemberRef, MethodSpec or Field, with its type before it. */
 void namer_member(Namer *namer, uint32_t token);
 /* The type of such a member, without the dot. */
