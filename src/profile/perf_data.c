@@ -6,6 +6,7 @@
 #include "host/error.h"
 #include "profile/perf_record.h"
 #include "profile/procfs.h"
+#include "symbols/bytes.h"
 #include "wire/writer.h"
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
@@ -138,7 +139,7 @@ PerfData *perf_data_parse(GBytes *contents, GError **error)
 {
     g_autoptr(PerfData) data = g_new0(PerfData, 1);
     data->contents = g_bytes_ref(contents);
-    data->file = cursor_make(g_bytes_get_data(contents, NULL), g_bytes_get_size(contents));
+    data->file = bytes_cursor(contents);
     data->layouts = g_array_new(FALSE, FALSE, sizeof(Layout));
     data->layout_of_id = g_hash_table_new(NULL, NULL);
     data->entries = g_array_new(FALSE, FALSE, sizeof(PerfEntry));
@@ -154,11 +155,8 @@ PerfData *perf_data_parse(GBytes *contents, GError **error)
 
 PerfData *perf_data_open(const char *path, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-    if (!file)
-        return NULL;
-    g_autoptr(GBytes) contents = g_mapped_file_get_bytes(file);
-    PerfData *data = perf_data_parse(contents, error);
+    g_autoptr(GBytes) contents = bytes_map_file(path, error);
+    PerfData *data = contents ? perf_data_parse(contents, error) : NULL;
     if (!data)
         g_prefix_error(error, "cannot read %s: ", path);
     return data;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "report/text.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "symbols/bytes.h"
+#include "symbols/source_file.h"
 
 typedef struct {
     const JitdumpCode *code;
@@ -13,7 +13,7 @@ typedef struct {
     const Instruction *instruction;
     char *own_label;
     GString *operand;
-    GHashTable *sources; /* path to its lines */
+    GHashTable *sources; /* path to SourceFile */
 } Printer;
 
 /* perf ends a name at its first '>', so type arguments go in square brackets. */
@@ -55,18 +55,13 @@ static char *source_path(const ObjdumpOptions *options, const char *file)
 
 static const char *source_line(Printer *printer, const char *path, uint32_t number)
 {
-    char **lines = g_hash_table_lookup(printer->sources, path);
-    if (!lines) {
-        g_autofree char *contents = NULL;
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            g_file_get_contents(path, &contents, NULL, NULL);
-        const char *text = contents ? contents : "";
-        if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-            text += strlen(BYTE_ORDER_MARK);
-        lines = g_strsplit(text, "\n", -1);
-        g_hash_table_insert(printer->sources, g_strdup(path), lines);
+    SourceFile *file = g_hash_table_lookup(printer->sources, path);
+    if (!file) {
+        g_autoptr(GBytes) contents = bytes_map_file(path, NULL);
+        file = source_file_new(path, contents);
+        g_hash_table_insert(printer->sources, file->path, file);
     }
-    return number >= 1 && number <= g_strv_length(lines) ? g_strchomp(lines[number - 1]) : NULL;
+    return source_file_line(file, number);
 }
 
 static void print_source(FILE *out, Printer *printer, const JitdumpLine *line)
@@ -107,7 +102,7 @@ void objdump_print(FILE *out, const JitdumpCode *code, const Disasm *disasm,
     g_autofree char *label = label_new(code->name);
     g_autoptr(GString) operand = g_string_new(NULL);
     g_autoptr(GHashTable) sources =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)source_file_free);
     Printer printer = {code, options, NULL, label, operand, sources};
 
     fprintf(out, "\nDisassembly of section .text:\n\n%016" PRIx64 " <%s>:\n", options->base, label);

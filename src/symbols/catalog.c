@@ -259,8 +259,12 @@ const char *catalog_source_path(CatalogModule *module, uint32_t document)
 
 const char *catalog_source_line(CatalogModule *module, uint32_t document, uint32_t line)
 {
-    const GPtrArray *lines = source_file(module, document)->lines;
-    return line >= 1 && line <= lines->len ? lines->pdata[line - 1] : NULL;
+    return source_file_line(source_file(module, document), line);
+}
+
+bool catalog_source_is_plain_file(CatalogModule *module, uint32_t document)
+{
+    return source_file(module, document)->plain_on_disk;
 }
 
 const char *catalog_problem(const CatalogModule *module)

@@ -35,6 +35,8 @@ const GArray *catalog_sequence_points(CatalogModule *module, uint32_t token);
 const char *catalog_source_path(CatalogModule *module, uint32_t document);
 /* One line as UTF-8, without its ending; NULL if the file is missing or has changed. */
 const char *catalog_source_line(CatalogModule *module, uint32_t document, uint32_t line);
+/* Whether other tools find that same text, as UTF-8, at the document's path. */
+bool catalog_source_is_plain_file(CatalogModule *module, uint32_t document);
 
 /* A sentence on why the assembly or its PDB, once asked for, was not to be had; else NULL. */
 const char *catalog_problem(const CatalogModule *module);

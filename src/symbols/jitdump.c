@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "symbols/bytes.h"
 
 /* A DEBUG_INFO record waits for the next load, as it does in perf. */
 typedef struct {
@@ -97,7 +98,7 @@ static bool ends_in_stub_fault(const Jitdump *dump)
 
 Jitdump *jitdump_parse(GBytes *contents, GError **error)
 {
-    Cursor file = cursor_make(g_bytes_get_data(contents, NULL), g_bytes_get_size(contents));
+    Cursor file = bytes_cursor(contents);
     uint32_t magic = cursor_u32(&file);
     cursor_skip(&file, sizeof(uint32_t)); /* versions 1 and 2 have the same records */
     uint32_t header_size = cursor_u32(&file);
@@ -119,11 +120,8 @@ Jitdump *jitdump_parse(GBytes *contents, GError **error)
 
 Jitdump *jitdump_open(const char *path, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-    if (!file)
-        return NULL;
-    g_autoptr(GBytes) contents = g_mapped_file_get_bytes(file);
-    Jitdump *dump = jitdump_parse(contents, error);
+    g_autoptr(GBytes) contents = bytes_map_file(path, error);
+    Jitdump *dump = contents ? jitdump_parse(contents, error) : NULL;
     if (!dump)
         g_prefix_error(error, "cannot read %s: ", path);
     return dump;

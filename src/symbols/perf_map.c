@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "symbols/bytes.h"
+
 struct PerfMap {
     char *text; /* cut into lines */
     GHashTable *names;
@@ -35,10 +37,8 @@ PerfMap *perf_map_parse(const char *text, size_t size)
 
 PerfMap *perf_map_open(const char *path, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-    if (!file)
-        return NULL;
-    return perf_map_parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    g_autoptr(GBytes) text = bytes_map_file(path, error);
+    return text ? perf_map_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text)) : NULL;
 }
 
 void perf_map_free(PerfMap *map)

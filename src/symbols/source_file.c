@@ -92,15 +92,34 @@ static size_t line_break_size(const char *at)
     return c == 0x85 || c == 0x2028 || c == 0x2029 ? (size_t)(g_utf8_next_char(at) - at) : 0;
 }
 
-static void split_lines(SourceFile *file, GBytes *source)
+/* The compilers read UTF-16 by its byte-order mark, in either order. */
+static bool is_utf16(GBytes *source)
+{
+    Cursor start = bytes_cursor(source);
+    uint16_t mark = cursor_u16(&start);
+    return mark == 0xfeff || mark == 0xfffe;
+}
+
+/* NULL for what is not text. */
+static char *decode(GBytes *source)
 {
     size_t size = 0;
     const char *data = g_bytes_get_data(source, &size);
-    if (size && memchr(data, '\0', size)) {
-        file->problem = g_strdup_printf("%s is not UTF-8, so its text is not shown.", file->path);
+    if (is_utf16(source))
+        return g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+    if (size == 0)
+        return g_strdup("");
+    return memchr(data, '\0', size) ? NULL : g_utf8_make_valid(data, (gssize)size);
+}
+
+static void split_lines(SourceFile *file, GBytes *source)
+{
+    char *at = file->text = decode(source);
+    if (!at) {
+        file->problem = g_strdup_printf("%s is neither UTF-8 nor UTF-16, so its text is not shown.",
+                                        file->path);
         return;
     }
-    char *at = file->text = g_utf8_make_valid(size ? data : "", (gssize)size);
     if (g_str_has_prefix(at, BYTE_ORDER_MARK))
         at += strlen(BYTE_ORDER_MARK);
     g_ptr_array_add(file->lines, at);
@@ -130,6 +149,7 @@ SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *m
     SourceFile *file = source_file_new(path && *path ? path : "(unnamed)", NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) source = find_on_disk(file, pdb, document, map);
+    file->plain_on_disk = source && !is_utf16(source);
     if (!source)
         source = pdb_document_embedded(pdb, document, &error);
     if (source && g_bytes_get_size(source) <= MAX_SOURCE_SIZE) {
@@ -154,4 +174,9 @@ void source_file_free(SourceFile *file)
     g_ptr_array_unref(file->lines);
     g_free(file->text);
     g_free(file);
+}
+
+const char *source_file_line(const SourceFile *file, uint32_t number)
+{
+    return number >= 1 && number <= file->lines->len ? file->lines->pdata[number - 1] : NULL;
 }

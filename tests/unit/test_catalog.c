@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "symbols/catalog.h"
+#include "symbols/source_file.h"
 
 #define BUILT_AT "C:\\Build Agent\\Features"
 #define FIRST_LINE "using System.Reflection.Emit;"
@@ -208,7 +209,23 @@ static void an_assembly_can_carry_its_pdb_and_sources(void **state)
     copy_built("Embedded", "Features.dll", site->assembly);
     assert_source_found(look(site, NULL), "/nowhere/Program.cs");
     write_file(site->source, g_string_append(site->text, "// edited\n"));
-    assert_source_found(look(site, "/nowhere"), "/nowhere/Program.cs");
+    CatalogModule *module = look(site, "/nowhere");
+    assert_source_found(module, "/nowhere/Program.cs");
+    assert_false(catalog_source_is_plain_file(module, program_document(module)));
+}
+
+TEST(reads_each_encoding_that_the_compiler_reads)
+{
+    static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE"};
+    for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
+        gsize size = 0;
+        char *data = g_convert("\ufeffgröße\r\nx", -1, encodings[i], "UTF-8", NULL, &size, NULL);
+        g_autoptr(GBytes) bytes = g_bytes_new_take(data, size);
+        SourceFile *file = source_file_new("a.cs", bytes);
+        assert_string_equal(source_file_line(file, 1), "größe");
+        assert_string_equal(source_file_line(file, 2), "x");
+        source_file_free(file);
+    }
 }
 
 #define DEPLOYED(test) cmocka_unit_test_setup_teardown(test, deploy, undeploy)
@@ -223,6 +240,7 @@ int main(void)
         DEPLOYED(a_pdb_that_does_not_belong_is_reported),
         DEPLOYED(an_assembly_that_does_not_belong_is_reported),
         DEPLOYED(an_assembly_can_carry_its_pdb_and_sources),
+        cmocka_unit_test(reads_each_encoding_that_the_compiler_reads),
     };
     return chdir("/") || cmocka_run_group_tests(tests, NULL, NULL);
 }
