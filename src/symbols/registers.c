@@ -7,6 +7,9 @@ enum {
     MAX_PASSES = 64 /* one more than the deepest nest of loops is enough */
 };
 
+/* Marks a value that stands for what a cell holds. An offset from that is not another cell. */
+#define LOADED (UINT64_C(1) << 63)
+
 typedef struct {
     bool reached;
     uint64_t values[REGISTER_COUNT]; /* 0 if unknown */
@@ -16,7 +19,8 @@ static uint64_t sum_value(const State *state, RegisterSum sum)
 {
     if (sum.base == REGISTER_NONE)
         return sum.addend;
-    return state->values[sum.base] ? state->values[sum.base] + sum.addend : 0;
+    uint64_t base = state->values[sum.base];
+    return base && !(base & LOADED && sum.addend) ? base + sum.addend : 0;
 }
 
 static uint64_t state_step(State *state, const RegisterEffect *effect)
@@ -24,9 +28,11 @@ static uint64_t state_step(State *state, const RegisterEffect *effect)
     uint64_t used = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(effect->uses) && !used; i++)
         if (effect->uses[i].base != REGISTER_NONE)
-            used = sum_value(state, effect->uses[i]);
+            used = sum_value(state, effect->uses[i]) & ~LOADED;
 
     uint64_t value = effect->sets == REGISTER_NONE ? 0 : sum_value(state, effect->value);
+    if (value && effect->loads)
+        value |= LOADED;
     for (int number = 0; number < REGISTER_COUNT; number++)
         if (effect->clobbers >> number & 1)
             state->values[number] = number == effect->sets ? value : 0;

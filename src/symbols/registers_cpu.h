@@ -18,6 +18,7 @@ typedef struct {
     uint16_t clobbers; /* a bit for each register that it may change */
     int8_t sets;       /* the register that gets `value` */
     RegisterSum value;
+    bool loads; /* `value` is the address of a cell, and the register gets what that holds */
     RegisterSum uses[2]; /* what it calls or compares; unused ones have no base */
 } RegisterEffect;
 

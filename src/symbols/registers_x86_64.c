@@ -73,6 +73,7 @@ RegisterEffect registers_cpu_effect(const Disasm *disasm, uint32_t index)
         /* What a cell holds goes by the cell's name, so the cell's address stands for it. */
         read_assignment(&effect, &operands[0], register_sum(&operands[1]),
                         instruction->constant ? instruction->constant : instruction->memory);
+        effect.loads = instruction->loads;
         break;
     case ZYDIS_MNEMONIC_LEA:
         read_assignment(&effect, &operands[0], address_sum(&operands[1]), instruction->memory);
