@@ -10,6 +10,6 @@ rm -f "$1"/*.old
     printf '%b' 'M\0()\0Tier1\0\x01\x01' '\x01\x01\x01\x01\x01\x01' # heading, counts
     printf '%b' '\x01\x01a.cs\0\x01\0\x01x\0' 'a.cs\0\x01\x01x\0'   # line, source
     printf '%b' 'M\0\0\0\0' '\x01\0\x01'                            # frame, loop
-    printf '%b' '\x01ret\0ret\0ret\0\0\0\0\x01\x01\x01\0'           # instruction
+    printf '%b' '\x01ret\0ret\0ret\0\0\0\0\0\0\x01\x01\x01\0'       # instruction
     printf '%b' 'cycles\0\x01\x01\x01\x01' '\x01note\0'             # event, notes
 } >"$1/blob"

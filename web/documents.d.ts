@@ -23,7 +23,7 @@ interface PhasesDocument { conclusion: string; doubts: string[]; phases: Phase[]
 
 interface ListedInstruction extends Position {
   offset: number; text: string; target: string | null; share: number; frame: number;
-  il_offset: number | null; jump: number | null;
+  target_inferred: boolean; il_offset: number | null; jump: number | null;
 }
 
 interface Listing {

@@ -50,9 +50,9 @@ function jumpArrows(instructions) {
 }
 
 /** @param {Listing} listing @param {ListedInstruction} instruction */
-function instructionRemark(listing, { target, text, frame, file, il_offset: il, offset }) {
+function instructionRemark(listing, { target, target_inferred: inferred, text, frame, file, il_offset: il, offset }) {
   return [
-    target !== null && !text.includes(target) && target,
+    target !== null && !text.includes(target) && (inferred ? `probably ${target}` : target),
     listing.loops.some((loop) => loop.header === offset) && "loop",
     frame > 0 && `in ${listing.frames[frame].name}`,
     file === null && il !== null && `IL_${hex(il).padStart(4, "0")}`,
@@ -89,7 +89,7 @@ function sourceRows({ lines }, makeRow) {
   return lines.flatMap((line, i) => {
     const before = lines[i - 1];
     const row = makeRow(lineKey(line), [heatCell(line.total_share, hottest),
-      h("span", { class: "place" }, String(line.line)), h("span", {}, line.text ?? "(the source file was not found)")]);
+      h("span", { class: "place" }, String(line.line)), h("span", {}, line.text ?? "(no source text)")]);
     if (before?.file === line.file && before.line === line.line - 1) return [row];
     return [h("div", { class: "row heading", title: line.file }, before?.file === line.file ? "⋯" : baseName(line.file)), row];
   });

@@ -85,7 +85,8 @@ function profilePage(phasesFirst) {
   /** @param {ProfileMethod} method */
   const addressOf = (method) => address({ method: keys.get(method) ?? "" });
   const holder = h("div");
-  const code = section("Source and assembly", "Shares are of this code version. Orange arrows jump back.", holder);
+  const code = section("Source and assembly",
+    "Shares are of this code version, and a line's includes what was inlined there. Orange arrows jump back.", holder);
   /** @param {ProfileMethod} method */
   const linkTo = (method) => h("a", { href: addressOf(method), click: () => goTo(code) }, method.name);
   /** @param {string} name */

@@ -6,6 +6,7 @@
 #include "host/error.h"
 #include "profile/annotate.h"
 #include "profile/code_choice.h"
+#include "profile/summary.h"
 #include "report/annotate.h"
 #include "report/annotate_versions.h"
 #include "report/json.h"
@@ -72,6 +73,8 @@ static void add_context(Listing *listing, const Profile *profile, const Tally *t
             "This method was also inlined into %s, which has more samples.", caller->method->name);
         listing_note(listing, note);
     }
+    g_autofree char *lost = summary_lost_warning(profile);
+    listing_note(listing, lost);
     for (guint i = 0; i < profile->notes->len; i++)
         listing_note(listing, profile->notes->pdata[i]);
 }

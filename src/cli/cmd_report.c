@@ -109,9 +109,9 @@ static bool report_show(const Options *options, const Files *files, const Profil
         return browser_run(profile, filter, by_total, files->catalog, error);
 
     g_autoptr(Summary) summary = summary_new(profile, filter);
+    summary_sort(summary, by_total);
     if (!files_write(files, summary, error))
         return false;
-    summary_sort(summary, by_total);
     if (options->json) {
         g_autoptr(json_t) document = profile_json(summary);
         json_document_print(stdout, document);

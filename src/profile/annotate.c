@@ -49,7 +49,8 @@ static void count_samples(Listing *listing, const Profile *profile, const CodeVe
             .counts = g_new0(uint64_t, listing->instructions->len)};
 
     bool sampled = false;
-    for (guint i = profile_first_sample_at(profile, filter.from); i < profile->samples->len; i++) {
+    guint end = sample_filter_end(&filter, profile);
+    for (guint i = profile_first_sample_at(profile, filter.from); i < end; i++) {
         const Sample *sample = profile_sample(profile, i);
         filter.event = sample->event;
         if (!sample_filter_accepts(&filter, profile, sample))
@@ -117,22 +118,34 @@ Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog 
     return listing;
 }
 
+/* NULL if there is none, and if overloads share the name. */
+static const Method *only_method_named(const Profile *profile, const char *name)
+{
+    const Method *found = NULL;
+    for (guint i = 0; i < profile->methods->len; i++) {
+        const Method *method = profile->methods->pdata[i];
+        if (method->kind != CODE_MANAGED || method->versions->len == 0 ||
+            !g_str_equal(method->name, name))
+            continue;
+        if (found)
+            return NULL;
+        found = method;
+    }
+    return found;
+}
+
 const Method *annotate_callee(const Profile *profile, const CodeVersion *code,
                               const ListingInstruction *instruction)
 {
-    if (!instruction->is_call || !instruction->target)
+    if (!instruction->is_call || !instruction->target || instruction->inferred)
         return NULL;
-    const AddressName *name =
-        code->process ? profile_address_name(profile, code->process, instruction->address) : NULL;
-    const Method *callee = name && name->function_id
-                               ? profile_method_by_id(profile, code->process, name->function_id)
-                               : NULL;
-    /* Direct calls and import cells give a name alone. */
-    for (guint i = 0; i < profile->methods->len && !callee; i++) {
-        const Method *method = profile->methods->pdata[i];
-        if (method->kind == CODE_MANAGED && method->versions->len > 0 &&
-            g_str_equal(method->name, instruction->target))
-            callee = method;
-    }
-    return callee;
+    const AddressName *name = profile_address_name(profile, code->process, instruction->address);
+    if (name && name->function_id)
+        return profile_method_by_id(profile, code->process, name->function_id);
+    const CodeVersion *entered =
+        profile_code_at(profile, code->process, instruction->address, code->load_time);
+    if (entered && entered->method->kind == CODE_MANAGED)
+        return entered->method;
+    /* An import cell gives a name alone. */
+    return only_method_named(profile, instruction->target);
 }

@@ -21,6 +21,6 @@ typedef struct {
 Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog *catalog,
                        const AnnotateOptions *options, GError **error);
 
-/* The managed method that a call instruction of that listing reaches, or NULL. */
+/* The managed method that a call instruction of that listing reaches; NULL if that is not sure. */
 const Method *annotate_callee(const Profile *profile, const CodeVersion *code,
                               const ListingInstruction *instruction);

@@ -3,7 +3,8 @@
  * object says, and the runtime's native methods have no symbols. But the IL knows: such an
  * instruction is one of the calls in its statement, or in a method inlined there. Those that were
  * inlined outright or became named calls are crossed off. What is left is the name, or a short list
- * of alternatives; if much is left, the instruction stays as it is.
+ * of alternatives; if much is left, the instruction stays as it is. The JIT also makes calls of its
+ * own and moves code between statements, so such a name is marked as inferred.
  */
 #include "profile/annotate_internal.h"
 
@@ -226,7 +227,9 @@ void annotate_callees(Annotation *annotation)
         CallKind kind = call_kind(annotation, i);
         const Statement *statement = kind == CALL_NAMED ? NULL : instruction_statement(&finder, i);
         g_autofree char *name = statement ? find_name(&finder, statement, kind) : NULL;
-        if (name)
+        if (name) {
             listing_instruction(listing, i)->target = listing_keep(listing, name);
+            listing_instruction(listing, i)->inferred = true;
+        }
     }
 }

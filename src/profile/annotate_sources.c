@@ -69,6 +69,7 @@ static void add_instruction_lines(Listing *listing, const LineTable *table, GHas
         if (!entry)
             continue;
         instruction->line = intern_line(listing, known, entry->frame, &entry->position);
+        instruction->il_offset = (uint32_t)MAX(entry->position.il_offset, 0);
         if (entry->prolog || entry->epilog)
             instruction->part = entry->prolog ? LISTING_PROLOG : LISTING_EPILOG;
     }

@@ -9,6 +9,7 @@
 typedef struct {
     bool reached, disputed;
     LineEntry entry; /* the statement in which the paths to it arrive, then that of its start */
+    const LineEntry *end; /* the statement in which it ends; NULL until it is settled */
 } BlockLine;
 
 static const LineEntry NOWHERE = {.position.il_offset = IL_OFFSET_NONE};
@@ -53,8 +54,9 @@ static const LineEntry *settle(LineTable *table, const Disasm *disasm, uint32_t 
     } else if (!line->reached) {
         line->entry = NOWHERE;
     } else if (line->disputed) {
-        /* Paths from an inlinee's returns meet again in the statement that lies before. */
-        line->entry = index > 0 && disasm->blocks[index - 1].next == index ? *first : NOWHERE;
+        /* Paths from an inlinee's returns meet again in the statement that runs into the block. */
+        bool runs_in = index > 0 && disasm->blocks[index - 1].next == index && line[-1].end;
+        line->entry = runs_in && first->native_offset < start ? *line[-1].end : NOWHERE;
     }
     line->entry.native_offset = start;
     for (LineEntry *entry = first + 1; entry <= last; entry++)
@@ -76,16 +78,14 @@ void line_table_follow_flow(LineTable *table, const Disasm *disasm)
     if (table->entries->len == 0)
         return;
     g_autofree BlockLine *lines = g_new0(BlockLine, disasm->block_count);
-    g_autofree bool *settled = g_new0(bool, disasm->block_count);
     for (uint32_t position = 0; position < disasm->block_count; position++) {
         uint32_t index = disasm->order[position];
         const Block *block = &disasm->blocks[index];
-        const LineEntry *end = settle(table, disasm, index, &lines[index]);
-        settled[index] = true;
+        const LineEntry *end = lines[index].end = settle(table, disasm, index, &lines[index]);
         if (!lines[index].reached && !has_meaning(end))
             continue; /* padding before an aligned loop, which never runs */
         for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++)
-            if (!settled[disasm->edges[i]])
+            if (!lines[disasm->edges[i]].end)
                 arrive(&lines[disasm->edges[i]], end);
     }
 

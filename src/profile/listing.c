@@ -215,7 +215,7 @@ static int hotter_region(const void *left, const void *right)
     return (a->share < b->share) - (a->share > b->share);
 }
 
-GArray *listing_hot_regions(const Listing *listing, double min_share)
+GArray *listing_hot_regions(const Listing *listing)
 {
     GArray *regions = g_array_new(FALSE, FALSE, sizeof(ListingRegion));
     g_autofree ListingRegion *extents = loop_extents(listing);
@@ -239,8 +239,5 @@ GArray *listing_hot_regions(const Listing *listing, double min_share)
         last->last = count - last->last <= REGION_GAP - 2 * REGION_MARGIN ? count - 1 : last->last;
     }
     g_array_sort(regions, hotter_region);
-    guint kept = 0;
-    while (kept < regions->len && g_array_index(regions, ListingRegion, kept).share >= min_share)
-        kept++;
-    return g_array_set_size(regions, kept);
+    return regions;
 }

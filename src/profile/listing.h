@@ -26,10 +26,10 @@ typedef struct {
 /* One source line within one frame. Without a PDB, one IL offset. */
 typedef struct {
     int frame;
-    const char *file; /* NULL without a PDB */
-    uint32_t number;  /* from 1; 0 only when file is NULL */
-    uint32_t il_offset;
-    const char *text; /* NULL without the source file; a statement may take several lines */
+    const char *file;   /* NULL without a PDB */
+    uint32_t number;    /* from 1; 0 only when file is NULL */
+    uint32_t il_offset; /* of one of its statements */
+    const char *text;   /* NULL without the source file; a statement may take several lines */
 } ListingLine;
 
 /* One line of a file. They cover the method and its inlinees, with or without instructions. */
@@ -54,9 +54,11 @@ typedef struct {
     const char *target;  /* the name of what it calls, loads or compares with, or NULL */
     uint64_t address;    /* the address that `target` names, or 0 */
     bool is_call;        /* it leaves for `target`: a call or a tail call */
+    bool inferred;       /* no address gave `target`: it is what the statement's IL leaves likely */
     int jump;            /* the instruction that it jumps to */
     int line;
-    int loop; /* the innermost loop that holds it */
+    uint32_t il_offset; /* of its own statement: a line can hold several */
+    int loop;           /* the innermost loop that holds it */
     ListingPart part;
 } ListingInstruction;
 
@@ -98,7 +100,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
 /* A copy that lives as long as the listing, and is the same pointer for the same text, or NULL. */
 const char *listing_keep(Listing *listing, const char *text);
-/* Adds a note unless it is there already. */
+/* Adds a note unless it is NULL or there already. */
 void listing_note(Listing *listing, const char *text);
 
 #define listing_instruction(listing, i)                                                            \
@@ -135,8 +137,8 @@ typedef struct {
     double share;
 } ListingRegion;
 
-/* The ListingRegions with at least this share of the first event, hottest first. */
-GArray *listing_hot_regions(const Listing *listing, double min_share);
+/* The ListingRegions of the first event, hottest first. */
+GArray *listing_hot_regions(const Listing *listing);
 
 /* A versioned, compressed, self-contained copy for the store, and the way back. */
 GBytes *listing_save(const Listing *listing);

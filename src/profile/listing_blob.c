@@ -153,6 +153,8 @@ static void transfer_instructions(Transfer *transfer, const Counts *counts)
         transfer_optional_text(transfer, &instruction->target);
         TRANSFER(transfer, instruction->address, UINT64_MAX);
         TRANSFER(transfer, instruction->is_call, true);
+        TRANSFER(transfer, instruction->inferred, true);
+        TRANSFER(transfer, instruction->il_offset, UINT32_MAX);
         transfer_optional_index(transfer, &instruction->jump, counts->instructions);
         transfer_optional_index(transfer, &instruction->line, counts->lines);
         transfer_optional_index(transfer, &instruction->loop, counts->loops);

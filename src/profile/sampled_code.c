@@ -5,6 +5,7 @@
 
 #include "profile/annotate.h"
 #include "profile/lines.h"
+#include "symbols/path_map.h"
 
 /* int3, for a stub whose bytes were not seen: perf takes no name without code. */
 #define UNSEEN_BYTE 0xcc
@@ -25,33 +26,35 @@ static void *keep(SampledCode *sampled, void *block)
     return block;
 }
 
-static const char *extract_source(Collector *collector, const SourcePosition *position)
+/* A UTF-8 copy of the text that was compiled, or NULL. */
+static const char *copy_source(Collector *collector, const SourcePosition *position,
+                               const char *name)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     const char *line;
     for (uint32_t n = 1; (line = catalog_source_line(position->module, position->document, n)); n++)
         g_string_append_printf(text, "%s\n", line);
-    g_autofree char *file = g_strdelimit(g_strdup(position->file), "\\", '/');
-    g_autofree char *name = g_path_get_basename(file);
+    if (text->len == 0 || !collector->source_folder)
+        return NULL;
     g_autofree char *folder =
         g_strdup_printf("%s/%u", collector->source_folder, g_hash_table_size(collector->paths));
     char *path = keep(collector->sampled, g_build_filename(folder, name, NULL));
     g_mkdir_with_parents(folder, 0700);
-    return g_file_set_contents(path, text->str, (gssize)text->len, NULL) ? path : position->file;
+    return g_file_set_contents(path, text->str, (gssize)text->len, NULL) ? path : NULL;
 }
 
 /* perf shows whatever is at the path. So a file that has changed since the build goes by its bare
  * name, under which its lines are still counted but its text is not found. */
 static const char *choose_path(Collector *collector, const SourcePosition *position)
 {
-    bool on_disk = g_file_test(position->file, G_FILE_TEST_EXISTS);
-    bool has_text = catalog_source_line(position->module, position->document, 1) != NULL;
-    if (has_text && !on_disk && collector->source_folder)
-        return extract_source(collector, position);
-    if (has_text || !on_disk)
+    if (catalog_source_is_plain_file(position->module, position->document))
         return position->file;
+    g_autofree char *slashed = path_with_slashes(position->file);
+    g_autofree char *name = g_path_get_basename(slashed);
+    const char *copy = copy_source(collector, position, name);
+    if (copy || !g_file_test(position->file, G_FILE_TEST_EXISTS))
+        return copy ? copy : position->file;
     SampledCode *sampled = collector->sampled;
-    g_autofree char *name = g_path_get_basename(position->file);
     g_ptr_array_add(sampled->notes,
                     keep(sampled, g_strdup_printf("%s has changed since the build, so perf will "
                                                   "show its line numbers but not its text.",
@@ -96,10 +99,12 @@ static void add_names(Collector *collector, const CodeVersion *version, ProcessC
         annotate_code(collector->profile, version, collector->catalog, &options, NULL);
     for (guint i = 0; listing && i < listing->instructions->len; i++) {
         const ListingInstruction *instruction = listing_instruction(listing, i);
-        if (instruction->target && instruction->address)
-            g_hash_table_insert(
-                process->names, GSIZE_TO_POINTER(instruction->address),
-                g_string_chunk_insert_const(collector->sampled->strings, instruction->target));
+        if (!instruction->target || !instruction->address)
+            continue;
+        g_autofree char *name =
+            g_strconcat(instruction->inferred ? "probably " : "", instruction->target, NULL);
+        g_hash_table_insert(process->names, GSIZE_TO_POINTER(instruction->address),
+                            g_string_chunk_insert_const(collector->sampled->strings, name));
     }
 }
 

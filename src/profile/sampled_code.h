@@ -20,7 +20,7 @@ typedef struct {
     GStringChunk *strings;
 } SampledCode;
 
-/* Sources that exist only inside a PDB are written to `source_folder`, where perf can read them.
+/* Sources that are UTF-16, or intact only inside a PDB, are copied to `source_folder` for perf.
  * The profile and the catalog must outlive the result. */
 SampledCode *sampled_code_new(const Profile *profile, Catalog *catalog, const char *source_folder);
 /* The same for one code version, whether or not it has samples, and with no files written. */

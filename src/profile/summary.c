@@ -85,14 +85,21 @@ static void tiers_warn(Summary *summary)
             100 * warming);
 }
 
+char *summary_lost_warning(const Profile *profile)
+{
+    if (!profile->lost)
+        return NULL;
+    return g_strdup_printf("%" PRIu64
+                           " samples were lost, which may skew the shares. Record with a "
+                           "lower -F, or on a less busy machine.",
+                           profile->lost);
+}
+
 static void samples_warn(Summary *summary)
 {
-    const Profile *profile = summary->profile;
-    if (profile->lost)
-        warning_add(summary,
-                    "%" PRIu64 " samples were lost, which may skew the shares. Record with a lower "
-                    "-F, or on a less busy machine.",
-                    profile->lost);
+    char *lost = summary_lost_warning(summary->profile);
+    if (lost)
+        g_ptr_array_add(summary->warnings, lost);
     if (summary->tally->samples > 0 && summary->tally->samples < FEW_SAMPLES)
         warning_add(summary,
                     "With fewer than %d samples the shares are rough. Record for longer, or with "

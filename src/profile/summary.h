@@ -42,5 +42,8 @@ static inline const ProfileEvent *summary_event(const Summary *summary, guint ev
 /* A method's own share of any event. */
 double summary_event_share(const Summary *summary, const Method *method, guint event);
 
+/* A sentence for the caller to free; NULL if no sample was lost. */
+char *summary_lost_warning(const Profile *profile);
+
 /* The tier in which most of these weights lie. */
 Tier tier_hottest(const uint64_t weights[TIER_COUNT]);

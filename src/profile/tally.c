@@ -29,6 +29,12 @@ bool sample_filter_accepts(const SampleFilter *filter, const Profile *profile, c
            (!filter->iterations_only || iterations_contain(profile->iterations, sample->time));
 }
 
+guint sample_filter_end(const SampleFilter *filter, const Profile *profile)
+{
+    return filter && filter->to ? profile_first_sample_at(profile, filter->to)
+                                : profile->samples->len;
+}
+
 typedef struct {
     guint row;         /* in Tally.methods, plus one; 0 if the method was not seen yet */
     guint last_sample; /* the last that counted towards its total, plus one */
@@ -93,8 +99,7 @@ Tally *tally_new(const Profile *profile, const SampleFilter *filter)
     tally->process_weight = g_new0(uint64_t, profile->processes->len);
     g_autofree Slot *slots = g_new0(Slot, profile->methods->len);
     guint first = filter ? profile_first_sample_at(profile, filter->from) : 0;
-    guint end =
-        filter && filter->to ? profile_first_sample_at(profile, filter->to) : profile->samples->len;
+    guint end = sample_filter_end(filter, profile);
     for (guint i = first; i < end; i++)
         if (sample_filter_accepts(filter, profile, profile_sample(profile, i)))
             sample_count(tally, slots, profile, i);

@@ -12,6 +12,8 @@ typedef struct {
 
 bool sample_filter_accepts(const SampleFilter *filter, const Profile *profile,
                            const Sample *sample);
+/* The index of the first sample past the filter's window. */
+guint sample_filter_end(const SampleFilter *filter, const Profile *profile);
 
 /* A `weight` is a sum of periods. The kernel varies the period to hold the frequency, so counting
  * samples would misjudge events that come in bursts. */

@@ -131,7 +131,7 @@ static void add_notes(Page *page)
 static void add_hot_regions(Page *page)
 {
     const Listing *listing = page->listing;
-    g_autoptr(GArray) regions = listing_hot_regions(listing, 0);
+    g_autoptr(GArray) regions = listing_hot_regions(listing);
     double shown_share = 0;
     int hidden = (int)listing->instructions->len;
     for (guint i = 0; i < regions->len; i++) {

@@ -80,6 +80,8 @@ static void add_line(CodePage *code, int instruction, int index, int depth)
         g_string_append_printf(row, "%*s%s, ", 2 * MAX(depth, 1), "",
                                label_method(listing_frame(listing, line->frame)->name));
     g_string_append_printf(row, "%s%s%s", position, *statement ? "  " : "", statement);
+    if (line->frame != 0 && listing_frame(listing, line->frame)->call_line == LISTING_NONE)
+        g_string_append(row, "  [call site not known]");
     append_folded(code, index, row);
     page_add(code->page, ROW_SOURCE, "%s", row->str);
 }

@@ -81,7 +81,9 @@ static json_t *instruction_json(const Listing *listing, int index)
     const ListingLine *line =
         instruction->line == LISTING_NONE ? NULL : listing_line(listing, instruction->line);
     json_object_set_new(object, "frame", json_integer(line ? line->frame : 0));
-    json_object_set_new(object, "il_offset", line ? json_integer(line->il_offset) : json_null());
+    json_object_set_new(object, "il_offset",
+                        line ? json_integer(instruction->il_offset) : json_null());
+    json_object_set_new(object, "target_inferred", json_boolean(instruction->inferred));
     json_object_set_new(object, "part", json_string(PARTS[instruction->part]));
     json_object_set_new(object, "jump", json_offset(listing, instruction->jump));
     json_object_set_new(object, "loop", json_index(instruction->loop));
@@ -110,7 +112,7 @@ static json_t *loops_json(const Listing *listing)
 
 static json_t *regions_json(const Listing *listing)
 {
-    g_autoptr(GArray) found = listing_hot_regions(listing, 0);
+    g_autoptr(GArray) found = listing_hot_regions(listing);
     json_t *regions = json_array();
     for (guint i = 0; i < found->len; i++) {
         const ListingRegion *region = &g_array_index(found, ListingRegion, i);

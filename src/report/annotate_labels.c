@@ -50,5 +50,6 @@ char *label_instruction(const ListingInstruction *instruction)
     if (!instruction->target ||
         (instruction->is_call && strstr(instruction->text, instruction->target)))
         return g_strdup(instruction->text);
-    return g_strdup_printf("%-*s ; %s", TARGET_COLUMN, instruction->text, instruction->target);
+    return g_strdup_printf("%-*s ; %s%s", TARGET_COLUMN, instruction->text,
+                           instruction->inferred ? "probably " : "", instruction->target);
 }

@@ -3,6 +3,7 @@
 #include "report/browser_state.h"
 
 #include "profile/annotate.h"
+#include "profile/code_choice.h"
 #include "report/annotate.h"
 
 enum {
@@ -181,8 +182,8 @@ static void page_follow(CodePage *page)
     else if (instruction && instruction->jump != LISTING_NONE)
         page_go(page, instruction->jump);
     else if (instruction && instruction->is_call)
-        browser_say(browser, "The recording holds no code for %s.",
-                    instruction->target ? instruction->target : "the target of this call");
+        browser_say(browser, "The recording does not show which code runs for %s.",
+                    instruction->target ? instruction->target : "this call");
     else
         browser_say(browser, "Only a jump or a call can be followed.");
 }
@@ -228,21 +229,10 @@ static void page_handle(CodePage *page, int key)
     }
 }
 
-/* The version with the most samples; of equals, the latest. */
-static const CodeVersion *method_hottest_code(const Method *method, const Tally *tally)
-{
-    const CodeVersion *hottest = NULL;
-    for (guint i = 0; i < method->versions->len; i++) {
-        const CodeVersion *code = method->versions->pdata[i];
-        if (!hottest || tally->code_weight[code->index] >= tally->code_weight[hottest->index])
-            hottest = code;
-    }
-    return hottest;
-}
-
 void browser_show_code(Browser *browser, const Method *method)
 {
-    const CodeVersion *code = method_hottest_code(method, browser->summary->tally);
+    const CodeVersion *code =
+        code_wish_version(&(CodeWish){0}, method, browser->summary->tally, NULL);
     g_auto(CodePage) page = {.browser = browser, .view = ANNOTATE_ALL};
     if (method->kind != CODE_MANAGED) {
         browser_say(browser, "Only managed code can be annotated.");

@@ -132,11 +132,11 @@ static json_t *instruction_json(const Listing *listing, int index)
     const ListingInstruction *instruction = listing_instruction(listing, index);
     const ListingLine *line = listing_source_line(listing, instruction->line);
     g_autofree char *statement = line && line->text ? label_statement(line) : NULL;
-    return json_pack("{sI so so so so so}", "offset", (json_int_t)instruction->offset, "text",
-                     json_text(instruction->text), "target", json_text(instruction->target), "file",
-                     json_text(line ? line->file : NULL), "line",
-                     line ? json_integer(line->number) : json_null(), "source",
-                     json_text(statement));
+    return json_pack(
+        "{sI so so sb so so so}", "offset", (json_int_t)instruction->offset, "text",
+        json_text(instruction->text), "target", json_text(instruction->target), "target_inferred",
+        instruction->inferred, "file", json_text(line ? line->file : NULL), "line",
+        line ? json_integer(line->number) : json_null(), "source", json_text(statement));
 }
 
 json_t *diff_json(const ListingDiff *diff)

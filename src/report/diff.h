@@ -12,6 +12,7 @@ void diff_print(FILE *out, const ListingDiff *diff, const char *before_label,
 
 /*
  * {before, after: {code_size, inlinees[]}, removed, added, renamed, steps[]: {kind (same, renamed,
- * removed or added), before, after: {offset, text, target, file, line, source} or null}}
+ * removed or added), before, after: {offset, text, target, target_inferred, file, line, source}
+ * or null}}
  */
 json_t *diff_json(const ListingDiff *diff);

@@ -67,6 +67,8 @@ def test_shapes_has_its_guard_call_inlinees_and_lines(shapes):
     assert line_with(r"imul \w+, \w+$") == area
     assert line_with(r"inc ") == line_of(SHAPES, "i < shapes.Length")
     assert line_with(r"test .*0x3f") == rare
+    assert len({i["il_offset"] for i in listing["instructions"]
+                if i["line"] == line_of(SHAPES, "i < shapes.Length")}) > 1
     assert all(i["line"] for i in listing["instructions"]
                if i["part"] == "body" and i["loop"] is not None)
     assert sum(i["share"] for i in listing["instructions"]) == pytest.approx(1)
@@ -154,6 +156,9 @@ def test_calls_of_every_kind_are_named(features):
         ("System.IComparable<int>.CompareTo", "interface"), ("Kinds.Cat", "allocation"),
         ("CORINFO_HELP_ASSIGN_REF", "allocation")]} <= targets(listing)
     assert all(i["target"] for i in listing["instructions"] if i["text"].startswith("call"))
+    assert {i["target"] for i in listing["instructions"] if i["target_inferred"]} == {
+        "Kinds.Animal.Legs", "System.Func<int,int>.Invoke", "System.IComparable<int>.CompareTo"}
+    assert "; probably Kinds.Animal.Legs" in features("annotate", "Program.Calls", "--all").stdout
 
 
 def test_precompiled_code_is_disassembled_with_names_and_il_offsets(features):

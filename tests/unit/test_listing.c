@@ -123,6 +123,62 @@ TEST(blocks_without_a_mapping_take_the_statement_that_leads_to_them)
     assert_int_equal(at(listing, 0x28)->line, LISTING_NONE);
 }
 
+/* Code of a method that has no file, and no profile around it. */
+static Listing *annotated_alone(CodeVersion code)
+{
+    g_autoptr(Profile) profile = guarded_profile("Shapes.Total");
+    g_autoptr(Catalog) catalog = catalog_new();
+    code.method = &(Method){.name = "M", .signature = ""};
+    code.process = guarded_code(profile)->process;
+    code.start = BASE;
+    Listing *listing = annotate_code(profile, &code, catalog, NULL, NULL);
+    if (!listing)
+        skip(); /* not x86-64 */
+    return listing;
+}
+
+TEST(a_join_in_cold_code_is_not_the_epilog_that_lies_before_it)
+{
+    static const uint8_t bytes[] = "\x85\xff\x75\x05" /* 00 test edi, edi; jne cold */
+                                   "\x85\xf6\x75\x03" /* 04 test esi, esi; jne join */
+                                   "\xc3"             /* 08 ret */
+                                   "\xff\xc0"         /* 09 cold: inc eax */
+                                   "\xff\xc8\xc3";    /* 0b join: dec eax; ret */
+    static const CodeMapping map[] = {{0x00, 0}, {0x04, 5}, {0x08, IL_OFFSET_EPILOG}};
+    g_autoptr(Listing) listing = annotated_alone((CodeVersion){.bytes = bytes,
+                                                               .size = sizeof bytes - 1,
+                                                               .il_map = map,
+                                                               .il_map_count = G_N_ELEMENTS(map)});
+    assert_int_equal(at(listing, 0x0b)->part, LISTING_BODY);
+    assert_int_equal(at(listing, 0x0b)->line, at(listing, 0x00)->line);
+}
+
+TEST(an_offset_from_what_a_cell_holds_is_not_another_cell)
+{
+    static const uint8_t bytes[] = "\x48\x8b\x1d\xf1\x4f\x00\x00" /* 00 mov rbx, [CELL - 8] */
+                                   "\xff\x53\x08"                 /* 07 call [rbx+8] */
+                                   "\x48\x8b\x1d\xef\x4f\x00\x00" /* 0a mov rbx, [CELL] */
+                                   "\xff\xd3";                    /* 11 call rbx */
+    g_autoptr(Listing) listing =
+        annotated_alone((CodeVersion){.bytes = bytes, .size = sizeof bytes - 1});
+    assert_null(at(listing, 0x07)->target);
+    assert_string_equal(at(listing, 0x11)->target, "Shapes.Rare");
+}
+
+TEST(an_inlinee_without_a_call_site_says_so)
+{
+    static const CodeInline inlines[] = {{NULL, 0, IL_OFFSET_NONE}, {NULL, 0, IL_OFFSET_NONE}};
+    static const CodeMapping map[] = {{0, 0, 0}, {1, 7, 1}};
+    g_autoptr(Listing) listing = annotated_alone((CodeVersion){.bytes = (const uint8_t *)"\x53\x5b",
+                                                               .size = 2,
+                                                               .inlines = inlines,
+                                                               .inline_count = 2,
+                                                               .inline_map = map,
+                                                               .inline_map_count = 2});
+    g_autofree char *text = page_text(listing, ANNOTATE_ALL);
+    assert_non_null(strstr(text, "IL_0007  [call site not known]\n"));
+}
+
 TEST(lays_out_a_page)
 {
     g_autoptr(Profile) profile = guarded_profile("Shapes.Total");
@@ -321,9 +377,9 @@ TEST(hot_regions_part_at_cold_stretches_and_come_hottest_first)
     event.counts[150] = 1;
     g_array_append_val(listing->events, event);
 
-    g_autoptr(GArray) regions = listing_hot_regions(listing, 0.02);
+    g_autoptr(GArray) regions = listing_hot_regions(listing);
     const ListingRegion *found = &g_array_index(regions, ListingRegion, 0);
-    assert_int_equal(regions->len, 2);
+    assert_int_equal(regions->len, 3);
     assert_true(found[0].first == 97 && found[0].last == 103);
     assert_true(found[1].first == 17 && found[1].last == 31 && found[1].share == 0.2);
     g_autofree char *text = page_text(listing, ANNOTATE_HOT);
@@ -335,6 +391,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_follow_addresses_through_registers),
         cmocka_unit_test(blocks_without_a_mapping_take_the_statement_that_leads_to_them),
+        cmocka_unit_test(a_join_in_cold_code_is_not_the_epilog_that_lies_before_it),
+        cmocka_unit_test(an_offset_from_what_a_cell_holds_is_not_another_cell),
+        cmocka_unit_test(an_inlinee_without_a_call_site_says_so),
         cmocka_unit_test(lays_out_a_page),
         cmocka_unit_test(counts_only_the_window_that_is_asked_for),
         cmocka_unit_test(names_cannot_act_on_a_terminal),
