@@ -63,8 +63,7 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
     if (confirmation->state == CONFIRMATION_OPEN)
         doubts_add(method->doubts,
                    "Experiment %d showed %.3fx in the search, but %u pairs of fresh processes (%s) "
-                   "are too few to "
-                   "decide. A larger --budget continues with it.",
+                   "are too few to decide. A larger --budget continues with it.",
                    result->experiment, searched.ratio, confirmation->pairs->len, fresh);
     else if (confirmation->state == CONFIRMATION_LOST)
         doubts_add(method->doubts, "Experiment %d showed %.3fx in the search, but %s.",
@@ -186,7 +185,7 @@ static char *combined_sentence(const Result *result)
     if (joint->state == CONFIRMATION_OPEN)
         return g_strdup_printf(
             "Several methods have a winner, but the budget ended before they were confirmed "
-            "together (so far: %s).",
+            "together (so far: %s). Until then a plan keeps only the best.",
             ratio);
     return g_strdup_printf(
         "Several methods have a winner, but not together: %s. A plan keeps only the best.",

@@ -3,6 +3,8 @@
  * test when the time first runs out, which finds smaller gains. */
 #include "explore/confirm.h"
 
+#include "explore/evidence.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -26,6 +28,14 @@ Estimate confirmation_estimate(const Confirmation *confirmation)
         logarithms[i] = log(pair->variant_cost / pair->default_cost);
     }
     return estimate_centre(logarithms, count);
+}
+
+Ratio confirmation_ratio(const Confirmation *confirmation)
+{
+    Estimate estimate = confirmation_estimate(confirmation);
+    gboolean stopped_early = confirmation->state == CONFIRMATION_WON &&
+                             confirmation->planned_look != confirmation->pairs->len;
+    return stopped_early ? estimate_ratio_anytime(estimate, 0.05) : evidence_ratio(estimate);
 }
 
 /* For the confirmation of a study that follows all those before `end`, which may be NULL. A joint
@@ -153,11 +163,11 @@ static gboolean confirmation_add_pair(Trials *trials, Confirmation *confirmation
         !trials_confirm(trials, confirmation, !varied_first, varied_first ? &plain : &varied,
                         error))
         return FALSE;
-    if (varied.outcome == OUTCOME_CRASHED || varied.outcome == OUTCOME_HUNG) {
-        confirmation_blame(trials->exploration, confirmation, &varied);
-    } else if (plain.outcome != OUTCOME_OK) {
+    if (plain.outcome != OUTCOME_OK) {
         confirmation_note_void(confirmation, "the default could not be timed in fresh processes",
                                &plain);
+    } else if (varied.outcome == OUTCOME_CRASHED || varied.outcome == OUTCOME_HUNG) {
+        confirmation_blame(trials->exploration, confirmation, &varied);
     } else if (varied.outcome != OUTCOME_OK) {
         confirmation_note_void(confirmation, "it did not hold under the program's own profile",
                                &varied);

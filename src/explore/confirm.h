@@ -16,6 +16,8 @@ gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double dea
 
 /* The logarithm of variant over default. */
 Estimate confirmation_estimate(const Confirmation *confirmation);
+/* With a 95% interval, which is wider where the pairs themselves decided when to stop. */
+Ratio confirmation_ratio(const Confirmation *confirmation);
 
 /* The fewest pairs that could win the next confirmation of a study. */
 guint confirmation_least_pairs(const Exploration *exploration, guint study);

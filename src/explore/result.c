@@ -10,6 +10,8 @@
 #include <math.h>
 
 static const Ratio UNMEASURED = {NAN, NAN, NAN};
+/* An effect of this size is outside a 95% interval four times in five. */
+static const double DETECTED_DEVIATIONS = 2.8;
 enum {
     MASK_BITS = 64,
     LEAST_CORRELATED = 5
@@ -96,7 +98,7 @@ static ConfirmationResult confirmation_result(const Confirmation *confirmation)
         .confirmation = confirmation,
         .experiment = study == CONFIRMATION_JOINT ? NO_EXPERIMENT
                                                   : confirmation_experiment(confirmation, study),
-        .ratio = evidence_ratio(confirmation_estimate(confirmation)),
+        .ratio = confirmation_ratio(confirmation),
     };
 }
 
@@ -171,13 +173,20 @@ static void method_compare_codes(MethodResult *method)
         method->perf_score_correlation = sample_rank_correlation(scores, ratios, scored);
 }
 
+/* The model vouches for the codes that were soon dropped. The closest rival, which had the most
+ * slices, has to speak for itself as well. */
 static double method_undetected(const MethodResult *method, const Model *model)
 {
     double lowest = 0;
+    Estimate rival = {0};
     for (guint code = DEFAULT_CODE + 1; code < method->codes; code++) {
         Belief belief = model_code(model, code);
-        lowest = fmin(lowest, belief.mean - 2 * belief.deviation);
+        Estimate own = evidence_estimate(method->evidence, code);
+        lowest = fmin(lowest, belief.mean - DETECTED_DEVIATIONS * belief.deviation);
+        rival = own.count > rival.count ? own : rival;
     }
+    if (rival.count > 0)
+        lowest = fmin(lowest, rival.value - estimate_detectable(rival, 0.05));
     return 1 - exp(lowest);
 }
 
@@ -307,10 +316,9 @@ gboolean result_load_listings(Result *result, Store *store, guint method, guint 
 
 gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error)
 {
-    /* Winners that failed together are not safe together, so only the best of them is kept. */
-    const Confirmation *joint = result->combined.confirmation;
+    /* Of winners that were not confirmed together, only the best is kept. */
     const MethodResult *only =
-        joint && joint->state == CONFIRMATION_LOST ? result_best_method(result) : NULL;
+        result->combined_verdict == VERDICT_NONE ? result_best_method(result) : NULL;
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         if (method->verdict == VERDICT_NONE || (only && method != only))

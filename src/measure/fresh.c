@@ -1,8 +1,8 @@
 /* The rules travel in the environment, so the method is steered from its first compilation.
  *
  * A program that yields values steadily is stopped after a window of them. The window is a fixed
- * range of the program's values, not of time, so that both sides of a comparison are timed on the
- * same pieces of work. Any other program runs to its end. */
+ * number of values, and opens no earlier than a fixed one, so that both sides of a comparison are
+ * timed on the same pieces of work unless one settles late. Any other program runs to its end. */
 #include "measure/fresh.h"
 
 #include "host/clock.h"
@@ -119,14 +119,14 @@ static gboolean time_to_the_end(const Fresh *fresh, GError **error)
 
 static void note_code(const Fresh *fresh)
 {
-    guint method = 0;
-    while (method < method_count(fresh) && !fresh->variants[method])
-        method++;
-    if (method == method_count(fresh))
-        return;
-    const CodeVersion *code = trial_code(fresh->trial, method);
-    fresh->timing->code_hash = build_code_hash(code);
-    fresh->timing->code_size = code->size;
+    Timing *timing = fresh->timing;
+    for (guint i = 0; i < method_count(fresh); i++) {
+        if (!fresh->variants[i])
+            continue;
+        const CodeVersion *code = trial_code(fresh->trial, i);
+        timing->code_hash = 31 * timing->code_hash + build_code_hash(code);
+        timing->code_size += code->size;
+    }
 }
 
 gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
