@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -35,12 +36,15 @@ def scripted() -> None:
 def real_aa(folder: Path) -> None:
     for file in (PROGRAMS / "search_aa", *ROOT.glob("build/*.so"), *ROOT.glob("build/*.dll")):
         shutil.copy(file, folder)
-    output = run([folder / "search_aa", os.environ.get("AA_SECONDS", "180"), METRIC,
-                  dotnet(), program("Workloads"), "stencil", 3600]).stdout
-    rows = [[int(word) for word in line.split()] for line in output.splitlines()]
-    figure("real A/A: explorations, every other with a forced nominee", len(rows))
-    figure("  confirmations", sum(confirmations for _, confirmations, _ in rows))
-    figure("  false wins", 100 * sum(wins for _, _, wins in rows) / len(rows), "%", at_most=5)
+    for way in ("apart", "overlap"):
+        output = run([folder / "search_aa", way, os.environ.get("AA_SECONDS", "180"), METRIC,
+                      dotnet(), program("Workloads"), "stencil", 3600]).stdout
+        rows = [[float(word) for word in line.split()] for line in output.splitlines()]
+        pairs = [logarithm for row in rows for logarithm in row[3:]]
+        figure(f"real A/A, {way}: explorations, half with a forced nominee", len(rows))
+        figure("  confirmations", sum(row[1] for row in rows))
+        figure(f"  noise of one pair, of {len(pairs)}", 100 * statistics.stdev(pairs), "%")
+        figure("  false wins", 100 * sum(row[2] for row in rows) / len(rows), "%", at_most=5)
 
 
 def own_peak_mb(process: "subprocess.Popen[bytes]") -> float:

@@ -1,4 +1,6 @@
-/* A/A explorations of a real program, for bench_search.py: search_aa SECONDS METRIC COMMAND...
+/* A/A explorations of a real program, for bench_search.py:
+ *
+ *     search_aa apart|overlap SECONDS METRIC COMMAND...
  *
  * The search is offered made-up decisions that all seem to give new code, while every slice and
  * every fresh process really runs the default. So the noise is real, and any winner is false. In
@@ -8,6 +10,7 @@
 #include "explore/confirm.h"
 #include "measure/lab.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -53,17 +56,19 @@ static gboolean placebo_slice(Workload *workload, guint method, const Variant *v
     return timed;
 }
 
-static gboolean placebo_confirm(Workload *workload, G_GNUC_UNUSED const Variant *const *variants,
-                                Timing *timing, GError **error)
+static gboolean placebo_confirm(Workload *workload,
+                                G_GNUC_UNUSED const Variant *const *const sides[2],
+                                Timing timings[2], GError **error)
 {
     Placebo *placebo = (Placebo *)workload;
     const Variant *unchanged[] = {placebo->unchanged};
-    gboolean timed = placebo->real->ops->confirm(placebo->real, unchanged, timing, error);
-    timing->code_hash = 0;
+    const Variant *const *const alike[] = {unchanged, unchanged};
+    gboolean timed = placebo->real->ops->confirm(placebo->real, alike, timings, error);
+    timings[0].code_hash = timings[1].code_hash = 0;
     return timed;
 }
 
-/* Prints "flattered confirmations wins". */
+/* Prints "flattered confirmations wins", and the logarithm of each pair's ratio. */
 static gboolean explore_once(Placebo *placebo, GRand *random, GError **error)
 {
     g_autoptr(Exploration) exploration = exploration_new("", "", "A/A", GOAL_SPEED);
@@ -71,16 +76,25 @@ static gboolean explore_once(Placebo *placebo, GRand *random, GError **error)
     exploration_describe(exploration, &placebo->base);
     if (!budget_spend(&trials, VARY_CSE, trials_now(&trials) + BUDGET_SECONDS, error))
         return FALSE;
-    printf("%d %u %d\n", placebo->flatter, exploration->confirmations->len,
+    printf("%d %u %d", placebo->flatter, exploration->confirmations->len,
            exploration_winner(exploration, 0) != NULL);
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const GArray *pairs = ((const Confirmation *)exploration->confirmations->pdata[i])->pairs;
+        for (guint j = 0; j < pairs->len; j++) {
+            Pair pair = g_array_index(pairs, Pair, j);
+            printf(" %f", log(pair.variant_cost / pair.default_cost));
+        }
+    }
+    putchar('\n');
     return TRUE;
 }
 
-static gboolean explore_for(double seconds, Subject *subject, GError **error)
+static gboolean explore_for(double seconds, gboolean overlap, Subject *subject, GError **error)
 {
     static const WorkloadOps ops = {placebo_now, placebo_build, placebo_slice, placebo_confirm};
     g_autofree char *skipped = NULL;
-    LabOptions options = {.min_share = LAB_DEFAULT_MIN_SHARE, .budget = seconds};
+    LabOptions options = {
+        .min_share = LAB_DEFAULT_MIN_SHARE, .budget = seconds, .overlap = overlap};
     g_autoptr(Workload) real = lab_open(subject, &options, &skipped, error);
     if (!real)
         return FALSE;
@@ -96,12 +110,13 @@ static gboolean explore_for(double seconds, Subject *subject, GError **error)
 
 int main(int argc, char **argv)
 {
-    if (argc < 4)
+    if (argc < 5)
         return EXIT_FAILURE;
     g_autoptr(GError) error = NULL;
     g_autoptr(Subject) subject =
-        subject_new_command((const char *const *)argv + 3, argv[2], FALSE, &error);
-    if (subject && explore_for(g_ascii_strtod(argv[1], NULL), subject, &error))
+        subject_new_command((const char *const *)argv + 4, argv[3], FALSE, &error);
+    if (subject && explore_for(g_ascii_strtod(argv[2], NULL), g_str_equal(argv[1], "overlap"),
+                               subject, &error))
         return EXIT_SUCCESS;
     fprintf(stderr, "%s\n", error ? error->message : "the program has no hot method");
     return EXIT_FAILURE;

@@ -24,7 +24,7 @@ typedef struct {
     double budget, threshold, timeout;
     int top;
     gint64 seed;
-    gboolean fresh, show_output, slurm;
+    gboolean fresh, show_output, slurm, overlap, no_overlap;
     char **slurm_args;
 } Flags;
 
@@ -75,6 +75,10 @@ static GOptionEntry *flags_table(Flags *flags)
          NULL},
         {"show-output", 0, 0, G_OPTION_ARG_NONE, &flags->show_output,
          "Copy the program's output to standard error", NULL},
+        {"overlap", 0, 0, G_OPTION_ARG_NONE, &flags->overlap,
+         "Confirm with two processes alive at once, for less noise (default with --bdn)", NULL},
+        {"no-overlap", 0, 0, G_OPTION_ARG_NONE, &flags->no_overlap,
+         "Never have two processes of a benchmark alive at once", NULL},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &flags->shard, "Explore only part I of N of the suite",
          "I/N"},
         {"slurm", 0, 0, G_OPTION_ARG_NONE, &flags->slurm,
@@ -102,6 +106,8 @@ static const char *flags_fault(const Flags *flags, const SubjectOptions *subject
         return "--method takes a part of a method's name";
     if (flags->store && !*flags->store)
         return "--store takes a folder";
+    if (flags->overlap && flags->no_overlap)
+        return "give --overlap or --no-overlap, not both";
     if (flags->shard && !subject->bdn)
         return "--shard splits a suite, so it needs --bdn";
     if (flags->slurm && !subject->bdn)
@@ -169,6 +175,8 @@ static Workload *turn_open(GBytes *preparation, char **skipped, void *data, GErr
         .budget = turn->options->budget,
         .timeout = turn->flags->timeout,
         .show_output = turn->flags->show_output,
+        .overlap = turn->flags->overlap ||
+                   (turn->subject->timing == SUBJECT_ITERATIONS && !turn->flags->no_overlap),
         .untimed = turn->options->goal == GOAL_SIZE,
         .preparation = preparation,
         .waiting = turn_wait,
@@ -258,7 +266,8 @@ static gboolean explore_all(const Flags *flags, SubjectOptions *subject, const c
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
     guint trials = 0;
     SuiteTally tally = {0};
-    SlurmFlags slurm = {flags->vary, flags->timeout, (const char *const *)flags->slurm_args};
+    SlurmFlags slurm = {flags->vary, flags->timeout, flags->no_overlap,
+                        (const char *const *)flags->slurm_args};
     return (flags->slurm ? explore_on_slurm(store, subjects, &slurm, &options, ids, &trials, error)
                          : explore_here(store, subjects, flags, &options, ids, &trials, error)) &&
            explore_outputs_write(outputs, store, ids, trials, &tally, error) &&

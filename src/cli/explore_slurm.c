@@ -26,6 +26,8 @@ static char **task_arguments(const Subject *any, const SlurmFlags *flags,
     g_autofree char *executable = paths_executable();
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, executable, "explore", options->fresh ? "--fresh" : NULL, NULL);
+    if (flags->no_overlap)
+        g_strv_builder_add(words, "--no-overlap");
     add_text(words, "--bdn", any->directory);
     add_text(words, "--goal", goal_name(options->goal));
     add_text(words, "--vary", flags->vary);

@@ -7,6 +7,7 @@
 typedef struct {
     const char *vary; /* may be NULL */
     double timeout;
+    gboolean no_overlap;
     const char *const *sbatch_options; /* may be NULL */
 } SlurmFlags;
 

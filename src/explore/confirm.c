@@ -96,7 +96,8 @@ static gboolean confirmation_wins(const Exploration *exploration, const Confirma
         exp(estimate.value) > greatest_winning_ratio(exploration->goal))
         return FALSE;
     return estimate_ratio_anytime(estimate, alpha / 2).high < 1 ||
-           (confirmation->planned_look == pairs && estimate_ratio(estimate, alpha / 2).high < 1);
+           (confirmation->planned_look == pairs && estimate_ratio(estimate, alpha / 2).high < 1 &&
+            estimate_luck(estimate) <= alpha / 4);
 }
 
 static void confirmation_lose(Confirmation *confirmation, const char *why, const char *detail)
@@ -157,11 +158,7 @@ static gboolean confirmation_add_pair(Trials *trials, Confirmation *confirmation
 {
     Timing plain, varied;
     double start = trials_now(trials);
-    gboolean varied_first = g_rand_boolean(trials->random);
-    if (!trials_confirm(trials, confirmation, varied_first, varied_first ? &varied : &plain,
-                        error) ||
-        !trials_confirm(trials, confirmation, !varied_first, varied_first ? &plain : &varied,
-                        error))
+    if (!trials_confirm(trials, confirmation, &plain, &varied, error))
         return FALSE;
     if (plain.outcome != OUTCOME_OK) {
         confirmation_note_void(confirmation, "the default could not be timed in fresh processes",

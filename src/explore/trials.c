@@ -69,29 +69,45 @@ gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *tim
     return TRUE;
 }
 
-gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, gboolean variants,
-                        Timing *timing, GError **error)
+static GPtrArray *side_new(const Trials *trials, const Confirmation *confirmation, gboolean varied,
+                           GError **error)
 {
     g_autoptr(GPtrArray) side = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
-    guint first = 0;
     g_ptr_array_set_size(side, (int)confirmation->experiments->len);
-    for (guint i = side->len; i-- > 0;) {
+    for (guint i = 0; i < side->len; i++) {
         int experiment = confirmation_experiment(confirmation, i);
         if (experiment == NO_EXPERIMENT)
             continue;
-        first = i;
         side->pdata[i] =
-            experiment_variant(trials, i, variants ? experiment : DEFAULT_EXPERIMENT, error);
+            experiment_variant(trials, i, varied ? experiment : DEFAULT_EXPERIMENT, error);
         if (!side->pdata[i])
-            return FALSE;
+            return NULL;
     }
-    *timing = (Timing){0};
-    if (!trial_begin(trials, ACTIVITY_CONFIRM, first, error) ||
-        !trials->workload->ops->confirm(trials->workload, (const Variant *const *)side->pdata,
-                                        timing, error))
+    return g_steal_pointer(&side);
+}
+
+gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain,
+                        Timing *varied, GError **error)
+{
+    gboolean varied_first = g_rand_boolean(trials->random);
+    g_autoptr(GPtrArray) first = side_new(trials, confirmation, varied_first, error);
+    g_autoptr(GPtrArray) second =
+        first ? side_new(trials, confirmation, !varied_first, error) : NULL;
+    if (!second ||
+        !trial_begin(trials, ACTIVITY_CONFIRM, MAX(confirmation_study(confirmation), 0), error))
         return FALSE;
-    if (trials->exploration->goal == GOAL_SIZE)
-        timing->cost = timing->code_size;
-    timing_validate(timing);
+    trials->exploration->trials++; /* a process is a trial, and there are two */
+    const Variant *const *const sides[] = {(void *)first->pdata, (void *)second->pdata};
+    Timing timings[2] = {0};
+    if (!trials->workload->ops->confirm(trials->workload, sides, timings, error))
+        return FALSE;
+    gboolean timed = timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK;
+    for (guint i = 0; timed && i < 2; i++) {
+        if (trials->exploration->goal == GOAL_SIZE)
+            timings[i].cost = timings[i].code_size;
+        timing_validate(&timings[i]);
+    }
+    *varied = timings[varied_first ? 0 : 1];
+    *plain = timings[varied_first ? 1 : 0];
     return TRUE;
 }

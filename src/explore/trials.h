@@ -38,7 +38,7 @@ gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build
 /* A timing that is not positive and finite comes back void. */
 gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *timing,
                       GError **error);
-/* One side of a confirmation: its variants, or the defaults of the same methods. The cost is the
- * code size if that is the goal. */
-gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, gboolean variants,
-                        Timing *timing, GError **error);
+/* One pair of a confirmation, in random order: the defaults of its methods, and its variants. The
+ * cost is the code size if that is the goal. */
+gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain,
+                        Timing *varied, GError **error);

@@ -76,14 +76,20 @@ static uint64_t superseded_at(const Fresh *fresh)
     return 0;
 }
 
+Window fresh_window(const Rig *rig)
+{
+    const SubjectPace *pace = &rig->preparation->pace;
+    return (Window){clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS,
+                    .from_index = pace->warm_values};
+}
+
 static gboolean time_window(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
     const SubjectPace *pace = &trial->rig->preparation->pace;
     if (!trial_drain(trial, error))
         return FALSE;
-    Window window = {clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS,
-                     .from_index = pace->warm_values};
+    Window window = fresh_window(trial->rig);
     while (!trial_went_wrong(trial, fresh->timing)) {
         window.to_ns = superseded_at(fresh);
         Selection taken = timings_select(&trial->timings, window);
@@ -129,12 +135,11 @@ static void note_code(const Fresh *fresh)
     }
 }
 
-gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
-                    GError **error)
+Trial *fresh_start(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
+                   GError **error)
 {
-    const SubjectPace *pace = &rig->preparation->pace;
     /* Describing code in detail slows start-up, which counts in a whole run's time. */
-    bool detailed = pace->steady || rig->options.untimed;
+    bool detailed = rig->preparation->pace.steady || rig->options.untimed;
     TrialOptions options = {
         .activity = pin == PIN_NONE ? "confirming" : "measuring",
         .pin = pin,
@@ -145,15 +150,27 @@ gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timin
     Fresh fresh = {trial, variants, timing};
     *timing = (Timing){0};
     if (!trial || !await_code(&fresh, error))
-        return FALSE;
-    if (timing->outcome != OUTCOME_OK)
-        return TRUE;
-    note_code(&fresh);
+        return NULL;
+    if (timing->outcome == OUTCOME_OK)
+        note_code(&fresh);
+    return g_steal_pointer(&trial);
+}
+
+gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
+                    GError **error)
+{
+    g_autoptr(Trial) trial = fresh_start(rig, pin, variants, timing, error);
+    Fresh fresh = {trial, variants, timing};
+    if (!trial || timing->outcome != OUTCOME_OK)
+        return trial != NULL;
     if (pin == PIN_NONE && rig->options.untimed) {
         timing->cost = NAN;
         return TRUE;
     }
-    return pace->steady ? time_window(&fresh, error) : time_to_the_end(&fresh, error);
+    if (!(rig->preparation->pace.steady ? time_window : time_to_the_end)(&fresh, error))
+        return FALSE;
+    trial_check_lines(trial, timing);
+    return TRUE;
 }
 
 gboolean fresh_build(Rig *rig, guint method, const Variant *const *variants, BuildReport *report,

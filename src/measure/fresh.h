@@ -11,3 +11,9 @@ gboolean fresh_build(Rig *rig, guint method, const Variant *const *variants, Bui
 /* Times one process, with PIN_REPLAY for a slice and PIN_NONE for a confirmation. */
 gboolean fresh_time(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
                     GError **error);
+
+/* The first part of that: runs until the methods are in their tiers, or `timing` says why not. */
+Trial *fresh_start(Rig *rig, PinMode pin, const Variant *const *variants, Timing *timing,
+                   GError **error);
+/* The values that count, of a process whose methods have just reached their tiers. */
+Window fresh_window(const Rig *rig);

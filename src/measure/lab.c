@@ -6,6 +6,7 @@
 #include "host/error.h"
 #include "measure/fresh.h"
 #include "measure/live.h"
+#include "measure/overlap.h"
 #include "measure/survey.h"
 
 #include <math.h>
@@ -77,10 +78,8 @@ static void publish(Lab *lab)
 
 static gboolean attempt(Lab *lab, const Request *request, Timing *timing, GError **error)
 {
-    if (request->kind == REQUEST_CONFIRM) {
-        live_stop(lab->live);
+    if (request->kind == REQUEST_CONFIRM)
         return fresh_time(&lab->rig, PIN_NONE, request->variants, timing, error);
-    }
     const SubjectPace *pace = &lab->rig.preparation->pace;
     if (!live_obstacle(lab->live) && (request->kind == REQUEST_BUILD || pace->steady)) {
         if (!live_try(lab->live, request->method, request->variants[request->method],
@@ -201,10 +200,25 @@ static gboolean lab_slice(Workload *workload, guint method, const Variant *varia
     return serve(lab, &(Request){REQUEST_SLICE, method, variants, NULL}, timing, error);
 }
 
-static gboolean lab_confirm(Workload *workload, const Variant *const *variants, Timing *timing,
-                            GError **error)
+static gboolean lab_confirm(Workload *workload, const Variant *const *const sides[2],
+                            Timing timings[2], GError **error)
 {
-    return serve((Lab *)workload, &(Request){REQUEST_CONFIRM, 0, variants, NULL}, timing, error);
+    Lab *lab = (Lab *)workload;
+    bool overlap = lab->rig.options.overlap && overlap_suits(&lab->rig), done = false;
+    live_stop(lab->live);
+    if (overlap && !overlap_time(&lab->rig, sides, timings, &done, error))
+        return FALSE;
+    for (guint i = 0; !done && i < 2; i++)
+        if (!serve(lab, &(Request){REQUEST_CONFIRM, 0, sides[i], NULL}, &timings[i], error))
+            return FALSE;
+    if (overlap && !done && timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK) {
+        lab->rig.options.overlap = FALSE;
+        doubt_add(lab->rig.preparation->doubts,
+                  "Fresh processes failed or ended too soon when two were alive at once, so they "
+                  "ran one after the other, which is noisier.");
+        publish(lab);
+    }
+    return TRUE;
 }
 
 static double lab_now(Workload *workload G_GNUC_UNUSED)

@@ -21,6 +21,7 @@ typedef struct {
     double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
     guint kinds;    /* a bit for each DecisionKind that was asked for; 0 for whichever there are */
     gboolean show_output;
+    gboolean overlap; /* two processes of the program may be alive at once */
     /* Only code is wanted: the program need neither end nor yield timings, and a confirmation stops
      * at the code and has no cost. */
     gboolean untimed;

@@ -10,15 +10,12 @@
 
 #include <string.h>
 
-#define SLICE_NS (8 * NS_PER_MS)
-#define LONG_SLICE_NS (30 * NS_PER_MS) /* enough, however few values it holds */
-#define ACTIVATION_NS 200000           /* from the news of new code until callers reach it */
+#define ACTIVATION_NS 200000 /* from the news of new code until callers reach it */
 #define SLOW_SWAP_NS (20 * NS_PER_MS)
 #define JIT_QUIET_NS (40 * NS_PER_MS)
 #define LONGEST_WARM_UP_NS (2 * NS_PER_SECOND)
 
 enum {
-    SLICE_VALUES = 3,         /* so that the median drops one that was disturbed */
     SWAPS_PER_PROCESS = 1500, /* each leaks a few KB in the runtime, and slows the next */
     FRESH_STARTS = 2,
 };
@@ -260,21 +257,9 @@ static bool place(Live *live, guint method, const Variant *variant, Attempt *att
 
 static bool slice(Live *live, Attempt *attempt)
 {
-    Timings *timings = &live->trial->timings;
     live->timed = true;
-    /* Whatever piled up while the caller was thinking belongs to another moment. */
-    if (!trial_drain(live->trial, &attempt->error))
-        return false;
-    timings_forget(timings);
-    Window window = {.from_ns = MAX(live->usable_ns, clock_now_ns())};
-    while (step(live, attempt)) {
-        Selection taken = timings_select(timings, window);
-        if (taken.span_ns >= (taken.entries >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
-            attempt->timing->cost = selection_median(taken);
-            return true;
-        }
-    }
-    return false;
+    return trial_slice(live->trial, live->usable_ns, attempt->timing, &attempt->error) &&
+           attempt->timing->outcome == OUTCOME_OK && !live->trial->finished;
 }
 
 static bool use(Live *live, guint method, const Variant *variant, BuildReport *report,

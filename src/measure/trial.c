@@ -7,9 +7,12 @@
 #include <signal.h>
 
 enum {
-    WAIT_MS = 20
+    WAIT_MS = 20,
+    SLICE_VALUES = 3, /* so that the median drops one that was disturbed */
 };
 
+#define SLICE_NS (8 * NS_PER_MS)
+#define LONG_SLICE_NS (30 * NS_PER_MS)  /* enough, however few values it holds */
 #define LONGEST_STEP_NS (5 * NS_PER_MS) /* a flood of output never leaves the target idle */
 #define REPORT_NS (100 * NS_PER_MS)
 #define GRACE_SECONDS 0.5
@@ -129,6 +132,32 @@ gboolean trial_step(Trial *trial, GError **error)
 gboolean trial_drain(Trial *trial, GError **error)
 {
     return take_news(trial, 0, error);
+}
+
+gboolean trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error)
+{
+    /* Whatever piled up while the caller was thinking belongs to another moment. */
+    if (!trial_drain(trial, error))
+        return FALSE;
+    timings_forget(&trial->timings);
+    Window window = {.from_ns = MAX(from_ns, clock_now_ns())};
+    while (trial_step(trial, error)) {
+        if (trial_went_wrong(trial, timing) || trial->finished)
+            return TRUE;
+        Selection taken = timings_select(&trial->timings, window);
+        if (taken.span_ns >= (taken.entries >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
+            timing->cost = selection_median(taken);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+void trial_check_lines(const Trial *trial, Timing *timing)
+{
+    g_autoptr(GError) fault = NULL;
+    if (timing->outcome == OUTCOME_OK && !subject_run_check(trial->run, &fault))
+        timing_fail(timing, OUTCOME_VOID, "%s", fault->message);
 }
 
 static const Method *method_of(Trial *trial, guint method)

@@ -55,6 +55,11 @@ gboolean trial_step(Trial *trial, GError **error);
 /* The same without waiting. Lines that are read later were written later. */
 gboolean trial_drain(Trial *trial, GError **error);
 
+/* Times the next few values that begin after `from_ns`, unless the program ends or goes wrong. */
+gboolean trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error);
+/* Voids a timing if so many lines held no usable number that its median is in doubt. */
+void trial_check_lines(const Trial *trial, Timing *timing);
+
 /* The latest code of a hot method in the tier under test, or NULL. */
 const CodeVersion *trial_code(Trial *trial, guint method);
 /* The latest code of a hot method in a given tier, or NULL. */

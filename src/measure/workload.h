@@ -4,11 +4,11 @@
  *
  *   build    compile it under the pinned profile, and say what came out
  *   slice    time it briefly, in whatever way is cheapest, to be compared with neighbouring slices
- *   confirm  time it in a fresh process under the user's own settings
+ *   confirm  time it and the default in a fresh process each, under the user's own settings
  *
  * The workload owns the clock, so a scripted one runs in virtual time. An implementation embeds a
- * Workload as its first member. It neither repeats nor compares anything: order, pairing and
- * statistics are the caller's.
+ * Workload as its first member. It judges nothing: order, repetition and statistics are the
+ * caller's.
  *
  * A trial that goes wrong because of its variant is an Outcome, and the workload stays usable.
  * A GError means that nothing more can be measured (the default itself fails, or Ctrl-C). */
@@ -44,8 +44,7 @@ typedef struct {
     Outcome outcome;
     char detail[WORKLOAD_DETAIL_SIZE];
     double cost; /* positive, and lower is better */
-    /* Confirmation only, for the first method that has a variant: the code that ran. 0 if unknown.
-     */
+    /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
 } Timing;
@@ -76,11 +75,10 @@ typedef struct {
     gboolean (*slice)(Workload *workload, guint method, const Variant *variant, Timing *timing,
                       GError **error);
 
-    /* One new process, with no pinned profile. `variants` has an entry for each method: NULL for
-     * one that is not under test, and an empty variant for the default side of one that is. Both
-     * sides must be treated alike, and nothing else of the workload may use the processor
-     * meanwhile. */
-    gboolean (*confirm)(Workload *workload, const Variant *const *variants, Timing *timing,
+    /* Two new processes with no pinned profile, started in this order and treated alike. A side has
+     * an entry for each method: NULL for one that is not under test, and an empty variant for the
+     * default of one that is. If one side is void, the other may have no cost. */
+    gboolean (*confirm)(Workload *workload, const Variant *const *const sides[2], Timing timings[2],
                         GError **error);
 
     /* Ends every process that the workload started. */

@@ -169,10 +169,8 @@ static gboolean scripted_slice(Workload *workload, G_GNUC_UNUSED guint method,
     return TRUE;
 }
 
-static gboolean scripted_confirm(Workload *workload, const Variant *const *variants, Timing *timing,
-                                 G_GNUC_UNUSED GError **error)
+static void scripted_process(Scripted *scripted, const Variant *const *variants, Timing *timing)
 {
-    Scripted *scripted = (Scripted *)workload;
     const Script *script = scripted->script;
     double truth = 0;
     scripted->processes++;
@@ -190,6 +188,13 @@ static gboolean scripted_confirm(Workload *workload, const Variant *const *varia
             timing_crash(timing);
     }
     timing->cost = scripted_cost(scripted, truth);
+}
+
+static gboolean scripted_confirm(Workload *workload, const Variant *const *const sides[2],
+                                 Timing timings[2], G_GNUC_UNUSED GError **error)
+{
+    scripted_process((Scripted *)workload, sides[0], &timings[0]);
+    scripted_process((Scripted *)workload, sides[1], &timings[1]);
     return TRUE;
 }
 
