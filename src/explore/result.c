@@ -186,7 +186,7 @@ static double method_undetected(const MethodResult *method, const Model *model)
         rival = own.count > rival.count ? own : rival;
     }
     if (rival.count > 0)
-        lowest = fmin(lowest, rival.value - estimate_detectable(rival, 0.05));
+        lowest = fmin(lowest, rival.value - DETECTED_DEVIATIONS * rival.error);
     return 1 - exp(lowest);
 }
 
