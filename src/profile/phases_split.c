@@ -16,8 +16,8 @@
 enum {
     COLUMNS = 64, /* the hottest methods, and these two: */
     OTHER_COLUMN = COLUMNS - 2,
-    /* Stubs, and the fallbacks of guards. A change of receiver may show in nothing else, since a
-     * tiny callee can go without samples. */
+    /* Stubs, the fallbacks of guards, and tiny methods until they are optimised. A change of
+     * receiver may show in nothing else, since a tiny callee can then go without samples. */
     DISPATCH_COLUMN = COLUMNS - 1,
     MOST_ROWS = 400,
     LEAST_SAMPLES_IN_ROW = 25,
@@ -145,7 +145,8 @@ static bool sample_is_work(const Sample *sample, GHashTable *working)
         g_hash_table_add(working, thread);
     else if (kind == CODE_MANAGED || kind == CODE_JIT || kind == CODE_RUNTIME)
         g_hash_table_remove(working, thread);
-    return kind_is_work(kind) && !method_is_tiny(sample->code->method);
+    return kind_is_work(kind) &&
+           (code_is_warming(sample->code) || !method_is_tiny(sample->code->method));
 }
 
 /* `fallbacks` keeps what stale_fallback_bytes said of each body. */
@@ -153,7 +154,7 @@ static guint sample_column(const Sample *sample, const guint *columns, GHashTabl
 {
     const CodeVersion *code = sample->code;
     guint column = columns[code->method->index];
-    if (code->method->kind == CODE_STUB)
+    if (code->method->kind == CODE_STUB || method_is_tiny(code->method))
         return DISPATCH_COLUMN;
     if (column == OTHER_COLUMN)
         return column;

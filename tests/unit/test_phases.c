@@ -251,6 +251,22 @@ TEST(nothing_is_stale_in_a_program_that_runs_without_pgo)
     assert_int_equal(stale_count(&scene), 1);
 }
 
+TEST(a_phase_begins_with_the_warm_up_of_its_tiny_callee)
+{
+    need_disassembler();
+    for (guint32 seed = 0; seed < 10; seed++) {
+        g_auto(Scene) scene = scene_new(seed);
+        const CodeVersion *loop = scene_compile(&scene, "Loop", TIER_1);
+        RUN(scene, 1000, {loop, FAST_LOOP, 1});
+        RUN(scene, 600, {scene_compile(&scene, "Tiny", TIER_0), 0, 0.9}, {loop, SLOW_LOOP, 0.1});
+        scene_compile(&scene, "Tiny", TIER_1)->size = 4;
+        RUN(scene, 1400, {loop, SLOW_LOOP, 0.3}, {loop, FALLBACK, 0.7});
+        g_autoptr(Phases) phases = scene_phases(&scene);
+        assert_int_equal(phases->phases->len, 2);
+        assert_true(fabs(phase_at(phases, 1)->start_s - 1) < 0.03);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +277,7 @@ int main(void)
         cmocka_unit_test(a_wide_profile_splits_only_where_its_work_changes),
         cmocka_unit_test(an_empty_recording_is_one_phase_with_a_doubt),
         cmocka_unit_test(nothing_is_stale_in_a_program_that_runs_without_pgo),
+        cmocka_unit_test(a_phase_begins_with_the_warm_up_of_its_tiny_callee),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
