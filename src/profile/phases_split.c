@@ -316,5 +316,8 @@ GArray *stretches_find(const Profile *profile, const SampleFilter *filter, guint
         continue;
     for (guint edge = 1; edge + 1 < edges->len; edge++)
         edge_refine(points, edges, edge, end / rows);
+    /* A short warm-up may show as one only now that it has lost the settled end of its last row. */
+    while (edges_drop_weakest(points, edges))
+        continue;
     return stretches_describe(filter, points, edges);
 }
