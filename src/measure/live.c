@@ -35,10 +35,11 @@ struct Live {
     Trial *trial;
     GArray *modules; /* LoadedModule */
     guint swaps;
-    guint method;       /* the last one swapped; all others run their default */
-    Variant *variant;   /* that it runs */
-    uint64_t usable_ns; /* from when its values count */
-    bool timed;         /* this placement has had its slice */
+    uint64_t *default_hashes; /* by method: of its default code in this process; 0 while starting */
+    guint method;             /* the last one swapped; all others run their default */
+    Variant *variant;         /* that it runs */
+    uint64_t usable_ns;       /* from when its values count */
+    bool timed;               /* this placement has had its slice */
 };
 
 typedef struct {
@@ -53,6 +54,7 @@ Live *live_new(Rig *rig)
     live->rig = rig;
     live->none = variant_new();
     live->modules = g_array_new(FALSE, FALSE, sizeof(LoadedModule));
+    live->default_hashes = g_new0(uint64_t, rig->preparation->methods->len);
     live->quickest_ns = g_new(uint64_t, rig->preparation->methods->len);
     for (guint i = 0; i < rig->preparation->methods->len; i++) {
         live->quickest_ns[i] = UINT64_MAX;
@@ -73,6 +75,7 @@ void live_stop(Live *live)
     g_clear_pointer(&live->variant, variant_free);
     g_array_set_size(live->modules, 0);
     live->swaps = 0;
+    memset(live->default_hashes, 0, live->rig->preparation->methods->len * sizeof(uint64_t));
 }
 
 void live_free(Live *live)
@@ -83,6 +86,7 @@ void live_free(Live *live)
     variant_free(live->none);
     g_array_unref(live->modules);
     g_free(live->quickest_ns);
+    g_free(live->default_hashes);
     g_free(live);
 }
 
@@ -167,6 +171,18 @@ static uint64_t handover_ns(const Live *live, guint method)
     return may_span_values ? call : ACTIVATION_NS;
 }
 
+/* The runtime remembers some of what a JIT tells it, such as that a callee is too long to inline. A
+ * process in which that has changed the default is of no further use. */
+static bool default_has_changed(Live *live, guint method, const CodeVersion *code)
+{
+    if (!live->default_hashes[method] || live->default_hashes[method] == build_code_hash(code))
+        return false;
+    doubt_add(rig_method(live->rig, method)->doubts,
+              "The default's code changed during the search, and the program was started again. "
+              "The variants built just before may have been affected. Confirmed figures are not.");
+    return true;
+}
+
 static bool swap(Live *live, guint method, const Variant *variant, Attempt *attempt)
 {
     Trial *trial = live->trial;
@@ -189,6 +205,8 @@ static bool swap(Live *live, guint method, const Variant *variant, Attempt *atte
     uint64_t now = clock_now_ns();
     live->quickest_ns[method] = MIN(live->quickest_ns[method], now - requested);
     live->usable_ns = now + handover_ns(live, method);
+    if (variant_size(variant) == 0 && default_has_changed(live, method, code))
+        return false;
     live->timed = !build_check_applied(trial, code, variant, attempt->timing);
     return !live->timed;
 }
@@ -241,6 +259,8 @@ static bool start(Live *live, Attempt *attempt)
     for (guint i = 0; i < 2 * live->rig->preparation->methods->len; i++)
         if (!swap(live, i / 2, live->none, attempt))
             return false;
+    for (guint i = 0; i < live->rig->preparation->methods->len; i++)
+        live->default_hashes[i] = build_code_hash(trial_code(live->trial, i));
     return true;
 }
 

@@ -141,13 +141,23 @@ def check_a_rebuilt_program_is_not_served_old_results(explored):
 
 
 def test_the_winners_of_two_methods_are_confirmed_together(jitscope, dotnet, program):
-    document = jitscope.json("explore", "--top", 2, *oracle(dotnet(), program("Oracle"), "two"),
-                             env=PROMPT_TIERING)
+    document = jitscope.json("explore", "--top", 2, "--overlap",
+                             *oracle(dotnet(), program("Oracle"), "two"), env=PROMPT_TIERING)
+    assert "two were alive" not in json.dumps(document)
     ratios = {b["method"]["name"]: b["best"]["ratio"] for b in document["benchmarks"]}
     assert ratios == pytest.approx(
         {"Kernel.Work": 100 / 150, "Kernel.Second": 125 / 150})
     [combined] = document["combined"]
     assert combined["verdict"] == "faster" and combined["ratio"] == pytest.approx(0.5)
+
+
+def test_a_program_that_must_run_alone_is_confirmed_without_overlap(jitscope, dotnet, program):
+    [found] = jitscope.json("explore", "--overlap", "--budget", 600, "--vary", "inline", "--metric",
+                            r"cost=(\d+)", "--", "flock", "--nonblock", "lock", dotnet(),
+                            program("Oracle"), "steady", env=PROMPT_TIERING)["benchmarks"]
+    assert found["best"]["verdict"] == "faster" and found["best"]["ratio"] == pytest.approx(0.5)
+    assert {experiment["outcome"] for experiment in found["experiments"]} == {"ok"}
+    assert any("two were alive" in doubt for doubt in found["doubts"])
 
 
 def test_the_size_goal_confirms_the_smallest_code(jitscope, dotnet, program):
