@@ -4,12 +4,8 @@
 #include "replay.h"
 
 #include "agent.h"
-#include "wire/replay.h"
-
-#include <stdlib.h>
 
 enum {
-    FIRST_MAJOR = 8,
     FIRST_MAJOR_THAT_ASKS = 9, /* whether Dynamic PGO is on */
     LAST_MAJOR = 10,
     /* allocPgoInstrumentationBySchema, recordCallSite, recordRelocation, getRelocTypeHint */
@@ -21,6 +17,7 @@ enum {
 };
 
 typedef enum {
+    PGO_SOURCE_UNKNOWN = 0,
     PGO_SOURCE_DYNAMIC = 2,
     PGO_SOURCE_TEXT = 4
 } PgoSource;
@@ -43,10 +40,14 @@ enum {
 typedef HResult PgoAllocate(void *self, uintptr_t method, Probe *probes, uint32_t count,
                             uint8_t **data);
 
-/* Asks for one counter that nothing will use. The runtime refuses for stubs, so the method that
- * gets it is the first real one, long before it could be hot. */
+/* Asks for one counter that nothing will use. The method that gets it is the first that the process
+ * compiles, as a rule Main. A dynamic method has an object of its own, and so does not do. */
 static bool prime(void *jit_info, uintptr_t function)
 {
+    int32_t is_dynamic = true;
+    clr_is_function_dynamic(agent.info, function, &is_dynamic);
+    if (is_dynamic)
+        return false;
     PgoAllocate *allocate = (PgoAllocate *)agent.replay.original[agent.replay.query_slot + 1];
     Probe probe = {.kind = PROBE_BLOCK_COUNT, .count = 1};
     uint8_t *counter;
@@ -58,9 +59,16 @@ static HResult query_as_live(void *self, void *method, void **schema, uint32_t *
 {
     PgoQuery *query = (PgoQuery *)agent.replay.original[agent.replay.query_slot];
     HResult result = query(self, method, schema, count, data, source, dynamic);
+    *dynamic = true;
+    /* With Dynamic PGO off, live data can only be that counter, whose 0 would mean "never runs". */
+    if (result == S_OK && *source == PGO_SOURCE_DYNAMIC) {
+        *schema = *data = NULL;
+        *count = 0;
+        *source = PGO_SOURCE_UNKNOWN;
+        return E_NOTIMPL;
+    }
     if (*source == PGO_SOURCE_TEXT)
         *source = PGO_SOURCE_DYNAMIC;
-    *dynamic = true;
     return result;
 }
 
@@ -68,8 +76,7 @@ static void replay_prepare(void)
 {
     Replay *replay = &agent.replay;
     uintptr_t original = replay->first_seen, *slots = replay->table + REPLAY_PREFIX_SLOTS;
-    if (!getenv(REPLAY_VARIABLE) || agent.runtime_major < FIRST_MAJOR ||
-        agent.runtime_major > LAST_MAJOR ||
+    if (agent.runtime_major > LAST_MAJOR ||
         !memory_read(original - REPLAY_PREFIX_SLOTS * sizeof(uintptr_t), replay->table,
                      sizeof replay->table))
         return;

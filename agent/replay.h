@@ -29,7 +29,7 @@ typedef struct {
     uintptr_t table[REPLAY_PREFIX_SLOTS + REPLAY_SLOTS]; /* a C++ vtable has data before slot 0 */
 } Replay;
 
-/* Before each compilation, with its ICorJitInfo. Does nothing unless REPLAY_VARIABLE is set. */
+/* Before each compilation of a process that replays, from its first on, with the ICorJitInfo. */
 void replay_adjust(void *jit_info, uintptr_t function);
 
 /* Whether this is the code of getExpectedTargetArchitecture, which only returns a constant. */

@@ -57,6 +57,7 @@ typedef struct {
     pthread_mutex_t rules_lock; /* held while a reference is taken, or the rules are replaced */
     _Atomic(Rules *) rules;
     bool verbose;
+    bool replays; /* a recorded profile: see replay.h */
 
     /* Set once, when first needed. */
     pthread_once_t opened, hooked, told;

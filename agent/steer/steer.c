@@ -6,6 +6,7 @@
 #include "steer/plan.h"
 #include "steer/state.h"
 #include "steer/variables.h"
+#include "wire/replay.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,7 @@ void steer_start(void)
     if (problem)
         plan_say("warning: %s is ignored, because %s.", name, problem);
     steer.verbose = variable_value(STEERING_VERBOSE_VARIABLE) != NULL;
+    steer.replays = variable_value(REPLAY_VARIABLE) != NULL;
 }
 
 void steer_receive(const uint8_t *payload, size_t size)
@@ -125,6 +127,8 @@ static char *plan_target_make(const Match *match)
 
 void steer_compilation_started(uintptr_t function)
 {
+    if (steer.replays)
+        jit_hook(false);
     if (!atomic_load(&steer.rules))
         return;
     compile_cancel(function);
