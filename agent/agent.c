@@ -1,4 +1,3 @@
-/* Memory is read without the risk of a fault by having the kernel do the copy. */
 #include "agent.h"
 
 #include <dlfcn.h>
@@ -25,6 +24,19 @@ void *runtime_symbol(const char *name)
     return dlsym(dlopen(runtime_path(), RTLD_LAZY | RTLD_NOLOAD), name);
 }
 
+static void *host_thread_run(void *job)
+{
+    pthread_sigmask(SIG_SETMASK, &agent.host_signals, NULL);
+    ((void (*)(void))job)();
+    return NULL;
+}
+
+bool host_thread_start(pthread_t *thread, void (*job)(void))
+{
+    return pthread_create(thread, NULL, host_thread_run, (void *)job) == 0;
+}
+
+/* The kernel does the copy, so a bad address is an error and not a fault. */
 bool memory_read(uintptr_t address, void *destination, size_t size)
 {
     struct iovec to = {destination, size};

@@ -23,6 +23,7 @@ typedef struct {
     atomic_bool saw_unload;
     pthread_mutex_t unloading;
     /* These belong to the worker, and to Initialize before there is one. */
+    sigset_t host_signals; /* Those that the thread which loaded the agent was blocking. */
     int listener;
     bool started;
     bool rejit_enabled;
@@ -40,6 +41,10 @@ extern Agent agent;
 /* Where the runtime was loaded from, or NULL; and a symbol that it exports, or NULL. */
 const char *runtime_path(void);
 void *runtime_symbol(const char *name);
+
+/* Starts a thread that may run managed code, and says whether it could. Unlike the worker it takes
+ * signals as the host's threads do, and so do the threads and processes that this code starts. */
+bool host_thread_start(pthread_t *thread, void (*job)(void));
 
 /* Copies from an address that may not be mapped. Safe in a signal handler. */
 bool memory_read(uintptr_t address, void *destination, size_t size);

@@ -20,7 +20,7 @@ enum {
     MAX_PROVIDER_NAME = 64,
 };
 
-static void *session_start(void *unused)
+static void session_start(void)
 {
     EventProvider providers[3];
     uint32_t count = 0;
@@ -32,7 +32,7 @@ static void *session_start(void *unused)
     if (agent.watch & WATCH_ITERATIONS)
         providers[count++] = (EventProvider){BENCHMARK_PROVIDER, UINT64_MAX, LEVEL_VERBOSE};
     if (count == 0)
-        return unused;
+        return;
     HResult result =
         clr_start_event_session(agent.info, count, providers, false, &agent.event_session);
     if (clr_failed(result)) {
@@ -40,21 +40,19 @@ static void *session_start(void *unused)
         channel_note("the runtime refused an event session (0x%08x), so its code has no names",
                      result);
     }
-    return unused;
 }
 
-static void *session_stop(void *unused)
+static void session_stop(void)
 {
     clr_stop_event_session(agent.info, agent.event_session);
-    return unused;
 }
 
 /* Changing a session runs the callbacks of managed event sources, which turns the calling thread
  * into a managed one. The runtime would then refuse the worker's later requests. */
-static void run_on_fresh_thread(void *(*job)(void *))
+static void run_on_fresh_thread(void (*job)(void))
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, job, NULL) == 0)
+    if (host_thread_start(&thread, job))
         pthread_join(thread, NULL);
     else
         channel_note("the agent could not start a thread, so it misses the runtime's events");
@@ -65,7 +63,7 @@ void events_start(void)
     if (agent.attached)
         run_on_fresh_thread(session_start);
     else
-        session_start(NULL);
+        session_start();
 }
 
 void events_stop(void)

@@ -3,46 +3,34 @@
  * among them, so no assembly of ours is loaded into the program. */
 #include "exit.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <stdint.h>
+#include "agent.h"
 
 enum {
     DEFAULT_DOMAIN = 1
 };
 
-typedef struct {
-    uint32_t first;
-    uint16_t second, third;
-    uint8_t rest[8];
-} InterfaceId;
-
-typedef int GetHost(const InterfaceId *interface, void **host);
+typedef int GetHost(const Guid *interface, void **host);
 typedef int CreateDelegate(void *host, unsigned domain, const char *assembly, const char *type,
                            const char *method, void **entry);
 typedef void Exit(int status);
 
-static void *exit_run(void *unused)
+static void exit_run(void)
 {
     /* ICLRRuntimeHost4, from mscoree.idl. */
-    static const InterfaceId runtime_host = {
+    static const Guid runtime_host = {
         0x64f6d366, 0xd7c2, 0x4f1f, {0xb4, 0xb2, 0xe8, 0x16, 0x0c, 0xac, 0x43, 0xaf}};
-    void *runtime = dlopen("libcoreclr.so", RTLD_NOW | RTLD_NOLOAD);
-    if (!runtime)
-        return unused;
-    GetHost *get_host = (GetHost *)dlsym(runtime, "GetCLRRuntimeHost");
-    CreateDelegate *create_delegate = (CreateDelegate *)dlsym(runtime, "coreclr_create_delegate");
+    GetHost *get_host = (GetHost *)runtime_symbol("GetCLRRuntimeHost");
+    CreateDelegate *create_delegate = (CreateDelegate *)runtime_symbol("coreclr_create_delegate");
     void *host = NULL, *entry = NULL;
     if (get_host && create_delegate && get_host(&runtime_host, &host) == 0 &&
         create_delegate(host, DEFAULT_DOMAIN, "System.Private.CoreLib", "System.Environment",
                         "Exit", &entry) == 0)
         ((Exit *)entry)(0);
-    return unused;
 }
 
 void exit_request(void)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, exit_run, NULL) == 0)
+    if (host_thread_start(&thread, exit_run))
         pthread_detach(thread);
 }

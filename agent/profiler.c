@@ -110,10 +110,7 @@ static HResult on_initialize_for_attach(UNUSED ComObject *self, ComObject *runti
     if (!runtime_greet(runtime))
         return E_NOINTERFACE;
     session_listen();
-    if (agent.listener < 0)
-        return E_FAIL;
-    steer_start();
-    return S_OK;
+    return agent.listener < 0 ? E_FAIL : S_OK;
 }
 
 static HResult on_attach_complete(void)
@@ -157,6 +154,7 @@ static HResult on_compilation_started(UNUSED ComObject *self, FunctionId functio
 
 static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId function)
 {
+    steer_compilation_finished(function);
     code_finish(function, 0);
     return S_OK;
 }
@@ -164,6 +162,7 @@ static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId functi
 static HResult on_recompilation_finished(UNUSED ComObject *self, FunctionId function,
                                          uintptr_t rejit_id)
 {
+    steer_compilation_finished(function);
     code_finish(function, rejit_id);
     return S_OK;
 }

@@ -100,14 +100,15 @@ static bool handler_install(void)
     struct sigaction fault, action;
     if (sigaction(SIGSEGV, NULL, &fault) != 0 || sigaction(SIGRTMIN, NULL, &action) != 0)
         return false;
-    if (agent.sampler.runtime_handler)
-        return true;
-    if (!(action.sa_flags & SA_SIGINFO) ||
+    bool installed = agent.sampler.runtime_handler != NULL;
+    if (!(action.sa_flags & SA_SIGINFO) || (installed && action.sa_sigaction != on_signal) ||
         (fault.sa_flags & SA_ONSTACK && !sigismember(&fault.sa_mask, SIGRTMIN))) {
         channel_note("the program has replaced the runtime's signal handlers, so the agent's timer "
                      "cannot sample it safely");
         return false;
     }
+    if (installed)
+        return true;
     if (!(agent.sampler.slots = calloc(SLOT_COUNT, sizeof(SampleSlot))))
         return false;
     memory_read_pointer(0); /* Binds its functions now, and not within the handler. */

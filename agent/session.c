@@ -294,6 +294,7 @@ static void *worker_run(void *unused)
         /* The host has closed descriptors that were not its own. */
         if ((waits[WAKE].revents | waits[LISTENER].revents | waits[COMMAND].revents) & POLLNVAL) {
             channel_abandon();
+            agent.listener = -1;
             session_end();
             return unused;
         }
@@ -319,27 +320,26 @@ static void forked_child_reset(void)
     agent.channel = (Channel){.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1};
 }
 
-bool session_start_worker(void)
+void session_start_worker(void)
 {
     agent.channel.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     /* The host's signals are for the host's threads. Faults stay deliverable. */
-    sigset_t blocked, before;
+    sigset_t blocked;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_sigmask(SIG_SETMASK, &blocked, &agent.host_signals);
     pthread_t worker;
     bool started = agent.channel.wake >= 0 && pthread_create(&worker, NULL, worker_run, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &agent.host_signals, NULL);
     if (started) {
         pthread_detach(worker);
         pthread_atfork(NULL, NULL, forked_child_reset);
-        return true;
+        return;
     }
     session_end();
     close(agent.listener);
     agent.listener = -1;
-    return false;
 }
 
 void session_finish(void)

@@ -10,6 +10,6 @@ void session_listen(void);
 bool session_join_launcher(void);
 /* Asks the runtime for the callbacks that the present conversation, or a plan, needs. */
 void session_subscribe(void);
-bool session_start_worker(void);
+void session_start_worker(void);
 /* The process is ending: hands over what is left, waiting briefly if the socket is full. */
 void session_finish(void);

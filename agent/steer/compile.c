@@ -8,6 +8,7 @@
 #include "agent.h"
 #include "steer/knobs.h"
 #include "steer/plan.h"
+#include "steer/steer.h"
 #include "steer/verdict.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    Match expected; /* It outlasts the compilation, which the runtime may retry. */
+    Match expected; /* It outlasts compileMethod, which the runtime may call again. */
     Compile *current;
 } SteerThread;
 
@@ -35,7 +36,7 @@ void compile_expect(Match match)
     thread.expected = match;
 }
 
-void compile_cancel(FunctionId function)
+void steer_compilation_finished(uintptr_t function)
 {
     if (thread.expected.function == function)
         match_clear(&thread.expected);

@@ -109,8 +109,6 @@ struct Compile {
 Compile *compile_current(void);
 /* Has this thread's next compilation of the function steered. Takes over the match. */
 void compile_expect(Match match);
-/* Forgets any such expectation for the function. */
-void compile_cancel(FunctionId function);
 /* Wraps the JIT's compileMethod. */
 bool compile_hook(void);
 

@@ -131,7 +131,7 @@ void steer_compilation_started(uintptr_t function)
         jit_hook(false);
     if (!atomic_load(&steer.rules))
         return;
-    compile_cancel(function);
+    steer_compilation_finished(function); /* An exception may have cut the last one short. */
     Match match = {.function = function, .rules = rules_acquire()};
     if (!clr_failed(clr_get_function_info(agent.info, function, NULL, &match.module, &match.token)))
         match.rule = rule_find(match.rules, match.module, match.token);

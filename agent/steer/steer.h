@@ -18,6 +18,9 @@ void steer_start(void);
 /* From both JITCompilationStarted and ReJITCompilationStarted. */
 void steer_compilation_started(uintptr_t function);
 
+/* From the callbacks for the end of any compilation. */
+void steer_compilation_finished(uintptr_t function);
+
 /* From JITInlining: whether the JIT may inline the callee. */
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee);
 
