@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_BACKLOG = 256 << 20, /* A command that has stopped reading must not exhaust the host. */
+    MAX_BACKLOG = 64 << 20, /* A command that has stopped reading must not exhaust the host. */
     MAX_QUEUED = 64 << 10,
     MAX_NOTE = 512,
 };
@@ -99,7 +99,7 @@ static void backlog_append(Channel *channel, const Message *message)
         backlog->failed = false;
         channel_give_up(channel, "the agent had no room for a message, and stood down");
     } else if (backlog->size - channel->sent > MAX_BACKLOG) {
-        channel_give_up(channel, "jitscope fell 256 MB behind the agent, which stood down");
+        channel_give_up(channel, "jitscope fell 64 MB behind the agent, which stood down");
     } else if (backlog->size / MAX_QUEUED != before / MAX_QUEUED) {
         backlog_write(channel);
     }

@@ -288,8 +288,9 @@ static void *worker_run(void *unused)
             [LISTENER] = {agent.listener, POLLIN, 0},
             [COMMAND] = {agent.channel.socket, POLLIN, 0},
         };
+        /* Requests wait meanwhile, since their answers would only add to the backlog. */
         if (channel_drain() == CHANNEL_CONGESTED)
-            waits[COMMAND].events |= POLLOUT;
+            waits[COMMAND].events = POLLOUT;
         poll(waits, WAIT_COUNT, sampler_is_running() ? SAMPLER_STEP_MS : -1);
         /* The host has closed descriptors that were not its own. */
         if ((waits[WAKE].revents | waits[LISTENER].revents | waits[COMMAND].revents) & POLLNVAL) {
