@@ -13,14 +13,6 @@ enum {
     UNLOAD_WAIT_SECONDS = 2
 };
 
-static void module_mvid(ModuleId module, uint8_t mvid[MVID_SIZE])
-{
-    MetadataImport *metadata = metadata_open(module);
-    if (metadata)
-        metadata_get_scope_props(metadata, NULL, 0, NULL, mvid);
-    com_release(metadata);
-}
-
 void describe_module(ModuleId module, uint64_t time_ns)
 {
     if (channel_has_told(TOLD_MODULE, module))
@@ -44,7 +36,7 @@ void describe_module(ModuleId module, uint64_t time_ns)
                  (flags & CLR_MODULE_FLAT_LAYOUT ? MODULE_FLAT : 0),
         .path = writer_as_text(&path),
     };
-    module_mvid(module, message.module.mvid);
+    metadata_read_mvid(module, message.module.mvid);
     channel_tell_once(TOLD_MODULE, module, &message);
 }
 
@@ -106,7 +98,7 @@ bool describe_method(FunctionId function)
             .name = writer_as_text(&method.name),
             .parameters = writer_as_text(&method.parameters),
         };
-        module_mvid(method.module, message.method.mvid);
+        metadata_read_mvid(method.module, message.method.mvid);
         channel_tell_once(TOLD_METHOD, function, &message);
     }
     method_name_clear(&method);
@@ -126,7 +118,7 @@ void describe_method_from_event(const MethodEvent *event)
     if (event->is_generic && !event->is_dynamic) {
         message.method.token = event->token;
         message.method.instantiation = writer_as_text(&type);
-        module_mvid(event->module, message.method.mvid);
+        metadata_read_mvid(event->module, message.method.mvid);
     }
     channel_queue(&message);
 }

@@ -68,3 +68,11 @@ MetadataImport *metadata_open(ModuleId module)
     }
     return import;
 }
+
+bool metadata_read_mvid(ModuleId module, uint8_t mvid[MVID_SIZE])
+{
+    MetadataImport *metadata = metadata_open(module);
+    bool read = metadata && !clr_failed(metadata_get_scope_props(metadata, NULL, 0, NULL, mvid));
+    com_release(metadata);
+    return read;
+}

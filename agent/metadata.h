@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clr.h"
+#include "wire/messages.h"
 
 typedef struct OpenMetadata OpenMetadata;
 
@@ -16,3 +17,4 @@ typedef struct {
 
 /* NULL on failure; com_release it. */
 MetadataImport *metadata_open(ModuleId module);
+bool metadata_read_mvid(ModuleId module, uint8_t mvid[MVID_SIZE]);

@@ -3,6 +3,7 @@
 #include "names.h"
 
 #include "agent.h"
+#include "handles.h"
 
 #include <string.h>
 
@@ -330,6 +331,8 @@ bool method_name_get(MethodName *method, FunctionId function)
     WRITER_AUTO(own_arguments);
     name_arguments(&own_arguments, arguments, count, 0);
     WRITER_AUTO(type_arguments);
+    if (!type) /* .NET 8 gives none for code that instantiations share. */
+        type = handle_method_owner(function);
     if (type && clr_get_class_info2(agent.info, type, NULL, NULL, NULL, MAX_TYPE_ARGUMENTS, &count,
                                     arguments) == S_OK)
         name_arguments(&type_arguments, arguments, count, 0);

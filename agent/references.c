@@ -1,86 +1,16 @@
-/* The runtime crashes if it is handed a wrong id, and the addresses found in code may be anything.
- * So an address is only ever read through the kernel, and becomes an id only once the runtime's own
- * structures have been seen to point back at it. A layout that changes in a later runtime makes
- * those checks fail, and costs names, not the process. */
+/* An address in code may be an entry stub, a cell, a helper or a type. Each is tried in turn. */
 #include "references.h"
 
 #include "agent.h"
 #include "cpu.h"
 #include "describe.h"
+#include "handles.h"
 #include "names.h"
 
-/* The starts of the runtime's MethodTable, EEClass, MethodDesc and MethodDescChunk. */
-typedef struct {
-    uint32_t flags, base_size, more_flags;
-    uint16_t virtual_count, interface_count;
-    uintptr_t parent, module, auxiliary;
-    uintptr_t class_or_canonical; /* Tagged if it is the table that this one shares code with. */
-} MethodTable;
-
-typedef struct {
-    uintptr_t guid, optional_fields, method_table;
-} ClassRecord;
-
-typedef struct {
-    uint16_t token_and_flags;
-    uint8_t chunk_index; /* The distance from the chunk's first method, in words. */
-} MethodRecord;
-
-typedef struct {
-    uintptr_t method_table, next;
-    uint8_t last_word, last_method; /* Its size in words and its count of methods, less one. */
-} MethodChunk;
-
 enum {
-    CANONICAL_TAG_MASK = 3,
     LOWEST_ADDRESS = 0x10000
 };
 #define HIGHEST_ADDRESS (UINT64_C(1) << 47)
-
-static bool record_read(uintptr_t address, void *record, size_t size)
-{
-    return address && address % sizeof(uintptr_t) == 0 && memory_read(address, record, size);
-}
-
-static bool method_table_read(uintptr_t address, MethodTable *table)
-{
-    return record_read(address, table, sizeof *table) &&
-           channel_has_told(TOLD_MODULE, table->module);
-}
-
-/* Other structures of the runtime point at each other just as a table and its class do, so the
- * table and its parent must also name modules that are loaded. */
-static bool is_method_table(uintptr_t address)
-{
-    MethodTable table, parent;
-    if (!method_table_read(address, &table) ||
-        (table.parent && !method_table_read(table.parent, &parent)))
-        return false;
-    MethodTable canonical = table;
-    if (table.class_or_canonical & CANONICAL_TAG_MASK) {
-        address = table.class_or_canonical & ~(uintptr_t)CANONICAL_TAG_MASK;
-        if (!method_table_read(address, &canonical) ||
-            canonical.virtual_count != table.virtual_count ||
-            canonical.base_size != table.base_size)
-            return false;
-    }
-    ClassRecord class;
-    return record_read(canonical.class_or_canonical, &class, sizeof class) &&
-           class.method_table == address;
-}
-
-/* For what an entry stub holds: some stubs of that shape hold other things. */
-static bool is_method(uintptr_t address)
-{
-    MethodRecord method;
-    MethodChunk chunk;
-    return record_read(address, &method, sizeof method) &&
-           record_read(address - method.chunk_index * sizeof(uintptr_t) - sizeof chunk, &chunk,
-                       sizeof chunk) &&
-           method.chunk_index <= chunk.last_word && chunk.last_method <= chunk.last_word &&
-           (!chunk.next || memory_read_pointer(chunk.next) == chunk.method_table) &&
-           is_method_table(chunk.method_table);
-}
 
 typedef struct {
     SymbolKind kind;
@@ -114,7 +44,7 @@ static bool find_text(Finding *finding, SymbolKind kind, const char *name)
 static bool find_entry(Finding *finding, uintptr_t address)
 {
     uintptr_t method = cpu_entry_stub_method(address);
-    if (is_method(method))
+    if (handle_method_owner(method))
         return find_method(finding, method);
     return find_text(finding, SYMBOL_HELPER, helper_name(address));
 }
@@ -145,7 +75,7 @@ static bool find_cell(Finding *finding, uintptr_t cell)
     if (!content)
         return false;
     uintptr_t method = cpu_entry_cell_method(cell);
-    if (is_method(method))
+    if (handle_method_owner(method))
         return find_method(finding, method);
     if (cpu_is_dispatch_stub(content))
         return find_text(finding, SYMBOL_DISPATCH, "interface dispatch");
@@ -154,7 +84,7 @@ static bool find_cell(Finding *finding, uintptr_t cell)
 
 static bool find_type(Finding *finding, uintptr_t address)
 {
-    if (!is_method_table(address))
+    if (!handle_is_type(address))
         return false;
     finding->kind = SYMBOL_TYPE;
     name_type(&finding->name, address);

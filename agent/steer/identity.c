@@ -68,14 +68,6 @@ bool identity_read(Identity *identity, ModuleId module, Token method)
     return read;
 }
 
-bool identity_read_mvid(ModuleId module, uint8_t mvid[MVID_SIZE])
-{
-    MetadataImport *metadata = metadata_open(module);
-    bool read = metadata && !clr_failed(metadata_get_scope_props(metadata, NULL, 0, NULL, mvid));
-    com_release(metadata);
-    return read;
-}
-
 bool identity_read_file(ModuleId module, char file[STEERING_NAME_SIZE])
 {
     Utf16 units[PATH_MAX];

@@ -12,7 +12,6 @@ typedef struct {
 
 /* False for a method without metadata or IL. */
 bool identity_read(Identity *identity, ModuleId module, Token method);
-bool identity_read_mvid(ModuleId module, uint8_t mvid[MVID_SIZE]);
 /* The module's file name, in plain characters. */
 bool identity_read_file(ModuleId module, char file[STEERING_NAME_SIZE]);
 

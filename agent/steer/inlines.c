@@ -55,7 +55,7 @@ static InlineReport *callee_record(Compile *compile, FunctionId function, Inline
 
     scratch->key = strdup(identity.key);
     if (!compile->match.rule->from_plan) {
-        identity_read_mvid(module, scratch->mvid);
+        metadata_read_mvid(module, scratch->mvid);
         scratch->name = readable_name(function, identity.key);
     }
     compile->callees[compile->callee_count] = *scratch;

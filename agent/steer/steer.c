@@ -100,7 +100,7 @@ static const Rule *rule_find(Rules *rules, ModuleId module, Token token)
     for (size_t i = 0; i < rules->set.count; i++) {
         const Rule *rule = &rules->set.rules[i];
         if (!rule->from_plan) {
-            if (rule->token == token && identity_read_mvid(module, mvid) &&
+            if (rule->token == token && metadata_read_mvid(module, mvid) &&
                 memcmp(mvid, rule->mvid, MVID_SIZE) == 0)
                 return rule;
         } else if ((file[0] || identity_read_file(module, file)) &&

@@ -58,6 +58,7 @@ def test_methods_and_what_their_code_points_at_are_named(host, runtime):
     methods = {name: (parameters, generics) for name, parameters, generics, *_ in seen["method"]}
     assert methods["Zoo.Outer+Inner<long>.Größe<System.__Canon>"] == (
         "(ref !0, !!0[,], System.Collections.Generic.List<string>)", "<long>;<System.__Canon>")
+    assert methods["Zoo.Outer+Inner<System.__Canon>.Größe<int>"][1] == "<System.__Canon>;<int>"
     assert methods["Names.Pointers"][0] == \
         "(byte*, delegate*(int), System.Environment+SpecialFolder)"
     [[tier, _, size, _, copied, mapped, *inlinees]] = [

@@ -36,7 +36,9 @@ static unsafe class Names
     public static void Run()
     {
         long number = 1;
+        string text = "";
         Zoo.Outer<long>.Inner.Größe(ref number, new string[1, 1], []);
+        Zoo.Outer<string>.Inner.Größe(ref text, new int[1, 1], []);
         Optimised(3, new object[1]);
         // The stub for a callback from native code holds its own method's id.
         int* items = stackalloc int[] { 2, 1 };
