@@ -7,15 +7,14 @@
 #include "target/target.h"
 #include "wire/steering.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-static char **plan_environment(const Plan *plan, bool verbose, GError **error)
+static char **plan_add_to(char **variables, const Plan *plan, bool verbose)
 {
-    char **variables = target_standalone_environment(error);
-    if (!variables)
-        return NULL;
     g_autofree char *flat = plan_flatten(plan);
+    variables = g_environ_unsetenv(variables, STEERING_VARIABLE);
     variables = g_environ_setenv(variables, STEERING_PLAN_VARIABLE, flat, TRUE);
     return verbose ? g_environ_setenv(variables, STEERING_VERBOSE_VARIABLE, "1", TRUE) : variables;
 }
@@ -33,19 +32,12 @@ static void environment_print(char **variables)
 
 static void program_become(char **program, char **variables, GError **error)
 {
-    g_auto(GStrv) inherited = g_get_environ();
-    if (!environment_check_profiler(inherited, error) ||
-        !environment_check_diagnostics(inherited, "Profiler", error))
-        return;
     g_autofree char *path = g_find_program_in_path(program[0]);
     if (path && program_recognise(path) == PROGRAM_NATIVE_AOT)
         text_print(stderr, TEXT_PLAIN,
                    "jitscope: warning: %s is a NativeAOT program, with no JIT\n", program[0]);
-    g_unsetenv(STEERING_VARIABLE);
-    for (; *variables; variables++)
-        putenv(g_strdup(*variables));
-    execvp(program[0], program);
-    error_set_errno(error, "cannot run %s", program[0]);
+    execvpe(program[0], program, variables);
+    program_explain_failure(program[0], errno, error);
 }
 
 static int run(const Command *command, char **arguments, GError **error)
@@ -71,9 +63,12 @@ static int run(const Command *command, char **arguments, GError **error)
         return error_set(error, JITSCOPE_ERROR_USAGE, "give a command after --, or --print-env");
 
     g_autoptr(Plan) plan = plan_load(path, error);
-    g_auto(GStrv) variables = plan ? plan_environment(plan, verbose, error) : NULL;
-    if (!variables)
+    if (!plan)
         return EXIT_OWN_FAILURE;
+    g_auto(GStrv) variables = print ? target_standalone_environment(error) : g_get_environ();
+    if (!variables || (!print && !target_admit_agent(&variables, error)))
+        return EXIT_OWN_FAILURE;
+    variables = plan_add_to(variables, plan, verbose);
     if (plan_size(plan) == 0)
         text_print(stderr, TEXT_PLAIN, "jitscope: warning: %s has no entries\n", path);
     if (print)

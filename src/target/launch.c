@@ -37,25 +37,27 @@ static void environment_change(char ***environment, const char *const *changes)
     }
 }
 
-static bool agent_invite(Target *target, char ***environment, GError **error)
+bool target_admit_agent(char ***environment, GError **error)
 {
     /* A profiler's path for one CPU, or under the newer prefix, would win over ours. */
-    static const char *const further[] = {
-        "DOTNET_RichDebugInfo=1",
-        "CORECLR_PROFILER_PATH_64",
-        "CORECLR_PROFILER_PATH_ARM64",
-        "DOTNET_ENABLE_PROFILING",
-        "DOTNET_PROFILER",
-        "DOTNET_PROFILER_PATH",
-        "DOTNET_PROFILER_PATH_64",
-        "DOTNET_PROFILER_PATH_ARM64",
-        NULL,
+    static const char *const rivals[] = {
+        "CORECLR_PROFILER_PATH_64", "CORECLR_PROFILER_PATH_ARM64",
+        "DOTNET_ENABLE_PROFILING",  "DOTNET_PROFILER",
+        "DOTNET_PROFILER_PATH",     "DOTNET_PROFILER_PATH_64",
+        "DOTNET_PROFILER_PATH_ARM64", NULL,
     };
     if (!environment_check_profiler(*environment, error) ||
         !environment_check_diagnostics(*environment, "Profiler", error))
         return false;
     g_auto(GStrv) settings = target_standalone_environment(error);
-    if (!settings)
+    environment_change(environment, (const char *const *)settings);
+    environment_change(environment, rivals);
+    return settings != NULL;
+}
+
+static bool agent_invite(Target *target, char ***environment, GError **error)
+{
+    if (!target_admit_agent(environment, error))
         return false;
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *name = g_strconcat("jitscope-", unique, NULL);
@@ -63,8 +65,7 @@ static bool agent_invite(Target *target, char ***environment, GError **error)
     if (target->listener < 0)
         return error_set_errno(error, "cannot open a socket for the agent");
     target_poll_descriptor(target, target->listener);
-    environment_change(environment, (const char *const *)settings);
-    environment_change(environment, further);
+    *environment = g_environ_setenv(*environment, "DOTNET_RichDebugInfo", "1", true);
     *environment = g_environ_setenv(*environment, CHANNEL_VARIABLE, name, true);
     return true;
 }
@@ -129,15 +130,7 @@ bool target_release(Target *target, GError **error)
     target->is_held = false;
     int cause = keeper_release(&target->keeper);
     target_poll_descriptor(target, target->keeper.socket);
-    if (cause == 0)
-        return true;
-    const char *advice = "";
-    if (g_str_has_suffix(target->command, ".dll"))
-        advice = ". To run an assembly, put dotnet before it.";
-    else if (cause == ENOENT && !strchr(target->command, '/'))
-        advice = ". It is not on PATH; for a file in this folder, put ./ before it.";
-    return error_set(error, JITSCOPE_ERROR_FAILED, "cannot run %s: %s%s", target->command,
-                     g_strerror(cause), advice);
+    return cause == 0 || program_explain_failure(target->command, cause, error);
 }
 
 char *target_exit_describe(const TargetExit *exit)

@@ -4,6 +4,7 @@
 #include "host/error.h"
 #include "wire/address.h"
 
+#include <errno.h>
 #include <string.h>
 
 static char *process_read(pid_t pid, const char *file, gsize *size)
@@ -69,6 +70,17 @@ ProgramKind program_recognise(const char *path)
     return file_mentions(file, "hostfxr_main") || file_mentions(file, "DotNetRuntimeInfo")
                ? PROGRAM_DOTNET
                : PROGRAM_OTHER;
+}
+
+bool program_explain_failure(const char *command, int number, GError **error)
+{
+    const char *advice = "";
+    if (g_str_has_suffix(command, ".dll"))
+        advice = ". To run an assembly, put dotnet before it.";
+    else if (number == ENOENT && !strchr(command, '/'))
+        advice = ". It is not on PATH; for a file in this folder, put ./ before it.";
+    return error_set(error, JITSCOPE_ERROR_FAILED, "cannot run %s: %s%s", command,
+                     g_strerror(number), advice);
 }
 
 const char *environment_temporary_folder(char **environment)

@@ -21,6 +21,8 @@ typedef enum {
 } ProgramKind;
 
 ProgramKind program_recognise(const char *path);
+/* Says why exec failed with this errno, and what to try. Returns false. */
+bool program_explain_failure(const char *command, int number, GError **error);
 
 /* Where a runtime with this environment puts its sockets. Borrowed. */
 const char *environment_temporary_folder(char **environment);

@@ -1,8 +1,9 @@
 /* A program that we launched or attached to, seen as one stream of events: what the agents in its
  * processes say, the lines it prints, and its end.
  *
- *     g_autoptr(Target) target = target_launch(&(TargetOptions){.argv = argv, .watch = ...},
- * error); for (TargetEvent event; target_next(target, 100, &event) != TARGET_FINISHED;) ...
+ *     g_autoptr(Target) target = target_launch(&options, error);
+ *     for (TargetEvent event; target_next(target, 100, &event) != TARGET_FINISHED;)
+ *         ...
  *
  * Keep calling target_next: a .NET process waits at its start until its HELLO has been handled,
  * and a program whose captured output is not read stalls. Nothing that we launched outlives us,
@@ -77,6 +78,9 @@ bool target_release(Target *target, GError **error);
 
 /* The "KEY=VALUE" settings that load the agent with nobody to talk to. Free with g_strfreev. */
 char **target_standalone_environment(GError **error);
+/* Puts them into a whole environment, less what would override them. Fails as target_launch does
+ * for another profiler or for diagnostics that are off. */
+bool target_admit_agent(char ***environment, GError **error);
 
 /* Loads the agent into a running process, or calls the one already there. What the process has
  * compiled so far is described between HELLO and READY. It finishes when the process exits or

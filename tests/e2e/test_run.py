@@ -74,6 +74,14 @@ def test_a_plan_works_for_an_ordinary_user(unprivileged, dotnet, program, plan_f
     assert run.stderr.startswith("jitscope: Peaks.Sum: compiled as planned")
 
 
+def test_a_profiler_that_is_switched_off_does_not_keep_the_plan_out(jitscope, dotnet, program,
+                                                                    plan_for):
+    other = {"CORECLR_ENABLE_PROFILING": "0", "CORECLR_PROFILER": "{1}",
+             "CORECLR_PROFILER_PATH_64": str(jitscope.folder / "other.so")}
+    run = run_peaks(jitscope, plan_for(), dotnet(), program("Workloads"), env=LISTING | other)
+    assert calls_larger(run.stdout)
+
+
 def test_the_printed_variables_need_no_jitscope(jitscope, dotnet, program, plan_for):
     moved = jitscope.folder / "it's here é"
     moved.mkdir()
@@ -146,6 +154,7 @@ def test_bad_input_runs_nothing(jitscope, plan_for):
     assert 'plan.json:7: unknown key "runtme"' in refused(plan.replace("runtime", "runtme"))
     assert "newer jitscope" in refused(plan.replace('"version": 1', '"version": 2'))
     assert "cannot run nonesuch" in refused(plan, "nonesuch")
+    assert "put dotnet before it" in refused(plan, "app.dll")
     assert "EnableDiagnostics" in refused(plan, env={"DOTNET_EnableDiagnostics": "0"})
     assert "profiler" in refused(plan, env={"CORECLR_ENABLE_PROFILING": "1",
                                             "CORECLR_PROFILER": "{1}"})
