@@ -7,10 +7,10 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "profile/procfs.h"
 #include "profile/recorder.h"
 #include "profile/recording.h"
 #include "report/text.h"
+#include "target/process.h"
 
 typedef struct {
     char **events;
@@ -50,7 +50,7 @@ static Recorder *recorder_for(const Options *options, char **program, GError **e
 {
     g_autofree char *events = options->events ? g_strjoinv(",", options->events) : NULL;
     g_autofree char *command =
-        options->pid ? procfs_command_line(options->pid) : g_strjoinv(" ", program);
+        options->pid ? process_command_line(options->pid) : g_strjoinv(" ", program);
     return recorder_new(&(RecorderOptions){.events = events,
                                            .frequency = (unsigned)options->frequency,
                                            .stacks = options->stacks,

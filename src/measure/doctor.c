@@ -3,9 +3,6 @@
 
 #include "profile/events.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 void diagnosis_add(Diagnosis *diagnosis, const char *area, const char *id, FindingStatus status,
                    const char *remedy, const char *format, ...)
 {
@@ -16,27 +13,10 @@ void diagnosis_add(Diagnosis *diagnosis, const char *area, const char *id, Findi
     g_array_append_val(diagnosis->findings, finding);
 }
 
-/* 0, or the errno with which the kernel refuses to sample this thread. */
-static int sampling_try(uint32_t type, uint64_t config, bool kernel)
-{
-    struct perf_event_attr attr = {.size = sizeof attr,
-                                   .type = type,
-                                   .config = config,
-                                   .sample_period = G_MAXINT32,
-                                   .disabled = 1,
-                                   .exclude_kernel = !kernel,
-                                   .exclude_hv = 1};
-    int descriptor = event_open(&attr, 0, -1);
-    if (descriptor < 0)
-        return errno;
-    close(descriptor);
-    return 0;
-}
-
 static void sampling_examine(Diagnosis *diagnosis)
 {
     const char *area = "sampling";
-    if (sampling_try(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false) != 0) {
+    if (event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false) != 0) {
         g_autofree char *why = events_describe_refusal();
         diagnosis_add(diagnosis, area, "perf-events", FINDING_LIMITED, why,
                       "perf_event_open is refused, so the agent samples CPU time with a timer, "
@@ -47,14 +27,14 @@ static void sampling_examine(Diagnosis *diagnosis)
     }
     diagnosis_add(diagnosis, area, "perf-events", FINDING_OK, NULL, "perf_event_open is allowed");
 
-    if (sampling_try(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, true) == 0)
+    if (event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, true) == 0)
         diagnosis_add(diagnosis, area, "kernel", FINDING_OK, NULL, "time in the kernel is visible");
     else
         diagnosis_add(diagnosis, area, "kernel", FINDING_LIMITED,
                       "sudo sysctl kernel.perf_event_paranoid=1, or grant CAP_PERFMON",
                       "time in the kernel is hidden from this user");
 
-    if (sampling_try(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false) == 0)
+    if (event_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false) == 0)
         diagnosis_add(diagnosis, area, "hardware-counters", FINDING_OK, NULL,
                       "hardware counters work");
     else

@@ -2,18 +2,19 @@
  * paired; each widens the intervals, so that small gains go unseen. */
 #include "measure/doctor.h"
 
+#include "host/kernel_file.h"
+
 #include <string.h>
 
 #define AREA "noise"
 #define CPUS "/sys/devices/system/cpu/"
 #define BUSY_LOAD 0.75
 
-/* The file's text without surrounding space; "" if it cannot be read. */
+/* "" if it cannot be read. */
 static char *file_text(const char *root, const char *path)
 {
-    g_autofree char *whole = g_strconcat(root, path, NULL);
-    char *text = NULL;
-    return g_file_get_contents(whole, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
+    char *text = kernel_file_read("%s%s", root, path);
+    return text ? text : g_strdup("");
 }
 
 static bool file_says(const char *root, const char *path, const char *expected)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "host/error.h"
+#include "host/kernel_file.h"
 #include "host/spelling.h"
 #include "profile/events_vendor.h"
 
@@ -99,17 +100,6 @@ static bool raw_parse(const char *name, struct perf_event_attr *attr)
     return true;
 }
 
-/* A small file's text without the white space around it, or NULL. */
-G_GNUC_PRINTF(1, 2) static char *setting_read(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *path = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
-}
-
 static __u64 *config_field(struct perf_event_attr *attr, const char *name)
 {
     if (g_str_equal(name, "config"))
@@ -149,7 +139,7 @@ static bool term_apply(const char *pmu, const char *term, struct perf_event_attr
         *field = value;
         return true;
     }
-    g_autofree char *format = setting_read(PMU_FOLDER "/%s/format/%s", pmu, pair[0]);
+    g_autofree char *format = kernel_file_read(PMU_FOLDER "/%s/format/%s", pmu, pair[0]);
     return format && format_deposit(format, value, attr);
 }
 
@@ -158,7 +148,7 @@ static bool terms_apply(const char *pmu, const char *terms, struct perf_event_at
 {
     g_auto(GStrv) list = g_strsplit(terms, ",", -1);
     for (char **term = list; *term; term++) {
-        g_autofree char *alias = setting_read(PMU_FOLDER "/%s/events/%s", pmu, *term);
+        g_autofree char *alias = kernel_file_read(PMU_FOLDER "/%s/events/%s", pmu, *term);
         g_auto(GStrv) expanded = g_strsplit(alias ? alias : *term, ",", -1);
         for (char **part = expanded; *part; part++)
             if (!term_apply(pmu, *part, attr))
@@ -173,7 +163,7 @@ static bool pmu_parse(const char *name, struct perf_event_attr *attr)
     g_auto(GStrv) parts = g_strsplit(name, "/", -1);
     if (g_strv_length(parts) != 3 || *parts[2])
         return false;
-    g_autofree char *type = setting_read(PMU_FOLDER "/%s/type", parts[0]);
+    g_autofree char *type = kernel_file_read(PMU_FOLDER "/%s/type", parts[0]);
     if (type)
         attr->type = (uint32_t)g_ascii_strtoull(type, NULL, 10);
     return (type || generic_parse(parts[0], attr)) && terms_apply(parts[0], parts[1], attr);
@@ -184,7 +174,7 @@ static bool tracepoint_parse(const char *name, struct perf_event_attr *attr)
     g_auto(GStrv) parts = g_strsplit(name, ":", -1);
     if (g_strv_length(parts) != 2)
         return false;
-    g_autofree char *id = setting_read("/sys/kernel/tracing/events/%s/%s/id", parts[0], parts[1]);
+    g_autofree char *id = kernel_file_read("/sys/kernel/tracing/events/%s/%s/id", parts[0], parts[1]);
     if (!id)
         return false;
     attr->type = PERF_TYPE_TRACEPOINT;
@@ -326,7 +316,7 @@ bool event_errno_is_refusal(int number)
 
 static char *refusal_describe(int number, int level_needed)
 {
-    g_autofree char *level = setting_read(PARANOID_FILE);
+    g_autofree char *level = kernel_file_read(PARANOID_FILE);
     if (number == EACCES && level && g_ascii_strtoll(level, NULL, 10) > level_needed)
         return g_strdup_printf("kernel.perf_event_paranoid is %s; lower it with `sudo sysctl "
                                "kernel.perf_event_paranoid=%d`, or give jitscope CAP_PERFMON",
@@ -336,18 +326,22 @@ static char *refusal_describe(int number, int level_needed)
                            g_strerror(number));
 }
 
-/* Tries to count an event in this thread's own code. Returns an errno, or 0. */
-static int event_probe(uint32_t type, uint64_t config)
+int event_probe(uint32_t type, uint64_t config, bool kernel)
 {
-    struct perf_event_attr attr = {
-        .size = sizeof attr, .type = type, .config = config, .disabled = 1, .exclude_kernel = 1};
+    struct perf_event_attr attr = {.size = sizeof attr,
+                                   .type = type,
+                                   .config = config,
+                                   .sample_period = G_MAXINT32,
+                                   .disabled = 1,
+                                   .exclude_kernel = !kernel,
+                                   .exclude_hv = 1};
     int fd = event_open(&attr, 0, -1);
     return fd < 0 ? errno : close(fd);
 }
 
 char *events_describe_refusal(void)
 {
-    return refusal_describe(event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK), 2);
+    return refusal_describe(event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false), 2);
 }
 
 /* The software event that says most about the same thing. */
@@ -362,7 +356,7 @@ static const char *event_alternative(const EventSpec *event)
 
 static bool counters_exist(void)
 {
-    return event_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) == 0;
+    return event_probe(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, false) == 0;
 }
 
 void event_explain_failure(const EventSpec *event, int number, GError **error)

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define EVENTS_MAX 32
 
@@ -30,6 +31,9 @@ void event_explain_failure(const EventSpec *event, int number, GError **error);
 
 /* The cause of a refusal on this machine and its remedy, as a clause. The caller frees it. */
 char *events_describe_refusal(void);
+
+/* 0, or the errno with which the kernel refuses to sample this thread on such an event. */
+int event_probe(uint32_t type, uint64_t config, bool kernel);
 
 /* perf_event_open, close-on-exec. Returns -1 and sets errno on failure. */
 int event_open(struct perf_event_attr *attr, pid_t tid, int cpu);

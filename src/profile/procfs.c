@@ -3,15 +3,14 @@
 
 #include <string.h>
 
-/* The file's lines; none if it cannot be read. */
-G_GNUC_PRINTF(1, 2) static char **lines_read(const char *format, ...)
+#include "host/kernel_file.h"
+
+/* Takes the text, which may be NULL. */
+static char **text_split(char *text, const char *separator)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *path = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *text = NULL;
-    return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+    char **parts = g_strsplit(text ? text : "", separator, -1);
+    g_free(text);
+    return parts;
 }
 
 static void id_append(GArray *ids, const char *text)
@@ -35,9 +34,9 @@ static void children_append(GArray *family, pid_t pid)
 {
     g_autoptr(GArray) threads = procfs_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
-        g_auto(GStrv) lines =
-            lines_read("/proc/%d/task/%d/children", pid, g_array_index(threads, pid_t, i));
-        g_auto(GStrv) children = g_strsplit(lines[0] ? lines[0] : "", " ", -1);
+        pid_t tid = g_array_index(threads, pid_t, i);
+        g_auto(GStrv) children =
+            text_split(kernel_file_read("/proc/%d/task/%d/children", pid, tid), " ");
         for (char **child = children; *child; child++)
             id_append(family, *child);
     }
@@ -54,16 +53,16 @@ GArray *procfs_family(pid_t pid)
 
 void procfs_send_thread(pid_t pid, pid_t tid, uint64_t time, const RecordSink *sink)
 {
-    g_auto(GStrv) lines = lines_read("/proc/%d/task/%d/comm", pid, tid);
-    if (lines[0])
+    g_autofree char *name = kernel_file_read("/proc/%d/task/%d/comm", pid, tid);
+    if (name)
         record_send(sink, &(Record){RECORD_THREAD, (uint32_t)pid, time,
-                                    .thread = {(uint32_t)tid, lines[0]}});
+                                    .thread = {(uint32_t)tid, name}});
 }
 
 void procfs_send_process(pid_t pid, uint64_t time, const RecordSink *sink)
 {
-    g_auto(GStrv) lines = lines_read("/proc/%d/comm", pid);
-    Record record = {RECORD_PROCESS, (uint32_t)pid, time, .process.name = lines[0] ? lines[0] : ""};
+    g_autofree char *name = kernel_file_read("/proc/%d/comm", pid);
+    Record record = {RECORD_PROCESS, (uint32_t)pid, time, .process.name = name ? name : ""};
     record_send(sink, &record);
 
     g_autoptr(GArray) threads = procfs_threads(pid);
@@ -105,29 +104,16 @@ static bool mapping_parse(char *line, MappingRecord *mapping)
 
 void procfs_send_mappings(pid_t pid, uint64_t time, const RecordSink *sink)
 {
-    g_auto(GStrv) lines = lines_read("/proc/%d/maps", pid);
+    g_auto(GStrv) lines = text_split(kernel_file_read("/proc/%d/maps", pid), "\n");
     Record record = {RECORD_MAPPING, (uint32_t)pid, time};
     for (char **line = lines; *line; line++)
         if (mapping_parse(*line, &record.mapping))
             record_send(sink, &record);
 }
 
-char *procfs_command_line(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
-    char *text;
-    gsize size;
-    if (!g_file_get_contents(path, &text, &size, NULL))
-        return g_strdup("");
-    for (gsize i = 0; i + 1 < size; i++)
-        if (text[i] == '\0')
-            text[i] = ' ';
-    return text;
-}
-
 char *procfs_cpu_model(void)
 {
-    g_auto(GStrv) lines = lines_read("/proc/cpuinfo");
+    g_auto(GStrv) lines = text_split(kernel_file_read("/proc/cpuinfo"), "\n");
     for (char **line = lines; *line; line++) {
         char *colon = strchr(*line, ':');
         if (colon && g_str_has_prefix(*line, "model name"))

@@ -23,8 +23,5 @@ void procfs_send_mappings(pid_t pid, uint64_t time, const RecordSink *sink);
 /* The path for a RECORD_MAPPING, from the kernel's name for the memory. */
 const char *procfs_image_path(const char *name);
 
-/* Its arguments joined by spaces; "" if it has gone. The caller frees it. */
-char *procfs_command_line(pid_t pid);
-
 /* The CPU's model name, or "". The caller frees it. */
 char *procfs_cpu_model(void);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "host/error.h"
+#include "host/kernel_file.h"
 #include "profile/perf_record.h"
 #include "profile/procfs.h"
 
@@ -90,14 +91,13 @@ static int attr_settle(struct perf_event_attr *attr, const EventSpec *event)
 
 static bool frequency_check(unsigned frequency, GError **error)
 {
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL) ||
-        frequency <= g_ascii_strtoull(text, NULL, 10))
+    g_autofree char *text = kernel_file_read("/proc/sys/kernel/perf_event_max_sample_rate");
+    if (!text || frequency <= g_ascii_strtoull(text, NULL, 10))
         return true;
     return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                      "%u samples a second is more than kernel.perf_event_max_sample_rate allows; "
                      "try -F %s",
-                     frequency, g_strstrip(text));
+                     frequency, text);
 }
 
 static void counter_free(void *counter)

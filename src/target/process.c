@@ -2,21 +2,15 @@
 #include "target/process.h"
 
 #include "host/error.h"
+#include "host/kernel_file.h"
 #include "wire/address.h"
 
 #include <errno.h>
 #include <string.h>
 
-static char *process_read(pid_t pid, const char *file, gsize *size)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, file);
-    char *contents = NULL;
-    return g_file_get_contents(path, &contents, size, NULL) ? contents : NULL;
-}
-
 gint64 process_status_number(pid_t pid, const char *field)
 {
-    g_autofree char *status = process_read(pid, "status", NULL);
+    g_autofree char *status = kernel_file_read("/proc/%d/status", pid);
     g_autofree char *heading = g_strdup_printf("\n%s:\t", field);
     const char *start = status ? strstr(status, heading) : NULL;
     if (!start)
@@ -33,7 +27,7 @@ pid_t process_own_pid(pid_t pid)
 
 bool process_has_runtime(pid_t pid)
 {
-    g_autofree char *maps = process_read(pid, "maps", NULL);
+    g_autofree char *maps = kernel_file_read("/proc/%d/maps", pid);
     return maps && strstr(maps, "/libcoreclr.so");
 }
 
@@ -44,14 +38,28 @@ bool process_descends_from(pid_t pid, pid_t ancestor)
     return pid > 1;
 }
 
+/* A file of strings that each end in a NUL. */
+static char **process_read_list(pid_t pid, const char *file)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, file);
+    g_autofree char *block = NULL;
+    gsize size = 0;
+    g_file_get_contents(path, &block, &size, NULL);
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+    for (gsize at = 0; block && at < size; at += strlen(block + at) + 1)
+        g_strv_builder_add(list, block + at);
+    return g_strv_builder_end(list);
+}
+
 char **process_environment(pid_t pid)
 {
-    gsize size = 0;
-    g_autofree char *block = process_read(pid, "environ", &size);
-    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
-    for (gsize at = 0; block && at < size; at += strlen(block + at) + 1)
-        g_strv_builder_add(settings, block + at);
-    return g_strv_builder_end(settings);
+    return process_read_list(pid, "environ");
+}
+
+char *process_command_line(pid_t pid)
+{
+    g_auto(GStrv) arguments = process_read_list(pid, "cmdline");
+    return g_strjoinv(" ", arguments);
 }
 
 static bool file_mentions(GMappedFile *file, const char *text)
