@@ -1,9 +1,6 @@
 /* Two streams meet here: the kernel's (samples, mappings, execs) and the agents' (code, names).
- * Each item becomes a Record, which goes to the file and to the profile.
- *
- * Where the kernel refuses to sample, the agents' timer does, and /proc stands in for the kernel's
- * reports of processes and mappings. */
-#include "profile/recorder.h"
+ * Each item becomes a Record, which goes to the file and to the profile. */
+#include "profile/recorder_private.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -11,35 +8,9 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "profile/procfs.h"
-#include "profile/recording_file.h"
-#include "profile/sampler.h"
-#include "profile/symbolizer.h"
 
 enum {
-    RESOLVE_LAG_MS = 50, /* several of the agent's batches */
-    MAPS_REST_MS = 20,   /* between two readings of a process's mappings */
-};
-
-struct Recorder {
-    RecorderOptions options; /* without its strings */
-    char *command;
-    GArray *events;
-    Sampler *sampler; /* NULL if the agents' timer samples, or nothing does */
-    bool by_timer;
-    bool wanted;      /* the caller wants samples */
-    bool catching_up; /* an attached agent is still describing what was compiled before */
-    bool sampling;
-    int idle_fd;
-    Target *target; /* NULL unless recording */
-    Profile *profile;
-    RecordingFile *file;
-    Symbolizer *symbolizer;
-    RecordSink sink;
-    GPtrArray *opening_notes;
-    GHashTable *timed_threads; /* the tids whose names were looked up */
-    uint64_t maps_read_at;
-    uint64_t paused_at;
-    uint64_t ended_at; /* when the caller last stopped wanting samples */
+    RESOLVE_LAG_MS = 50 /* several of the agent's batches */
 };
 
 /* With `file_only` the profile needs no more than it takes to name native code and to sum up. */
@@ -49,7 +20,7 @@ static bool record_is_kept(const Recorder *recorder, const Record *record)
            record->agent->type == MESSAGE_HELLO;
 }
 
-static void record_take(const Record *record, void *context)
+void recorder_take(const Record *record, void *context)
 {
     Recorder *recorder = context;
     if (record->type == RECORD_SAMPLE)
@@ -60,13 +31,13 @@ static void record_take(const Record *record, void *context)
         profile_apply(recorder->profile, record);
 }
 
-static void note_send(Recorder *recorder, const char *text)
+void recorder_note(Recorder *recorder, const char *text)
 {
-    record_take(&(Record){RECORD_NOTE, .note = text}, recorder);
+    recorder_take(&(Record){RECORD_NOTE, .note = text}, recorder);
 }
 
 /* /proc lists all mappings each time that it is asked. */
-static void mapping_take_if_new(const Record *record, void *context)
+void recorder_take_new_mapping(const Record *record, void *context)
 {
     Recorder *recorder = context;
     const MappingRecord *mapping = &record->mapping;
@@ -76,7 +47,7 @@ static void mapping_take_if_new(const Record *record, void *context)
     const Image *image = profile_image_at(
         recorder->profile, process, mapping->start + mapping->size - 1, PROFILE_FOREVER, &offset);
     if (!image || !g_str_equal(image->path, mapping->path))
-        record_take(record, recorder);
+        recorder_take(record, recorder);
 }
 
 static bool events_try(Recorder *recorder, const char *list, bool *refused, GError **error)
@@ -122,7 +93,7 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
         recorder->options.frequency = RECORDER_DEFAULT_FREQUENCY;
     recorder->command = g_strdup(options->command ? options->command : "");
     recorder->idle_fd = eventfd(0, EFD_CLOEXEC);
-    recorder->sink = (RecordSink){record_take, recorder};
+    recorder->sink = (RecordSink){recorder_take, recorder};
     recorder->opening_notes = g_ptr_array_new_with_free_func(g_free);
     recorder->timed_threads = g_hash_table_new(NULL, NULL);
     recorder->profile = profile_new();
@@ -139,12 +110,12 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
     return g_steal_pointer(&recorder);
 }
 
-static ProcessState *process_known(const Recorder *recorder, pid_t pid)
+ProcessState *recorder_process(const Recorder *recorder, pid_t pid)
 {
     return g_hash_table_lookup(recorder->profile->state->processes, GINT_TO_POINTER(pid));
 }
 
-static void process_describe(Recorder *recorder, pid_t pid, uint64_t time)
+void recorder_describe_process(Recorder *recorder, pid_t pid, uint64_t time)
 {
     procfs_send_process(pid, time, &recorder->sink);
     procfs_send_mappings(pid, time, &recorder->sink);
@@ -156,7 +127,7 @@ static void family_catch_up(Recorder *recorder)
     g_autoptr(GArray) family = procfs_family(target_pid(recorder->target));
     for (guint i = 0; i < family->len; i++)
         procfs_send_mappings(g_array_index(family, pid_t, i), recorder->paused_at,
-                             &(RecordSink){mapping_take_if_new, recorder});
+                             &(RecordSink){recorder_take_new_mapping, recorder});
 }
 
 /* What a process does to describe its code to us is no part of its profile. */
@@ -178,115 +149,10 @@ static void sampling_update(Recorder *recorder)
         recorder->paused_at = clock_now_ns();
 }
 
-static void catching_up_set(Recorder *recorder, bool catching_up)
+void recorder_set_catching_up(Recorder *recorder, bool catching_up)
 {
     recorder->catching_up = catching_up;
     sampling_update(recorder);
-}
-
-static void hello_take(Recorder *recorder, const TargetEvent *event)
-{
-    /* The kernel's report of this process's exec must come before its agent's first word. */
-    if (recorder->sampler)
-        sampler_drain(recorder->sampler, &recorder->sink);
-    const ProcessState *known = process_known(recorder, event->pid);
-    if (!known || known->parent || known->process.runtime_version)
-        process_describe(recorder, event->pid, known ? event->time_ns : 0);
-    if (!event->message.hello.attached)
-        return;
-    note_send(recorder, "The process was already running, so the recording cannot tell what was "
-                        "inlined into which instructions.");
-    catching_up_set(recorder, true);
-}
-
-/* Without the kernel's reports, an address outside all known mappings calls for a fresh look.
- * They are dated back, since samples that are still on their way may have fallen in them. */
-static void mappings_refresh(Recorder *recorder, const Record *record)
-{
-    const ProcessState *process = profile_process_at(recorder->profile, record->pid, record->time);
-    const SampleRecord *sample = &record->sample;
-    uint64_t offset;
-    bool unmapped =
-        !profile_image_at(recorder->profile, process, sample->address, record->time, &offset);
-    bool caller_unmapped = false;
-    for (unsigned i = 0; i < sample->frame_count && !caller_unmapped; i++)
-        caller_unmapped =
-            !profile_image_at(recorder->profile, process, sample->frames[i], record->time, &offset);
-    /* A stack often ends in rubbish, so callers are worth a look less often. */
-    uint64_t rest = (unmapped ? MAPS_REST_MS : 25 * MAPS_REST_MS) * NS_PER_MS;
-    if ((!unmapped && !caller_unmapped) || record->time < recorder->maps_read_at + rest)
-        return;
-    recorder->maps_read_at = record->time;
-    procfs_send_mappings((pid_t)record->pid, process->process.start_time,
-                         &(RecordSink){mapping_take_if_new, recorder});
-}
-
-static void timer_sample_take(Recorder *recorder, const TargetEvent *event)
-{
-    const SampleMessage *from = &event->message.sample;
-    Record record = {
-        RECORD_SAMPLE, (uint32_t)event->pid, event->time_ns,
-        .sample = {.tid = from->tid,
-                   .address = from->frames[0],
-                   .period = from->cpu_ns,
-                   .frame_count = (uint16_t)MIN(from->frame_count - 1, RECORD_MAX_FRAMES),
-                   .frames = from->frames + 1}};
-    if (g_hash_table_add(recorder->timed_threads, GUINT_TO_POINTER(from->tid)))
-        procfs_send_thread(event->pid, (pid_t)from->tid, record.time, &recorder->sink);
-    mappings_refresh(recorder, &record);
-    record_take(&record, recorder);
-}
-
-static void agent_note_take(Recorder *recorder, const NoteMessage *note)
-{
-    if (note->kind == NOTE_SAMPLES_LOST)
-        record_take(&(Record){RECORD_LOST, .lost = note->count}, recorder);
-    else
-        note_send(recorder, note->text);
-}
-
-/* If the process lives on, what it compiles from here on is unknown. */
-static void silence_take(Recorder *recorder, pid_t pid)
-{
-    Message message = {MESSAGE_NOTE, clock_now_ns(), .note = {NOTE_STOOD_DOWN, 0, ""}};
-    record_take(&(Record){RECORD_AGENT, (uint32_t)pid, .agent = &message}, recorder);
-    catching_up_set(recorder, false);
-}
-
-static void target_listener(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
-{
-    Recorder *recorder = data;
-    if (event->kind == TARGET_DISCONNECTED)
-        silence_take(recorder, event->pid);
-    if (event->kind != TARGET_MESSAGE)
-        return;
-    switch (event->message.type) {
-    case MESSAGE_READY:
-        catching_up_set(recorder, false);
-        return;
-    case MESSAGE_SAMPLE:
-        if (recorder->by_timer)
-            timer_sample_take(recorder, event);
-        return;
-    case MESSAGE_NOTE:
-        agent_note_take(recorder, &event->message.note);
-        return;
-    case MESSAGE_HELLO:
-        hello_take(recorder, event);
-        break;
-    case MESSAGE_MODULE:
-    case MESSAGE_MODULE_UNLOAD:
-    case MESSAGE_METHOD:
-    case MESSAGE_CODE:
-    case MESSAGE_CODE_UNLOAD:
-    case MESSAGE_SYMBOL:
-    case MESSAGE_ITERATION:
-    case MESSAGE_GC:
-        break;
-    default:
-        return;
-    }
-    record_take(&(Record){RECORD_AGENT, (uint32_t)event->pid, .agent = &event->message}, recorder);
 }
 
 static void opening_send(Recorder *recorder)
@@ -296,14 +162,14 @@ static void opening_send(Recorder *recorder)
                    .info = {recorder->options.frequency, recorder->options.stacks,
                             recorder->sampler && sampler_sees_kernel(recorder->sampler),
                             recorder->by_timer, recorder->command, cpu}};
-    record_take(&info, recorder);
+    recorder_take(&info, recorder);
     for (guint i = 0; recorder->events && i < recorder->events->len; i++) {
         const EventSpec *event = &g_array_index(recorder->events, EventSpec, i);
-        record_take(&(Record){RECORD_EVENT, .event = {event_is_clock(event), event->name}},
+        recorder_take(&(Record){RECORD_EVENT, .event = {event_is_clock(event), event->name}},
                     recorder);
     }
     for (guint i = 0; i < recorder->opening_notes->len; i++)
-        note_send(recorder, recorder->opening_notes->pdata[i]);
+        recorder_note(recorder, recorder->opening_notes->pdata[i]);
 }
 
 /* A process is described after its counters are open, so that no mapping falls in between. */
@@ -314,7 +180,7 @@ static bool family_add(Recorder *recorder, pid_t pid, GError **error)
         pid_t member = g_array_index(family, pid_t, i);
         /* A child may be another user's, and so not ours to sample. */
         if (sampler_add_process(recorder->sampler, member, i == 0 ? error : NULL))
-            process_describe(recorder, member, 0);
+            recorder_describe_process(recorder, member, 0);
         else if (i == 0)
             return false;
     }
@@ -329,23 +195,23 @@ bool recorder_start(Recorder *recorder, Target *target, GError **error)
     recorder->target = target;
     recorder->wanted = recorder->sampling = true;
     target_add_watch(target, WATCH_CODE);
-    target_subscribe(target, target_listener, recorder);
+    target_subscribe(target, recorder_listen, recorder);
     if (recorder->by_timer)
         target_sample(target, recorder->options.frequency, recorder->options.stacks);
     return true;
 }
 
 /* A process that an agent spoke from is already described. */
-static void record_take_late(const Record *record, void *context)
+static void recorder_take_late(const Record *record, void *context)
 {
-    const ProcessState *known = process_known(context, (pid_t)record->pid);
+    const ProcessState *known = recorder_process(context, (pid_t)record->pid);
     if (record->type != RECORD_PROCESS || !known || !known->process.runtime_version)
-        record_take(record, context);
+        recorder_take(record, context);
 }
 
 RecordSink recorder_sink(Recorder *recorder)
 {
-    return (RecordSink){record_take_late, recorder};
+    return (RecordSink){recorder_take_late, recorder};
 }
 
 int recorder_fd(const Recorder *recorder)
@@ -386,7 +252,7 @@ static void target_leave(Recorder *recorder)
     if (!recorder->target)
         return;
     recorder_set_sampling(recorder, false);
-    target_unsubscribe(recorder->target, target_listener, recorder);
+    target_unsubscribe(recorder->target, recorder_listen, recorder);
     recorder->target = NULL;
 }
 
@@ -396,11 +262,11 @@ Profile *recorder_finish(Recorder *recorder, GError **error)
     if (recorder->sampler) {
         sampler_finish(recorder->sampler, &recorder->sink);
         if (sampler_was_throttled(recorder->sampler))
-            note_send(recorder, "The kernel held the sampling rate down at times; try a lower -F.");
+            recorder_note(recorder, "The kernel held the sampling rate down at times; try a lower -F.");
     }
     if (recorder->file)
         symbolizer_name_kernel(recorder->symbolizer);
-    record_take(&(Record){RECORD_END, .time = recorder->ended_at}, recorder);
+    recorder_take(&(Record){RECORD_END, .time = recorder->ended_at}, recorder);
     if (recorder->file && !recording_file_flush(recorder->file, error))
         return NULL;
     profile_resolve(recorder->profile, PROFILE_FOREVER);

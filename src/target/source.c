@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -28,6 +29,14 @@ Cursor source_fill(Source *source)
     if (size > 0)
         source->read_ns = clock_now_ns();
     return cursor_make(room, size);
+}
+
+void source_read_rest(Source *source)
+{
+    shutdown(source->fd, SHUT_RD);
+    while (!source->ended && source_fill(source).size > 0) {
+    }
+    source->ended = true;
 }
 
 void source_clear(Source *source)

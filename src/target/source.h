@@ -15,6 +15,8 @@ typedef struct {
 
 /* Reads once, and returns the new bytes. This ends the life of lines and messages taken before. */
 Cursor source_fill(Source *source);
+/* Reads what a socket already holds, and ends the source. */
+void source_read_rest(Source *source);
 void source_clear(Source *source);
 
 /* The next whole line, or the last one unfinished once the source has ended; or NULL. */

@@ -1,4 +1,4 @@
-/* What launching and attaching share with the event loop in target.c. */
+/* What the parts of a Target share with the event loop in target.c. */
 #pragma once
 
 #include "target/keeper.h"
@@ -52,5 +52,17 @@ struct Target {
 Target *target_new(uint32_t watch, GError **error);
 /* Has target_next wake for this descriptor. */
 void target_poll_descriptor(Target *target, int fd);
+/* epoll_ctl on the target's set. */
+void target_poll_change(Target *target, int operation, int fd, uint32_t events);
+
 /* Takes over a connected socket. */
 Link *target_add_link(Target *target, int socket);
+void link_free(gpointer data);
+/* Reads, writes or accepts on a ready descriptor, if it is one of the conversations'. */
+void links_serve(Target *target, int fd, uint32_t events);
+/* The next message or disconnection among what has been read. False if there is none. */
+bool links_take(Target *target, TargetEvent *event);
+
+void stream_fill(Target *target, Source *stream);
+/* The next line among what has been read. False if there is none. */
+bool streams_take(Target *target, TargetEvent *event);
