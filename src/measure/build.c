@@ -9,6 +9,10 @@ bool build_check_applied(const Trial *trial, const CodeVersion *code, const Vari
                          Timing *timing)
 {
     const Compilation *compilation = trial_compilation(trial, code);
+    const JitIdentity *jit = steering_jit(trial->steering, code->process->pid);
+    /* Inlines can be refused in any JIT that can be steered at all. */
+    if (!compilation && jit && jit->unavailable[DECISION_INLINE])
+        return !timing_fail(timing, OUTCOME_VOID, "%s", jit->unavailable[DECISION_INLINE]);
     if (!compilation || !g_str_equal(compilation->variant, variant_text(variant)))
         return !timing_fail(timing, OUTCOME_VOID, "the agent did not steer the compilation");
     if (!compilation->applied)
