@@ -68,12 +68,12 @@ ClassId handle_method_owner(uintptr_t address)
 {
     MethodRecord method;
     MethodChunk chunk;
-    bool is_method =
-        record_read(address, &method, sizeof method) &&
-        record_read(address - method.chunk_index * sizeof(uintptr_t) - sizeof chunk, &chunk,
-                    sizeof chunk) &&
-        method.chunk_index <= chunk.last_word && chunk.last_method <= chunk.last_word &&
-        (!chunk.next || memory_read_pointer(chunk.next) == chunk.method_table) &&
-        handle_is_type(chunk.method_table);
+    bool is_method = record_read(address, &method, sizeof method) &&
+                     record_read(address - method.chunk_index * sizeof(uintptr_t) - sizeof chunk,
+                                 &chunk, sizeof chunk) &&
+                     method.chunk_index <= chunk.last_word &&
+                     chunk.last_method <= chunk.last_word &&
+                     (!chunk.next || memory_read_pointer(chunk.next) == chunk.method_table) &&
+                     handle_is_type(chunk.method_table);
     return is_method ? chunk.method_table : 0;
 }

@@ -174,7 +174,8 @@ static bool tracepoint_parse(const char *name, struct perf_event_attr *attr)
     g_auto(GStrv) parts = g_strsplit(name, ":", -1);
     if (g_strv_length(parts) != 2)
         return false;
-    g_autofree char *id = kernel_file_read("/sys/kernel/tracing/events/%s/%s/id", parts[0], parts[1]);
+    g_autofree char *id =
+        kernel_file_read("/sys/kernel/tracing/events/%s/%s/id", parts[0], parts[1]);
     if (!id)
         return false;
     attr->type = PERF_TYPE_TRACEPOINT;

@@ -55,8 +55,8 @@ void procfs_send_thread(pid_t pid, pid_t tid, uint64_t time, const RecordSink *s
 {
     g_autofree char *name = kernel_file_read("/proc/%d/task/%d/comm", pid, tid);
     if (name)
-        record_send(sink, &(Record){RECORD_THREAD, (uint32_t)pid, time,
-                                    .thread = {(uint32_t)tid, name}});
+        record_send(sink,
+                    &(Record){RECORD_THREAD, (uint32_t)pid, time, .thread = {(uint32_t)tid, name}});
 }
 
 void procfs_send_process(pid_t pid, uint64_t time, const RecordSink *sink)

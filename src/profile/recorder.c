@@ -166,7 +166,7 @@ static void opening_send(Recorder *recorder)
     for (guint i = 0; recorder->events && i < recorder->events->len; i++) {
         const EventSpec *event = &g_array_index(recorder->events, EventSpec, i);
         recorder_take(&(Record){RECORD_EVENT, .event = {event_is_clock(event), event->name}},
-                    recorder);
+                      recorder);
     }
     for (guint i = 0; i < recorder->opening_notes->len; i++)
         recorder_note(recorder, recorder->opening_notes->pdata[i]);
@@ -262,7 +262,8 @@ Profile *recorder_finish(Recorder *recorder, GError **error)
     if (recorder->sampler) {
         sampler_finish(recorder->sampler, &recorder->sink);
         if (sampler_was_throttled(recorder->sampler))
-            recorder_note(recorder, "The kernel held the sampling rate down at times; try a lower -F.");
+            recorder_note(recorder,
+                          "The kernel held the sampling rate down at times; try a lower -F.");
     }
     if (recorder->file)
         symbolizer_name_kernel(recorder->symbolizer);

@@ -19,8 +19,9 @@ static void hello_take(Recorder *recorder, const TargetEvent *event)
         recorder_describe_process(recorder, event->pid, known ? event->time_ns : 0);
     if (!event->message.hello.attached)
         return;
-    recorder_note(recorder, "The process was already running, so the recording cannot tell what was "
-                        "inlined into which instructions.");
+    recorder_note(recorder,
+                  "The process was already running, so the recording cannot tell what was "
+                  "inlined into which instructions.");
     recorder_set_catching_up(recorder, true);
 }
 
@@ -111,5 +112,6 @@ void recorder_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, voi
     default:
         return;
     }
-    recorder_take(&(Record){RECORD_AGENT, (uint32_t)event->pid, .agent = &event->message}, recorder);
+    recorder_take(&(Record){RECORD_AGENT, (uint32_t)event->pid, .agent = &event->message},
+                  recorder);
 }

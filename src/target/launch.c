@@ -41,9 +41,9 @@ bool target_admit_agent(char ***environment, GError **error)
 {
     /* A profiler's path for one CPU, or under the newer prefix, would win over ours. */
     static const char *const rivals[] = {
-        "CORECLR_PROFILER_PATH_64", "CORECLR_PROFILER_PATH_ARM64",
-        "DOTNET_ENABLE_PROFILING",  "DOTNET_PROFILER",
-        "DOTNET_PROFILER_PATH",     "DOTNET_PROFILER_PATH_64",
+        "CORECLR_PROFILER_PATH_64",   "CORECLR_PROFILER_PATH_ARM64",
+        "DOTNET_ENABLE_PROFILING",    "DOTNET_PROFILER",
+        "DOTNET_PROFILER_PATH",       "DOTNET_PROFILER_PATH_64",
         "DOTNET_PROFILER_PATH_ARM64", NULL,
     };
     if (!environment_check_profiler(*environment, error) ||

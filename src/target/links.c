@@ -47,7 +47,7 @@ static void link_flush(Target *target, Link *link)
         link->sent = 0;
     }
     target_poll_change(target, EPOLL_CTL_MOD, link->source.fd,
-                link->unsent.size ? EPOLLIN | EPOLLOUT : EPOLLIN);
+                       link->unsent.size ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
 
 static void link_send(Target *target, Link *link, const Message *message)

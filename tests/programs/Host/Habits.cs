@@ -7,8 +7,6 @@ using System.Runtime.Loader;
 
 static class Habits
 {
-    [DllImport("libc")] static extern int fork();
-    [DllImport("libc")] static extern void exit(int status);
     [DllImport("libc")] static extern int waitpid(int pid, out int status, int options);
     [DllImport("libc")] static extern int execv(string path, string[] arguments);
     [DllImport("libc")] static extern int kill(int pid, int signal);
@@ -77,13 +75,13 @@ static class Habits
         type.CreateType().GetMethod("Run").Invoke(null, null);
     }
 
-    public static void Threads(int count)
+    public static void Threads(int count, int busyRounds = 40_000_000)
     {
         using var start = new ManualResetEventSlim();
         var threads = Enumerable.Range(0, count).Select(i => new Thread(() =>
         {
             start.Wait();
-            Spin(i % 30 == 0 ? 40_000_000 : 1000);
+            Spin(i % 30 == 0 ? busyRounds : 1000);
         })).ToList();
         threads.ForEach(thread => thread.Start());
         Thread.Sleep(100);
@@ -117,9 +115,13 @@ static class Habits
         output.Write("\n"u8);
     }
 
-    public static void Fork()
+    // The child shares the parent's memory for code, so it must compile nothing, not even a stub.
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public static unsafe void Fork()
     {
-        Marshal.PrelinkAll(typeof(Habits));
+        nint libc = NativeLibrary.Load("libc.so.6");
+        var fork = (delegate* unmanaged<int>)NativeLibrary.GetExport(libc, "fork");
+        var exit = (delegate* unmanaged<int, void>)NativeLibrary.GetExport(libc, "exit");
         int child = fork();
         if (child == 0) exit(7);
         waitpid(child, out int status, 0);

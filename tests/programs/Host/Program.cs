@@ -10,6 +10,12 @@ switch (args[0])
     case "flood": Habits.Flood(); break;
     case "fork": Habits.Fork(); break;
     case "exec": Habits.Exec(args[1..]); break;
+    case "unruly": // all of those, and then the command if there is one
+        Habits.Unload(2);
+        Habits.Threads(200, busyRounds: 1000);
+        Habits.Fork();
+        if (args.Length > 1) Habits.Exec(args[1..]);
+        break;
     case "crash": Habits.LastWords(); break;
     case "stale": Stale.Run(args[1]); break;
     case "soak": return Soak.Run();

@@ -1,3 +1,4 @@
+using System.Diagnostics.Tracing;
 using System.Runtime.CompilerServices;
 
 // Threads that allocate, throw, await and check every result, while assemblies and dynamic methods come
@@ -6,6 +7,19 @@ static class Soak
 {
     static volatile bool stopping;
     static long rounds, wrong;
+
+    // The agent listens to this source, so its code runs on the agent's thread. The exception is a SIGFPE.
+    [EventSource(Name = "BenchmarkDotNet.EngineEventSource")]
+    sealed class Faulting : EventSource
+    {
+        static volatile int zero;
+
+        protected override void OnEventCommand(EventCommandEventArgs command)
+        {
+            try { zero = 1 / zero; }
+            catch (DivideByZeroException) { Console.WriteLine("heard"); }
+        }
+    }
 
     static int Leaf(IRule rule, int x) => rule.Apply(x) + 1;
 
@@ -45,6 +59,7 @@ static class Soak
 
     public static int Run()
     {
+        using var source = new Faulting();
         var threads = Enumerable.Range(0, 4).Select(i => new Thread(() => Work(i))).ToList();
         threads.ForEach(thread => thread.Start());
         Console.In.ReadToEnd();
