@@ -2,6 +2,8 @@
  */
 #pragma once
 
-/* Has the host call Environment.Exit(0) on a new thread, and returns at once. Does nothing if that
- * cannot be arranged. Only for a process that the command launched. */
-void exit_request(void);
+#include <stdbool.h>
+
+/* Has the host call Environment.Exit(0) on a new thread, and returns at once. False if that cannot
+ * be arranged, as in a single-file program. Only for a process that the command launched. */
+bool exit_request(void);

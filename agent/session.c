@@ -183,9 +183,8 @@ static bool command_obey(const Message *message)
             &(Message){.type = MESSAGE_SYNC, .time_ns = clock_now_ns(), .sync = message->sync});
         break;
     case MESSAGE_EXIT:
-        if (!agent.attached)
-            exit_request();
-        break;
+        /* Hanging up spares the command the wait for an exit that will not come. */
+        return !agent.attached && exit_request();
     default:
         if (message->type >= MESSAGE_STEERING_FIRST && message->type <= MESSAGE_STEERING_LAST)
             steer_receive(message->body.data, message->body.size);

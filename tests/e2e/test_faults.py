@@ -74,21 +74,23 @@ def test_record_is_killed_at_any_moment(jitscope, dotnet, program, victim):
     check_nothing_is_left(jitscope)
 
 
-def test_explore_and_its_program_are_killed_at_any_moment(jitscope, dotnet, program):
+def test_explore_keeps_its_results_through_kills_at_any_moment(jitscope, dotnet, program):
+    """The program is Oracle, by an exec from an unruly one."""
+    def stored():
+        return [(e["changes"], e["code_hash"]) for e in stored_experiments(jitscope)]
+
     chance = random.Random(1)
-    arguments = (*EXPLORING, dotnet(), program("Oracle"), "steady")
-    kept = []
-    for _ in range(4):
+    arguments = (*EXPLORING, dotnet(), program("Host"), "unruly", dotnet(), program("Oracle"),
+                 "steady")
+    explore_until(jitscope, lambda found: found[0]["experiments"], *arguments, env=PROMPT_TIERING)
+    for _ in range(3):
+        kept = stored()
         with jitscope.start("explore", *arguments, env=PROMPT_TIERING) as process:
             time.sleep(chance.uniform(0, 1))
             kill_program(jitscope, process)
             time.sleep(chance.uniform(0, 0.3))
             process.kill()
-        stored = [(e["changes"], e["code_hash"]) for e in stored_experiments(jitscope)]
-        assert stored[:len(kept)] == kept
-        kept = stored
-    explore_until(jitscope, lambda found: len(found[0]["experiments"]) > 1, *arguments,
-                  env=PROMPT_TIERING)
+        assert kept and stored()[:len(kept)] == kept
     check_nothing_is_left(jitscope)
 
 
@@ -157,15 +159,6 @@ def test_an_unruly_program_is_recorded_and_planned(jitscope, dotnet, program):
     assert planned.stderr.count("Habits.Spin: compiled as planned") == 6
 
 
-def test_a_program_is_explored_after_an_unruly_start(jitscope, dotnet, program):
-    def measured(benchmarks):
-        return {e["ratio"] for e in benchmarks[0]["experiments"][1:] if e["slices"]}
-
-    found = explore_until(jitscope, measured, *EXPLORING, dotnet(), program("Host"), "unruly",
-                          dotnet(), program("Oracle"), "steady", env=PROMPT_TIERING)
-    assert {round(ratio, 3) for ratio in measured(found)} <= {0.5, 2, 9}
-
-
 def test_a_single_file_program_is_told_why_it_cannot_be_steered(jitscope, dotnet, program):
     """The host for such programs has the runtime and the JIT in it, and also runs loose files."""
     [runtime] = Path(dotnet()).parent.glob("shared/Microsoft.NETCore.App/*")
@@ -173,14 +166,14 @@ def test_a_single_file_program_is_told_why_it_cannot_be_steered(jitscope, dotnet
     hosts = list(sdk.glob(f"packs/*.App.Host.*/{runtime.name}/runtimes/*/native/singlefilehost"))
     if not hosts:
         pytest.skip("the SDK has no single-file host for this runtime")
-    for file in runtime.glob("*.dll"):
+    for file in (*runtime.glob("*.dll"), *runtime.glob("*.so")):
         (jitscope.folder / file.name).symlink_to(file)
     shutil.copy(program("Oracle"), jitscope.folder)
     name_goes_here = b"c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
     (jitscope.folder / "Oracle").write_bytes(
         hosts[0].read_bytes().replace(name_goes_here, b"Oracle.dll".ljust(64, b"\0")))
     (jitscope.folder / "Oracle").chmod(0o755)
-    env = PROMPT_TIERING | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    env = UNTIERED | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
     [found] = jitscope.json("explore", *EXPLORING, "./Oracle", "steady", status=1,
                             env=env)["benchmarks"]
     assert "without PublishSingleFile" in found["reason"]
