@@ -8,19 +8,6 @@ static class Soak
     static volatile bool stopping;
     static long rounds, wrong;
 
-    // The agent listens to this source, so its code runs on the agent's thread. The exception is a SIGFPE.
-    [EventSource(Name = "BenchmarkDotNet.EngineEventSource")]
-    sealed class Faulting : EventSource
-    {
-        static volatile int zero;
-
-        protected override void OnEventCommand(EventCommandEventArgs command)
-        {
-            try { zero = 1 / zero; }
-            catch (DivideByZeroException) { Console.WriteLine("heard"); }
-        }
-    }
-
     static int Leaf(IRule rule, int x) => rule.Apply(x) + 1;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -54,6 +41,19 @@ static class Soak
             if (worker == 1 && turn % 50 == 0) GC.Collect();
             if (!right) Interlocked.Increment(ref wrong);
             if (Interlocked.Increment(ref rounds) == 20) Console.WriteLine("running");
+        }
+    }
+
+    // The agent listens to this source, so its code runs on the agent's thread. The exception is a SIGFPE.
+    [EventSource(Name = "BenchmarkDotNet.EngineEventSource")]
+    sealed class Faulting : EventSource
+    {
+        static volatile int zero;
+
+        protected override void OnEventCommand(EventCommandEventArgs command)
+        {
+            try { zero = 1 / zero; }
+            catch (DivideByZeroException) { Console.WriteLine("heard"); }
         }
     }
 
