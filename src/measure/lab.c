@@ -123,9 +123,9 @@ static gboolean serve(Lab *lab, const Request *request, Timing *timing, GError *
             return FALSE;
     if (of_default && is_failure(request, timing, true))
         return error_set(error, JITSCOPE_ERROR_FAILED,
-                         "cannot measure the JIT's default code: %s. --show-output shows what the "
+                         "cannot measure the JIT's default code: %s%s --show-output shows what the "
                          "program prints",
-                         timing->detail);
+                         timing->detail, g_str_has_suffix(timing->detail, ".") ? "" : ".");
     if (first.outcome > OUTCOME_VOID && timing->outcome == OUTCOME_OK)
         doubt_add(lab->rig.preparation->doubts,
                   "In one trial or more %s. That did not happen again with the same code.",
