@@ -17,7 +17,6 @@ typedef uint32_t Token;
 typedef uint16_t Utf16;
 
 #define S_OK 0u
-#define E_NOTIMPL 0x80004001u
 #define E_NOINTERFACE 0x80004002u
 #define E_INVALIDARG 0x80070057u
 #define E_FAIL 0x80004005u

@@ -6,7 +6,7 @@
 #include "agent.h"
 
 enum {
-    FIRST_MAJOR_THAT_ASKS = 9, /* whether Dynamic PGO is on */
+    FIRST_MAJOR = 9, /* whose JIT asks whether Dynamic PGO is on */
     LAST_MAJOR = 10,
     /* allocPgoInstrumentationBySchema, recordCallSite, recordRelocation, getRelocTypeHint */
     SLOTS_BETWEEN = 4,
@@ -17,7 +17,6 @@ enum {
 };
 
 typedef enum {
-    PGO_SOURCE_UNKNOWN = 0,
     PGO_SOURCE_DYNAMIC = 2,
     PGO_SOURCE_TEXT = 4
 } PgoSource;
@@ -26,47 +25,12 @@ typedef enum {
 typedef HResult PgoQuery(void *self, void *method, void **schema, uint32_t *count, uint8_t **data,
                          PgoSource *source, bool *dynamic);
 
-/* PgoInstrumentationSchema */
-typedef struct {
-    size_t offset;
-    int32_t kind, il_offset, count, other;
-} Probe;
-
-enum {
-    PROBE_BLOCK_COUNT = 0x41
-};
-
-/* allocPgoInstrumentationBySchema, the slot after the query */
-typedef HResult PgoAllocate(void *self, uintptr_t method, Probe *probes, uint32_t count,
-                            uint8_t **data);
-
-/* Asks for one counter that nothing will use. The method that gets it is the first that the process
- * compiles, as a rule Main. A dynamic method has an object of its own, and so does not do. */
-static bool prime(void *jit_info, uintptr_t function)
-{
-    int32_t is_dynamic = true;
-    clr_is_function_dynamic(agent.info, function, &is_dynamic);
-    if (is_dynamic)
-        return false;
-    PgoAllocate *allocate = (PgoAllocate *)agent.replay.original[agent.replay.query_slot + 1];
-    Probe probe = {.kind = PROBE_BLOCK_COUNT, .count = 1};
-    uint8_t *counter;
-    return allocate(jit_info, function, &probe, 1, &counter) == S_OK;
-}
-
 static HResult query_as_live(void *self, void *method, void **schema, uint32_t *count,
                              uint8_t **data, PgoSource *source, bool *dynamic)
 {
     PgoQuery *query = (PgoQuery *)agent.replay.original[agent.replay.query_slot];
     HResult result = query(self, method, schema, count, data, source, dynamic);
     *dynamic = true;
-    /* With Dynamic PGO off, live data can only be that counter, whose 0 would mean "never runs". */
-    if (result == S_OK && *source == PGO_SOURCE_DYNAMIC) {
-        *schema = *data = NULL;
-        *count = 0;
-        *source = PGO_SOURCE_UNKNOWN;
-        return E_NOTIMPL;
-    }
     if (*source == PGO_SOURCE_TEXT)
         *source = PGO_SOURCE_DYNAMIC;
     return result;
@@ -76,7 +40,7 @@ static void replay_prepare(void)
 {
     Replay *replay = &agent.replay;
     uintptr_t original = replay->first_seen, *slots = replay->table + REPLAY_PREFIX_SLOTS;
-    if (agent.runtime_major > LAST_MAJOR ||
+    if (agent.runtime_major < FIRST_MAJOR || agent.runtime_major > LAST_MAJOR ||
         !memory_read(original - REPLAY_PREFIX_SLOTS * sizeof(uintptr_t), replay->table,
                      sizeof replay->table))
         return;
@@ -90,17 +54,13 @@ static void replay_prepare(void)
     }
 }
 
-void replay_adjust(void *jit_info, uintptr_t function)
+void replay_adjust(void *jit_info)
 {
     Replay *replay = &agent.replay;
     const uintptr_t **table = jit_info;
     uintptr_t unseen = 0;
     atomic_compare_exchange_strong(&replay->first_seen, &unseen, (uintptr_t)*table);
     pthread_once(&replay->once, replay_prepare);
-    if (*table != replay->original)
-        return;
-    if (!replay->primed && prime(jit_info, function))
-        replay->primed = true;
-    if (agent.runtime_major >= FIRST_MAJOR_THAT_ASKS)
+    if (*table == replay->original)
         *table = replay->table + REPLAY_PREFIX_SLOTS;
 }

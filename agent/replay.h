@@ -1,13 +1,9 @@
 /* Makes a recorded PGO profile look like a live one to the JIT.
  *
- * The runtime reads a profile from a file only with Dynamic PGO off, which changes two more things:
- *
- * - The profiles built into ReadyToRun libraries are ignored, because the runtime looks for them
- *   through an object that it creates when it first instruments a method.
- * - From .NET 9 on, the JIT makes up no profile for methods and inlinees that have no counts.
- *
- * The JIT then inlines so differently that a method of 5,000 bytes can become one of 300. Both are
- * undone here, in trials that replay a profile and in no other process. */
+ * The runtime reads a profile from a file only with Dynamic PGO off, and from .NET 9 on it tells
+ * the JIT so. The JIT then treats methods and inlinees that have no counts differently, and a
+ * method of 5,000 bytes can become one of 300. That is undone here, in trials that replay a profile
+ * and in no other process. The profiles built into ReadyToRun libraries are used either way. */
 #pragma once
 
 #include <pthread.h>
@@ -25,12 +21,11 @@ typedef struct {
     _Atomic uintptr_t first_seen; /* the runtime's table of ICorJitInfo's methods */
     const uintptr_t *original;    /* the same, if it was recognised */
     unsigned query_slot;
-    atomic_bool primed;
     uintptr_t table[REPLAY_PREFIX_SLOTS + REPLAY_SLOTS]; /* a C++ vtable has data before slot 0 */
 } Replay;
 
 /* Before each compilation of a process that replays, from its first on, with the ICorJitInfo. */
-void replay_adjust(void *jit_info, uintptr_t function);
+void replay_adjust(void *jit_info);
 
 /* Whether this is the code of getExpectedTargetArchitecture, which only returns a constant. */
 bool replay_is_architecture_query(uintptr_t function);

@@ -135,7 +135,7 @@ static int compile_method_hook(void *self, void *runtime, void *method, unsigned
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     compile_sweep(frame);
     if (steer.replays)
-        replay_adjust(runtime, ((const JitMethodInfo *)method)->function);
+        replay_adjust(runtime);
     Compile *outer = thread.current, *compile = compile_begin(method, frame);
     CompileMethod compile_method = steer.compile_method;
     if (compile && (compile->copy = knobs_borrow(compile))) {

@@ -140,6 +140,22 @@ def test_a_program_outlives_the_variables_of_a_finished_run(trace, dotnet, progr
     assert (done.stdout, done.stderr) == ("done\n", "")
 
 
+@pytest.mark.parametrize("runtime", (9, 10))
+def test_a_replayed_profile_passes_for_a_live_one(trace, dotnet, program, tmp_path, runtime):
+    def sources(*settings):
+        lines = trace("--", "env", f"DOTNET_PGODataPath={tmp_path}/profile", *settings,
+                      "DOTNET_JitDisasmSummary=1", dotnet(runtime), program("Host"), "unload",
+                      0).names("line")
+        return set(re.findall(r"Program:<Main>.* with (\w+) PGO", "\n".join(lines)))
+
+    sources("DOTNET_WritePGOData=1", "DOTNET_TieredPGO_InstrumentOnlyHotCode=0")
+    replay = ("DOTNET_ReadPGOData=1", "DOTNET_TieredPGO=0", "DOTNET_TieredCompilation=0")
+    profile = (tmp_path / "profile").read_bytes()
+    assert sources(*replay) == {"Textual"}
+    (tmp_path / "profile").write_bytes(profile)  # Some runtimes empty it as they read.
+    assert sources(*replay, "JITSCOPE_REPLAY=1") == {"Dynamic"}
+
+
 def test_a_silent_agent_is_explained(trace, dotnet, program, tmp_path):
     assert "is not a .NET program" in trace("--", "true", status=1)
     assert "did not load jitscope's agent" in trace("--", dotnet(), "missing.dll", status=1)
