@@ -144,16 +144,16 @@ def test_a_program_outlives_the_variables_of_a_finished_run(trace, dotnet, progr
 def test_a_replayed_profile_passes_for_a_live_one(trace, dotnet, program, tmp_path, runtime):
     def sources(*settings):
         lines = trace("--", "env", f"DOTNET_PGODataPath={tmp_path}/profile", *settings,
-                      "DOTNET_JitDisasmSummary=1", dotnet(runtime), program("Host"), "unload",
-                      0).names("line")
-        return set(re.findall(r"Program:<Main>.* with (\w+) PGO", "\n".join(lines)))
+                      "DOTNET_JitDisasmSummary=1", dotnet(runtime), program("Host"), "dynamic",
+                      1).names("line")
+        return set(re.findall(r" with (\w+) PGO", "\n".join(lines)))
 
     sources("DOTNET_WritePGOData=1", "DOTNET_TieredPGO_InstrumentOnlyHotCode=0")
     replay = ("DOTNET_ReadPGOData=1", "DOTNET_TieredPGO=0", "DOTNET_TieredCompilation=0")
     profile = (tmp_path / "profile").read_bytes()
-    assert sources(*replay) == {"Textual"}
+    assert sources(*replay) & {"Textual", "Dynamic"} == {"Textual"}
     (tmp_path / "profile").write_bytes(profile)  # Some runtimes empty it as they read.
-    assert sources(*replay, "JITSCOPE_REPLAY=1") == {"Dynamic"}
+    assert sources(*replay, "JITSCOPE_REPLAY=1") & {"Textual", "Dynamic"} == {"Dynamic"}
 
 
 def test_a_silent_agent_is_explained(trace, dotnet, program, tmp_path):
