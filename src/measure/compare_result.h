@@ -53,6 +53,7 @@ typedef struct {
     Advice *advice;    /* NULL unless the winner has settings */
     GPtrArray *doubts; /* sentences */
     double stopped_s;  /* when runs were stopped; 0 if they ended by themselves */
+    bool under_load;   /* the subject is a server */
     guint runs_made;   /* processes started this time, rather than found in the store */
 } Comparison;
 

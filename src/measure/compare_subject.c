@@ -170,6 +170,7 @@ static Comparison *comparison_describe(const Subject *subject, const SubjectComp
     guint counters = options->counters ? options->counters->len : 0;
     comparison->headline = subject->timing == SUBJECT_WHOLE ? FIGURE_WALL : FIGURE_METRIC;
     comparison->unit = subject->unit;
+    comparison->under_load = options->server != NULL;
     comparison->higher_is_better = subject->higher_is_better;
     comparison->figure_count += counters;
     comparison->counters = g_new0(char *, counters + 1);

@@ -5,6 +5,7 @@
 #include "host/clock.h"
 #include "profile/phases_split.h"
 #include "profile/stale.h"
+#include "symbols/disasm_cpu.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -137,6 +138,10 @@ static void phases_add_doubts(Phases *phases, guint samples)
             g_strdup_printf("Only %u samples fell in the program's own code, and it takes "
                             "%d to tell phases apart. Record for longer, or raise -F.",
                             samples, SPLIT_LEAST_SAMPLES));
+    g_autoptr(GError) unreadable = NULL;
+    if (!disasm_cpu_check(&unreadable))
+        g_ptr_array_add(phases->doubts,
+                        g_strdup_printf("Nothing can be found stale: %s.", unreadable->message));
     if (profile->lost)
         g_ptr_array_add(phases->doubts,
                         g_strdup_printf("%" PRIu64 " samples were lost.", profile->lost));

@@ -91,7 +91,7 @@ static json_t *instruction_json(const Listing *listing, int index)
         json_t *shares = json_array();
         for (guint event = 0; event < listing->events->len; event++)
             json_array_append_new(shares, json_real(listing_share(listing, event, index)));
-        json_object_set_new(object, "shares", shares);
+        json_object_set_new(object, "event_shares", shares);
     }
     return object;
 }
@@ -132,7 +132,7 @@ json_t *annotate_json(const Listing *listing)
 
     json_t *document = json_document_new();
     json_object_set_new(document, "method", json_text(listing->method));
-    json_object_set_new(document, "parameters", json_text(listing->parameters));
+    json_object_set_new(document, "signature", json_text(listing->parameters));
     json_object_set_new(document, "tier", json_text(listing->tier));
     json_object_set_new(document, "address", json_sprintf("0x%" PRIx64, listing->address));
     json_object_set_new(document, "code_size", json_integer(listing->code_size));

@@ -109,6 +109,9 @@ char *words_break_even(const Comparison *comparison, const ConfigOutcome *outcom
 
 char *words_method(const Comparison *comparison)
 {
+    if (comparison->under_load)
+        return g_strdup("CPU time and counts cover all the loads. A load that lasts a fixed time "
+                        "gives a faster server more work.");
     guint runs = 0, ended = 0;
     for (guint i = 0; i < comparison->outcome_count; i++) {
         runs += comparison->outcomes[i].runs;

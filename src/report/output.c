@@ -51,6 +51,8 @@ Output *output_open(const char *path, GError **error)
         output->path = target ? target : g_strdup(path);
         if (!open_draft(output, error))
             return NULL;
+        if (target && stat(target, &status) == 0)
+            fchmod(fileno(output->stream), status.st_mode & ACCESSPERMS);
     }
     return g_steal_pointer(&output);
 }
