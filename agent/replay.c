@@ -5,9 +5,13 @@
 
 #include "agent.h"
 
+#include <string.h>
+
 enum {
     FIRST_MAJOR = 9, /* whose JIT asks whether Dynamic PGO is on */
     LAST_MAJOR = 10,
+    SET_ATTRIBUTES_SLOT = 3,    /* setMethodAttribs, in those versions */
+    ATTRIBUTE_NEVER_INLINE = 1, /* CORINFO_FLG_BAD_INLINEE */
     /* allocPgoInstrumentationBySchema, recordCallSite, recordRelocation, getRelocTypeHint */
     SLOTS_BETWEEN = 4,
     /* ICorJitInfo has more than this before its own methods begin. */
@@ -36,6 +40,13 @@ static HResult query_as_live(void *self, void *method, void **schema, uint32_t *
     return result;
 }
 
+static void set_passing_attributes(void *self, void *method, uint32_t attributes)
+{
+    typedef void SetAttributes(void *self, void *method, uint32_t attributes);
+    if (attributes != ATTRIBUTE_NEVER_INLINE)
+        ((SetAttributes *)agent.replay.original[SET_ATTRIBUTES_SLOT])(self, method, attributes);
+}
+
 static void replay_prepare(void)
 {
     Replay *replay = &agent.replay;
@@ -49,12 +60,15 @@ static void replay_prepare(void)
             replay->query_slot = slot - SLOTS_BETWEEN - 1;
             replay->original = (const uintptr_t *)original;
             slots[replay->query_slot] = (uintptr_t)query_as_live;
+            memcpy(replay->forgetful, replay->table, sizeof replay->table);
+            replay->forgetful[REPLAY_PREFIX_SLOTS + SET_ATTRIBUTES_SLOT] =
+                (uintptr_t)set_passing_attributes;
             return;
         }
     }
 }
 
-void replay_adjust(void *jit_info)
+void replay_adjust(void *jit_info, bool other_settings)
 {
     Replay *replay = &agent.replay;
     const uintptr_t **table = jit_info;
@@ -62,5 +76,5 @@ void replay_adjust(void *jit_info)
     atomic_compare_exchange_strong(&replay->first_seen, &unseen, (uintptr_t)*table);
     pthread_once(&replay->once, replay_prepare);
     if (*table == replay->original)
-        *table = replay->table + REPLAY_PREFIX_SLOTS;
+        *table = (other_settings ? replay->forgetful : replay->table) + REPLAY_PREFIX_SLOTS;
 }

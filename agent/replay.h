@@ -22,10 +22,13 @@ typedef struct {
     const uintptr_t *original;    /* the same, if it was recognised */
     unsigned query_slot;
     uintptr_t table[REPLAY_PREFIX_SLOTS + REPLAY_SLOTS]; /* a C++ vtable has data before slot 0 */
+    uintptr_t forgetful[REPLAY_PREFIX_SLOTS + REPLAY_SLOTS];
 } Replay;
 
-/* Before each compilation of a process that replays, from its first on, with the ICorJitInfo. */
-void replay_adjust(void *jit_info);
+/* Before each compilation of a process that replays, from its first on, with the ICorJitInfo.
+ * A JIT with `other_settings` may find a callee too long that the default inlines. The runtime is
+ * not told, or it would refuse that callee to every later variant. */
+void replay_adjust(void *jit_info, bool other_settings);
 
 /* Whether this is the code of getExpectedTargetArchitecture, which only returns a constant. */
 bool replay_is_architecture_query(uintptr_t function);

@@ -134,14 +134,14 @@ static int compile_method_hook(void *self, void *runtime, void *method, unsigned
 {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     compile_sweep(frame);
-    if (steer.replays)
-        replay_adjust(runtime);
     Compile *outer = thread.current, *compile = compile_begin(method, frame);
     CompileMethod compile_method = steer.compile_method;
     if (compile && (compile->copy = knobs_borrow(compile))) {
         JitCompiler *other = self = knobs_compiler(compile->copy);
         compile_method = other->methods->compile_method;
     }
+    if (steer.replays)
+        replay_adjust(runtime, compile && compile->copy);
 
     thread.current = compile;
     int result = compile_method(self, runtime, method, flags, code, code_size);

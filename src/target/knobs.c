@@ -1,6 +1,6 @@
 /* The table of settings. A row must not be able to change what a program computes, which rules out
  * instruction sets and vector widths (programs can ask for them), tail calls (stack depth) and
- * range checks. Nor may it outlast the compilation: JitNoInline, the other inlining policies and
+ * range checks. Nor should it outlast the compilation: JitNoInline, the other inlining policies and
  * lower IL limits make the JIT mark callees as never to be inlined, for the whole process. */
 #include "target/knobs.h"
 

@@ -168,6 +168,19 @@ def test_the_size_goal_confirms_the_smallest_code(jitscope, dotnet, program):
     assert sizes[found["best"]["index"]] == min(sizes) < sizes[0]
 
 
+def test_a_setting_does_not_outlast_its_variant(jitscope, dotnet, program):
+    with jitscope.start("explore", "--goal", "size", "--budget", 600, "--vary", "knobs", "--method",
+                        "IntroSort", "--", dotnet(), program("Oracle"), "sorting") as process:
+        while len(experiments := stored_experiments(jitscope)) < 20:
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.2)
+        process.terminate()
+        process.communicate()
+    [blind] = [e for e in experiments if e["fingerprints"] == ["knob:JitDisablePGO=1"]]
+    assert blind["code_size"] < experiments[0]["code_size"] / 2
+    assert any(e["same_code_as"] == 0 for e in experiments[blind["index"]:])
+
+
 @pytest.mark.parametrize("arguments, cause", [
     (("explore", "--vary", "cse,loops", "--", "true"), "loops"),
     (("explore", "--goal", "fame", "--", "true"), "--goal"),

@@ -33,6 +33,12 @@ switch (args[0])
         Report(Batch());
         Thread.Sleep(Timeout.Infinite);
         break;
+    case "sorting": // IntroSort inlines a callee that is too long to inline without a profile
+        for (var random = new Random(1); ;)
+        {
+            int[] values = [.. Enumerable.Range(0, 2000).Select(_ => random.Next())];
+            Array.Sort(values, (a, b) => a.CompareTo(b));
+        }
     case "idle": // all its time goes to native code and the kernel
         for (int i = 0; i < 3000; i++) Directory.GetFiles("/proc/self");
         Report(Called.Neither);
