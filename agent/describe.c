@@ -5,7 +5,6 @@
 #include "agent.h"
 #include "host/clock.h"
 #include "image.h"
-#include "names.h"
 
 #include <limits.h>
 
@@ -81,26 +80,32 @@ void describe_module_unload(ModuleId module)
         &(Message){.type = MESSAGE_MODULE_UNLOAD, .time_ns = clock_now_ns(), .unload = {module}});
 }
 
+void describe_named_method(FunctionId function, MethodName *method)
+{
+    if (channel_has_told(TOLD_METHOD, function))
+        return;
+    describe_module(method->module, 0);
+    Message message = {.type = MESSAGE_METHOD};
+    message.method = (MethodMessage){
+        .id = function,
+        .module = method->module,
+        .token = method->token,
+        .instantiation = writer_as_text(&method->instantiation),
+        .name = writer_as_text(&method->name),
+        .parameters = writer_as_text(&method->parameters),
+    };
+    metadata_read_mvid(method->module, message.method.mvid);
+    channel_tell_once(TOLD_METHOD, function, &message);
+}
+
 bool describe_method(FunctionId function)
 {
     if (channel_has_told(TOLD_METHOD, function))
         return true;
     MethodName method;
     bool named = method_name_get(&method, function);
-    if (named) {
-        describe_module(method.module, 0);
-        Message message = {.type = MESSAGE_METHOD};
-        message.method = (MethodMessage){
-            .id = function,
-            .module = method.module,
-            .token = method.token,
-            .instantiation = writer_as_text(&method.instantiation),
-            .name = writer_as_text(&method.name),
-            .parameters = writer_as_text(&method.parameters),
-        };
-        metadata_read_mvid(method.module, message.method.mvid);
-        channel_tell_once(TOLD_METHOD, function, &message);
-    }
+    if (named)
+        describe_named_method(function, &method);
     method_name_clear(&method);
     return named;
 }

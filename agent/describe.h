@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clr.h"
+#include "names.h"
 #include "wire/runtime_events.h"
 
 void describe_module(ModuleId module, uint64_t time_ns);
@@ -10,6 +11,8 @@ void describe_module_unload(ModuleId module);
 
 /* For a method with metadata; false for any other. Its module is described first. */
 bool describe_method(FunctionId function);
+/* The same, for a caller that has the name already. */
+void describe_named_method(FunctionId function, MethodName *method);
 /* For the others. They are described every time, because their ids are given out again. */
 void describe_method_from_event(const MethodEvent *event);
 

@@ -64,6 +64,17 @@ bool handle_is_type(uintptr_t address)
            class.method_table == address;
 }
 
+/* Each read is a system call, and a program's methods belong to far fewer types. */
+static bool owner_is_type(uintptr_t address)
+{
+    if (channel_has_told(TOLD_OWNER, address))
+        return true;
+    bool is_type = handle_is_type(address);
+    if (is_type)
+        channel_tell_once(TOLD_OWNER, address, NULL);
+    return is_type;
+}
+
 ClassId handle_method_owner(uintptr_t address)
 {
     MethodRecord method;
@@ -74,6 +85,6 @@ ClassId handle_method_owner(uintptr_t address)
                      method.chunk_index <= chunk.last_word &&
                      chunk.last_method <= chunk.last_word &&
                      (!chunk.next || memory_read_pointer(chunk.next) == chunk.method_table) &&
-                     handle_is_type(chunk.method_table);
+                     owner_is_type(chunk.method_table);
     return is_method ? chunk.method_table : 0;
 }

@@ -22,15 +22,18 @@ static bool find_method(Finding *finding, FunctionId function)
 {
     int32_t is_dynamic = true;
     clr_is_function_dynamic(agent.info, function, &is_dynamic);
-    if (is_dynamic || !describe_method(function))
+    if (is_dynamic)
         return false;
     MethodName method;
-    method_name_get(&method, function);
-    finding->kind = SYMBOL_METHOD;
-    finding->method = function;
-    writer_text(&finding->name, writer_as_text(&method.name));
+    bool named = method_name_get(&method, function);
+    if (named) {
+        describe_named_method(function, &method);
+        finding->kind = SYMBOL_METHOD;
+        finding->method = function;
+        writer_text(&finding->name, writer_as_text(&method.name));
+    }
     method_name_clear(&method);
-    return true;
+    return named;
 }
 
 static bool find_text(Finding *finding, SymbolKind kind, const char *name)

@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import JITSCOPE, Run, Word, figure, roslyn, run
 
 FREQUENCY = 999
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+ROUNDS = int(os.environ.get("ROUNDS", "21"))
 CLASSES = 60
 
 

@@ -18,6 +18,7 @@ struct Inliners {
     const Profile *profile;
     Catalog *catalog;
     GHashTable *by_name; /* A name without type arguments -> GPtrArray of Method. */
+    const char *unreadable;
 };
 
 typedef struct {
@@ -83,7 +84,16 @@ void inliners_free(Inliners *inliners)
 
 static const Assembly *assembly_of(Inliners *inliners, const Module *module)
 {
-    return catalog_assembly(catalog_module(inliners->catalog, module->path, module->mvid));
+    const Assembly *assembly =
+        catalog_assembly(catalog_module(inliners->catalog, module->path, module->mvid));
+    if (!assembly && g_path_is_absolute(module->path))
+        inliners->unreadable = module->path;
+    return assembly;
+}
+
+const char *inliners_unreadable(const Inliners *inliners)
+{
+    return inliners->unreadable;
 }
 
 static GArray *calls_of(Inliners *inliners, Definition definition, size_t max_size)

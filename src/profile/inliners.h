@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inliners, inliners_free)
 GPtrArray *inliners_find_inlinees(Inliners *inliners, const CodeVersion *code);
 /* Whether the method's IL makes a call that PGO could guard. */
 bool inliners_has_virtual_call(Inliners *inliners, const Method *method);
+/* The path of an assembly that was needed for those and could not be read, or NULL. */
+const char *inliners_unreadable(const Inliners *inliners);
 
 /* The body that the method's next call or loop would run: its newest, or NULL if it has none. */
 const CodeVersion *method_current_code(const Method *method);

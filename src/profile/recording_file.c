@@ -41,6 +41,10 @@ static bool file_open(RecordingFile *file)
 {
     struct stat status;
     bool exists = lstat(file->path, &status) == 0;
+    /* A run that was killed at once leaves an empty file, which must not displace the one before.
+     */
+    if (exists && S_ISREG(status.st_mode) && status.st_size == 0 && unlink(file->path) == 0)
+        exists = false;
     if (exists && S_ISREG(status.st_mode)) {
         g_autofree char *earlier = g_strconcat(file->path, ".old", NULL);
         if (rename(file->path, earlier) != 0)

@@ -39,6 +39,8 @@ static void visit_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event,
     if (event->kind != TARGET_MESSAGE)
         return;
     visit->is_ready |= message->type == MESSAGE_READY;
+    if (message->type == MESSAGE_NOTE && message->note.kind != NOTE_SAMPLES_LOST)
+        g_ptr_array_add(visit->result->notes, g_strdup(message->note.text));
     if (message->type == MESSAGE_MODULE)
         g_array_append_val(visit->modules, message->module);
     for (guint i = visit->modules->len; message->type == MESSAGE_MODULE_UNLOAD && i-- > 0;)
@@ -203,7 +205,7 @@ static bool visit_run(Visit *visit, GError **error)
                         g_strdup("The process was nearly idle, so a stale method could have been "
                                  "missed. Try under load, or with a larger --seconds."));
     if (!reprofile_choose(recorder_profile(visit->recorder), &visit->window, options->patterns,
-                          result->entries, error))
+                          result->entries, result->notes, error))
         return false;
     if (options->dry_run || result->entries->len == 0)
         return true;
