@@ -110,9 +110,13 @@ Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog 
                              .syntax = chosen.att_syntax ? DISASM_ATT : DISASM_INTEL,
                              .listing = listing};
     add_instructions(listing, disasm);
-    annotate_sources(&annotation);
     annotate_targets(&annotation);
+    if (!chosen.targets_only)
+        annotate_texts(&annotation);
     annotate_callees(&annotation);
+    if (chosen.targets_only)
+        return listing;
+    annotate_sources(&annotation);
     count_samples(listing, profile, code, chosen.filter);
     add_notes(listing, code, table);
     return listing;

@@ -10,6 +10,7 @@
 
 typedef struct {
     bool att_syntax;
+    bool targets_only; /* no texts, lines or samples, which take most of the time */
     /* filter.event comes first in the listing; its window holds for every event. */
     SampleFilter filter;
 } AnnotateOptions;

@@ -198,7 +198,7 @@ static void survey(Finder *finder)
         if (named && instruction->is_call && instruction->target)
             g_hash_table_add(finder->named, method_name_plain(instruction->target));
     }
-    for (uint32_t frame = listing->frames->len; frame-- > 0;) {
+    for (uint32_t frame = finder->annotation->table->frames->len; frame-- > 0;) {
         uint32_t *parent_end = &finder->end_frame[table_frame(finder, frame)->parent];
         finder->end_frame[frame] = MAX(finder->end_frame[frame], frame + 1);
         *parent_end = MAX(*parent_end, finder->end_frame[frame]);
@@ -218,7 +218,7 @@ void annotate_callees(Annotation *annotation)
     g_autoptr(GHashTable) calls =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)method_calls_free);
     g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree uint32_t *end_frame = g_new0(uint32_t, listing->frames->len);
+    g_autofree uint32_t *end_frame = g_new0(uint32_t, annotation->table->frames->len);
     g_autoptr(GArray) statements = collect_statements(annotation->table);
     Finder finder = {annotation, calls, named, end_frame, statements};
     survey(&finder);

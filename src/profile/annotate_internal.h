@@ -18,7 +18,8 @@ typedef struct {
 
 /* Frames, lines and sources, and each instruction's line and part. */
 void annotate_sources(Annotation *annotation);
-/* Each instruction's texts and target. */
+/* The target of each instruction that mentions an address, and then its texts. */
 void annotate_targets(Annotation *annotation);
+void annotate_texts(Annotation *annotation);
 /* The targets of virtual, interface, delegate and native calls, which no address gives away. */
 void annotate_callees(Annotation *annotation);

@@ -108,8 +108,12 @@ static void spell(const Annotation *annotation, uint32_t index)
 void annotate_targets(Annotation *annotation)
 {
     g_autofree uint64_t *in_registers = registers_find_addresses(annotation->disasm);
-    for (uint32_t i = 0; i < annotation->disasm->instruction_count; i++) {
+    for (uint32_t i = 0; i < annotation->disasm->instruction_count; i++)
         find_target(annotation, i, in_registers[i]);
+}
+
+void annotate_texts(Annotation *annotation)
+{
+    for (uint32_t i = 0; i < annotation->disasm->instruction_count; i++)
         spell(annotation, i);
-    }
 }

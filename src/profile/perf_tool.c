@@ -70,7 +70,8 @@ Target *perf_tool_record(char *const *options, char *const *program, const char 
                          Recorder *recorder, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "perf", "record", NULL);
+    /* The thread that follows BPF programs takes up to a second to notice that perf is done. */
+    g_strv_builder_add_many(words, "perf", "record", "--no-bpf-event", NULL);
     g_strv_builder_addv(words, (const char **)options);
     /* Ours come last, where they override the user's. */
     g_strv_builder_add_many(words, "--clockid=CLOCK_MONOTONIC", "--timestamp", "-o", path, "--",

@@ -93,8 +93,7 @@ static void add_lines(Collector *collector, const CodeVersion *version, JitdumpC
 
 static void add_names(Collector *collector, const CodeVersion *version, ProcessCode *process)
 {
-    /* An empty window of time: the listing need count no samples. */
-    AnnotateOptions options = {.filter = {.to = 1}};
+    AnnotateOptions options = {.targets_only = true};
     g_autoptr(Listing) listing =
         annotate_code(collector->profile, version, collector->catalog, &options, NULL);
     for (guint i = 0; listing && i < listing->instructions->len; i++) {
