@@ -8,6 +8,7 @@ Agent agent = {
     .unloading = PTHREAD_MUTEX_INITIALIZER,
     .listener = -1,
     .helpers.once = PTHREAD_ONCE_INIT,
+    .references.lock = PTHREAD_MUTEX_INITIALIZER,
     .replay.once = PTHREAD_ONCE_INIT,
     .channel = {.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1},
 };

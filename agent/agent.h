@@ -9,6 +9,7 @@
 #include "clr.h"
 #include "helpers.h"
 #include "metadata.h"
+#include "references.h"
 #include "replay.h"
 #include "sampler.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     Sampler sampler;
     Helpers helpers;
     MetadataCache metadata;
+    References references;
     Replay replay;
 } Agent;
 

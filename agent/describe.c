@@ -64,14 +64,17 @@ void unloading_release(void)
     pthread_mutex_unlock(&agent.unloading);
 }
 
-/* The wait is limited, since the worker may in turn be waiting for a lock that this thread holds.
- */
-void describe_module_unload(ModuleId module)
+bool unloading_try_hold(void)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += UNLOAD_WAIT_SECONDS;
-    bool locked = pthread_mutex_timedlock(&agent.unloading, &deadline) == 0;
+    return pthread_mutex_timedlock(&agent.unloading, &deadline) == 0;
+}
+
+void describe_module_unload(ModuleId module)
+{
+    bool locked = unloading_try_hold();
     agent.saw_unload = true;
     channel_forget(module);
     if (locked)

@@ -18,4 +18,7 @@ void describe_method_from_event(const MethodEvent *event);
 
 /* Between these the worker may use ids that it did not get in a callback: no module unloads. */
 void unloading_hold(void);
+/* For the host's threads, which may have a lock that the worker is waiting for. It gives up soon.
+ */
+bool unloading_try_hold(void);
 void unloading_release(void);

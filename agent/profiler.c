@@ -121,6 +121,7 @@ static HResult on_attach_complete(void)
 
 static HResult on_shutdown(void)
 {
+    references_catch_up();
     session_finish();
     return S_OK;
 }
@@ -142,6 +143,7 @@ static HResult on_module_loaded(UNUSED ComObject *self, ModuleId module, HResult
 
 static HResult on_module_unloading(UNUSED ComObject *self, ModuleId module)
 {
+    references_catch_up();
     describe_module_unload(module);
     return S_OK;
 }

@@ -18,6 +18,11 @@ typedef struct {
     Writer name;
 } Finding;
 
+typedef struct {
+    uintptr_t address;
+    ReferenceKind kind;
+} Reference;
+
 static bool find_method(Finding *finding, FunctionId function)
 {
     int32_t is_dynamic = true;
@@ -121,7 +126,35 @@ static void reference_describe(uintptr_t address, ReferenceKind kind)
     writer_clear(&finding.name);
 }
 
+static void reference_note(uintptr_t address, ReferenceKind kind)
+{
+    writer_bytes(&agent.references.noted, &(Reference){address, kind}, sizeof(Reference));
+}
+
+/* Once modules come and go, an address is safe to follow only while its code is being compiled. */
 void references_describe(const CodeMessage *code)
 {
-    cpu_find_references(code, reference_describe);
+    if (!(agent.watch & WATCH_UNHURRIED) || tier_is_optimised(code->tier) || agent.saw_unload) {
+        cpu_find_references(code, reference_describe);
+        return;
+    }
+    pthread_mutex_lock(&agent.references.lock);
+    cpu_find_references(code, reference_note);
+    pthread_mutex_unlock(&agent.references.lock);
+}
+
+void references_catch_up(void)
+{
+    if (!(agent.watch & WATCH_UNHURRIED) || !unloading_try_hold())
+        return;
+    pthread_mutex_lock(&agent.references.lock);
+    Writer noted = agent.references.noted;
+    agent.references.noted = (Writer){0};
+    pthread_mutex_unlock(&agent.references.lock);
+    const Reference *references = (const Reference *)noted.data;
+    for (size_t i = 0; i < noted.size / sizeof(Reference) && !agent.saw_unload && !agent.shut_down;
+         i++)
+        reference_describe(references[i].address, references[i].kind);
+    unloading_release();
+    writer_clear(&noted);
 }

@@ -92,6 +92,7 @@ static void session_begin(int socket)
 static void session_end(void)
 {
     sampler_configure(&(SamplingMessage){0});
+    references_catch_up(); /* so that none is kept */
     if (agent.started && !agent.shut_down) {
         events_stop();
         agent.watch = 0;
@@ -267,6 +268,7 @@ static void conversation_step(bool readable)
         return;
     if (sampler_is_running())
         sampler_step();
+    references_catch_up();
     if ((readable && !inbox_fill()) || !inbox_obey(false) || channel_drain() == CHANNEL_OVER)
         session_end();
 }
@@ -290,7 +292,8 @@ static void *worker_run(void *unused)
         /* Requests wait meanwhile, since their answers would only add to the backlog. */
         if (channel_drain() == CHANNEL_CONGESTED)
             waits[COMMAND].events = POLLOUT;
-        poll(waits, WAIT_COUNT, sampler_is_running() ? SAMPLER_STEP_MS : -1);
+        int rest_ms = agent.watch & WATCH_UNHURRIED ? REFERENCES_STEP_MS : -1;
+        poll(waits, WAIT_COUNT, sampler_is_running() ? SAMPLER_STEP_MS : rest_ms);
         /* The host has closed descriptors that were not its own. */
         if ((waits[WAKE].revents | waits[LISTENER].revents | waits[COMMAND].revents) & POLLNVAL) {
             channel_abandon();

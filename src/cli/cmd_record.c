@@ -128,7 +128,7 @@ static int launch_record(const Options *options, char **program, GError **error)
         return EXIT_OWN_FAILURE;
     target = target_launch(&(TargetOptions){.argv = (const char *const *)program,
                                             .streams = STREAMS_INHERITED,
-                                            .watch = WATCH_EVERYTHING,
+                                            .watch = WATCH_EVERYTHING | WATCH_UNHURRIED,
                                             .hold = true},
                            error);
     write_signals_ignore();

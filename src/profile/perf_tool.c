@@ -84,7 +84,7 @@ Target *perf_tool_record(char *const *options, char *const *program, const char 
     TargetOptions launch = {.argv = (const char *const *)argv,
                             .environment = environment,
                             .streams = STREAMS_INHERITED,
-                            .watch = WATCH_CODE | WATCH_DETAIL};
+                            .watch = WATCH_CODE | WATCH_DETAIL | WATCH_UNHURRIED};
     g_autoptr(Target) target = target_launch(&launch, error);
     if (!target || !recorder_start(recorder, target, error))
         return NULL;

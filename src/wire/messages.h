@@ -221,6 +221,7 @@ enum {
     WATCH_DETAIL = 1 << 1,     /* With WATCH_CODE: bytes, IL maps, inline trees and SYMBOLs. */
     WATCH_ITERATIONS = 1 << 2, /* ITERATION */
     WATCH_GC = 1 << 3,         /* GC */
+    WATCH_UNHURRIED = 1 << 4,  /* SYMBOLs may come a little after their code. */
     WATCH_EVERYTHING = WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
