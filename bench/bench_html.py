@@ -4,18 +4,16 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from harness import JITSCOPE, figure, roslyn, run
+from harness import JITSCOPE, Run, figure, roslyn, run
 
 
-def open_seconds(page: Path, expected: str) -> float:
+def browse(page: Path, *options: str) -> Run:
     with tempfile.TemporaryDirectory() as user_data:
-        opened = run(["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
-                      "--disable-background-networking", "--disable-component-update",
-                      "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={user_data}",
-                      *(["--no-sandbox"] if os.geteuid() == 0 else []),
-                      f"--screenshot={user_data}/page.png", "--dump-dom", page.as_uri()])
-    assert expected in opened.stdout
-    return opened.seconds
+        return run(["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
+                    "--disable-background-networking", "--disable-component-update",
+                    "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={user_data}",
+                    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+                    f"--screenshot={user_data}/page.png", *options, page.as_uri()])
 
 
 with tempfile.TemporaryDirectory() as name:
@@ -23,8 +21,10 @@ with tempfile.TemporaryDirectory() as name:
     run([JITSCOPE, "record", "-g", "--", *roslyn(folder)], cwd=folder)
     written = run([JITSCOPE, "report", "--html", "roslyn.html"], cwd=folder)
     (folder / "empty.html").write_text("<p>empty</p>")
-    rounds = [(open_seconds(folder / "empty.html", "empty"),
-               open_seconds(folder / "roslyn.html", "<h2>Flame graph")) for _ in range(3)]
+    # Not timed, since printing the document takes longer than drawing it.
+    assert "<h2>Flame graph" in browse(folder / "roslyn.html", "--dump-dom").stdout
+    rounds = [(browse(folder / "empty.html").seconds, browse(folder / "roslyn.html").seconds)
+              for _ in range(3)]
     empty, full = (statistics.median(times) for times in zip(*rounds))
 
     figure("Roslyn's page", (folder / "roslyn.html").stat().st_size / 1e6, "MB", at_most=10)

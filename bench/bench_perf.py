@@ -17,21 +17,27 @@ def files_in(folder: Path) -> int:
     return sum(1 for path in folder.rglob("*") if not path.is_dir())
 
 
-with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-    manual, ours = Path(first), Path(second)
-    # HOME holds perf's build-id cache, which both routes' files may end up in.
-    settings = {"HOME": first, "DOTNET_PerfMapEnabled": "1", "DOTNET_PerfMapJitDumpPath": first,
-                "DOTNET_PerfMapStubGranularity": "4"}
-    manual_s = timed_after(["perf", "record", "-k", "1", "--"], manual, settings)
-    manual_s += run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "jit.data"], cwd=manual,
-                    env=settings).seconds
-    ours_s = timed_after([JITSCOPE, "perf", "--"], ours, {"HOME": second})
+def manual_recipe(granularity: int) -> tuple[float, int]:
+    with tempfile.TemporaryDirectory() as name:
+        # HOME holds perf's build-id cache, which both routes' files may end up in.
+        settings = {"HOME": name, "DOTNET_PerfMapEnabled": "1", "DOTNET_PerfMapJitDumpPath": name,
+                    "DOTNET_PerfMapStubGranularity": str(granularity)}
+        seconds = timed_after(["perf", "record", "-k", "1", "--"], Path(name), settings)
+        seconds += run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "jit.data"], cwd=name,
+                       env=settings).seconds
+        return seconds, files_in(Path(name))
 
-    figure("manual recipe: post-processing", manual_s, "s")
-    figure("jitscope perf: post-processing", ours_s, "s")
-    figure("post-processing, times faster", manual_s / ours_s, "x", at_least=5)
-    figure("manual recipe: jitted-*.so files", len(list(manual.glob("jitted-*.so"))))
-    figure("manual recipe: files, with the build-id cache", files_in(manual))
-    figure("jitscope perf: files, with the build-id cache", files_in(ours))
-    figure("files, as a fraction of the manual recipe's", files_in(ours) / files_in(manual),
-           at_most=0.2)
+
+with tempfile.TemporaryDirectory() as home:
+    ours_s = timed_after([JITSCOPE, "perf", "--"], Path(home), {"HOME": home})
+    ours_files = files_in(Path(home))
+figure("jitscope perf: post-processing", ours_s, "s")
+figure("  files, with the build-id cache", ours_files)
+
+# .NET 10.0.12 writes a whole jitdump only under such a setting.
+for stubs, setting in (("naming each stub", 2), ("naming no stub", 4)):
+    manual_s, manual_files = manual_recipe(setting)
+    figure(f"manual recipe, {stubs}: post-processing", manual_s, "s")
+    figure("  files, with the build-id cache", manual_files)
+    figure("  over jitscope's time", manual_s / ours_s, "x", at_least=5)
+    figure("  jitscope's files, as a fraction of these", ours_files / manual_files, at_most=0.2)

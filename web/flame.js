@@ -31,6 +31,11 @@ function flameTree(profile) {
   return [root, ...nodes];
 }
 
+/** A frame is narrow, and its neighbours' names start alike. @param {string} name */
+function withoutNamespace(name) {
+  return name.replace(/^(?:\w+\.)+(?=[\w+]+(?:<.*)?\.[^>]*(?:<.*)?$)/, "");
+}
+
 /** @param {FlameNode} node @param {string} key */
 function flameNeighbour(node, key) {
   const siblings = node.parent?.children ?? [];
@@ -62,7 +67,7 @@ function flameGraph(profile, linkTo) {
         if (next) event.preventDefault();
         next?.button?.focus();
       },
-    }, width > 0.02 && node.name);
+    }, width > 0.02 && (node.method?.kind === "managed" ? withoutNamespace(node.name) : node.name));
     graph.append(node.button);
     depthSeen = Math.max(depthSeen, depth);
   }

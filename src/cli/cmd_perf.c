@@ -76,9 +76,14 @@ static bool add_dotnet_code(const Files *files, const PerfData *data, Recorder *
     g_autofree char *sources = g_build_filename(files->folder, "source", NULL);
     g_autoptr(Catalog) catalog = catalog_new();
     g_autoptr(SampledCode) sampled = sampled_code_new(profile, catalog, sources);
-    if (!perf_folder_write(files->folder, sampled, data, files->marked, error) ||
-        !perf_tool_inject(files->marked, files->injected, error) ||
-        !files_deliver(files, files->injected, error))
+    if (!perf_folder_write(files->folder, sampled, data, files->marked, error))
+        return false;
+    g_autoptr(Target) inject = perf_tool_start_inject(files->marked, files->injected, error);
+    if (!inject)
+        return false;
+    sampled_code_find_names(sampled, profile, catalog);
+    if (!perf_folder_write_names(files->folder, sampled, error) ||
+        !perf_tool_await_inject(inject, error) || !files_deliver(files, files->injected, error))
         return false;
     unlink(files->marked);
     unlink(files->recorded);

@@ -97,15 +97,16 @@ Target *perf_tool_record(char *const *options, char *const *program, const char 
     return g_steal_pointer(&target);
 }
 
-bool perf_tool_inject(const char *from, const char *to, GError **error)
+Target *perf_tool_start_inject(const char *from, const char *to, GError **error)
 {
     /* Without a build-id cache, the files that it makes stay in our folder alone. */
     const char *argv[] = {"perf", "--buildid-dir", "/dev/null", "inject", "-i", from, "-o",
                           to,     "--jit",         NULL};
-    g_autoptr(Target) target =
-        target_launch(&(TargetOptions){.argv = argv, .without_agent = true}, error);
-    if (!target)
-        return false;
+    return target_launch(&(TargetOptions){.argv = argv, .without_agent = true}, error);
+}
+
+bool perf_tool_await_inject(Target *target, GError **error)
+{
     for (TargetEvent event; target_next(target, -1, &event) != TARGET_FINISHED;)
         if (!interrupt_check(error))
             return false;

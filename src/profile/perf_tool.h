@@ -16,4 +16,5 @@ Target *perf_tool_record(char *const *options, char *const *program, const char 
                          Recorder *recorder, GError **error);
 
 /* Copies a perf.data, and on the way takes in the jitdumps that it mentions. */
-bool perf_tool_inject(const char *from, const char *to, GError **error);
+Target *perf_tool_start_inject(const char *from, const char *to, GError **error);
+bool perf_tool_await_inject(Target *target, GError **error);

@@ -91,11 +91,11 @@ static void add_lines(Collector *collector, const CodeVersion *version, JitdumpC
     code->line_count = count;
 }
 
-static void add_names(Collector *collector, const CodeVersion *version, ProcessCode *process)
+static void add_names(SampledCode *sampled, const Profile *profile, Catalog *catalog,
+                      const CodeVersion *version, ProcessCode *process)
 {
     AnnotateOptions options = {.targets_only = true};
-    g_autoptr(Listing) listing =
-        annotate_code(collector->profile, version, collector->catalog, &options, NULL);
+    g_autoptr(Listing) listing = annotate_code(profile, version, catalog, &options, NULL);
     for (guint i = 0; listing && i < listing->instructions->len; i++) {
         const ListingInstruction *instruction = listing_instruction(listing, i);
         if (!instruction->target || !instruction->address)
@@ -103,7 +103,7 @@ static void add_names(Collector *collector, const CodeVersion *version, ProcessC
         g_autofree char *name =
             g_strconcat(instruction->inferred ? "probably " : "", instruction->target, NULL);
         g_hash_table_insert(process->names, GSIZE_TO_POINTER(instruction->address),
-                            g_string_chunk_insert_const(collector->sampled->strings, name));
+                            g_string_chunk_insert_const(sampled->strings, name));
     }
 }
 
@@ -140,7 +140,7 @@ static void add_code(Collector *collector, const CodeVersion *version, uint64_t 
     if (version->method->kind == CODE_MANAGED) {
         code.name = keep(sampled, g_strdup_printf("%s[%s]", code.name, tier_name(version->tier)));
         add_lines(collector, version, &code);
-        add_names(collector, version, process);
+        g_ptr_array_add(sampled->versions, (CodeVersion *)version);
     }
     if (!code.bytes)
         code.bytes = memset(keep(sampled, g_malloc(code.size)), UNSEEN_BYTE, code.size);
@@ -164,7 +164,8 @@ static Collector collector_start(const Profile *profile, Catalog *catalog, const
 {
     SampledCode *sampled = g_new(SampledCode, 1);
     *sampled = (SampledCode){g_ptr_array_new_with_free_func(process_code_free), g_ptr_array_new(),
-                             g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(4096)};
+                             g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(4096),
+                             g_ptr_array_new()};
     return (Collector){sampled,
                        profile,
                        catalog,
@@ -202,10 +203,20 @@ SampledCode *sampled_code_new(const Profile *profile, Catalog *catalog, const ch
     return collector_finish(&collector);
 }
 
+void sampled_code_find_names(SampledCode *sampled, const Profile *profile, Catalog *catalog)
+{
+    for (guint i = 0; i < sampled->versions->len; i++) {
+        const CodeVersion *version = sampled->versions->pdata[i];
+        add_names(sampled, profile, catalog, version,
+                  process_code_for(sampled, version->process->pid));
+    }
+}
+
 SampledCode *sampled_code_new_one(const Profile *profile, Catalog *catalog, const CodeVersion *code)
 {
     Collector collector = collector_start(profile, catalog, NULL);
     add_code(&collector, code, code->load_time);
+    sampled_code_find_names(collector.sampled, profile, catalog);
     return collector_finish(&collector);
 }
 
@@ -216,6 +227,7 @@ void sampled_code_free(SampledCode *sampled)
     g_ptr_array_unref(sampled->processes);
     g_ptr_array_unref(sampled->notes);
     g_ptr_array_unref(sampled->blocks);
+    g_ptr_array_unref(sampled->versions);
     g_string_chunk_free(sampled->strings);
     g_free(sampled);
 }

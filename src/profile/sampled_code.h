@@ -18,12 +18,15 @@ typedef struct {
     GPtrArray *notes;     /* const char *: source files that were found but cannot be trusted */
     GPtrArray *blocks;    /* memory that the above point to */
     GStringChunk *strings;
+    GPtrArray *versions; /* CodeVersion: the managed ones among the codes */
 } SampledCode;
 
 /* Sources that are UTF-16, or intact only inside a PDB, are copied to `source_folder` for perf.
  * The profile and the catalog must outlive the result. */
 SampledCode *sampled_code_new(const Profile *profile, Catalog *catalog, const char *source_folder);
-/* The same for one code version, whether or not it has samples, and with no files written. */
+/* Fills in the names, which take long and are of no use to perf inject. */
+void sampled_code_find_names(SampledCode *sampled, const Profile *profile, Catalog *catalog);
+/* Both for one code version, whether or not it has samples, and with no files written. */
 SampledCode *sampled_code_new_one(const Profile *profile, Catalog *catalog,
                                   const CodeVersion *code);
 void sampled_code_free(SampledCode *sampled);

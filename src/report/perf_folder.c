@@ -41,7 +41,7 @@ bool perf_folder_write(const char *folder, const SampledCode *sampled, const Per
                              g_strdup_printf("%s/jit-%" PRIu32 ".dump", folder, process->pid)};
         g_ptr_array_add(paths, marker.path);
         g_array_append_val(markers, marker);
-        if (!write_dump(marker.path, process, error) || !write_names(folder, process, error))
+        if (!write_dump(marker.path, process, error))
             return false;
     }
     g_autoptr(Output) marked = output_open(marked_path, error);
@@ -49,4 +49,12 @@ bool perf_folder_write(const char *folder, const SampledCode *sampled, const Per
         return false;
     perf_data_copy_with_markers(data, markers, output_stream(marked));
     return output_commit(marked, error);
+}
+
+bool perf_folder_write_names(const char *folder, const SampledCode *sampled, GError **error)
+{
+    for (guint i = 0; i < sampled->processes->len; i++)
+        if (!write_names(folder, sampled->processes->pdata[i], error))
+            return false;
+    return true;
 }

@@ -5,7 +5,8 @@
 #include "profile/perf_data.h"
 #include "profile/sampled_code.h"
 
-/* Writes them into `folder`, an absolute path, and then writes to `marked_path` the copy of
+/* Writes the dumps into `folder`, an absolute path, and then writes to `marked_path` the copy of
  * `data` that leads perf inject to them. */
 bool perf_folder_write(const char *folder, const SampledCode *sampled, const PerfData *data,
                        const char *marked_path, GError **error);
+bool perf_folder_write_names(const char *folder, const SampledCode *sampled, GError **error);
