@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 Agent agent = {
-    .unloading = PTHREAD_MUTEX_INITIALIZER,
+    .unloading = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
     .listener = -1,
     .helpers.once = PTHREAD_ONCE_INIT,
     .references.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -28,6 +28,7 @@ typedef struct {
     int listener;
     bool started;
     bool rejit_enabled;
+    uint64_t listing_until_ns; /* Not 0 while it holds `unloading` for the listing of older code. */
     uint64_t event_session;
     Writer inbox;
     Channel channel;

@@ -9,7 +9,7 @@
 #include <limits.h>
 
 enum {
-    UNLOAD_WAIT_SECONDS = 2
+    UNLOAD_WAIT_SECONDS = 5
 };
 
 void describe_module(ModuleId module, uint64_t time_ns)

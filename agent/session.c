@@ -26,6 +26,7 @@ enum {
     START_TIMEOUT_MS = 30000, /* The longest that a stopped command can delay the host's start. */
     FINISH_TIMEOUT_MS = 2000,
     RETRY_MS = 1000,
+    LISTING_MS = 5000, /* The longest that listing the existing code holds unloading up. */
     READ_SIZE = 16 << 10,
     MAX_COMMAND_LINE = 4096,
 };
@@ -48,7 +49,7 @@ static HResult callbacks_request(void)
     uint32_t low = agent.rejit_enabled ? MONITOR_ENABLE_REJIT : 0;
     if (agent.started || steer_is_requested())
         low |= MONITOR_JIT_COMPILATION;
-    if (watch & WATCH_CODE)
+    if (watch & WATCH_CODE || agent.listing_until_ns)
         low |= MONITOR_MODULE_LOADS;
     uint32_t high = watch & (WATCH_CODE | WATCH_ITERATIONS) ? MONITOR_HIGH_EVENT_PIPE : 0;
     if (watch & WATCH_GC)
@@ -103,12 +104,33 @@ static void session_end(void)
     writer_clear(&agent.inbox);
 }
 
+/* The command has the runtime list the existing code, and then sends a SYNC. The runtime crashes if
+ * it unloads assemblies meanwhile, so those wait. That goes for a command that was killed too. */
+static void listing_begin(void)
+{
+    if (!agent.listing_until_ns)
+        unloading_hold();
+    agent.listing_until_ns = clock_now_ns() + LISTING_MS * NS_PER_MS;
+}
+
+static void listing_end(void)
+{
+    if (!agent.listing_until_ns)
+        return;
+    agent.listing_until_ns = 0;
+    unloading_release();
+    if (!agent.shut_down)
+        session_subscribe();
+}
+
 static bool start_obey(const StartMessage *start)
 {
     if (start->version != WIRE_VERSION || agent.started)
         return false;
     agent.started = true;
     agent.watch = start->watch;
+    if (agent.attached && start->watch & WATCH_CODE)
+        listing_begin();
     session_subscribe();
     uintptr_t probe = 0;
     if (start->watch & WATCH_DETAIL && !memory_read((uintptr_t)&agent.info, &probe, sizeof probe))
@@ -137,8 +159,12 @@ static HResult rejit_request(const RejitMessage *rejit)
     WRITER_AUTO(tokens);
     for (uint32_t i = 0; i < rejit->count; i++) {
         RejitMethod method = rejit->methods[i];
-        /* The runtime would follow the id of a module that has been unloaded. */
-        if (!channel_has_told(TOLD_MODULE, method.module))
+        /* The runtime would follow the id of a module that has been unloaded. Nor does it keep
+         * versions of the methods in one that could be. */
+        uint32_t flags = CLR_MODULE_COLLECTIBLE;
+        if (channel_has_told(TOLD_MODULE, method.module))
+            clr_get_module_info2(agent.info, method.module, NULL, 0, NULL, NULL, NULL, &flags);
+        if (flags & CLR_MODULE_COLLECTIBLE)
             continue;
         writer_u64(&modules, method.module);
         writer_u32(&tokens, method.token);
@@ -179,6 +205,7 @@ static bool command_obey(const Message *message)
         unloading_release();
         break;
     case MESSAGE_SYNC:
+        listing_end();
         sampler_drain();
         channel_send(
             &(Message){.type = MESSAGE_SYNC, .time_ns = clock_now_ns(), .sync = message->sync});
@@ -273,6 +300,15 @@ static void conversation_step(bool readable)
         session_end();
 }
 
+static int rest_ms(void)
+{
+    if (sampler_is_running())
+        return SAMPLER_STEP_MS;
+    if (agent.watch & WATCH_UNHURRIED)
+        return REFERENCES_STEP_MS;
+    return agent.listing_until_ns ? milliseconds_until(agent.listing_until_ns) : -1;
+}
+
 static void *worker_run(void *unused)
 {
     enum {
@@ -292,10 +328,12 @@ static void *worker_run(void *unused)
         /* Requests wait meanwhile, since their answers would only add to the backlog. */
         if (channel_drain() == CHANNEL_CONGESTED)
             waits[COMMAND].events = POLLOUT;
-        int rest_ms = agent.watch & WATCH_UNHURRIED ? REFERENCES_STEP_MS : -1;
-        poll(waits, WAIT_COUNT, sampler_is_running() ? SAMPLER_STEP_MS : rest_ms);
+        poll(waits, WAIT_COUNT, rest_ms());
+        if (clock_now_ns() >= agent.listing_until_ns)
+            listing_end();
         /* The host has closed descriptors that were not its own. */
         if ((waits[WAKE].revents | waits[LISTENER].revents | waits[COMMAND].revents) & POLLNVAL) {
+            listing_end();
             channel_abandon();
             agent.listener = -1;
             session_end();

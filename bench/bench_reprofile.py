@@ -63,7 +63,7 @@ def soak(major: int, count: int, settings: dict[str, str]) -> int:
         command = [JITSCOPE, "reprofile", "-p", str(host.pid), "--seconds=0", "--timeout=0",
                    "Soak.Leaf", "Soak.Churn", "<Churn>d__4<double>.MoveNext"]
         failures = sum(subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0
-                       for _ in range(count))
+                       for _ in range(count) if host.poll() is None)
         output = host.communicate()[0]
     if host.returncode != 0:
         print(f".NET {major}: exit {host.returncode}: {output}", file=sys.stderr)

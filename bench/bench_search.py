@@ -3,7 +3,6 @@ the time and memory that it takes to find the win in peaks. AA_SECONDS lengthens
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -33,11 +32,9 @@ def scripted() -> None:
                100 * found[f"matched_{trials}"], "%")
 
 
-def real_aa(folder: Path) -> None:
-    for file in (PROGRAMS / "search_aa", *ROOT.glob("build/*.so"), *ROOT.glob("build/*.dll")):
-        shutil.copy(file, folder)
+def real_aa() -> None:
     for way in ("apart", "overlap"):
-        output = run([folder / "search_aa", way, os.environ.get("AA_SECONDS", "180"), METRIC,
+        output = run([PROGRAMS / "search_aa", way, os.environ.get("AA_SECONDS", "180"), METRIC,
                       dotnet(), program("Workloads"), "stencil", 3600]).stdout
         rows = [[float(word) for word in line.split()] for line in output.splitlines()]
         pairs = [logarithm for row in rows for logarithm in row[3:]]
@@ -78,7 +75,7 @@ def main() -> None:
     scripted()
     with tempfile.TemporaryDirectory() as name:
         peaks(Path(name))
-        real_aa(Path(name))
+    real_aa()
 
 
 main()

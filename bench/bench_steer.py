@@ -2,7 +2,6 @@
 import json
 import random
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -80,7 +79,6 @@ def fingerprint_stability() -> None:
 
 
 def main() -> None:
-    subprocess.run(["ln", "-sf", "../libjitscope-agent.so", TRACE.parent], check=True)
     with tempfile.TemporaryDirectory() as folder:
         plan_overhead(Path(folder))
     fingerprint_stability()

@@ -18,6 +18,7 @@ struct Inliners {
     const Profile *profile;
     Catalog *catalog;
     GHashTable *by_name; /* A name without type arguments -> GPtrArray of Method. */
+    GHashTable *bodies;  /* A set of Body. */
     const char *unreadable;
 };
 
@@ -25,6 +26,19 @@ typedef struct {
     const Module *module;
     uint32_t token;
 } Definition;
+
+typedef struct {
+    char *name;     /* without type arguments */
+    uint32_t token; /* of its definition, if that is in the caller's module */
+    bool is_virtual;
+} Callee;
+
+/* What a method's IL calls. Thousands of searches pass through the same few library methods. */
+typedef struct {
+    Definition definition;
+    size_t il_size;
+    GArray *callees;
+} Body;
 
 /* The search through one body. The sets hold names without type arguments. */
 typedef struct {
@@ -55,12 +69,34 @@ static GHashTable *name_set_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
+static guint body_hash(const void *body)
+{
+    const Definition *definition = body;
+    return g_direct_hash(definition->module) ^ definition->token;
+}
+
+static gboolean body_equal(const void *first, const void *second)
+{
+    const Definition *a = first, *b = second;
+    return a->module == b->module && a->token == b->token;
+}
+
+static void body_free(void *data)
+{
+    Body *body = data;
+    for (guint i = 0; i < body->callees->len; i++)
+        g_free(g_array_index(body->callees, Callee, i).name);
+    g_array_unref(body->callees);
+    g_free(body);
+}
+
 Inliners *inliners_new(const Profile *profile)
 {
     Inliners *inliners = g_new(Inliners, 1);
     *inliners = (Inliners){
         profile, catalog_new(),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref)};
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        g_hash_table_new_full(body_hash, body_equal, body_free, NULL)};
     for (guint i = 0; i < profile->methods->len; i++) {
         const Method *method = profile->methods->pdata[i];
         if (method->kind != CODE_MANAGED || !method->token)
@@ -79,6 +115,7 @@ void inliners_free(Inliners *inliners)
         return;
     catalog_free(inliners->catalog);
     g_hash_table_unref(inliners->by_name);
+    g_hash_table_unref(inliners->bodies);
     g_free(inliners);
 }
 
@@ -96,20 +133,35 @@ const char *inliners_unreadable(const Inliners *inliners)
     return inliners->unreadable;
 }
 
-static GArray *calls_of(Inliners *inliners, Definition definition, size_t max_size)
+static const Body *body_of(Inliners *inliners, Definition definition)
 {
+    Body *body = g_hash_table_lookup(inliners->bodies, &definition);
+    if (body)
+        return body;
+    body = g_new(Body, 1);
+    *body = (Body){definition, .callees = g_array_new(false, false, sizeof(Callee))};
+    g_hash_table_add(inliners->bodies, body);
     const Assembly *assembly = assembly_of(inliners, definition.module);
-    size_t size = 0;
-    const uint8_t *il = assembly ? assembly_method_il(assembly, definition.token, &size) : NULL;
-    return il && size <= max_size ? il_find_calls(il, size) : NULL;
+    const uint8_t *il =
+        assembly ? assembly_method_il(assembly, definition.token, &body->il_size) : NULL;
+    g_autoptr(GArray) calls = il ? il_find_calls(il, body->il_size) : NULL;
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const IlCall *call = &g_array_index(calls, IlCall, i);
+        g_autofree char *name = assembly_method_name(assembly, call->token);
+        if (!name)
+            continue;
+        Callee callee = {name_without_arguments(name),
+                         assembly_method_definition(assembly, call->token), call->is_virtual};
+        g_array_append_val(body->callees, callee);
+    }
+    return body;
 }
 
 bool inliners_has_virtual_call(Inliners *inliners, const Method *method)
 {
-    g_autoptr(GArray) calls =
-        calls_of(inliners, (Definition){method->module, method->token}, SIZE_MAX);
-    for (guint i = 0; calls && i < calls->len; i++)
-        if (g_array_index(calls, IlCall, i).is_virtual)
+    const GArray *callees = body_of(inliners, (Definition){method->module, method->token})->callees;
+    for (guint i = 0; i < callees->len; i++)
+        if (g_array_index(callees, Callee, i).is_virtual)
             return true;
     return false;
 }
@@ -118,28 +170,24 @@ bool inliners_has_virtual_call(Inliners *inliners, const Method *method)
  */
 static void search_visit(Search *search, const char *name, const Definition *fallback)
 {
-    if (g_hash_table_contains(search->called, name) ||
-        !g_hash_table_add(search->visited, g_strdup(name)))
+    if (g_hash_table_contains(search->visited, name) || g_hash_table_contains(search->called, name))
         return;
+    g_hash_table_add(search->visited, g_strdup(name));
     const GPtrArray *methods = g_hash_table_lookup(search->inliners->by_name, name);
     for (guint i = 0; methods && i < methods->len; i++) {
         const Method *method = methods->pdata[i];
         g_ptr_array_add(search->found, (gpointer)method);
-        g_array_append_vals(search->queue, &(Definition){method->module, method->token}, 1);
+        if (i == 0 || !method_same_definition(method, methods->pdata[i - 1]))
+            g_array_append_vals(search->queue, &(Definition){method->module, method->token}, 1);
     }
     if (!methods && fallback)
         g_array_append_vals(search->queue, fallback, 1);
 }
 
-static void search_follow_call(Search *search, const Module *module, const IlCall *call)
+static void search_follow_call(Search *search, const Module *module, const Callee *call)
 {
-    const Assembly *assembly = assembly_of(search->inliners, module);
-    g_autofree char *full = assembly_method_name(assembly, call->token);
-    if (!full)
-        return;
-    g_autofree char *name = name_without_arguments(full);
-    search_visit(search, name,
-                 &(Definition){module, assembly_method_definition(assembly, call->token)});
+    const char *name = call->name;
+    search_visit(search, name, &(Definition){module, call->token});
     const char *member = strrchr(name, '.');
     if (!call->is_virtual || !member)
         return;
@@ -199,9 +247,10 @@ static void inlinees_infer(Inliners *inliners, const CodeVersion *code, GPtrArra
         search_visit(&search, compared->pdata[i], NULL);
     for (guint i = 0; i < queue->len && i < MAX_INLINEES; i++) {
         Definition caller = g_array_index(queue, Definition, i);
-        g_autoptr(GArray) calls = calls_of(inliners, caller, i ? MAX_INLINEE_IL : SIZE_MAX);
-        for (guint j = 0; calls && j < calls->len; j++)
-            search_follow_call(&search, caller.module, &g_array_index(calls, IlCall, j));
+        const Body *body = body_of(inliners, caller);
+        for (guint j = 0; j < body->callees->len && (i == 0 || body->il_size <= MAX_INLINEE_IL);
+             j++)
+            search_follow_call(&search, caller.module, &g_array_index(body->callees, Callee, j));
     }
 }
 

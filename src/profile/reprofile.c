@@ -141,10 +141,11 @@ static bool recompilation_request(Visit *visit, GError **error)
         &(Message){MESSAGE_REJIT, .rejit = {1, methods->len, (RejitMethod *)methods->data}});
     return visit_await(visit, is_answered, error) &&
            (visit->status == 0 ||
-            error_set(error, JITSCOPE_ERROR_FAILED,
-                      "the runtime refused to recompile (0x%08x). It does so for emitted "
-                      "assemblies, and under a debugger or hot reload.",
-                      visit->status));
+            error_set(
+                error, JITSCOPE_ERROR_FAILED,
+                "the runtime refused to recompile (0x%08x). It does so for emitted and collectible "
+                "assemblies, and under a debugger or hot reload.",
+                visit->status));
 }
 
 static void entry_update(ReprofileEntry *entry, uint64_t asked_ns)

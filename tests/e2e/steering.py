@@ -27,11 +27,9 @@ class Compiled:
 
 @functools.cache
 def tracer():
-    link = ROOT / "build" / "bench" / "libjitscope-agent.so"
     subprocess.run(["flock", ROOT / "build", ROOT / "dev", "build", "bench-steer_trace"],
                    check=True)
-    subprocess.run(["ln", "-sf", f"../{link.name}", link], check=True)
-    return link.parent / "steer_trace"
+    return ROOT / "build" / "bench" / "steer_trace"
 
 
 def trace(dotnet, assembly, method, *arguments, variant="", env=UNTIERED):

@@ -92,6 +92,22 @@ def test_names_must_be_exact_enough_and_the_agent_serves_one_command_at_a_time(
             pytest.fail("the agent never went idle")
 
 
+@pytest.mark.parametrize("major", [9, 10])
+def test_attaching_is_safe_while_assemblies_unload(jitscope, dotnet, program, major):
+    with subprocess.Popen([dotnet(major), program("Host"), "unload", "1000000000"],
+                          env=os.environ | {"TMPDIR": str(jitscope.temporary)}) as host:
+        try:
+            while not list(jitscope.temporary.glob("dotnet-diagnostic-*")):
+                assert host.poll() is None
+                time.sleep(0.05)
+            time.sleep(0.5)
+            for _ in range(30):
+                jitscope("reprofile", "-p", host.pid, "--dry-run", "--seconds", 0)
+            assert host.poll() is None
+        finally:
+            host.kill()
+
+
 def test_a_busy_process_survives_reprofiles_and_their_deaths(jitscope, dotnet, program):
     chance = random.Random(1)
     with running(jitscope, dotnet(), program("Host"), "soak") as host:
