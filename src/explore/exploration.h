@@ -11,6 +11,7 @@
 #pragma once
 
 #include "explore/changes.h"
+#include "measure/doubts.h"
 #include "measure/workload.h"
 
 typedef enum {
@@ -157,11 +158,6 @@ enum {
     CONFIRMATION_JOINT = -1
 };
 int confirmation_study(const Confirmation *confirmation);
-
-/* Adds a sentence to a list of doubts, unless it is there. */
-void doubts_add(GPtrArray *doubts, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The same for each of `others`, which may be NULL. */
-void doubts_merge(GPtrArray *doubts, const GPtrArray *others);
 
 /* "speed" or "size". */
 const char *goal_name(Goal goal);

@@ -46,12 +46,6 @@ static WorkloadMethod *method_at(const Lab *lab, guint method)
     return g_ptr_array_index(lab->workload.methods, method);
 }
 
-static void doubts_copy(GPtrArray *to, const GPtrArray *from)
-{
-    for (guint i = 0; i < from->len; i++)
-        doubt_add(to, "%s", (const char *)from->pdata[i]);
-}
-
 /* Doubts are kept in the preparation, so that a resumed exploration still has them. */
 static void publish(Lab *lab)
 {
@@ -59,19 +53,20 @@ static void publish(Lab *lab)
     const char *obstacle = live_obstacle(lab->live);
     lab->workload.live = !obstacle;
     if (obstacle)
-        doubt_add(preparation->doubts,
-                  "Each trial took a process of its own, which is slower and noisier than swapping "
-                  "code in a live one, because %s.",
-                  obstacle);
+        doubts_add(
+            preparation->doubts,
+            "Each trial took a process of its own, which is slower and noisier than swapping "
+            "code in a live one, because %s.",
+            obstacle);
     guint doubts = preparation->doubts->len;
     for (guint i = 0; i < method_count(lab); i++)
         doubts += rig_method(&lab->rig, i)->doubts->len;
     if (lab->workload.preparation && doubts == lab->doubts_published)
         return;
     lab->doubts_published = doubts;
-    doubts_copy(lab->workload.doubts, preparation->doubts);
+    doubts_merge(lab->workload.doubts, preparation->doubts);
     for (guint i = 0; i < method_count(lab); i++)
-        doubts_copy(method_at(lab, i)->doubts, rig_method(&lab->rig, i)->doubts);
+        doubts_merge(method_at(lab, i)->doubts, rig_method(&lab->rig, i)->doubts);
     g_bytes_unref(lab->workload.preparation);
     lab->workload.preparation = preparation_save(preparation);
 }
@@ -127,9 +122,9 @@ static gboolean serve(Lab *lab, const Request *request, Timing *timing, GError *
                          "program prints",
                          timing->detail, g_str_has_suffix(timing->detail, ".") ? "" : ".");
     if (first.outcome > OUTCOME_VOID && timing->outcome == OUTCOME_OK)
-        doubt_add(lab->rig.preparation->doubts,
-                  "In one trial or more %s. That did not happen again with the same code.",
-                  first.detail);
+        doubts_add(lab->rig.preparation->doubts,
+                   "In one trial or more %s. That did not happen again with the same code.",
+                   first.detail);
     publish(lab);
     return TRUE;
 }
@@ -153,9 +148,9 @@ static gboolean check_kinds(Lab *lab, const BuildReport *report, GError **error)
         if (!report->unavailable[kind])
             continue;
         reason = reason ? reason : report->unavailable[kind];
-        doubt_add(lab->rig.preparation->doubts, "Not varied (%s): %s%s", decision_kind_name(kind),
-                  report->unavailable[kind],
-                  g_str_has_suffix(report->unavailable[kind], ".") ? "" : ".");
+        doubts_add(lab->rig.preparation->doubts, "Not varied (%s): %s%s", decision_kind_name(kind),
+                   report->unavailable[kind],
+                   g_str_has_suffix(report->unavailable[kind], ".") ? "" : ".");
     }
     return any || error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "nothing can be varied: %s", reason);
 }
@@ -166,10 +161,10 @@ static gboolean learn_from_default(Lab *lab, guint method, BuildReport *report, 
     g_free(method_at(lab, method)->plan_target);
     method_at(lab, method)->plan_target = g_steal_pointer(&report->plan_target);
     if (hot->live_shape && report->shape != hot->live_shape)
-        doubt_add(hot->doubts,
-                  "The search ran on other code than the first run had: %u bytes under the pinned "
-                  "PGO profile, %u under the live one. Wins are confirmed under live PGO.",
-                  report->build->code_size, hot->live_size);
+        doubts_add(hot->doubts,
+                   "The search ran on other code than the first run had: %u bytes under the pinned "
+                   "PGO profile, %u under the live one. Wins are confirmed under live PGO.",
+                   report->build->code_size, hot->live_size);
     gboolean usable = check_kinds(lab, report, error);
     publish(lab);
     return usable;
@@ -213,9 +208,9 @@ static gboolean lab_confirm(Workload *workload, const Variant *const *const side
             return FALSE;
     if (overlap && !done && timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK) {
         lab->rig.options.overlap = FALSE;
-        doubt_add(lab->rig.preparation->doubts,
-                  "Fresh processes failed or ended too soon when two were alive at once, so they "
-                  "ran one after the other, which is noisier.");
+        doubts_add(lab->rig.preparation->doubts,
+                   "Fresh processes failed or ended too soon when two were alive at once, so they "
+                   "ran one after the other, which is noisier.");
         publish(lab);
     }
     return TRUE;

@@ -177,9 +177,9 @@ static bool default_has_changed(Live *live, guint method, const CodeVersion *cod
 {
     if (!live->default_hashes[method] || live->default_hashes[method] == build_code_hash(code))
         return false;
-    doubt_add(rig_method(live->rig, method)->doubts,
-              "The default's code changed during the search, and the program was started again. "
-              "The variants built just before may have been affected. Confirmed figures are not.");
+    doubts_add(rig_method(live->rig, method)->doubts,
+               "The default's code changed during the search, and the program was started again. "
+               "The variants built just before may have been affected. Confirmed figures are not.");
     return true;
 }
 

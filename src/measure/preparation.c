@@ -64,16 +64,6 @@ void preparation_free(Preparation *preparation)
     g_free(preparation);
 }
 
-void doubt_add(GPtrArray *doubts, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(doubts, sentence, g_str_equal, NULL))
-        g_ptr_array_add(doubts, g_steal_pointer(&sentence));
-}
-
 static GVariant *doubts_save(const GPtrArray *doubts)
 {
     return g_variant_new_bytestring_array((const char *const *)doubts->pdata, doubts->len);

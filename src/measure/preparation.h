@@ -2,6 +2,7 @@
  * the exploration, so that a resumed search compiles the same code for the same methods. */
 #pragma once
 
+#include "measure/doubts.h"
 #include "profile/profile.h"
 
 typedef struct {
@@ -45,6 +46,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preparation, preparation_free)
 
 GBytes *preparation_save(const Preparation *preparation);
 Preparation *preparation_load(GBytes *bytes, GError **error);
-
-/* Adds a sentence to a list of doubts, unless it is there already. */
-void doubt_add(GPtrArray *doubts, const char *format, ...) G_GNUC_PRINTF(2, 3);

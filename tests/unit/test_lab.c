@@ -11,7 +11,7 @@
 
 static void add(Timings *timings, uint64_t start_ms, uint64_t end_ms, double cost)
 {
-    timings_add(timings, &(SubjectValue){start_ms * NS_PER_MS, end_ms * NS_PER_MS, cost, cost});
+    timings_add(timings, &(SubjectValue){start_ms * NS_PER_MS, end_ms * NS_PER_MS, cost});
 }
 
 TEST(a_value_that_straddles_an_edge_is_dropped)
@@ -46,7 +46,7 @@ TEST(a_flood_takes_memory_by_time_and_not_by_lines)
     g_auto(Timings) timings;
     timings_init(&timings);
     for (uint64_t ns = 0; ns < 100 * NS_PER_MS; ns += 500)
-        timings_add(&timings, &(SubjectValue){ns, ns + 500, 1, 1});
+        timings_add(&timings, &(SubjectValue){ns, ns + 500, 1});
     assert_int_equal(timings_select(&timings, (Window){0}).values, 200000);
     assert_true(timings.entries->len <= 500);
     timings_forget(&timings);
@@ -61,8 +61,8 @@ static GBytes *example_preparation(void)
     *hot = (HotMethod){
         {1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR, 2, 0.5,
         77,        123,        hot->doubts};
-    doubt_add(hot->doubts, "Said %s.", "once");
-    doubt_add(hot->doubts, "Said once.");
+    doubts_add(hot->doubts, "Said %s.", "once");
+    doubts_add(hot->doubts, "Said once.");
     g_ptr_array_add(preparation->methods, hot);
     preparation->pace = (SubjectPace){true, false, 1, 2, 3, 4};
     g_bytes_unref(preparation->pgo_data);
