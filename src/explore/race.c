@@ -17,7 +17,7 @@ static const double LEADER_PRECISION_OF_GAIN = 0.1;
 enum {
     LEADER_SLICES = 6,
     REPORTED_SLICES = 3,
-    WITHOUT_CSES_SLICES = 10,
+    WITHOUT_CSES_SLICES = 24,
     MOST_VOIDS = 3,         /* in a row, after which a code is given up */
     MOST_SPOILED_BLOCKS = 5 /* in a row, after which the default is */
 };

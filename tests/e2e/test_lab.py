@@ -96,6 +96,7 @@ def test_a_variant_that_crashes_is_a_finding(jitscope, oracle):
     assert experiments["Left",]["ratio"] == pytest.approx(0.5)
 
 
+@pytest.mark.quiet
 def test_stencil_is_slower_without_its_cses(jitscope, dotnet, program):
     def decided(benchmarks):
         bare = [e for e in benchmarks[0]["experiments"] if e["num_cse"] == 0]
