@@ -29,7 +29,7 @@ def short(method: str) -> str:
 
 def row(benchmark: dict[str, Any]) -> str:
     best = benchmark["best"]
-    method = f"`{short(benchmark['method']['name'])}`" if benchmark["status"] == "explored" else ""
+    method = short(benchmark["method"]["name"]) if benchmark["status"] == "explored" else ""
     time, changes = "", cell(benchmark["reason"] or "").split(". ")[0]
     if best["verdict"] == "faster":
         time = f"**{best['ratio']:.2f}** [{best['ratio_low']:.2f}, {best['ratio_high']:.2f}]"
@@ -38,7 +38,7 @@ def row(benchmark: dict[str, Any]) -> str:
         changes = "nothing confirmed"
     name = benchmark["name"].removeprefix("Kernels.")
     variants = max(len(benchmark["experiments"]) - 1, 0)
-    return f"| {name} | {method} | {variants} | {time} | {changes} |"
+    return f"| {name} | {cell(method)} | {variants} | {time} | {changes} |"
 
 
 def main() -> None:
