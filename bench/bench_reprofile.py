@@ -1,6 +1,7 @@
 """How soon and how fully reprofile mends the phases workload, and a soak of a busy process.
 
-JITSCOPE_SOAK sets the number of reprofiles in the soak.
+JITSCOPE_SOAK sets the number of reprofiles in the soak. Each has the code of all the earlier ones
+to list, so 200 take two minutes and 1,000 over half an hour.
 """
 import os
 import statistics
@@ -73,7 +74,7 @@ def soak(major: int, count: int, settings: dict[str, str]) -> int:
 def main() -> None:
     for major in (8, 9, 10):
         recovery(major)
-    count = int(os.environ.get("JITSCOPE_SOAK", 1000))
+    count = int(os.environ.get("JITSCOPE_SOAK", 200))
     figure(f"faults in a soak of {count} reprofiles", soak(10, count, {}), at_most=0)
 
 

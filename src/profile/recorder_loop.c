@@ -4,12 +4,14 @@
 #include <poll.h>
 
 #include "host/clock.h"
+#include "host/error.h"
 #include "host/interrupt.h"
 
 enum {
     STEP_MS = 50,
     NAP_MS = 8,
     LAST_WORDS_MS = 1000,
+    CATCH_UP_SECONDS = 60,
     SYNC_REQUEST = 0x7265636f, /* unlike the small numbers that callers count up from */
 };
 
@@ -49,13 +51,20 @@ static void last_words_await(Target *target)
 
 Profile *recorder_run(Recorder *recorder, Target *target, double seconds, GError **error)
 {
-    double deadline = clock_now_seconds() + seconds;
+    double start = clock_now_seconds(), deadline = start + seconds;
     bool finished = false;
     while (!finished && !interrupt_signal() && (seconds == 0 || clock_now_seconds() < deadline)) {
         if (!recorder_poll(recorder, target, &finished, error))
             return NULL;
-        if (recorder_is_catching_up(recorder))
-            deadline = clock_now_seconds() + seconds;
+        if (!recorder_is_catching_up(recorder))
+            continue;
+        deadline = clock_now_seconds() + seconds;
+        if (clock_now_seconds() > start + CATCH_UP_SECONDS) {
+            error_set(error, JITSCOPE_ERROR_TIMEOUT,
+                      "process %d did not answer within %d s. Is it stopped?", target_pid(target),
+                      CATCH_UP_SECONDS);
+            return NULL;
+        }
     }
     recorder_set_sampling(recorder, false);
     if (!finished)

@@ -9,12 +9,33 @@
 
 #include "host/error.h"
 #include "host/paths.h"
+#include "profile/recording_file.h"
+#include "store/store.h"
 
 struct Output {
     char *path;
     char *draft; /* NULL for a pipe or a device, which is written directly */
     FILE *stream;
 };
+
+/* No report is worth the measurements that it was made from, and `--csv FILE` is easily taken for
+ * the input. */
+static gboolean check_holds_no_measurements(const char *path, GError **error)
+{
+    char start[sizeof STORE_MAGIC] = "";
+    FILE *file = fopen(path, "re");
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    const char *kind = g_str_has_prefix(start, RECORDING_MAGIC) ? "a recording"
+                       : g_str_has_prefix(start, STORE_MAGIC)   ? "a database"
+                                                                : NULL;
+    return !kind || error_set(error, JITSCOPE_ERROR_FAILED,
+                              "%s is %s, which this output would replace. Give the output "
+                              "another name.",
+                              path, kind);
+}
 
 /* The draft's name is fixed, so the next run takes over one that a killed run left. */
 static gboolean open_draft(Output *output, GError **error)
@@ -49,7 +70,7 @@ Output *output_open(const char *path, GError **error)
         /* A link stays a link: it is its target that is replaced. */
         char *target = realpath(path, NULL);
         output->path = target ? target : g_strdup(path);
-        if (!open_draft(output, error))
+        if (!check_holds_no_measurements(path, error) || !open_draft(output, error))
             return NULL;
         if (target && stat(target, &status) == 0)
             fchmod(fileno(output->stream), status.st_mode & ACCESSPERMS);

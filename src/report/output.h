@@ -1,5 +1,6 @@
 /* A file that the user asked for. Open it before the long work, so that a bad path fails early.
- * The old contents stay until output_commit replaces them in one step. "-" is standard output. */
+ * The old contents stay until output_commit replaces them in one step. "-" is standard output.
+ * A recording or a store is never replaced. */
 #pragma once
 
 #include <glib.h>

@@ -9,6 +9,7 @@
 
 #define STORE_DEFAULT_FOLDER ".jitscope"
 #define STORE_DATABASE "results.sqlite"
+#define STORE_MAGIC "SQLite format 3"
 
 typedef struct Store Store;
 

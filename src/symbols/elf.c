@@ -49,6 +49,20 @@ static ElfFile *elf_file_open(const char *path)
     return file->elf && elf_kind(file->elf) == ELF_K_ELF ? g_steal_pointer(&file) : NULL;
 }
 
+bool elf_has_section(const char *path, const char *name)
+{
+    g_autoptr(ElfFile) file = elf_file_open(path);
+    size_t names;
+    if (!file || elf_getshdrstrndx(file->elf, &names) != 0)
+        return false;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) &&
+            g_strcmp0(elf_strptr(file->elf, names, header.sh_name), name) == 0)
+            return true;
+    return false;
+}
+
 /* In hex, or NULL. */
 static char *elf_file_build_id(const ElfFile *file)
 {

@@ -23,5 +23,8 @@ ElfSymbols *elf_symbols_open_kernel(void);
 void elf_symbols_free(ElfSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfSymbols, elf_symbols_free)
 
+/* False too if the file cannot be read or is not ELF. */
+bool elf_has_section(const char *path, const char *name);
+
 /* The function that holds this offset of the file. False if no symbol covers it. */
 bool elf_symbols_find(const ElfSymbols *symbols, uint64_t offset, ElfFunction *function);

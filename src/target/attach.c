@@ -40,11 +40,18 @@ static bool process_check_reachable(pid_t pid, GError **error)
     return true;
 }
 
-static int agent_call(pid_t pid)
+/* Sets the socket, to -1 if nothing listens. False if another process does. */
+static bool agent_call(pid_t pid, int *socket, GError **error)
 {
     char name[SOCKET_NAME_SIZE];
     agent_socket_name(name, namespace_of(pid, "pid"), process_own_pid(pid));
-    return socket_keep_if_served_by(socket_connect(name), pid);
+    int listener = socket_connect(name);
+    *socket = socket_keep_if_served_by(listener, pid);
+    return listener < 0 || *socket >= 0 ||
+           error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                     "another process holds the socket @%s, which the agent in process %d needs. "
+                     "`ss -xlp` names it.",
+                     name, pid);
 }
 
 /* Looks at the HELLO, and leaves it for target_next. */
@@ -81,12 +88,15 @@ Target *target_attach(pid_t pid, uint32_t watch, GError **error)
     if (!target)
         return NULL;
     target->pid = pid;
-    int socket = agent_call(pid);
+    int socket;
+    if (!agent_call(pid, &socket, error))
+        return NULL;
     if (socket < 0) {
         /* If loading fails because another command has just done it, the second call finds that. */
         g_autoptr(GError) failure = NULL;
         diagnostics_load_agent(pid, &failure);
-        socket = agent_call(pid);
+        if (!agent_call(pid, &socket, error))
+            return NULL;
         if (socket < 0 && failure)
             g_propagate_error(error, g_steal_pointer(&failure));
         else if (socket < 0)

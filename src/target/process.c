@@ -3,6 +3,7 @@
 
 #include "host/error.h"
 #include "host/kernel_file.h"
+#include "symbols/elf.h"
 #include "wire/address.h"
 
 #include <errno.h>
@@ -73,7 +74,7 @@ ProgramKind program_recognise(const char *path)
     g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
     if (!file)
         return PROGRAM_OTHER;
-    if (file_mentions(file, "__managedcode")) /* The section that holds its compiled code. */
+    if (elf_has_section(path, "__managedcode"))
         return PROGRAM_NATIVE_AOT;
     return file_mentions(file, "hostfxr_main") || file_mentions(file, "DotNetRuntimeInfo")
                ? PROGRAM_DOTNET

@@ -164,6 +164,8 @@ def test_a_silent_agent_is_explained(trace, dotnet, program, tmp_path):
     subprocess.run(["objcopy", f"--add-section=__managedcode={marker}", shutil.which("true"),
                     tmp_path / "native"], check=True)
     assert "NativeAOT" in trace("--", tmp_path / "native", status=1)
+    # jitscope's own file spells that section's name.
+    assert "NativeAOT" not in trace("--", BINARY, "--version", status=1)
 
 
 def test_the_agent_needs_only_an_old_glibc():

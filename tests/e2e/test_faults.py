@@ -8,6 +8,8 @@ import random
 import resource
 import shutil
 import signal
+import socket
+import sqlite3
 import subprocess
 import sys
 import time
@@ -210,3 +212,24 @@ def test_another_user_gets_nothing_from_either_end(jitscope, unprivileged, dotne
     with running(jitscope, jitscope.binary, "record", "--", "sh", "-c",
                  "echo; echo $JITSCOPE_CHANNEL; cat") as recorder:
         assert answer_to_nobody(recorder.stdout.readline().strip()) == b"0\n"
+
+
+def test_a_stranger_on_the_agents_socket_is_named_and_nothing_is_loaded(jitscope, dotnet, program):
+    with running(jitscope, dotnet(), program("Host"), "soak") as host, \
+            socket.socket(socket.AF_UNIX) as stranger:
+        stranger.bind(f"\0jitscope-agent-{os.stat('/proc/self/ns/pid').st_ino}-{host.pid}")
+        stranger.listen()
+        assert "another process holds" in jitscope("reprofile", "-p", host.pid, status=1).stderr
+        assert "libjitscope-agent" not in Path(f"/proc/{host.pid}/maps").read_text()
+
+
+def test_no_output_replaces_measurements(jitscope):
+    jitscope("record", "--", "true")
+    (jitscope.folder / "link").symlink_to("jitscope.rec")
+    sqlite3.connect(jitscope.folder / "results.sqlite").execute("create table kept (x)")
+    before = {path: path.read_bytes() for path in jitscope.folder.iterdir()}
+    for words in (("report", "--csv", "jitscope.rec"), ("phases", "--html", "link"),
+                  ("explore", "--plan", "results.sqlite", "--", "true"),
+                  ("compare", "--html", "jitscope.rec", "--", "true")):
+        assert "this output would replace" in jitscope(*words, status=1).stderr
+    assert {path: path.read_bytes() for path in before} == before
