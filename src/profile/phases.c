@@ -142,6 +142,13 @@ static void phases_add_doubts(Phases *phases, guint samples)
     if (!disasm_cpu_check(&unreadable))
         g_ptr_array_add(phases->doubts,
                         g_strdup_printf("Nothing can be found stale: %s.", unreadable->message));
+    SampleFilter last = phase_window(phases, phases->phases->len - 1, EDGE_MARGIN, 1 - EDGE_MARGIN);
+    const Method *suspect = stale_find_suspect(profile, &last);
+    if (suspect && !phases_has_stale(phases, suspect))
+        g_ptr_array_add(phases->doubts,
+                        g_strdup_printf("%s may be stale in the last phase, but has too few "
+                                        "samples to tell. Record for longer, or raise -F.",
+                                        suspect->name));
     if (profile->lost)
         g_ptr_array_add(phases->doubts,
                         g_strdup_printf("%" PRIu64 " samples were lost.", profile->lost));

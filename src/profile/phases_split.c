@@ -16,7 +16,7 @@
 enum {
     COLUMNS = 64, /* the hottest methods, and these two: */
     OTHER_COLUMN = COLUMNS - 2,
-    /* Stubs, the fallbacks of guards, and tiny methods until they are optimised. A change of
+    /* Stubs, the fallbacks of guards, and the tiny methods that they call. A change of
      * receiver may show in nothing else, since a tiny callee can then go without samples. */
     DISPATCH_COLUMN = COLUMNS - 1,
     MOST_ROWS = 400,
@@ -133,36 +133,51 @@ static bool method_is_tiny(const Method *method)
            latest->size <= TINY_BYTES;
 }
 
-/* The JIT and the runtime use native libraries too, and unoptimised code runs through stubs. So
- * these count only on a thread that was last seen in settled managed code: one of `working`. */
-static bool sample_is_work(const Sample *sample, GHashTable *working)
-{
-    CodeKind kind = sample->code->method->kind;
-    void *thread = GUINT_TO_POINTER(sample->tid);
-    if (kind == CODE_NATIVE || kind == CODE_STUB)
-        return g_hash_table_contains(working, thread);
-    if (kind == CODE_MANAGED && !code_is_warming(sample->code))
-        g_hash_table_add(working, thread);
-    else if (kind == CODE_MANAGED || kind == CODE_JIT || kind == CODE_RUNTIME)
-        g_hash_table_remove(working, thread);
-    return kind_is_work(kind) &&
-           (code_is_warming(sample->code) || !method_is_tiny(sample->code->method));
-}
+/* What the samples so far have shown. */
+typedef struct {
+    const guint *columns;
+    GHashTable *working;   /* thread to the settled managed code in which it was last seen */
+    GHashTable *fallbacks; /* CodeVersion to what stale_fallback_bytes said of it */
+    GHashTable *missing;   /* the CodeVersions that have had a sample in a fallback */
+} Trail;
 
-/* `fallbacks` keeps what stale_fallback_bytes said of each body. */
-static guint sample_column(const Sample *sample, const guint *columns, GHashTable *fallbacks)
+/* The JIT and the runtime use native libraries too, and unoptimised code runs through stubs. So
+ * these count only on a working thread. A tiny method counts only under code whose guard misses:
+ * there the samples that it loses go to the fallback, which is the same column. */
+static bool sample_is_work(const Sample *sample, Trail *trail)
 {
     const CodeVersion *code = sample->code;
-    guint column = columns[code->method->index];
+    CodeKind kind = code->method->kind;
+    void *thread = GUINT_TO_POINTER(sample->tid);
+    if (kind == CODE_NATIVE || kind == CODE_STUB)
+        return g_hash_table_contains(trail->working, thread);
+    if (kind == CODE_MANAGED && !code_is_warming(code)) {
+        if (method_is_tiny(code->method))
+            return g_hash_table_contains(trail->missing,
+                                         g_hash_table_lookup(trail->working, thread));
+        g_hash_table_insert(trail->working, thread, (void *)code);
+    } else if (kind == CODE_MANAGED || kind == CODE_JIT || kind == CODE_RUNTIME) {
+        g_hash_table_remove(trail->working, thread);
+    }
+    return kind_is_work(kind);
+}
+
+static guint sample_column(const Sample *sample, Trail *trail)
+{
+    const CodeVersion *code = sample->code;
+    guint column = trail->columns[code->method->index];
     if (code->method->kind == CODE_STUB || method_is_tiny(code->method))
         return DISPATCH_COLUMN;
     if (column == OTHER_COLUMN)
         return column;
-    if (!g_hash_table_contains(fallbacks, code))
-        g_hash_table_insert(fallbacks, (void *)code, stale_fallback_bytes(code));
-    const bool *fallback = g_hash_table_lookup(fallbacks, code);
+    if (!g_hash_table_contains(trail->fallbacks, code))
+        g_hash_table_insert(trail->fallbacks, (void *)code, stale_fallback_bytes(code));
+    const bool *fallback = g_hash_table_lookup(trail->fallbacks, code);
     uint64_t offset = sample->address - code->start;
-    return fallback && offset < code->size && fallback[offset] ? DISPATCH_COLUMN : column;
+    if (!fallback || offset >= code->size || !fallback[offset])
+        return column;
+    g_hash_table_add(trail->missing, (void *)code);
+    return DISPATCH_COLUMN;
 }
 
 static GArray *points_gather(const Profile *profile, const SampleFilter *filter)
@@ -170,11 +185,13 @@ static GArray *points_gather(const Profile *profile, const SampleFilter *filter)
     g_autofree guint *columns = columns_assign(profile, filter);
     g_autoptr(GHashTable) working = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) fallbacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) missing = g_hash_table_new(NULL, NULL);
+    Trail trail = {columns, working, fallbacks, missing};
     GArray *points = g_array_new(FALSE, FALSE, sizeof(Point));
     for (guint i = 0; i < profile->samples->len; i++) {
         const Sample *sample = profile_sample(profile, i);
-        if (sample_filter_accepts(filter, profile, sample) && sample_is_work(sample, working)) {
-            Point point = {sample->time, sample_column(sample, columns, fallbacks),
+        if (sample_filter_accepts(filter, profile, sample) && sample_is_work(sample, &trail)) {
+            Point point = {sample->time, sample_column(sample, &trail),
                            code_is_warming(sample->code)};
             g_array_append_val(points, point);
         }

@@ -16,6 +16,7 @@ enum {
     ENOUGH_SAMPLES = 600,
     FEW_SAMPLES = 300,
     MAX_STRETCH = 4, /* A mostly idle process is sampled this many times longer at most. */
+    MAX_SUSPECT_STRETCH = 12,
     MAX_ROUNDS = 4,
     ANSWER_SECONDS = 60,
 };
@@ -98,12 +99,26 @@ static bool has_enough_samples(Visit *visit)
     return window_samples(visit) >= ENOUGH_SAMPLES;
 }
 
+/* It is worth waiting for only while nothing is known to be stale. */
+static const Method *window_suspect(Visit *visit)
+{
+    const Profile *profile = recorder_profile(visit->recorder);
+    g_autoptr(GArray) stale = stale_find(profile, &visit->window);
+    return stale->len ? NULL : stale_find_suspect(profile, &visit->window);
+}
+
 static bool window_sample(Visit *visit, GError **error)
 {
     double seconds = visit->options->sample_seconds;
     visit->window = (SampleFilter){.from = clock_now_ns()};
-    return visit_wait(visit, NULL, seconds, error) &&
-           visit_wait(visit, has_enough_samples, seconds * (MAX_STRETCH - 1), error);
+    if (!visit_wait(visit, NULL, seconds, error) ||
+        !visit_wait(visit, has_enough_samples, seconds * (MAX_STRETCH - 1), error))
+        return false;
+    uint64_t end = visit->window.from + (uint64_t)(seconds * MAX_SUSPECT_STRETCH * NS_PER_SECOND);
+    while (clock_now_ns() < end && window_suspect(visit))
+        if (!visit_wait(visit, NULL, seconds / 2, error))
+            return false;
+    return true;
 }
 
 /* A method without a loop is profiled for some thirty calls, which may not outweigh the old
@@ -205,6 +220,12 @@ static bool visit_run(Visit *visit, GError **error)
         g_ptr_array_add(result->notes,
                         g_strdup("The process was nearly idle, so a stale method could have been "
                                  "missed. Try under load, or with a larger --seconds."));
+    const Method *suspect = stale_find_suspect(recorder_profile(visit->recorder), &visit->window);
+    if (!*options->patterns && suspect)
+        g_ptr_array_add(result->notes,
+                        g_strdup_printf("%s may be stale, but has too few samples to tell. Name "
+                                        "it, or try a larger --seconds.",
+                                        suspect->name));
     if (!reprofile_choose(recorder_profile(visit->recorder), &visit->window, options->patterns,
                           result->entries, result->notes, error))
         return false;

@@ -1,7 +1,11 @@
 /* A guard splits its method's blocks three ways: those that only a hit leads to, those that only a
  * miss leads to, and the rest. Samples measure time and a miss costs many hits, so a busy fallback
  * proves little: a guard that holds for two calls in three still spends most of its time there. The
- * evidence is a busy fallback together with a hit path that has all but stopped running. */
+ * evidence is a busy fallback together with a hit path that has all but stopped running.
+ *
+ * Some processors charge a call's time to an instruction well past its return, which leaves the
+ * fallback with a sample in a hundred. A cloned loop is proof against that, since there each side
+ * of the guard is a whole loop. Elsewhere only more samples help. */
 #include "profile/stale.h"
 
 #include "profile/stale_cpu.h"
@@ -12,11 +16,13 @@
 
 enum {
     LEAST_FALLBACK_SAMPLES = 45, /* with fewer, a short hit path can go without samples by chance */
-    MOST_GUARDS = 2000,          /* each costs a walk over the method's blocks */
+    LEAST_SUSPECT_SAMPLES = 5,
+    LEAST_CALL_SAMPLES = 2, /* which show that it is the guard that leads to a slow clone */
+    MOST_GUARDS = 2000,     /* each costs a walk over the method's blocks */
 };
 
-static const double LEAST_CODE_SHARE = 0.005;    /* of the window */
-static const double LEAST_FALLBACK_SHARE = 0.03; /* of the method */
+static const double LEAST_CODE_SHARE = 0.005;     /* of the window */
+static const double LEAST_FALLBACK_SHARE = 0.005; /* of the method */
 static const double MOST_HITS_PER_MISS = 0.02;
 
 /* The samples on each side of a guard. */
@@ -25,6 +31,7 @@ typedef struct {
     bool is_site; /* a miss goes straight to a dispatched call */
     uint64_t hit_samples, miss_samples;
     bool has_hit_path;
+    bool has_hit_loop; /* only a hit leads to some loop */
 } Split;
 
 typedef struct {
@@ -32,6 +39,7 @@ typedef struct {
     const uint64_t *addresses; /* by instruction: what it compares with or calls through */
     uint64_t *block_samples;
     uint64_t samples;
+    uint64_t least_misses;
     GArray *splits; /* Split */
 } Body;
 
@@ -68,6 +76,8 @@ static Split split_measure(const Body *body, Guard guard)
         if (on_hit[block] && !on_miss[block]) {
             split.hit_samples += body->block_samples[block];
             split.has_hit_path = true;
+            uint32_t loop = body->disasm->blocks[block].loop;
+            split.has_hit_loop |= loop != DISASM_NONE && body->disasm->loops[loop].header == block;
         }
         if (on_miss[block] && !on_hit[block])
             split.miss_samples += body->block_samples[block];
@@ -90,10 +100,29 @@ static void site_add_earlier_hits(const Body *body, Split *site)
     }
 }
 
+/* If the site is in the slow copy of a cloned loop, all of that copy is its fallback. */
+static void site_add_slow_clone(const Body *body, Split *site)
+{
+    if (site->miss_samples < LEAST_CALL_SAMPLES ||
+        (double)site->hit_samples > MOST_HITS_PER_MISS * (double)site->miss_samples)
+        return;
+    for (guint i = 0; i < body->splits->len; i++) {
+        const Split *front = &g_array_index(body->splits, Split, i);
+        if (front->is_site || !front->has_hit_loop ||
+            front->guard.expected != site->guard.expected ||
+            front->miss_samples <= site->miss_samples)
+            continue;
+        g_autofree bool *on_miss =
+            blocks_reached(body->disasm, front->guard.miss, front->guard.block);
+        if (on_miss[site->guard.block])
+            site->miss_samples = front->miss_samples;
+    }
+}
+
 static bool site_is_stale(const Body *body, const Split *site)
 {
     double misses = (double)site->miss_samples;
-    return site->has_hit_path && site->miss_samples >= LEAST_FALLBACK_SAMPLES &&
+    return site->has_hit_path && site->miss_samples >= body->least_misses &&
            misses >= LEAST_FALLBACK_SHARE * (double)body->samples &&
            (double)site->hit_samples <= MOST_HITS_PER_MISS * misses;
 }
@@ -117,6 +146,7 @@ static bool body_find_stale_site(Body *body, Split *worst)
          * the profile saw fail, has its hit path out of line. */
         if (!site.is_site || site.guard.hit > site.guard.miss)
             continue;
+        site_add_slow_clone(body, &site);
         site_add_earlier_hits(body, &site);
         if (site_is_stale(body, &site) && site.miss_samples > worst->miss_samples)
             *worst = site;
@@ -128,16 +158,16 @@ static char *reason_write(const Profile *profile, const CodeVersion *code, const
                           uint64_t samples)
 {
     const AddressName *name = profile_address_name(profile, code->process, site->guard.expected);
-    return g_strdup_printf(
-        "The guard for %s at +0x%x no longer holds: its fallback call takes %" PRIu64
-        " of the method's %" PRIu64 " samples, and the expected path %" PRIu64 ".",
-        name ? name->name : "one receiver", site->guard.offset, site->miss_samples, samples,
-        site->hit_samples);
+    return g_strdup_printf("The guard for %s at +0x%x no longer holds: its fallback takes %" PRIu64
+                           " of the method's %" PRIu64 " samples, and the expected path %" PRIu64
+                           ".",
+                           name ? name->name : "one receiver", site->guard.offset,
+                           site->miss_samples, samples, site->hit_samples);
 }
 
 /* `offsets` are those of the samples in the code. */
 static bool code_is_stale(const Profile *profile, const CodeVersion *code, const GArray *offsets,
-                          StaleMethod *stale)
+                          uint64_t least_misses, StaleMethod *stale)
 {
     g_autoptr(Disasm) disasm = disasm_new(code->bytes, code->size, code->start, NULL);
     if (!disasm)
@@ -149,7 +179,7 @@ static bool code_is_stale(const Profile *profile, const CodeVersion *code, const
             block_samples[disasm->instructions[index].block]++;
     }
     g_autofree uint64_t *addresses = registers_find_addresses(disasm);
-    Body body = {disasm, addresses, block_samples, .samples = offsets->len};
+    Body body = {disasm, addresses, block_samples, offsets->len, least_misses};
     Split site;
     if (!body_find_stale_site(&body, &site))
         return false;
@@ -218,7 +248,8 @@ static void stale_method_clear(void *stale)
     g_free(((StaleMethod *)stale)->reason);
 }
 
-GArray *stale_find(const Profile *profile, const SampleFilter *filter)
+static GArray *stale_search(const Profile *profile, const SampleFilter *filter,
+                            uint64_t least_misses)
 {
     const SampleFilter everything = {0};
     filter = filter ? filter : &everything;
@@ -233,12 +264,26 @@ GArray *stale_find(const Profile *profile, const SampleFilter *filter)
         const CodeVersion *code = tally_method(tally, rank)->hottest;
         const GArray *list = g_hash_table_lookup(offsets, code);
         StaleMethod stale;
-        if (list && code_is_stale(profile, code, list, &stale)) {
+        if (list && code_is_stale(profile, code, list, least_misses, &stale)) {
             stale.share = tally_share(tally, tally->code_weight[code->index]);
             g_array_append_val(found, stale);
         }
     }
     return found;
+}
+
+GArray *stale_find(const Profile *profile, const SampleFilter *filter)
+{
+    return stale_search(profile, filter, LEAST_FALLBACK_SAMPLES);
+}
+
+const Method *stale_find_suspect(const Profile *profile, const SampleFilter *filter)
+{
+    g_autoptr(GArray) found = stale_search(profile, filter, LEAST_SUSPECT_SAMPLES);
+    for (guint i = 0; i < found->len; i++)
+        if (g_array_index(found, StaleMethod, i).fallback_samples < LEAST_FALLBACK_SAMPLES)
+            return g_array_index(found, StaleMethod, i).method;
+    return NULL;
 }
 
 bool *stale_fallback_bytes(const CodeVersion *code)

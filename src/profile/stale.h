@@ -22,8 +22,11 @@ typedef struct {
 
 /* The stale methods among the samples that `filter` accepts (NULL: all of the first event), hottest
  * first and each once. An array of StaleMethod that owns the reasons; free it with g_array_unref.
- * About 300 samples in a method are enough. */
+ * It takes from 100 to several thousand samples in a method. */
 GArray *stale_find(const Profile *profile, const SampleFilter *filter);
+
+/* The hottest method that looks stale, but has too few samples to tell. NULL if there is none. */
+const Method *stale_find_suspect(const Profile *profile, const SampleFilter *filter);
 
 /* For each byte of the code, whether it lies in the fallback call of a guard. NULL if the code has
  * no guards to go by. The caller frees it. */

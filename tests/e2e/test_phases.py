@@ -6,7 +6,8 @@ import pytest
 
 def phases_of(jitscope, *command):
     """The analysis, and the program's output."""
-    output = jitscope("record", "--", *command).stdout
+    # Often enough for processors that leave a fallback with one sample in a hundred.
+    output = jitscope("record", "-F", 9999, "--", *command).stdout
     return jitscope.json("phases"), output
 
 
@@ -41,6 +42,7 @@ def test_the_steady_workload_has_nothing_stale(jitscope, dotnet, program):
     (10, "abstract", "Loops.Abstract"),
     (9, "delegate", "Loops.Delegate"),
     (8, "array", "Loops.Array"),
+    (10, "heavy", "Loops.Interface"),
 ])
 def test_each_kind_of_guard_goes_stale(jitscope, dotnet, program, major, kind, method):
     document, output = phases_of(jitscope, dotnet(major), program("Dispatch"), kind, "phases", 2.4)

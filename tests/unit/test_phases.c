@@ -151,6 +151,39 @@ TEST(a_busy_fallback_is_not_stale_while_hits_go_on)
     }
 }
 
+TEST(a_slow_clone_counts_whole_where_its_call_has_few_samples)
+{
+    need_disassembler();
+    const struct {
+        double fast, inner_hit, call;
+        guint stale;
+    } cases[] = {{0, 0, 0.01, 1}, {0.05, 0, 0.01, 0}, {0, 0.01, 0.01, 0}, {0, 0, 0, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Scene) scene = scene_new(3);
+        const CodeVersion *loop = scene_compile(&scene, "Loop", TIER_1);
+        RUN(scene, 1000, {loop, FAST_LOOP, cases[i].fast}, {loop, INNER_HIT, cases[i].inner_hit},
+            {loop, FALLBACK, cases[i].call}, {loop, SLOW_LOOP, 1});
+        assert_int_equal(stale_count(&scene), cases[i].stale);
+    }
+}
+
+TEST(a_guard_with_too_few_samples_is_a_doubt_until_more_come)
+{
+    need_disassembler();
+    uint8_t uncloned[sizeof CLONED_LOOP];
+    memcpy(uncloned, CLONED_LOOP, sizeof uncloned);
+    uncloned[2]++; /* The guard in front is now for another type. */
+    g_auto(Scene) scene = scene_new(4);
+    CodeVersion *loop = scene_compile(&scene, "Loop", TIER_1);
+    loop->bytes = uncloned;
+    for (guint enough = 0; enough <= 1; enough++) {
+        RUN(scene, enough ? 4000 : 1000, {loop, FALLBACK, 0.02}, {loop, SLOW_LOOP, 1});
+        g_autoptr(Phases) phases = scene_phases(&scene);
+        assert_int_equal(phases->stale->len, enough);
+        assert_int_equal(phases->doubts->len, !enough);
+    }
+}
+
 TEST(staleness_needs_a_profile_a_dispatched_call_and_enough_samples)
 {
     need_disassembler();
@@ -267,15 +300,35 @@ TEST(a_phase_begins_with_the_warm_up_of_its_tiny_callee)
     }
 }
 
+TEST(samples_that_slip_past_a_fallback_are_no_new_phase)
+{
+    need_disassembler();
+    for (guint32 seed = 0; seed < 10; seed++) {
+        g_auto(Scene) scene = scene_new(seed);
+        const CodeVersion *loop = scene_compile(&scene, "Loop", TIER_1);
+        CodeVersion *tiny = scene_compile(&scene, "Tiny", TIER_1);
+        tiny->size = 4;
+        RUN(scene, 1000, {loop, FAST_LOOP, 1});
+        RUN(scene, 1000, {loop, SLOW_LOOP, 0.4}, {loop, FALLBACK, 0.2}, {tiny, 0, 0.4});
+        RUN(scene, 1000, {loop, SLOW_LOOP, 0.68}, {loop, FALLBACK, 0.02}, {tiny, 0, 0.3});
+        g_autoptr(Phases) phases = scene_phases(&scene);
+        assert_int_equal(phases->phases->len, 2);
+        assert_true(fabs(phase_at(phases, 1)->start_s - 1) < 0.03);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_guard_whose_hits_stop_is_stale_though_no_method_changes),
         cmocka_unit_test(a_busy_fallback_is_not_stale_while_hits_go_on),
+        cmocka_unit_test(a_slow_clone_counts_whole_where_its_call_has_few_samples),
+        cmocka_unit_test(a_guard_with_too_few_samples_is_a_doubt_until_more_come),
         cmocka_unit_test(staleness_needs_a_profile_a_dispatched_call_and_enough_samples),
         cmocka_unit_test(tiering_inlining_and_mild_swings_are_one_phase),
         cmocka_unit_test(a_wide_profile_splits_only_where_its_work_changes),
         cmocka_unit_test(an_empty_recording_is_one_phase_with_a_doubt),
+        cmocka_unit_test(samples_that_slip_past_a_fallback_are_no_new_phase),
         cmocka_unit_test(nothing_is_stale_in_a_program_that_runs_without_pgo),
         cmocka_unit_test(a_phase_begins_with_the_warm_up_of_its_tiny_callee),
     };
