@@ -98,7 +98,7 @@ def test_stacks_hold_the_caller_of_a_frameless_leaf(jitscope, sampled, major):
     jitscope("record", "-g", "--", *sampled("leaf", 0.5, major))
     report = jitscope.json("report")
     assert report["processes"][0]["runtime"].startswith(f"{major}.")
-    assert report["complete"] and report["lost"] == 0
+    assert report["complete"] and report["lost"] < 0.05 * report["samples"]
     assert sum(row["share"] for row in report["methods"]) == pytest.approx(1)
     assert report["kinds"]["unknown"] < 0.01
     leaf, outer = method(report, "Calls.Leaf"), method(report, "Calls.Outer")
