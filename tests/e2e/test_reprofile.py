@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from conftest import ROOT
+
 QUICKLY = ("--seconds", 0, "--timeout", 0)
 
 
@@ -136,3 +138,15 @@ def test_what_cannot_be_attached_to(jitscope, dotnet, program):
         thread = max(map(int, os.listdir(f"/proc/{host.pid}/task")),
                      key=lambda tid: tid != host.pid)
         assert "is a thread" in refusal(thread)
+
+
+def test_a_process_with_another_profiler_is_left_alone(jitscope, dotnet, program):
+    library = jitscope.folder / "idle.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library,
+                    ROOT / "tests" / "programs" / "idle_profiler.c"], check=True)
+    env = {"CORECLR_ENABLE_PROFILING": "1", "CORECLR_PROFILER_PATH": str(library),
+           "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
+    with running(jitscope, dotnet(), program("Host"), "stale", "Direct", env=env) as host:
+        for command, status in (("reprofile", 1), ("record", 125)):
+            assert "another profiler" in jitscope(command, "-p", host.pid, status=status).stderr
+        assert not agent_switches(host.pid)
