@@ -2,7 +2,7 @@
  * thunktemplates.S and virtualcallstubcpu.hpp in dotnet/runtime. */
 #include "cpu.h"
 
-#include "agent.h"
+#include "snapshot.h"
 
 #include <string.h>
 #include <ucontext.h>
@@ -79,7 +79,7 @@ enum {
 
 static Cursor stub_read(uintptr_t address, uint8_t bytes[STUB_BYTES])
 {
-    return cursor_make(bytes, memory_read(address, bytes, STUB_BYTES) ? STUB_BYTES : 0);
+    return cursor_make(bytes, snapshot_read(address, bytes, STUB_BYTES) ? STUB_BYTES : 0);
 }
 
 /* Consumes the opcode if it comes next. */
@@ -119,7 +119,7 @@ uintptr_t cpu_entry_stub_method(uintptr_t address)
     if (cell - address - STUB_CELLS_DISTANCE >= STUB_CELLS_SIZE ||
         !stub_accept(&stub, JUMP_THROUGH_CELL))
         return 0;
-    return memory_read_pointer(cell);
+    return snapshot_read_pointer(cell);
 }
 
 uintptr_t cpu_entry_cell_method(uintptr_t cell)

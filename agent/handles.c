@@ -5,6 +5,7 @@
 #include "handles.h"
 
 #include "agent.h"
+#include "snapshot.h"
 
 /* The starts of the runtime's MethodTable, EEClass, MethodDesc and MethodDescChunk. */
 typedef struct {
@@ -34,7 +35,7 @@ enum {
 
 static bool record_read(uintptr_t address, void *record, size_t size)
 {
-    return address && address % sizeof(uintptr_t) == 0 && memory_read(address, record, size);
+    return address && address % sizeof(uintptr_t) == 0 && snapshot_read(address, record, size);
 }
 
 static bool method_table_read(uintptr_t address, MethodTable *table)
@@ -84,7 +85,7 @@ ClassId handle_method_owner(uintptr_t address)
                                  &chunk, sizeof chunk) &&
                      method.chunk_index <= chunk.last_word &&
                      chunk.last_method <= chunk.last_word &&
-                     (!chunk.next || memory_read_pointer(chunk.next) == chunk.method_table) &&
+                     (!chunk.next || snapshot_read_pointer(chunk.next) == chunk.method_table) &&
                      owner_is_type(chunk.method_table);
     return is_method ? chunk.method_table : 0;
 }

@@ -6,6 +6,7 @@
 #include "describe.h"
 #include "handles.h"
 #include "names.h"
+#include "snapshot.h"
 
 enum {
     LOWEST_ADDRESS = 0x10000
@@ -79,7 +80,7 @@ static bool find_code(Finding *finding, uintptr_t address)
 
 static bool find_cell(Finding *finding, uintptr_t cell)
 {
-    uintptr_t content = cell % sizeof(uintptr_t) ? 0 : memory_read_pointer(cell);
+    uintptr_t content = cell % sizeof(uintptr_t) ? 0 : snapshot_read_pointer(cell);
     if (!content)
         return false;
     uintptr_t method = cpu_entry_cell_method(cell);
@@ -152,9 +153,11 @@ void references_catch_up(void)
     agent.references.noted = (Writer){0};
     pthread_mutex_unlock(&agent.references.lock);
     const Reference *references = (const Reference *)noted.data;
+    snapshot_begin();
     for (size_t i = 0; i < noted.size / sizeof(Reference) && !agent.saw_unload && !agent.shut_down;
          i++)
         reference_describe(references[i].address, references[i].kind);
+    snapshot_end();
     unloading_release();
     writer_clear(&noted);
 }
