@@ -6,7 +6,7 @@
  * slices, in blocks of eight variants with the default, in random order. */
 #include "host/clock.h"
 #include "host/interrupt.h"
-#include "measure/lab.h"
+#include "lab/lab.h"
 #include "stats/sample.h"
 
 #include <stdio.h>
@@ -44,8 +44,8 @@ static GPtrArray *default_cses(Workload *workload, guint most, GError **error)
     return cses;
 }
 
-static gboolean build_subsets(Workload *workload, const GPtrArray *cses, GArray *rows, guint *built,
-                              GError **error)
+static bool build_subsets(Workload *workload, const GPtrArray *cses, GArray *rows, guint *built,
+                          GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint refused = 0; refused < 1u << cses->len; refused++) {
@@ -55,21 +55,21 @@ static gboolean build_subsets(Workload *workload, const GPtrArray *cses, GArray 
             if (refused >> bit & 1)
                 variant_add(variant, cses->pdata[bit]);
         if (!workload->ops->build(workload, 0, variant, &build, error))
-            return FALSE;
+            return false;
         *built += build.outcome == OUTCOME_OK;
         if (build.outcome != OUTCOME_OK ||
             !g_hash_table_add(seen, GSIZE_TO_POINTER(build.code_hash)))
             continue;
         Row row = {g_steal_pointer(&variant), build.code_hash, build.code_size, build.perf_score,
-                   g_array_new(FALSE, FALSE, sizeof(double))};
+                   g_array_new(false, false, sizeof(double))};
         g_array_append_val(rows, row);
     }
-    return TRUE;
+    return true;
 }
 
 /* `members` are rows. The default runs too, in the place after the last of them. */
-static gboolean slice_block(Workload *workload, GArray *rows, const guint *members, guint count,
-                            GRand *random, GError **error)
+static bool slice_block(Workload *workload, GArray *rows, const guint *members, guint count,
+                        GRand *random, GError **error)
 {
     guint order[BLOCK + 1];
     Timing timings[BLOCK + 1];
@@ -77,17 +77,17 @@ static gboolean slice_block(Workload *workload, GArray *rows, const guint *membe
     for (guint i = 0; i <= count; i++) {
         const Row *row = &g_array_index(rows, Row, order[i] == count ? 0 : members[order[i]]);
         if (!workload->ops->slice(workload, 0, row->variant, &timings[order[i]], error))
-            return FALSE;
+            return false;
     }
     for (guint i = 0; i < count && timings[count].outcome == OUTCOME_OK; i++) {
         double ratio = timings[i].cost / timings[count].cost;
         if (timings[i].outcome == OUTCOME_OK)
             g_array_append_val(g_array_index(rows, Row, members[i]).ratios, ratio);
     }
-    return TRUE;
+    return true;
 }
 
-static gboolean slice_all(Workload *workload, GArray *rows, guint slices, GError **error)
+static bool slice_all(Workload *workload, GArray *rows, guint slices, GError **error)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree guint *order = g_new(guint, rows->len);
@@ -95,9 +95,9 @@ static gboolean slice_all(Workload *workload, GArray *rows, guint slices, GError
         random_order(random, order, rows->len);
         for (guint at = 0; at < rows->len; at += BLOCK)
             if (!slice_block(workload, rows, order + at, MIN(BLOCK, rows->len - at), random, error))
-                return FALSE;
+                return false;
     }
-    return TRUE;
+    return true;
 }
 
 static void print_rows(const GArray *rows)
@@ -112,12 +112,12 @@ static void print_rows(const GArray *rows)
     }
 }
 
-static gboolean run(char **argv, GError **error)
+static bool run(char **argv, GError **error)
 {
     g_autoptr(Subject) subject =
-        subject_new_command((const char *const *)argv + 4, argv[3], FALSE, error);
+        subject_new_command((const char *const *)argv + 4, argv[3], false, error);
     if (!subject)
-        return FALSE;
+        return false;
     double began = clock_now_seconds();
     g_autofree char *skipped = NULL;
     LabOptions options = {.min_share = LAB_DEFAULT_MIN_SHARE, .budget = 60};
@@ -125,18 +125,18 @@ static gboolean run(char **argv, GError **error)
     if (skipped)
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, skipped);
     if (!workload)
-        return FALSE;
+        return false;
     double surveyed = clock_now_seconds();
     g_autoptr(GPtrArray) cses = default_cses(workload, strtoul(argv[2], NULL, 10), error);
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     g_array_set_clear_func(rows, row_clear);
     double warm = clock_now_seconds();
     guint built = 0;
     if (!cses || !build_subsets(workload, cses, rows, &built, error))
-        return FALSE;
+        return false;
     double compiled = clock_now_seconds();
     if (!slice_all(workload, rows, strtoul(argv[1], NULL, 10), error))
-        return FALSE;
+        return false;
     print_rows(rows);
     printf("subsets %u\nlive %d\nsurvey_s %.3f\nwarm_up_s %.3f\nbuild_s %.3f\nslice_s %.3f\n",
            built, workload->live, surveyed - began, warm - surveyed, compiled - warm,
@@ -146,7 +146,7 @@ static gboolean run(char **argv, GError **error)
         printf("doubt %s\n", (const char *)method->doubts->pdata[i]);
     for (guint i = 0; i < workload->doubts->len; i++)
         printf("doubt %s\n", (const char *)workload->doubts->pdata[i]);
-    return TRUE;
+    return true;
 }
 
 int main(int argc, char **argv)

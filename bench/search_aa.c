@@ -8,7 +8,7 @@
  * worst case. */
 #include "explore/budget.h"
 #include "explore/confirm.h"
-#include "measure/lab.h"
+#include "lab/lab.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -24,7 +24,7 @@ typedef struct {
     Workload base;
     Workload *real;
     Variant *unchanged;
-    gboolean flatter;
+    bool flatter;
 } Placebo;
 
 static double placebo_now(Workload *workload)
@@ -33,8 +33,8 @@ static double placebo_now(Workload *workload)
     return real->ops->now(real);
 }
 
-static gboolean placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint method,
-                              const Variant *variant, Build *build, G_GNUC_UNUSED GError **error)
+static bool placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint method,
+                          const Variant *variant, Build *build, G_GNUC_UNUSED GError **error)
 {
     build->code_hash = g_str_hash(variant_text(variant));
     build->offers = decision_list_new();
@@ -42,40 +42,39 @@ static gboolean placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED gu
         g_autofree char *fingerprint = g_strdup_printf("cse:%08x=no", i);
         g_ptr_array_add(build->offers, decision_new(DECISION_CSE, fingerprint, fingerprint));
     }
-    return TRUE;
+    return true;
 }
 
-static gboolean placebo_slice(Workload *workload, guint method, const Variant *variant,
-                              Timing *timing, GError **error)
+static bool placebo_slice(Workload *workload, guint method, const Variant *variant, Timing *timing,
+                          GError **error)
 {
     Placebo *placebo = (Placebo *)workload;
-    gboolean timed =
+    bool timed =
         placebo->real->ops->slice(placebo->real, method, placebo->unchanged, timing, error);
     if (placebo->flatter && variant_size(variant) > 0)
         timing->cost *= MADE_UP_RATIO;
     return timed;
 }
 
-static gboolean placebo_confirm(Workload *workload,
-                                G_GNUC_UNUSED const Variant *const *const sides[2],
-                                Timing timings[2], GError **error)
+static bool placebo_confirm(Workload *workload, G_GNUC_UNUSED const Variant *const *const sides[2],
+                            Timing timings[2], GError **error)
 {
     Placebo *placebo = (Placebo *)workload;
     const Variant *unchanged[] = {placebo->unchanged};
     const Variant *const *const alike[] = {unchanged, unchanged};
-    gboolean timed = placebo->real->ops->confirm(placebo->real, alike, timings, error);
+    bool timed = placebo->real->ops->confirm(placebo->real, alike, timings, error);
     timings[0].code_hash = timings[1].code_hash = 0;
     return timed;
 }
 
 /* Prints "flattered confirmations wins", and the logarithm of each pair's ratio. */
-static gboolean explore_once(Placebo *placebo, GRand *random, GError **error)
+static bool explore_once(Placebo *placebo, GRand *random, GError **error)
 {
     g_autoptr(Exploration) exploration = exploration_new("", "", "A/A", GOAL_SPEED);
     Trials trials = {exploration, &placebo->base, random};
     exploration_describe(exploration, &placebo->base);
     if (!budget_spend(&trials, VARY_CSE, trials_now(&trials) + BUDGET_SECONDS, error))
-        return FALSE;
+        return false;
     printf("%d %u %d", placebo->flatter, exploration->confirmations->len,
            exploration_winner(exploration, 0) != NULL);
     for (guint i = 0; i < exploration->confirmations->len; i++) {
@@ -86,10 +85,10 @@ static gboolean explore_once(Placebo *placebo, GRand *random, GError **error)
         }
     }
     putchar('\n');
-    return TRUE;
+    return true;
 }
 
-static gboolean explore_for(double seconds, gboolean overlap, Subject *subject, GError **error)
+static bool explore_for(double seconds, bool overlap, Subject *subject, GError **error)
 {
     static const WorkloadOps ops = {placebo_now, placebo_build, placebo_slice, placebo_confirm};
     g_autofree char *skipped = NULL;
@@ -97,15 +96,15 @@ static gboolean explore_for(double seconds, gboolean overlap, Subject *subject, 
         .min_share = LAB_DEFAULT_MIN_SHARE, .budget = seconds, .overlap = overlap};
     g_autoptr(Workload) real = lab_open(subject, &options, &skipped, error);
     if (!real)
-        return FALSE;
+        return false;
     g_autoptr(Variant) unchanged = variant_new();
     g_autoptr(GRand) random = g_rand_new();
     Placebo placebo = {{.ops = &ops, .methods = real->methods, .unit = ""}, real, unchanged};
     for (double end = placebo_now(&placebo.base) + seconds; placebo_now(&placebo.base) < end;
          placebo.flatter = !placebo.flatter)
         if (!explore_once(&placebo, random, error))
-            return FALSE;
-    return TRUE;
+            return false;
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -114,7 +113,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     g_autoptr(GError) error = NULL;
     g_autoptr(Subject) subject =
-        subject_new_command((const char *const *)argv + 4, argv[3], FALSE, &error);
+        subject_new_command((const char *const *)argv + 4, argv[3], false, &error);
     if (subject && explore_for(g_ascii_strtod(argv[2], NULL), g_str_equal(argv[1], "overlap"),
                                subject, &error))
         return EXIT_SUCCESS;

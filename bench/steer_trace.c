@@ -4,7 +4,7 @@
  *
  * Prints a line for each optimised compilation of the method, and one for each decision that it has
  * on offer. With the VARIANT "each", it goes on to swap in every offer alone. */
-#include "target/steering.h"
+#include "decision/steering.h"
 
 #include <signal.h>
 #include <stdio.h>

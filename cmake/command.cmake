@@ -6,11 +6,11 @@ find_library(PFM pfm REQUIRED)
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 
-# Each src/cli/cmd_NAME.c is a subcommand.
-file(GLOB commands CONFIGURE_DEPENDS src/cli/cmd_*.c)
+# Each src/cli/commands/NAME.c is a subcommand.
+file(GLOB commands CONFIGURE_DEPENDS src/cli/commands/*.c)
 set(command_list "")
 foreach(source IN LISTS commands)
-  string(REGEX REPLACE ".*/cmd_(.*)\\.c" "\\1" name ${source})
+  get_filename_component(name ${source} NAME_WE)
   string(APPEND command_list "COMMAND(${name})\n")
 endforeach()
 file(CONFIGURE OUTPUT ${generated}/commands.inc CONTENT "${command_list}")

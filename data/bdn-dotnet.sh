@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in for `dotnet` while a BenchmarkDotNet suite's Main runs (src/measure/bdn.h). It builds and
+# Stands in for `dotnet` while a BenchmarkDotNet suite's Main runs (src/bdn/bdn.h). It builds and
 # runs nothing: it keeps each generated program's source, and notes each benchmark's launch.
 # JITSCOPE_DOTNET is the real one, and JITSCOPE_NOTES the folder to write in.
 set -eu

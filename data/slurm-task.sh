@@ -1,5 +1,5 @@
 #!/bin/sh
-# One task of a job array (src/explore/slurm.c): explores one benchmark into a store on the node's
+# One task of a job array (src/cluster/slurm.c): explores one benchmark into a store on the node's
 # own disk, and hands that store back by a rename, so that SQLite never works over a network.
 # usage: slurm-task.sh ARRAY-FOLDER JITSCOPE ARGUMENT...
 set -eu

@@ -2,7 +2,7 @@
 #include "symbols/il.h"
 #include "symbols/metadata.h"
 #include "symbols/pdb_link.h"
-#include "symbols/readytorun.h"
+#include "symbols/readytorun/readytorun.h"
 
 enum {
     MAX_ROWS = 64,

@@ -1,5 +1,5 @@
 /* The text of a --config, and the same bytes as a runtime whose strings are searched. */
-#include "measure/config_advice.h"
+#include "compare/config/advice.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* Machine code comes from recordings and stores, so it can be any bytes. */
-#include "symbols/code_hash.h"
-#include "symbols/perfscore.h"
+#include "code/code_hash.h"
+#include "code/perfscore.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

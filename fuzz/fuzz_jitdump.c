@@ -1,4 +1,4 @@
-#include "symbols/jitdump.h"
+#include "perf/jitdump.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

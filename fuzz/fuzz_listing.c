@@ -2,11 +2,11 @@
  * Makes listings from a recording, or loads one from the body of a blob, and renders them in every
  * form. The body is deflated here, since mutations of deflated bytes get nowhere.
  */
-#include "profile/annotate.h"
+#include "listing/annotate.h"
 #include "profile/recording.h"
-#include "report/annotate.h"
-#include "report/diff.h"
-#include "report/json.h"
+#include "report/annotate/annotate.h"
+#include "report/annotate/diff.h"
+#include "report/format/json.h"
 #include "symbols/bytes.h"
 
 enum {

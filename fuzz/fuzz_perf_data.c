@@ -1,4 +1,4 @@
-#include "profile/perf_data.h"
+#include "perf/perf_data.h"
 
 static void touch(const Record *record, G_GNUC_UNUSED void *context)
 {
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!data)
         return 0;
     perf_data_replay(data, &(RecordSink){touch, NULL});
-    g_autoptr(GArray) markers = g_array_new(FALSE, FALSE, sizeof(PerfMarker));
+    g_autoptr(GArray) markers = g_array_new(false, false, sizeof(PerfMarker));
     g_array_append_vals(markers, &(PerfMarker){0, "/jit-0.dump"}, 1);
     g_autofree char *copy = NULL;
     size_t copy_size = 0;

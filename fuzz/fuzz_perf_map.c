@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "symbols/perf_map.h"
+#include "perf/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* Decodes the contents of a perf ring buffer. */
-#include "profile/perf_record.h"
+#include "record/perf_ring.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

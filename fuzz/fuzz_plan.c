@@ -1,5 +1,5 @@
 /* A plan is edited by hand. Whatever passes must be fit for the agent. */
-#include "explore/plan.h"
+#include "plan/plan.h"
 #include "wire/steering.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

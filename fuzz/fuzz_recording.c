@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "profile/recording.h"
-#include "report/profile.h"
+#include "report/profile/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

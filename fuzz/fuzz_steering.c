@@ -1,6 +1,6 @@
 /* The same bytes as rules, as a variant, and as each of the agent's steering reports. */
-#include "report/json.h"
-#include "target/steering.h"
+#include "decision/steering.h"
+#include "report/format/json.h"
 #include "wire/steering.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,11 +3,11 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "explore/slurm_queue.h"
-#include "measure/bdn_manifest.h"
-#include "measure/bdn_project.h"
-#include "measure/bdn_source.h"
-#include "measure/subject_line.h"
+#include "bdn/manifest.h"
+#include "bdn/project.h"
+#include "bdn/source.h"
+#include "cluster/slurm_queue.h"
+#include "run/metric.h"
 
 static void read_values(const char *line)
 {
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *bytes = (const char *)data;
     g_autofree char *text = g_strndup(size ? bytes : "", size);
-    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(BdnJob));
+    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(BdnJob));
     g_free(bdn_source_adapt(text, jobs, NULL));
     g_free(project_choose_framework(text, 10));
     g_hash_table_unref(queue_parse(text));

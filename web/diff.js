@@ -1,4 +1,4 @@
-// The default's assembly beside a variant's. src/report/html_explore.c describes the data.
+// The default's assembly beside a variant's. src/report/explore/html.c describes the data.
 
 const DIFF_CONTEXT = 4;
 /** @type {Record<string, [string, string]>} A step's class and mark on each side. */

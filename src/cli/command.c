@@ -2,8 +2,8 @@
 
 #include "host/error.h"
 
-gboolean command_parse(const Command *command, char **arguments, const GOptionEntry *const *tables,
-                       CommandLine *line, GError **error)
+bool command_parse(const Command *command, char **arguments, const GOptionEntry *const *tables,
+                   CommandLine *line, GError **error)
 {
     g_autofree char *name = g_strconcat("jitscope ", command->name, NULL);
     g_set_prgname(name);
@@ -12,8 +12,21 @@ gboolean command_parse(const Command *command, char **arguments, const GOptionEn
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_option_context_set_summary(context, summary);
     g_option_context_set_description(context, examples);
+    g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
     for (; tables && *tables; tables++)
-        g_option_context_add_main_entries(context, *tables, NULL);
+        for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
+            g_array_append_vals(entries, entry, 1);
+    /* GLib sets a flag as an int, which would overrun a bool. */
+    g_autofree gboolean *given = g_new0(gboolean, entries->len);
+    g_autofree bool **flags = g_new0(bool *, entries->len);
+    for (guint i = 0; i < entries->len; i++) {
+        GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
+        if (entry->arg == G_OPTION_ARG_NONE) {
+            flags[i] = entry->arg_data;
+            entry->arg_data = &given[i];
+        }
+    }
+    g_option_context_add_main_entries(context, (GOptionEntry *)entries->data, NULL);
 
     guint own = 0;
     while (arguments[own] && !g_str_equal(arguments[own], "--"))
@@ -27,20 +40,23 @@ gboolean command_parse(const Command *command, char **arguments, const GOptionEn
     g_autoptr(GError) refused = NULL;
     if (!g_option_context_parse_strv(context, &options, &refused))
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s", refused->message);
+    for (guint i = 0; i < entries->len; i++)
+        if (given[i])
+            *flags[i] = true;
     line->words = g_strdupv(options + 1);
-    return TRUE;
+    return true;
 }
 
-gboolean command_refuse_words(const CommandLine *line, GError **error)
+bool command_refuse_words(const CommandLine *line, GError **error)
 {
     if (!line->words[0])
-        return TRUE;
+        return true;
     g_autofree char *program = g_find_program_in_path(line->words[0]);
     return error_set(error, JITSCOPE_ERROR_USAGE, "unexpected argument '%s'%s", line->words[0],
                      program ? ". A program to run goes after --." : "");
 }
 
-gboolean command_refuse_program(const CommandLine *line, GError **error)
+bool command_refuse_program(const CommandLine *line, GError **error)
 {
     return !line->program || error_set(error, JITSCOPE_ERROR_USAGE,
                                        "this command runs no program, so it takes no --");

@@ -2,15 +2,15 @@
 
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "report/explore.h"
-#include "report/html_explore.h"
-#include "report/json_stream.h"
-#include "report/text.h"
+#include "report/explore/explore.h"
+#include "report/explore/html.h"
+#include "report/format/json_stream.h"
+#include "report/format/text.h"
 
 typedef struct {
     ExploreOutputs *outputs;
     Store *store;
-    gboolean text, lone;
+    bool text, lone;
     SuiteTally *tally;
     char *conclusion; /* of the latest result */
     Plan *plan;
@@ -58,7 +58,7 @@ static guint stdout_users(const ExploreOutputs *outputs)
     return users;
 }
 
-gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error)
+bool explore_outputs_open(ExploreOutputs *outputs, GError **error)
 {
     if (stdout_users(outputs) > 1)
         return error_set(
@@ -70,9 +70,9 @@ gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error)
                 return error_set(error, JITSCOPE_ERROR_USAGE, "two outputs are both named %s",
                                  outputs->paths[i]);
         if (outputs->paths[i] && !(outputs->files[i] = output_open(outputs->paths[i], error)))
-            return FALSE;
+            return false;
     }
-    return TRUE;
+    return true;
 }
 
 void explore_outputs_clear(ExploreOutputs *outputs)
@@ -100,15 +100,15 @@ static void writer_begin(Writer *writer)
         json_stream_begin(stdout, "benchmarks");
 }
 
-static gboolean load_winners(const Writer *writer, Result *result, GError **error)
+static bool load_winners(const Writer *writer, Result *result, GError **error)
 {
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         if (method->verdict != VERDICT_NONE &&
             !result_load_listings(result, writer->store, i, method->best.experiment, error))
-            return FALSE;
+            return false;
     }
-    return TRUE;
+    return true;
 }
 
 static void write_json(Writer *writer, const Result *result)
@@ -148,13 +148,13 @@ static void write_text(const Writer *writer, const Result *result)
     }
 }
 
-static gboolean writer_add(Writer *writer, gint64 id, GError **error)
+static bool writer_add(Writer *writer, gint64 id, GError **error)
 {
     const ExploreOutputs *outputs = writer->outputs;
     g_autoptr(Result) result = result_load(writer->store, id, error);
     if (!result || (outputs->diff && !load_winners(writer, result, error)) ||
         (writer->plan && !result_add_to_plan(result, writer->plan, error)))
-        return FALSE;
+        return false;
     if (outputs->json || writer->page.out || writer_file(writer, FILE_EFFECTS) ||
         (writer->text && writer->lone))
         result_find_effects(result);
@@ -202,8 +202,8 @@ static void writer_end(Writer *writer, guint trials_run)
     }
 }
 
-gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
-                               guint trials_run, SuiteTally *tally, GError **error)
+bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
+                           guint trials_run, SuiteTally *tally, GError **error)
 {
     g_auto(Writer) writer = {
         .outputs = outputs,
@@ -218,12 +218,12 @@ gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArr
     writer_begin(&writer);
     for (guint i = 0; i < ids->len; i++)
         if (!interrupt_check(error) || !writer_add(&writer, g_array_index(ids, gint64, i), error))
-            return FALSE;
+            return false;
     writer_end(&writer, trials_run);
     if (ids->len > 0 && writer.bare_failures == ids->len)
-        return TRUE;
+        return true;
     for (guint i = 0; i < FILE_COUNT; i++)
         if (outputs->files[i] && !output_commit(outputs->files[i], error))
-            return FALSE;
-    return TRUE;
+            return false;
+    return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "explore/conclusion.h"
-#include "report/output.h"
+#include "report/format/output.h"
 
 typedef enum {
     FILE_CSV,
@@ -15,10 +15,10 @@ typedef enum {
 
 /* Starts zeroed. */
 typedef struct {
-    gboolean json, markdown, diff;
+    bool json, markdown, diff;
     /* Not an option: the caller reports failures as its own error. If there is nothing else to
      * report, no text is printed and the files stay as they were. */
-    gboolean failures_are_errors;
+    bool failures_are_errors;
     char *paths[FILE_COUNT];
     Output *files[FILE_COUNT];
 } ExploreOutputs;
@@ -26,11 +26,11 @@ typedef struct {
 /* A table for command_parse, which then fills `outputs`. The caller frees it with g_free. */
 GOptionEntry *explore_outputs_table(ExploreOutputs *outputs);
 /* Also finds wrong usage. */
-gboolean explore_outputs_open(ExploreOutputs *outputs, GError **error);
+bool explore_outputs_open(ExploreOutputs *outputs, GError **error);
 
 /* Writes the explorations with these ids (gint64), and counts them in `tally`. */
-gboolean explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
-                               guint trials_run, SuiteTally *tally, GError **error);
+bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
+                           guint trials_run, SuiteTally *tally, GError **error);
 
 void explore_outputs_clear(ExploreOutputs *outputs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExploreOutputs, explore_outputs_clear)

@@ -1,10 +1,10 @@
 #include "cli/explore_slurm.h"
 
 #include "cli/progress.h"
-#include "explore/slurm.h"
+#include "cluster/slurm.h"
 #include "host/interrupt.h"
 #include "host/paths.h"
-#include "measure/subject.h"
+#include "run/subject.h"
 
 static void add_text(GStrvBuilder *words, const char *option, const char *value)
 {
@@ -53,8 +53,8 @@ static void say(const char *text, void *progress)
     progress_note(progress, "%s", text);
 }
 
-gboolean explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
-                          const ExploreOptions *options, GArray *ids, guint *trials, GError **error)
+bool explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
+                      const ExploreOptions *options, GArray *ids, guint *trials, GError **error)
 {
     g_autoptr(Progress) progress = progress_new();
     g_auto(GStrv) task_argv = task_arguments(subjects->pdata[0], flags, options);
@@ -68,7 +68,7 @@ gboolean explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFl
         .say = say,
         .data = progress,
     };
-    gboolean finished = slurm_explore(&request, ids, trials, error);
+    bool finished = slurm_explore(&request, ids, trials, error);
     if (interrupt_signal() != 0)
         progress_note(progress, "Stopped. Finished trials are in %s, and the same command resumes.",
                       store_folder(store));

@@ -7,11 +7,10 @@
 typedef struct {
     const char *vary; /* may be NULL */
     double timeout;
-    gboolean no_overlap;
+    bool no_overlap;
     const char *const *sbatch_options; /* may be NULL */
 } SlurmFlags;
 
 /* As slurm_explore. `subjects` is a whole suite, prepared in a folder that the nodes share. */
-gboolean explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
-                          const ExploreOptions *options, GArray *ids, guint *trials,
-                          GError **error);
+bool explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
+                      const ExploreOptions *options, GArray *ids, guint *trials, GError **error);

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "report/text.h"
+#include "report/format/text.h"
 
 #define COMMAND(name) extern const Command command_##name;
 #include "commands.inc"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "host/clock.h"
-#include "report/text.h"
+#include "report/format/text.h"
 
 /* Drawing is rare even on a terminal, since it shares the machine with what is being timed. */
 #define TERMINAL_SECONDS 0.2
@@ -12,8 +12,8 @@
 #define BAR_CELLS 20
 
 struct Progress {
-    gboolean terminal;
-    gboolean drawn;
+    bool terminal;
+    bool drawn;
     double due;
 };
 
@@ -37,7 +37,7 @@ static void draw(Progress *progress, double fraction, const char *text)
     g_string_append(line, text);
     g_autofree char *fitted = text_fit(line->str, (size.ws_col ? size.ws_col : 80) - 1);
     fprintf(stderr, "\r%s\033[K", fitted);
-    progress->drawn = TRUE;
+    progress->drawn = true;
 }
 
 void progress_update(Progress *progress, double fraction, const char *format, ...)
@@ -74,7 +74,7 @@ void progress_clear(Progress *progress)
     if (!progress->drawn)
         return;
     fputs("\r\033[K", stderr);
-    progress->drawn = FALSE;
+    progress->drawn = false;
     progress->due = 0;
 }
 

@@ -36,8 +36,8 @@ static bool profile_has_pid(const Profile *profile, uint32_t pid)
     return false;
 }
 
-static gboolean filter_set(const RecordingOptions *options, const Profile *profile,
-                           SampleFilter *filter, GError **error)
+static bool filter_set(const RecordingOptions *options, const Profile *profile,
+                       SampleFilter *filter, GError **error)
 {
     double length = (double)(profile->end_time - profile->start_time) / NS_PER_SECOND;
     if (options->from_s > length)

@@ -8,7 +8,7 @@ typedef struct {
     char *path;
     char *event;
     double from_s, to_s;
-    gboolean iterations;
+    bool iterations;
     int pid;
     GOptionEntry table[7];
 } RecordingOptions;

@@ -1,8 +1,8 @@
 #include "cli/subject_options.h"
 
+#include "bdn/bdn.h"
 #include "cli/progress.h"
 #include "host/error.h"
-#include "measure/bdn.h"
 
 GOptionEntry *subject_options_table(SubjectOptions *options)
 {
@@ -25,10 +25,10 @@ GOptionEntry *subject_options_table(SubjectOptions *options)
     return g_memdup2(table, sizeof table);
 }
 
-gboolean subject_options_check(const SubjectOptions *options, const char *const *command,
-                               GError **error)
+bool subject_options_check(const SubjectOptions *options, const char *const *command,
+                           GError **error)
 {
-    gboolean has_command = command && command[0];
+    bool has_command = command && command[0];
     const char *wrong = NULL;
     if (options->bdn && has_command)
         wrong = "give either --bdn PROJECT or -- COMMAND, not both";

@@ -5,14 +5,15 @@
  */
 #pragma once
 
-#include "measure/subject.h"
+#include "run/subject.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Starts zeroed. */
 typedef struct {
     char *metric;
-    gboolean higher_is_better;
+    bool higher_is_better;
     char *bdn;
     char **filters;
     char *framework;
@@ -25,8 +26,8 @@ typedef struct {
 GOptionEntry *subject_options_table(SubjectOptions *options);
 
 /* Finds wrong usage, at once. `command` is what follows `--`, and may be NULL or empty. */
-gboolean subject_options_check(const SubjectOptions *options, const char *const *command,
-                               GError **error);
+bool subject_options_check(const SubjectOptions *options, const char *const *command,
+                           GError **error);
 
 /* The subjects (Subject *, owned by the array, never empty): the command, or the suite's benchmarks
  * that match, sorted by name. Checks the usage first. A suite is built if need be, which takes

@@ -1,7 +1,7 @@
 #include "explore/budget.h"
 
 #include "explore/confirm.h"
-#include "explore/search.h"
+#include "explore/search/search.h"
 
 #include <math.h>
 
@@ -30,7 +30,7 @@ static double confirmation_seconds(const Trials *trials, guint study)
 }
 
 /* Finishes what an earlier run left open, but leaves the search a part of the time. */
-static gboolean resume_confirmations(Trials *trials, guint study, double deadline, GError **error)
+static bool resume_confirmations(Trials *trials, guint study, double deadline, GError **error)
 {
     const GPtrArray *confirmations = trials->exploration->confirmations;
     double now = trials_now(trials);
@@ -40,13 +40,13 @@ static gboolean resume_confirmations(Trials *trials, guint study, double deadlin
         Confirmation *confirmation = g_ptr_array_index(confirmations, i);
         if (confirmation_study(confirmation) == (int)study &&
             !confirmation_run(trials, confirmation, fmin(now + seconds, deadline), error))
-            return FALSE;
+            return false;
     }
-    return TRUE;
+    return true;
 }
 
-static gboolean confirm_nominee(Trials *trials, guint study, int nominee, double deadline,
-                                GError **error)
+static bool confirm_nominee(Trials *trials, guint study, int nominee, double deadline,
+                            GError **error)
 {
     Confirmation *confirmation = exploration_add_confirmation(trials->exploration);
     g_array_index(confirmation->experiments, int, study) = nominee;
@@ -55,32 +55,32 @@ static gboolean confirm_nominee(Trials *trials, guint study, int nominee, double
 
 /* Search and confirmation take turns. Once no confirmation would fit, the search has the rest, and
  * whatever it finds is left for a larger budget. */
-static gboolean spend_on_study(Trials *trials, guint study, guint kinds, double deadline,
-                               GError **error)
+static bool spend_on_study(Trials *trials, guint study, guint kinds, double deadline,
+                           GError **error)
 {
     if (!resume_confirmations(trials, study, deadline, error))
-        return FALSE;
+        return false;
     g_autoptr(Search) search = search_open(trials, study, kinds, error);
     if (!search)
-        return FALSE;
+        return false;
     for (guint turn = 0, nominees = 0;; turn++) {
         double left = deadline - trials_now(trials), needed = confirmation_seconds(trials, study);
-        gboolean last = turn > 0 && (left < 1.5 * needed || nominees == MOST_NOMINEES_IN_A_RUN);
+        bool last = turn > 0 && (left < 1.5 * needed || nominees == MOST_NOMINEES_IN_A_RUN);
         double kept = fmin(fmax(needed, CONFIRMATION_PART * left), MOST_CONFIRMATION_PART * left);
         if (last && exploration_winner(trials->exploration, study))
-            return TRUE;
+            return true;
         if (!search_run(search, last ? deadline : deadline - kept, error))
-            return FALSE;
-        gboolean may_confirm = nominees < MOST_NOMINEES_IN_A_RUN && trials_now(trials) < deadline;
+            return false;
+        bool may_confirm = nominees < MOST_NOMINEES_IN_A_RUN && trials_now(trials) < deadline;
         int nominee = may_confirm ? search_nominee(search) : NO_EXPERIMENT;
         if (nominee != NO_EXPERIMENT) {
             nominees++;
             if (!confirm_nominee(trials, study, nominee, deadline, error))
-                return FALSE;
+                return false;
             if (exploration_latest(trials->exploration, (int)study)->state == CONFIRMATION_OPEN)
-                return TRUE;
+                return true;
         } else if (last || search_is_finished(search)) {
-            return TRUE;
+            return true;
         }
     }
 }
@@ -93,11 +93,11 @@ static guint winner_count(const Exploration *exploration)
     return count;
 }
 
-static gboolean confirm_together(Trials *trials, double deadline, GError **error)
+static bool confirm_together(Trials *trials, double deadline, GError **error)
 {
     Exploration *exploration = trials->exploration;
     if (winner_count(exploration) < 2)
-        return TRUE;
+        return true;
     Confirmation *joint = exploration_joint(exploration);
     if (!joint) {
         g_autoptr(GArray) winners = exploration_winners(exploration);
@@ -114,7 +114,7 @@ static double study_weight(const Exploration *exploration, guint study)
     return sqrt(fmax(exploration_study(exploration, study)->method->share, 0.01));
 }
 
-gboolean budget_spend(Trials *trials, guint kinds, double deadline, GError **error)
+bool budget_spend(Trials *trials, guint kinds, double deadline, GError **error)
 {
     const Exploration *exploration = trials->exploration;
     guint studies = exploration->studies->len;
@@ -126,7 +126,7 @@ gboolean budget_spend(Trials *trials, guint kinds, double deadline, GError **err
             weights += study_weight(exploration, i);
         double seconds = left * study_weight(exploration, study) / weights;
         if (!spend_on_study(trials, study, kinds, now + seconds, error))
-            return FALSE;
+            return false;
     }
     return confirm_together(trials, deadline, error);
 }

@@ -6,4 +6,4 @@
 
 /* Carries on from whatever the exploration holds, until the workload's clock says `deadline` or
  * there is nothing more to learn. The exploration must have its studies (exploration_describe). */
-gboolean budget_spend(Trials *trials, guint kinds, double deadline, GError **error);
+bool budget_spend(Trials *trials, guint kinds, double deadline, GError **error);

@@ -16,14 +16,14 @@ const guint *changes_items(const Changes *changes, guint *count)
     return g_bytes_get_data((GBytes *)changes, NULL);
 }
 
-gboolean changes_has(const Changes *changes, guint decision)
+bool changes_has(const Changes *changes, guint decision)
 {
     guint count;
     const guint *items = changes_items(changes, &count);
     for (guint i = 0; i < count; i++)
         if (items[i] == decision)
-            return TRUE;
-    return FALSE;
+            return true;
+    return false;
 }
 
 Changes *changes_toggled(const Changes *changes, guint decision)
@@ -55,12 +55,12 @@ char *changes_format(const Changes *changes)
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < count; i++)
         g_string_append_printf(text, i ? " %u" : "%u", items[i]);
-    return g_string_free(text, FALSE);
+    return g_string_free(text, false);
 }
 
 Changes *changes_parse(const char *text, guint limit)
 {
-    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(guint));
+    g_autoptr(GArray) items = g_array_new(false, false, sizeof(guint));
     for (guint64 least = 0; *text;) {
         char *end;
         guint64 number = g_ascii_strtoull(text, &end, 10);

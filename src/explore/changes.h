@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef GBytes Changes;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, g_bytes_unref)
@@ -14,7 +15,7 @@ Changes *changes_none(void);
 guint changes_count(const Changes *changes);
 /* The numbers, ascending. */
 const guint *changes_items(const Changes *changes, guint *count);
-gboolean changes_has(const Changes *changes, guint decision);
+bool changes_has(const Changes *changes, guint decision);
 
 /* With the decision if it was absent, and without it if it was present. */
 Changes *changes_toggled(const Changes *changes, guint decision);

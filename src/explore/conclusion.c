@@ -78,7 +78,7 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
     doubt_confirmed_modes(method, confirmation);
 }
 
-static gboolean is_confirming(const MethodResult *method)
+static bool is_confirming(const MethodResult *method)
 {
     guint count = method->confirmations->len;
     return count > 0 && g_array_index(method->confirmations, ConfirmationResult, count - 1)
@@ -207,7 +207,7 @@ void result_conclude(Result *result)
 void suite_tally_add(SuiteTally *tally, const Result *result)
 {
     const MethodResult *best = result_best_method(result);
-    gboolean explored = FALSE;
+    bool explored = false;
     for (guint i = 0; i < result->methods->len; i++)
         explored |= result_method(result, i)->status == STATUS_EXPLORED;
     if (result->exploration->status == STATUS_FAILED) {
@@ -241,5 +241,5 @@ char *suite_conclusion(const SuiteTally *tally)
     if (tally->failed > 0)
         g_string_append_printf(text, "; %u failed", tally->failed);
     g_string_append_c(text, '.');
-    return g_string_free(text, FALSE);
+    return g_string_free(text, false);
 }

@@ -33,8 +33,8 @@ Estimate confirmation_estimate(const Confirmation *confirmation)
 Ratio confirmation_ratio(const Confirmation *confirmation)
 {
     Estimate estimate = confirmation_estimate(confirmation);
-    gboolean stopped_early = confirmation->state == CONFIRMATION_WON &&
-                             confirmation->planned_look != confirmation->pairs->len;
+    bool stopped_early = confirmation->state == CONFIRMATION_WON &&
+                         confirmation->planned_look != confirmation->pairs->len;
     return stopped_early ? estimate_ratio_anytime(estimate, 0.05) : evidence_ratio(estimate);
 }
 
@@ -81,20 +81,20 @@ static guint same_code_count(const Confirmation *confirmation)
 
 /* Voids may depend on the profile that a process happened to get, and so may the time. Dropping
  * many would compare the variant's lucky processes with all of the default's. */
-static gboolean confirmation_is_sound(const Confirmation *confirmation)
+static bool confirmation_is_sound(const Confirmation *confirmation)
 {
     return confirmation->voids * PAIRS_FOR_A_VOID <= confirmation->pairs->len &&
            2 * same_code_count(confirmation) < confirmation->pairs->len;
 }
 
-static gboolean confirmation_wins(const Exploration *exploration, const Confirmation *confirmation)
+static bool confirmation_wins(const Exploration *exploration, const Confirmation *confirmation)
 {
     double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
     guint pairs = confirmation->pairs->len;
     Estimate estimate = confirmation_estimate(confirmation);
     if (pairs < least_pairs(alpha) || !confirmation_is_sound(confirmation) ||
         exp(estimate.value) > greatest_winning_ratio(exploration->goal))
-        return FALSE;
+        return false;
     return estimate_ratio_anytime(estimate, alpha / 2).high < 1 ||
            (confirmation->planned_look == pairs && estimate_ratio(estimate, alpha / 2).high < 1 &&
             estimate_luck(estimate) <= alpha / 4);
@@ -109,12 +109,12 @@ static void confirmation_lose(Confirmation *confirmation, const char *why, const
 
 /* Giving up early can only lose a win, never make a false one, so it needs no share of the error.
  */
-static gboolean confirmation_is_hopeless(const Exploration *exploration,
-                                         const Confirmation *confirmation)
+static bool confirmation_is_hopeless(const Exploration *exploration,
+                                     const Confirmation *confirmation)
 {
     guint pairs = confirmation->pairs->len;
     if (pairs < LEAST_PAIRS_TO_LOSE)
-        return FALSE;
+        return false;
     Ratio likely = estimate_ratio(confirmation_estimate(confirmation), 0.4);
     return pairs >= MOST_PAIRS || likely.low >= greatest_winning_ratio(exploration->goal);
 }
@@ -154,12 +154,12 @@ static void confirmation_note_void(Confirmation *confirmation, const char *why,
         confirmation_lose(confirmation, why, timing->detail);
 }
 
-static gboolean confirmation_add_pair(Trials *trials, Confirmation *confirmation, GError **error)
+static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GError **error)
 {
     Timing plain, varied;
     double start = trials_now(trials);
     if (!trials_confirm(trials, confirmation, &plain, &varied, error))
-        return FALSE;
+        return false;
     if (plain.outcome != OUTCOME_OK) {
         confirmation_note_void(confirmation, "the default could not be timed in fresh processes",
                                &plain);
@@ -178,7 +178,7 @@ static gboolean confirmation_add_pair(Trials *trials, Confirmation *confirmation
         g_array_append_val(confirmation->pairs, pair);
         confirmation_judge(trials->exploration, confirmation);
     }
-    return TRUE;
+    return true;
 }
 
 static double pair_seconds(const Confirmation *confirmation)
@@ -189,33 +189,32 @@ static double pair_seconds(const Confirmation *confirmation)
     return seconds;
 }
 
-gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline,
-                          GError **error)
+bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error)
 {
     const Exploration *exploration = trials->exploration;
     while (confirmation->state == CONFIRMATION_OPEN &&
            trials_now(trials) + pair_seconds(confirmation) / 2 < deadline)
         if (!confirmation_add_pair(trials, confirmation, error))
-            return FALSE;
+            return false;
     double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
     if (confirmation->state == CONFIRMATION_OPEN && confirmation->planned_look == 0 &&
         confirmation->pairs->len >= least_pairs(alpha)) {
         confirmation->planned_look = confirmation->pairs->len;
         confirmation_judge(exploration, confirmation);
     }
-    return TRUE;
+    return true;
 }
 
-gboolean exploration_widen_family(Exploration *exploration, guint family)
+bool exploration_widen_family(Exploration *exploration, guint family)
 {
-    gboolean reopened = FALSE;
+    bool reopened = false;
     exploration->family = MAX(exploration->family, family);
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
         if (confirmation->state == CONFIRMATION_WON &&
             !confirmation_wins(exploration, confirmation)) {
             confirmation->state = CONFIRMATION_OPEN;
-            reopened = TRUE;
+            reopened = true;
         }
     }
     return reopened;
@@ -249,7 +248,7 @@ Confirmation *exploration_latest(const Exploration *exploration, int study)
 
 GArray *exploration_winners(const Exploration *exploration)
 {
-    GArray *winners = g_array_new(FALSE, FALSE, sizeof(int));
+    GArray *winners = g_array_new(false, false, sizeof(int));
     for (guint i = 0; i < exploration->studies->len; i++) {
         const Confirmation *winner = exploration_winner(exploration, i);
         int experiment = winner ? confirmation_experiment(winner, i) : NO_EXPERIMENT;

@@ -11,8 +11,7 @@
 #include "stats/estimate.h"
 
 /* Adds pairs until the confirmation is won or lost, or no other pair fits before the deadline. */
-gboolean confirmation_run(Trials *trials, Confirmation *confirmation, double deadline,
-                          GError **error);
+bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error);
 
 /* The logarithm of variant over default. */
 Estimate confirmation_estimate(const Confirmation *confirmation);
@@ -24,7 +23,7 @@ guint confirmation_least_pairs(const Exploration *exploration, guint study);
 
 /* Allows for more benchmarks from now on, and reopens any win that is no longer good enough.
  * Returns whether there was one. */
-gboolean exploration_widen_family(Exploration *exploration, guint family);
+bool exploration_widen_family(Exploration *exploration, guint family);
 
 /* A study's best confirmed win, or NULL. A variant that has since crashed or hung is no winner. */
 const Confirmation *exploration_winner(const Exploration *exploration, guint study);

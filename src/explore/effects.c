@@ -8,7 +8,7 @@ typedef struct {
 
 typedef struct {
     GArray *matches;
-    gboolean tried, matched;
+    bool tried, matched;
     int alone;
 } Tally;
 
@@ -21,14 +21,14 @@ static void tally_experiment(const Evidence *evidence, GHashTable *by_changes, g
     const guint *items = changes_items(changes, &count);
     for (guint i = 0; i < count; i++) {
         Tally *tally = &tallies[items[i]];
-        tally->tried = TRUE;
+        tally->tried = true;
         if (count == 1)
             tally->alone = (int)index;
         g_autoptr(Changes) rest = changes_toggled(changes, items[i]);
         gpointer other;
         if (code == NO_CODE || !g_hash_table_lookup_extended(by_changes, rest, NULL, &other))
             continue;
-        tally->matched = TRUE;
+        tally->matched = true;
         Match match = {.with = (guint)code, .without = GPOINTER_TO_UINT(other)};
         if (match.with != match.without)
             g_array_append_val(tally->matches, match);
@@ -156,11 +156,11 @@ GArray *effects_find(const Evidence *evidence)
     g_autofree Tally *tallies = g_new(Tally, study->decisions->len);
     for (guint i = 0; i < study->decisions->len; i++)
         tallies[i] =
-            (Tally){.matches = g_array_new(FALSE, FALSE, sizeof(Match)), .alone = NO_EXPERIMENT};
+            (Tally){.matches = g_array_new(false, false, sizeof(Match)), .alone = NO_EXPERIMENT};
     for (guint i = 0; i < study->experiments->len; i++)
         tally_experiment(evidence, by_changes, i, tallies);
 
-    GArray *effects = g_array_new(FALSE, FALSE, sizeof(Effect));
+    GArray *effects = g_array_new(false, false, sizeof(Effect));
     g_autofree double *weights = g_new0(double, evidence->codes->len);
     for (guint i = 0; i < study->decisions->len; i++) {
         if (i < study->offered || tallies[i].tried) {

@@ -9,7 +9,7 @@
 typedef struct {
     const Decision *decision;
     guint matches;      /* in which the code changed and both sides were measured */
-    gboolean inert;     /* it has matches, and the code changed in none */
+    bool inert;         /* it has matches, and the code changed in none */
     Ratio ratio;        /* with it over without it; NAN without a match */
     int alone;          /* the experiment with only this change, or NO_EXPERIMENT */
     Ratio alone_ratio;  /* that experiment's */

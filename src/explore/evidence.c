@@ -33,11 +33,11 @@ Evidence *evidence_new(const Study *study, Goal goal)
     *evidence = (Evidence){
         .study = study,
         .goal = goal,
-        .codes = g_array_new(FALSE, FALSE, sizeof(Code)),
-        .code_of = g_array_new(FALSE, FALSE, sizeof(int)),
+        .codes = g_array_new(false, false, sizeof(Code)),
+        .code_of = g_array_new(false, false, sizeof(int)),
         .by_hash = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-        .default_costs = g_array_new(FALSE, FALSE, sizeof(double)),
-        .steps = g_array_new(FALSE, FALSE, sizeof(double)),
+        .default_costs = g_array_new(false, false, sizeof(double)),
+        .steps = g_array_new(false, false, sizeof(double)),
         .noise = NOISE_UNTIL_KNOWN,
     };
     g_array_set_clear_func(evidence->codes, code_clear);
@@ -72,7 +72,7 @@ static int code_for_experiment(Evidence *evidence, guint index)
     }
     g_hash_table_insert(evidence->by_hash, g_memdup2(&experiment->code_hash, sizeof(guint64)),
                         GUINT_TO_POINTER(evidence->codes->len));
-    Code code = {.experiment = index, .ratios = g_array_new(FALSE, FALSE, sizeof(double))};
+    Code code = {.experiment = index, .ratios = g_array_new(false, false, sizeof(double))};
     g_array_append_val(evidence->codes, code);
     return (int)evidence->codes->len - 1;
 }
@@ -86,7 +86,7 @@ static void take_experiments(Evidence *evidence)
         }
         int code = evidence_code_of(evidence, i);
         if (code > DEFAULT_CODE && study_experiment(evidence->study, i)->outcome != OUTCOME_OK)
-            evidence_code(evidence, code)->failed = TRUE;
+            evidence_code(evidence, code)->failed = true;
     }
 }
 

@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     guint experiment; /* the one that gets this code with the fewest changes */
-    gboolean failed;  /* a trial of it crashed, hung or was void */
+    bool failed;      /* a trial of it crashed, hung or was void */
     GArray *ratios;   /* double: logarithms, one for each of its slices */
     Estimate own;     /* from those alone */
 } Code;

@@ -66,8 +66,8 @@ Study *exploration_add_study(Exploration *exploration, WorkloadMethod *method)
     *study = (Study){
         .method = method,
         .decisions = decision_list_new(),
-        .experiments = g_array_new(FALSE, FALSE, sizeof(Experiment)),
-        .slices = g_array_new(FALSE, FALSE, sizeof(Slice)),
+        .experiments = g_array_new(false, false, sizeof(Experiment)),
+        .slices = g_array_new(false, false, sizeof(Slice)),
     };
     g_array_set_clear_func(study->experiments, experiment_clear);
     g_ptr_array_add(exploration->studies, study);
@@ -77,8 +77,8 @@ Study *exploration_add_study(Exploration *exploration, WorkloadMethod *method)
 Confirmation *exploration_add_confirmation(Exploration *exploration)
 {
     Confirmation *confirmation = g_new0(Confirmation, 1);
-    confirmation->experiments = g_array_new(FALSE, FALSE, sizeof(int));
-    confirmation->pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
+    confirmation->experiments = g_array_new(false, false, sizeof(int));
+    confirmation->pairs = g_array_new(false, false, sizeof(Pair));
     int none = NO_EXPERIMENT;
     for (guint i = 0; i < exploration->studies->len; i++)
         g_array_append_val(confirmation->experiments, none);
@@ -110,22 +110,22 @@ static void method_refresh(WorkloadMethod *method, const WorkloadMethod *latest)
     doubts_merge(method->doubts, latest->doubts);
 }
 
-static gboolean studies_match(const Exploration *exploration, const GPtrArray *methods)
+static bool studies_match(const Exploration *exploration, const GPtrArray *methods)
 {
     if (exploration->studies->len != methods->len)
-        return FALSE;
+        return false;
     for (guint i = 0; i < methods->len; i++) {
         const WorkloadMethod *method = g_ptr_array_index(methods, i);
         if (!g_str_equal(exploration_study(exploration, i)->method->identity, method->identity))
-            return FALSE;
+            return false;
     }
-    return TRUE;
+    return true;
 }
 
-gboolean exploration_describe(Exploration *exploration, const Workload *workload)
+bool exploration_describe(Exploration *exploration, const Workload *workload)
 {
     if (exploration->studies->len > 0 && !studies_match(exploration, workload->methods))
-        return FALSE;
+        return false;
     for (guint i = 0; i < workload->methods->len; i++) {
         if (i == exploration->studies->len)
             exploration_add_study(exploration, workload_method_new());
@@ -138,20 +138,20 @@ gboolean exploration_describe(Exploration *exploration, const Workload *workload
     if (workload->preparation && workload->preparation != exploration->preparation) {
         g_bytes_unref(exploration->preparation);
         exploration->preparation = g_bytes_ref(workload->preparation);
-        exploration->preparation_saved = FALSE;
+        exploration->preparation_saved = false;
     }
-    return TRUE;
+    return true;
 }
 
 void exploration_mark_saved(Exploration *exploration)
 {
-    exploration->preparation_saved = TRUE;
+    exploration->preparation_saved = true;
     for (guint i = 0; i < exploration->studies->len; i++) {
         Study *study = exploration_study(exploration, i);
         study->saved_decisions = study->decisions->len;
         study->saved_slices = study->slices->len;
         for (guint j = 0; j < study->experiments->len; j++) {
-            study_experiment(study, j)->saved = TRUE;
+            study_experiment(study, j)->saved = true;
             g_clear_pointer(&study_experiment(study, j)->listing, g_bytes_unref);
         }
     }
@@ -164,7 +164,7 @@ void exploration_mark_saved(Exploration *exploration)
 void experiment_fail(Experiment *experiment, Outcome outcome, const char *detail)
 {
     experiment->outcome = outcome;
-    experiment->saved = FALSE;
+    experiment->saved = false;
     text_replace(&experiment->detail, detail);
 }
 

@@ -11,8 +11,8 @@
 #pragma once
 
 #include "explore/changes.h"
-#include "measure/doubts.h"
-#include "measure/workload.h"
+#include "host/doubts.h"
+#include "lab/workload.h"
 
 typedef enum {
     GOAL_SPEED,
@@ -44,7 +44,7 @@ typedef struct {
     guint num_cse;
     double perf_score;
     GBytes *listing; /* only until it is saved */
-    gboolean saved;
+    bool saved;
 } Experiment;
 
 /* The slices of a block were timed back to back, in random order. One of them is the default's. */
@@ -66,7 +66,7 @@ typedef struct {
 /* For the size goal, costs are code sizes. */
 typedef struct {
     double default_cost, variant_cost;
-    gboolean same_code;
+    bool same_code;
     double seconds; /* that the two processes took */
 } Pair;
 
@@ -101,14 +101,14 @@ typedef struct {
     Status status;
     char *reason; /* for any status but explored */
     char *unit;
-    gboolean live;
+    bool live;
     guint family;  /* the most benchmarks among which it was ever asked for */
     double budget; /* the largest that a run has seen through to its end */
     double spent;  /* seconds */
     guint trials;  /* builds, slices and confirmation runs */
     GPtrArray *doubts;
     GBytes *preparation;
-    gboolean preparation_saved;
+    bool preparation_saved;
     GPtrArray *studies;
     GPtrArray *confirmations;
 } Exploration;
@@ -123,9 +123,9 @@ Study *exploration_add_study(Exploration *exploration, WorkloadMethod *method);
 Confirmation *exploration_add_confirmation(Exploration *exploration);
 void exploration_set_status(Exploration *exploration, Status status, const char *reason);
 
-/* Copies in what the workload says of itself and of its methods, which begins the studies. FALSE if
+/* Copies in what the workload says of itself and of its methods, which begins the studies. false if
  * the studies are of other methods. */
-gboolean exploration_describe(Exploration *exploration, const Workload *workload);
+bool exploration_describe(Exploration *exploration, const Workload *workload);
 
 /* Notes that the store has all of it, and lets go of the listings. */
 void exploration_mark_saved(Exploration *exploration);

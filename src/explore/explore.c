@@ -2,7 +2,7 @@
 
 #include "explore/budget.h"
 #include "explore/confirm.h"
-#include "explore/journal.h"
+#include "explore/storage.h"
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
@@ -22,8 +22,8 @@ typedef struct {
     double
         began; /* when the exploration would have, on the workload's clock, had it never paused */
     double saved_at; /* on the real clock */
-    gboolean store_failed;
-} Run;
+    bool store_failed;
+} Explorer;
 
 static guint kinds_or_all(const ExploreOptions *options)
 {
@@ -39,25 +39,25 @@ char *explore_key(const char *subject_key, const ExploreOptions *options)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-static gboolean is_done(Status status, double budget, double spent, const ExploreOptions *options)
+static bool is_done(Status status, double budget, double spent, const ExploreOptions *options)
 {
     return status == STATUS_SKIPPED ||
            (status == STATUS_EXPLORED && options->budget <= MAX(budget, spent) && budget > 0);
 }
 
-gboolean explore_find(Store *store, const char *key, const char *machine,
-                      const ExploreOptions *options, gint64 *id, gboolean *done, GError **error)
+bool explore_find(Store *store, const char *key, const char *machine, const ExploreOptions *options,
+                  gint64 *id, bool *done, GError **error)
 {
-    JournalEntry entry;
-    if (!journal_find(store, key, machine, &entry, error))
-        return FALSE;
+    StoredExploration entry;
+    if (!exploration_find(store, key, machine, &entry, error))
+        return false;
     *id = entry.id;
     *done = entry.id != 0 && !options->fresh &&
             is_done(entry.status, entry.budget, entry.spent, options);
-    return TRUE;
+    return true;
 }
 
-gboolean explore_parse_kinds(const char *text, guint *kinds, GError **error)
+bool explore_parse_kinds(const char *text, guint *kinds, GError **error)
 {
     static const struct {
         const char *name;
@@ -85,43 +85,45 @@ gboolean explore_parse_kinds(const char *text, guint *kinds, GError **error)
            error_set(error, JITSCOPE_ERROR_USAGE, "--vary needs a list, such as cse,inline,knobs.");
 }
 
-static gboolean run_save(Run *run, GError **error)
+static bool run_save(Explorer *explorer, GError **error)
 {
-    if (run->trials.workload)
-        exploration_describe(run->exploration, run->trials.workload);
-    run->store_failed = !journal_save(run->store, run->exploration, error);
-    run->saved_at = clock_now_seconds();
-    return !run->store_failed;
+    if (explorer->trials.workload)
+        exploration_describe(explorer->exploration, explorer->trials.workload);
+    explorer->store_failed = !exploration_save(explorer->store, explorer->exploration, error);
+    explorer->saved_at = clock_now_seconds();
+    return !explorer->store_failed;
 }
 
-static void run_show(const Run *run, const char *activity)
+static void run_show(const Explorer *explorer, const char *activity)
 {
-    run->job->progress(run->exploration->spent / run->options->budget, activity, run->job->data);
+    explorer->job->progress(explorer->exploration->spent / explorer->options->budget, activity,
+                            explorer->job->data);
 }
 
-static gboolean run_before_trial(Activity activity, guint index, void *data, GError **error)
+static bool run_before_trial(Activity activity, guint index, void *data, GError **error)
 {
-    Run *run = data;
-    const Study *study = exploration_study(run->exploration, index);
-    run->exploration->spent = trials_now(&run->trials) - run->began;
+    Explorer *explorer = data;
+    const Study *study = exploration_study(explorer->exploration, index);
+    explorer->exploration->spent = trials_now(&explorer->trials) - explorer->began;
     g_autofree char *text =
         activity == ACTIVITY_CONFIRM
             ? g_strdup_printf("confirming a variant of %s in fresh processes", study->method->name)
             : g_strdup_printf("%u variants of %s so far", study->experiments->len,
                               study->method->name);
-    run_show(run, text);
+    run_show(explorer, text);
     return interrupt_check(error) &&
-           (clock_now_seconds() - run->saved_at < SAVE_EVERY_SECONDS || run_save(run, error));
+           (clock_now_seconds() - explorer->saved_at < SAVE_EVERY_SECONDS ||
+            run_save(explorer, error));
 }
 
-static gboolean run_measure(Run *run, GError **error)
+static bool run_measure(Explorer *explorer, GError **error)
 {
-    Exploration *exploration = run->exploration;
+    Exploration *exploration = explorer->exploration;
     double opening = clock_now_seconds();
     g_autofree char *skipped = NULL;
-    run_show(run, "starting");
+    run_show(explorer, "starting");
     g_autoptr(Workload) workload =
-        run->job->open(exploration->preparation, &skipped, run->job->data, error);
+        explorer->job->open(exploration->preparation, &skipped, explorer->job->data, error);
     exploration_set_status(exploration, skipped ? STATUS_SKIPPED : STATUS_EXPLORED, skipped);
     if (!workload)
         return skipped != NULL;
@@ -130,68 +132,70 @@ static gboolean run_measure(Run *run, GError **error)
                          "its hot methods are no longer those of the stored search. Start again "
                          "with --fresh.");
 
-    g_autoptr(GRand) random = g_rand_new_with_seed(run->options->seed + exploration->trials);
-    run->trials = (Trials){exploration, workload, random, run_before_trial, run};
-    run->began = trials_now(&run->trials) - exploration->spent - (clock_now_seconds() - opening);
-    gboolean finished = budget_spend(&run->trials, kinds_or_all(run->options),
-                                     run->began + run->options->budget, error);
+    g_autoptr(GRand) random = g_rand_new_with_seed(explorer->options->seed + exploration->trials);
+    explorer->trials = (Trials){exploration, workload, random, run_before_trial, explorer};
+    explorer->began =
+        trials_now(&explorer->trials) - exploration->spent - (clock_now_seconds() - opening);
+    bool finished = budget_spend(&explorer->trials, kinds_or_all(explorer->options),
+                                 explorer->began + explorer->options->budget, error);
     if (finished) {
-        exploration->spent = trials_now(&run->trials) - run->began;
-        exploration->budget = MAX(exploration->budget, run->options->budget);
+        exploration->spent = trials_now(&explorer->trials) - explorer->began;
+        exploration->budget = MAX(exploration->budget, explorer->options->budget);
     }
     exploration_describe(exploration, workload);
-    run->trials = (Trials){0};
+    explorer->trials = (Trials){0};
     return finished;
 }
 
-static gboolean run_to_end(Run *run, GError **error)
+static bool run_to_end(Explorer *explorer, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (run->job->doubt)
-        doubts_add(run->exploration->doubts, "%s", run->job->doubt);
-    if (run_measure(run, &failure))
-        return run_save(run, error);
-    if (run->store_failed) {
+    if (explorer->job->doubt)
+        doubts_add(explorer->exploration->doubts, "%s", explorer->job->doubt);
+    if (run_measure(explorer, &failure))
+        return run_save(explorer, error);
+    if (explorer->store_failed) {
         g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
+        return false;
     }
     /* Ctrl-C may reach the program too, and then looks like its failure. */
     if (interrupt_signal() != 0)
-        return (run->exploration->studies->len == 0 || run_save(run, error)) &&
+        return (explorer->exploration->studies->len == 0 || run_save(explorer, error)) &&
                interrupt_check(error);
-    exploration_set_status(run->exploration, STATUS_FAILED, failure->message);
-    return run_save(run, error);
+    exploration_set_status(explorer->exploration, STATUS_FAILED, failure->message);
+    return run_save(explorer, error);
 }
 
 static Exploration *exploration_find_or_begin(Store *store, const char *key, const ExploreJob *job,
                                               const ExploreOptions *options, GError **error)
 {
-    JournalEntry entry = {0};
-    if (!options->fresh && !journal_find(store, key, job->machine, &entry, error))
+    StoredExploration entry = {0};
+    if (!options->fresh && !exploration_find(store, key, job->machine, &entry, error))
         return NULL;
-    return entry.id ? journal_load(store, entry.id, JOURNAL_TO_RESUME, error)
+    return entry.id ? exploration_load(store, entry.id, LOAD_TO_RESUME, error)
                     : exploration_new(key, job->machine, job->name, options->goal);
 }
 
-static gboolean explore_claimed(Run *run, const char *key, ExploreOutcome *outcome, GError **error)
+static bool explore_claimed(Explorer *explorer, const char *key, ExploreOutcome *outcome,
+                            GError **error)
 {
     g_autoptr(Exploration) exploration =
-        exploration_find_or_begin(run->store, key, run->job, run->options, error);
+        exploration_find_or_begin(explorer->store, key, explorer->job, explorer->options, error);
     if (!exploration)
-        return FALSE;
-    run->exploration = exploration;
+        return false;
+    explorer->exploration = exploration;
     guint trials = exploration->trials;
-    gboolean reopened = exploration_widen_family(exploration, run->options->family);
-    gboolean done =
-        is_done(exploration->status, exploration->budget, exploration->spent, run->options);
-    gboolean ended = (done && !reopened) || run_to_end(run, error);
+    bool reopened = exploration_widen_family(exploration, explorer->options->family);
+    bool done =
+        is_done(exploration->status, exploration->budget, exploration->spent, explorer->options);
+    bool ended = (done && !reopened) || run_to_end(explorer, error);
     *outcome = (ExploreOutcome){.id = exploration->id, .trials = exploration->trials - trials};
-    run->exploration = NULL;
+    explorer->exploration = NULL;
     return ended;
 }
 
-gboolean explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
-                     ExploreOutcome *outcome, GError **error)
+bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
+                 ExploreOutcome *outcome, GError **error)
 {
     g_autofree char *key = explore_key(job->key, options);
     while (!store_claim(store, key)) {
@@ -199,10 +203,10 @@ gboolean explore_run(Store *store, const ExploreJob *job, const ExploreOptions *
                       job->data);
         g_usleep(CLAIM_RETRY_MICROSECONDS);
         if (!interrupt_check(error))
-            return FALSE;
+            return false;
     }
-    Run run = {.store = store, .job = job, .options = options};
-    gboolean ended = interrupt_check(error) && explore_claimed(&run, key, outcome, error);
+    Explorer explorer = {.store = store, .job = job, .options = options};
+    bool ended = interrupt_check(error) && explore_claimed(&explorer, key, outcome, error);
     store_release(store, key);
     return ended;
 }

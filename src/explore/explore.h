@@ -17,7 +17,7 @@ typedef struct {
     double budget; /* seconds, earlier runs included */
     guint32 seed;
     guint family; /* how many benchmarks the user asked for, in all shards: verdicts allow for it */
-    gboolean fresh;
+    bool fresh;
 } ExploreOptions;
 
 typedef struct {
@@ -42,16 +42,16 @@ typedef struct {
 /* A subject that fails is no error: it is stored as failed, and tried again next time. The errors
  * are those of the store, and Ctrl-C. Waits while another process explores the same into this
  * store. */
-gboolean explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
-                     ExploreOutcome *outcome, GError **error);
+bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
+                 ExploreOutcome *outcome, GError **error);
 
 /* The key under which the exploration of a subject is stored. */
 char *explore_key(const char *subject_key, const ExploreOptions *options);
 
 /* Finds the latest exploration under a key. A NULL `machine` means whichever machine measured it.
  * `id` is 0 if there is none. `done` says that these options would measure nothing more. */
-gboolean explore_find(Store *store, const char *key, const char *machine,
-                      const ExploreOptions *options, gint64 *id, gboolean *done, GError **error);
+bool explore_find(Store *store, const char *key, const char *machine, const ExploreOptions *options,
+                  gint64 *id, bool *done, GError **error);
 
 /* Reads a list such as "cse,inline" into VARY_ bits. Anything else is wrong usage. */
-gboolean explore_parse_kinds(const char *text, guint *kinds, GError **error);
+bool explore_parse_kinds(const char *text, guint *kinds, GError **error);

@@ -2,9 +2,9 @@
 
 #include "explore/conclusion.h"
 #include "explore/confirm.h"
-#include "explore/journal.h"
-#include "explore/nominee.h"
-#include "explore/propose.h"
+#include "explore/search/nominee.h"
+#include "explore/search/propose.h"
+#include "explore/storage.h"
 #include "stats/sample.h"
 
 #include <math.h>
@@ -46,7 +46,7 @@ static void experiment_find_mask(ExperimentResult *result, const Study *study)
     guint performed = MIN(study_experiment(study, DEFAULT_EXPERIMENT)->num_cse, MASK_BITS), count;
     const guint *items = changes_items(result->experiment->changes, &count);
     result->mask = performed ? G_MAXUINT64 >> (MASK_BITS - performed) : 0;
-    result->has_mask = TRUE;
+    result->has_mask = true;
     if (count == 0)
         result->mask |= performed > MASK_BITS / 2 ? G_MAXUINT64 : G_MAXUINT32;
     for (guint i = 0; i < count; i++) {
@@ -125,7 +125,7 @@ static void method_add_confirmations(MethodResult *method, const Exploration *ex
                    experiment->experiment->outcome != OUTCOME_OK) {
             continue;
         }
-        experiment->confirmed = TRUE;
+        experiment->confirmed = true;
         experiment->ratio = result.ratio;
         experiment->cost = method->default_cost * result.ratio.ratio;
     }
@@ -214,8 +214,8 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
         .evidence = evidence,
         .status = exploration->status,
         .reason = g_strdup(exploration->reason),
-        .experiments = g_array_new(FALSE, FALSE, sizeof(ExperimentResult)),
-        .confirmations = g_array_new(FALSE, FALSE, sizeof(ConfirmationResult)),
+        .experiments = g_array_new(false, false, sizeof(ExperimentResult)),
+        .confirmations = g_array_new(false, false, sizeof(ConfirmationResult)),
         .best = {.experiment = DEFAULT_EXPERIMENT, .ratio = {1, 1, 1}},
         .codes = evidence->codes->len,
         .default_cost = sample_median((const double *)evidence->default_costs->data,
@@ -270,7 +270,7 @@ Result *result_new(Exploration *exploration)
 
 Result *result_load(Store *store, gint64 id, GError **error)
 {
-    Exploration *exploration = journal_load(store, id, JOURNAL_TO_REPORT, error);
+    Exploration *exploration = exploration_load(store, id, LOAD_TO_REPORT, error);
     return exploration ? result_new(exploration) : NULL;
 }
 
@@ -291,15 +291,15 @@ void result_find_effects(Result *result)
             result_method(result, i)->effects = effects_find(result_method(result, i)->evidence);
 }
 
-static gboolean experiment_load_listing(Result *result, Store *store, guint method, guint index,
-                                        GError **error)
+static bool experiment_load_listing(Result *result, Store *store, guint method, guint index,
+                                    GError **error)
 {
     ExperimentResult *experiment = result_experiment(result_method(result, method), index);
     if (experiment->listing)
-        return TRUE;
+        return true;
     GError *failure = NULL;
-    g_autoptr(GBytes) blob = journal_listing(store, result->exploration->id, method,
-                                             experiment->experiment->code_hash, &failure);
+    g_autoptr(GBytes) blob = exploration_load_listing(store, result->exploration->id, method,
+                                                      experiment->experiment->code_hash, &failure);
     if (blob)
         experiment->listing = listing_load(blob, &failure);
     if (failure)
@@ -307,14 +307,14 @@ static gboolean experiment_load_listing(Result *result, Store *store, guint meth
     return !failure;
 }
 
-gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment,
-                              GError **error)
+bool result_load_listings(Result *result, Store *store, guint method, guint experiment,
+                          GError **error)
 {
     return experiment_load_listing(result, store, method, DEFAULT_EXPERIMENT, error) &&
            experiment_load_listing(result, store, method, experiment, error);
 }
 
-gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error)
+bool result_add_to_plan(const Result *result, Plan *plan, GError **error)
 {
     /* Of winners that were not confirmed together, only the best is kept. */
     const MethodResult *only =
@@ -337,9 +337,9 @@ gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error)
             .ratio_high = method->best.ratio.high,
         };
         if (!variant || !plan_add(plan, &winner, error))
-            return FALSE;
+            return false;
     }
-    return TRUE;
+    return true;
 }
 
 const MethodResult *result_best_method(const Result *result)
@@ -364,7 +364,7 @@ char *result_changes_text(const MethodResult *method, guint experiment)
             g_string_append(text, "; ");
         g_string_append(text, study_decision(method->study, items[i])->label);
     }
-    return g_string_free(text, FALSE);
+    return g_string_free(text, false);
 }
 
 const char *verdict_name(Verdict verdict)

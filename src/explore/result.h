@@ -5,8 +5,8 @@
 #pragma once
 
 #include "explore/effects.h"
-#include "explore/plan.h"
-#include "profile/listing.h"
+#include "listing/listing.h"
+#include "plan/plan.h"
 #include "store/store.h"
 
 typedef enum {
@@ -25,9 +25,9 @@ typedef struct {
     double perf_score_ratio;
     int same_code_as; /* the first experiment with this code, if that is another; or NO_EXPERIMENT
                        */
-    gboolean confirmed;
-    gboolean pareto; /* no other code is both as fast and as small */
-    gboolean has_mask;
+    bool confirmed;
+    bool pareto; /* no other code is both as fast and as small */
+    bool has_mask;
     guint64 mask;     /* the default's CSEs that it performs */
     Listing *listing; /* NULL until result_load_listings */
 } ExperimentResult;
@@ -55,7 +55,7 @@ typedef struct {
     guint judged, voids;   /* variants that have a ratio, and that could not be applied */
     guint codes, failures; /* distinct codes; experiments that crashed or hung */
     guint cses;            /* that the default performs and that can be refused */
-    gboolean exhaustive;   /* every subset of those was judged */
+    bool exhaustive;       /* every subset of those was judged */
     double default_cost;
     double noise;      /* of one slice's ratio */
     double undetected; /* the largest gain that a measured variant could still be hiding */
@@ -94,10 +94,10 @@ const MethodResult *result_best_method(const Result *result);
 
 void result_find_effects(Result *result);
 /* Loads the listings of the default and of one experiment, where the store has them. */
-gboolean result_load_listings(Result *result, Store *store, guint method, guint experiment,
-                              GError **error);
+bool result_load_listings(Result *result, Store *store, guint method, guint experiment,
+                          GError **error);
 /* Adds the confirmed winners. */
-gboolean result_add_to_plan(const Result *result, Plan *plan, GError **error);
+bool result_add_to_plan(const Result *result, Plan *plan, GError **error);
 
 /* The labels of an experiment's changes, joined by "; ". "default" for none. */
 char *result_changes_text(const MethodResult *method, guint experiment);

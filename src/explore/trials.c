@@ -20,12 +20,12 @@ static void pace_add(Pace *pace, double seconds)
         pace->rest += seconds;
 }
 
-static gboolean trial_begin(Trials *trials, Activity activity, guint study, GError **error)
+static bool trial_begin(Trials *trials, Activity activity, guint study, GError **error)
 {
     if (trials->hook && !trials->hook(activity, study, trials->hook_data, error))
-        return FALSE;
+        return false;
     trials->exploration->trials++;
-    return TRUE;
+    return true;
 }
 
 static void timing_validate(Timing *timing)
@@ -43,33 +43,32 @@ static Variant *experiment_variant(const Trials *trials, guint study, guint expe
     return variant_parse(study_experiment(owner, experiment)->variant, error);
 }
 
-gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
-                      GError **error)
+bool trials_build(Trials *trials, guint study, const Variant *variant, Build *build, GError **error)
 {
     if (!trial_begin(trials, ACTIVITY_SEARCH, study, error))
-        return FALSE;
+        return false;
     double start = trials_now(trials);
     if (!trials->workload->ops->build(trials->workload, study, variant, build, error))
-        return FALSE;
+        return false;
     pace_add(&trials->builds, trials_now(trials) - start);
-    return TRUE;
+    return true;
 }
 
-gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error)
+bool trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error)
 {
     g_autoptr(Variant) variant = experiment_variant(trials, study, experiment, error);
     if (!variant || !trial_begin(trials, ACTIVITY_SEARCH, study, error))
-        return FALSE;
+        return false;
     double start = trials_now(trials);
     *timing = (Timing){0};
     if (!trials->workload->ops->slice(trials->workload, study, variant, timing, error))
-        return FALSE;
+        return false;
     pace_add(&trials->slices, trials_now(trials) - start);
     timing_validate(timing);
-    return TRUE;
+    return true;
 }
 
-static GPtrArray *side_new(const Trials *trials, const Confirmation *confirmation, gboolean varied,
+static GPtrArray *side_new(const Trials *trials, const Confirmation *confirmation, bool varied,
                            GError **error)
 {
     g_autoptr(GPtrArray) side = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
@@ -86,22 +85,22 @@ static GPtrArray *side_new(const Trials *trials, const Confirmation *confirmatio
     return g_steal_pointer(&side);
 }
 
-gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain,
-                        Timing *varied, GError **error)
+bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain, Timing *varied,
+                    GError **error)
 {
-    gboolean varied_first = g_rand_boolean(trials->random);
+    bool varied_first = g_rand_boolean(trials->random);
     g_autoptr(GPtrArray) first = side_new(trials, confirmation, varied_first, error);
     g_autoptr(GPtrArray) second =
         first ? side_new(trials, confirmation, !varied_first, error) : NULL;
     if (!second ||
         !trial_begin(trials, ACTIVITY_CONFIRM, MAX(confirmation_study(confirmation), 0), error))
-        return FALSE;
+        return false;
     trials->exploration->trials++; /* a process is a trial, and there are two */
     const Variant *const *const sides[] = {(void *)first->pdata, (void *)second->pdata};
     Timing timings[2] = {0};
     if (!trials->workload->ops->confirm(trials->workload, sides, timings, error))
-        return FALSE;
-    gboolean timed = timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK;
+        return false;
+    bool timed = timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK;
     for (guint i = 0; timed && i < 2; i++) {
         if (trials->exploration->goal == GOAL_SIZE)
             timings[i].cost = timings[i].code_size;
@@ -109,5 +108,5 @@ gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, Timing
     }
     *varied = timings[varied_first ? 0 : 1];
     *plain = timings[varied_first ? 1 : 0];
-    return TRUE;
+    return true;
 }

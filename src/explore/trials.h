@@ -10,8 +10,8 @@ typedef enum {
     ACTIVITY_CONFIRM
 } Activity;
 
-/* Called before each trial, when the exploration is consistent. FALSE stops it with the error. */
-typedef gboolean (*TrialHook)(Activity activity, guint study, void *data, GError **error);
+/* Called before each trial, when the exploration is consistent. false stops it with the error. */
+typedef bool (*TrialHook)(Activity activity, guint study, void *data, GError **error);
 
 /* A running mean that leaves out the first value once there is another: the first includes
  * start-up. */
@@ -33,12 +33,11 @@ double trials_now(const Trials *trials);
 /* 0 before the first. */
 double pace_seconds(Pace pace);
 
-gboolean trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
-                      GError **error);
+bool trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
+                  GError **error);
 /* A timing that is not positive and finite comes back void. */
-gboolean trials_slice(Trials *trials, guint study, guint experiment, Timing *timing,
-                      GError **error);
+bool trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error);
 /* One pair of a confirmation, in random order: the defaults of its methods, and its variants. The
  * cost is the code size if that is the goal. */
-gboolean trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain,
-                        Timing *varied, GError **error);
+bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain, Timing *varied,
+                    GError **error);

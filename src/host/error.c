@@ -7,16 +7,16 @@ GQuark jitscope_error_quark(void)
     return g_quark_from_static_string("jitscope-error");
 }
 
-gboolean error_set(GError **error, JitscopeError code, const char *format, ...)
+bool error_set(GError **error, JitscopeError code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_propagate_error(error, g_error_new_valist(JITSCOPE_ERROR, code, format, arguments));
     va_end(arguments);
-    return FALSE;
+    return false;
 }
 
-gboolean error_set_errno(GError **error, const char *format, ...)
+bool error_set_errno(GError **error, const char *format, ...)
 {
     const char *cause = g_strerror(errno);
     va_list arguments;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define JITSCOPE_ERROR (jitscope_error_quark())
 GQuark jitscope_error_quark(void);
@@ -16,7 +17,7 @@ typedef enum {
     JITSCOPE_ERROR_INTERRUPTED, /* Ctrl-C: main ends by that signal */
 } JitscopeError;
 
-/* Both return FALSE, for `return error_set(...)`. */
-gboolean error_set(GError **error, JitscopeError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Both return false, for `return error_set(...)`. */
+bool error_set(GError **error, JitscopeError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Appends ": " and the text for errno. */
-gboolean error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -28,7 +28,7 @@ int interrupt_signal(void)
     return caught;
 }
 
-gboolean interrupt_check(GError **error)
+bool interrupt_check(GError **error)
 {
     return !caught || error_set(error, JITSCOPE_ERROR_INTERRUPTED, "interrupted");
 }

@@ -3,12 +3,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Starts catching. Blocking calls then fail with EINTR, so a poll loop wakes at once. */
 void interrupt_catch(void);
 /* The signal that was caught, or 0. */
 int interrupt_signal(void);
-/* FALSE, with JITSCOPE_ERROR_INTERRUPTED, once a signal was caught. */
-gboolean interrupt_check(GError **error);
+/* false, with JITSCOPE_ERROR_INTERRUPTED, once a signal was caught. */
+bool interrupt_check(GError **error);
 /* Forgets the signal, for a command to which Ctrl-C is the usual way of ending. */
 void interrupt_clear(void);

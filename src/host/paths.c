@@ -24,8 +24,16 @@ char *paths_support_file(const char *name, GError **error)
     return NULL;
 }
 
-gboolean path_exists(const char *stem, const char *rest)
+bool path_exists(const char *stem, const char *rest)
 {
     g_autofree char *path = g_strconcat(stem, rest, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+const char *dotnet_root_named(void)
+{
+    const char *specific = g_getenv("DOTNET_ROOT_X64"), *general = g_getenv("DOTNET_ROOT");
+    if (specific && *specific)
+        return specific;
+    return general && *general ? general : NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define AGENT_FILE "libjitscope-agent.so"
 /* An output is written under its name and this, until it is complete. */
@@ -14,4 +15,7 @@ char *paths_executable(void);
 char *paths_support_file(const char *name, GError **error);
 
 /* Whether there is anything at the path that the two parts make when joined as they are. */
-gboolean path_exists(const char *stem, const char *rest);
+bool path_exists(const char *stem, const char *rest);
+
+/* The installation to which our environment sends a program's own executable, or NULL. */
+const char *dotnet_root_named(void);

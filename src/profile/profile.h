@@ -4,7 +4,7 @@
  *
  * Everything that can take a sample is a Method with CodeVersions, native functions and stubs too,
  * so a resolved sample never has a NULL code: what cannot be named has the kind CODE_UNKNOWN.
- * A Profile is loaded from a file (profile/recording.h) or grown live (profile/recorder.h). It
+ * A Profile is loaded from a file (profile/recording.h) or grown live (record/recorder.h). It
  * owns all that it points to. Processes, modules, methods and code versions never move, so their
  * pointers are their identity; samples and frames do move while the profile grows.
  * Times are nanoseconds on CLOCK_MONOTONIC of the machine that recorded. */

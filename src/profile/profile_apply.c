@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "profile/events.h"
-
 /* Bounds the work that a chain of forks, or of execs under one pid, can cause for each sample. */
 enum {
     MOST_ANCESTORS = 64

@@ -10,6 +10,7 @@
 #include "wire/messages.h"
 
 #define RECORD_MAX_FRAMES 512
+#define EVENTS_MAX 32
 
 /* Paths that name no file. */
 #define IMAGE_KERNEL "[kernel]"

@@ -1,7 +1,7 @@
 /* Findings under their areas, each gap followed by its remedy. */
 #include "report/doctor.h"
 
-#include "report/text.h"
+#include "report/format/text.h"
 
 static const char *const STATUS_NAMES[] = {"ok", "limited", "broken"};
 static const TextStyle STATUS_STYLES[] = {TEXT_GOOD, TEXT_WARNING, TEXT_HOT};

@@ -1,7 +1,7 @@
 /* Both forms lead with the same one-sentence conclusion. */
 #include "report/phases.h"
 
-#include "report/text.h"
+#include "report/format/text.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ static char *conclusion_write(const Phases *phases)
     else
         g_string_append_printf(text, "%u phases", phases->phases->len);
     if (phases->stale->len == 0)
-        return g_string_free(g_string_append(text, ", and no stale method was found."), FALSE);
+        return g_string_free(g_string_append(text, ", and no stale method was found."), false);
 
     const PhaseStale *first = &g_array_index(phases->stale, PhaseStale, 0);
     g_string_append_printf(text, "; %s", first->method->name);
@@ -25,7 +25,7 @@ static char *conclusion_write(const Phases *phases)
         g_string_append_printf(text, " and %u more", phases->stale->len - 1);
     g_string_append_printf(text, " %s optimised for behaviour that the program no longer has.",
                            phases->stale->len > 1 ? "are" : "is");
-    return g_string_free(text, FALSE);
+    return g_string_free(text, false);
 }
 
 static void method_print(FILE *out, const PhaseMethod *method, int phase)

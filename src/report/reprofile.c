@@ -1,7 +1,7 @@
 /* The conclusion first, then each method with why it was chosen and its code before and after. */
 #include "report/reprofile.h"
 
-#include "report/text.h"
+#include "report/format/text.h"
 
 static const char *const cause_names[] = {
     [CAUSE_NAMED] = "named",

@@ -1,8 +1,8 @@
 /* What reprofile did, as text and as JSON. */
 #pragma once
 
-#include "profile/reprofile.h"
-#include "report/json.h"
+#include "pgo/reprofile.h"
+#include "report/format/json.h"
 
 void reprofile_print(FILE *out, const Reprofile *reprofile);
 json_t *reprofile_json(const Reprofile *reprofile);

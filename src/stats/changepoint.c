@@ -5,6 +5,7 @@
 #include "stats/sample.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 /* Row r holds the column totals of the series' first r rows. */
 static double *running_sums(Series series)
@@ -43,7 +44,7 @@ GArray *changepoints_find(Series series, double penalty, size_t least_rows)
             }
         }
     }
-    GArray *cuts = g_array_new(FALSE, FALSE, sizeof(size_t));
+    GArray *cuts = g_array_new(false, false, sizeof(size_t));
     for (size_t cut = last_cut[series.rows]; cut > 0; cut = last_cut[cut])
         g_array_prepend_val(cuts, cut);
     return cuts;

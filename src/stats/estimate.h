@@ -11,6 +11,7 @@
  * `alpha` is always two-sided: half of it is the chance of a false win. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A ratio whose whole interval lies this close to 1 is "the same". */

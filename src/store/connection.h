@@ -14,4 +14,4 @@ struct Store {
 };
 
 /* Remembers SQLite's latest error, in the user's terms, unless `status` is a success. */
-gboolean store_check(Store *store, int status);
+bool store_check(Store *store, int status);

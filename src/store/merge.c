@@ -109,19 +109,19 @@ static void merge_runs(Store *store, Store *other, const char *key, MergeCounts 
     }
 }
 
-gboolean store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
-                     GError **error)
+bool store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
+                 GError **error)
 {
     g_autoptr(Store) other = store_open(other_folder, STORE_READ, error);
     if (!other)
-        return FALSE;
+        return false;
     MergeCounts merged = *counts;
     g_autoptr(GPtrArray) claimed = g_ptr_array_new_with_free_func(g_free);
     store_begin(store, STORE_WRITE);
     store_begin(other, STORE_READ);
     merge_explorations(store, other, key, claimed, &merged);
     merge_runs(store, other, key, &merged);
-    gboolean done = store_commit(other, error) && store_commit(store, error);
+    bool done = store_commit(other, error) && store_commit(store, error);
     if (done)
         *counts = merged;
     else

@@ -23,15 +23,15 @@ static const char *failure_advice(int status)
     }
 }
 
-gboolean store_check(Store *store, int status)
+bool store_check(Store *store, int status)
 {
     if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
-        return TRUE;
+        return true;
     if (!store->failure)
         store->failure =
             g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED, "cannot use the store in %s: %s. %s",
                         store->folder, sqlite3_errmsg(store->database), failure_advice(status));
-    return FALSE;
+    return false;
 }
 
 void store_damaged(Store *store, const char *what)
@@ -56,14 +56,14 @@ void store_abandon(Store *store)
     g_clear_error(&store->failure);
 }
 
-gboolean store_commit(Store *store, GError **error)
+bool store_commit(Store *store, GError **error)
 {
     if (!store->failure &&
         store_check(store, sqlite3_exec(store->database, "COMMIT", NULL, NULL, NULL)))
-        return TRUE;
+        return true;
     g_propagate_error(error, g_steal_pointer(&store->failure));
     store_abandon(store);
-    return FALSE;
+    return false;
 }
 
 static int bind_bytes(sqlite3_stmt *statement, int position, GBytes *bytes)
@@ -132,10 +132,10 @@ gint64 store_last_id(Store *store)
     return sqlite3_last_insert_rowid(store->database);
 }
 
-gboolean query_next(Query *query)
+bool query_next(Query *query)
 {
     if (query->store->failure)
-        return FALSE;
+        return false;
     query->column = 0;
     int status = sqlite3_step(query->statement);
     return store_check(query->store, status) && status == SQLITE_ROW;
@@ -146,9 +146,9 @@ void query_clear(Query *query)
     sqlite3_reset(g_steal_pointer(&query->statement));
 }
 
-static gboolean query_skip_null(Query *query)
+static bool query_skip_null(Query *query)
 {
-    gboolean null = sqlite3_column_type(query->statement, query->column) == SQLITE_NULL;
+    bool null = sqlite3_column_type(query->statement, query->column) == SQLITE_NULL;
     if (null)
         query->column++;
     return null;

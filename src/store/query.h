@@ -13,7 +13,7 @@
 #include <sqlite3.h>
 
 void store_begin(Store *store, StoreAccess access);
-gboolean store_commit(Store *store, GError **error);
+bool store_commit(Store *store, GError **error);
 void store_abandon(Store *store);
 
 /* Returns the number of rows changed. */
@@ -30,7 +30,7 @@ typedef struct {
 } Query;
 
 Query store_query(Store *store, const char *sql, const char *types, ...);
-gboolean query_next(Query *query);
+bool query_next(Query *query);
 void query_clear(Query *query);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
 

@@ -1,8 +1,8 @@
 /* The cache of runs. Each has a random identity, by which a merge knows the ones that it has. */
 #include "store/query.h"
 
-gboolean store_runs_append(Store *store, const char *key, const char *machine, const char *document,
-                           GError **error)
+bool store_runs_append(Store *store, const char *key, const char *machine, const char *document,
+                       GError **error)
 {
     store_begin(store, STORE_WRITE);
     store_exec(store, "INSERT INTO runs (key, machine, document) VALUES (?, ?, ?)", "ttt", key,
@@ -22,7 +22,7 @@ GPtrArray *store_runs_load(Store *store, const char *key, const char *machine, G
     return store_commit(store, error) ? g_steal_pointer(&documents) : NULL;
 }
 
-gboolean store_runs_forget(Store *store, const char *key, const char *machine, GError **error)
+bool store_runs_forget(Store *store, const char *key, const char *machine, GError **error)
 {
     store_begin(store, STORE_WRITE);
     store_exec(store, "DELETE FROM runs WHERE key = ? AND machine = ?", "tt", key, machine);

@@ -26,7 +26,7 @@ static void statement_free(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-static gboolean store_create_folder(Store *store, GError **error)
+static bool store_create_folder(Store *store, GError **error)
 {
     g_autofree char *claims = g_build_filename(store->folder, CLAIMS_NAME, NULL);
     if (g_mkdir_with_parents(store->folder, 0777) == 0)
@@ -125,14 +125,14 @@ const char *store_folder(const Store *store)
 
 /* A claim is a lock on one byte of an empty file, so the kernel ends it however its process dies.
  * Two keys on one byte only make one of them wait. */
-static gboolean claim_set(Store *store, const char *key, short type)
+static bool claim_set(Store *store, const char *key, short type)
 {
     struct flock lock = {
         .l_type = type, .l_whence = SEEK_SET, .l_start = g_str_hash(key), .l_len = 1};
     return fcntl(store->claims, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-gboolean store_claim(Store *store, const char *key)
+bool store_claim(Store *store, const char *key)
 {
     return claim_set(store, key, F_WRLCK);
 }

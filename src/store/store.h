@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define STORE_DEFAULT_FOLDER ".jitscope"
 #define STORE_DATABASE "results.sqlite"
@@ -26,18 +27,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 const char *store_folder(const Store *store);
 
 /* Claims the work filed under a key, so that two processes never measure the same thing into one
- * store. FALSE if another process has it. A claim ends with store_release or with its process. */
-gboolean store_claim(Store *store, const char *key);
+ * store. false if another process has it. A claim ends with store_release or with its process. */
+bool store_claim(Store *store, const char *key);
 void store_release(Store *store, const char *key);
 
 /* The cache of runs: under each key, a list of documents (JSON by convention) that only grows. */
-gboolean store_runs_append(Store *store, const char *key, const char *machine, const char *document,
-                           GError **error);
+bool store_runs_append(Store *store, const char *key, const char *machine, const char *document,
+                       GError **error);
 
 /* The documents (char *), oldest first. Empty if there are none; NULL on error. */
 GPtrArray *store_runs_load(Store *store, const char *key, const char *machine, GError **error);
 
-gboolean store_runs_forget(Store *store, const char *key, const char *machine, GError **error);
+bool store_runs_forget(Store *store, const char *key, const char *machine, GError **error);
 
 typedef struct {
     guint added;     /* explorations that the store did not have */
@@ -50,5 +51,5 @@ typedef struct {
  * to `counts`. With a `key`, only what is filed under it: that seeds a task's private store so that
  * the task can resume. The other store is only read. Merging twice changes nothing. Fails rather
  * than replace an exploration that another process has claimed. */
-gboolean store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
-                     GError **error);
+bool store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
+                 GError **error);

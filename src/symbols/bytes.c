@@ -18,7 +18,7 @@ GBytes *bytes_map_file(const char *path, GError **error)
         error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "there is no such file");
         return NULL;
     }
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
     return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 

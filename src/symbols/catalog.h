@@ -8,7 +8,7 @@
 
 #include "symbols/assembly.h"
 #include "symbols/pdb.h"
-#include "symbols/readytorun.h"
+#include "symbols/readytorun/readytorun.h"
 
 typedef struct Catalog Catalog;
 /* One assembly with what belongs to it. The catalog owns it and all that it hands out. */

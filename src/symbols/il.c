@@ -55,7 +55,7 @@ static uint8_t operand_size(unsigned opcode)
 
 GArray *il_find_calls(const uint8_t *il, size_t size)
 {
-    GArray *calls = g_array_new(FALSE, FALSE, sizeof(IlCall));
+    GArray *calls = g_array_new(false, false, sizeof(IlCall));
     Cursor code = cursor_make(il, size);
     unsigned previous = 0;
     while (cursor_remaining(&code)) {

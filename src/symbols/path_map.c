@@ -24,7 +24,7 @@ static void rule_clear(void *data)
 PathMap *path_map_new(void)
 {
     PathMap *map = g_new(PathMap, 1);
-    map->rules = g_array_new(FALSE, FALSE, sizeof(Rule));
+    map->rules = g_array_new(false, false, sizeof(Rule));
     g_array_set_clear_func(map->rules, rule_clear);
     return map;
 }

@@ -142,7 +142,7 @@ static bool read_points(const Pdb *pdb, Cursor blob, uint32_t document, GArray *
 GArray *pdb_sequence_points(const Pdb *pdb, uint32_t token, GError **error)
 {
     const Metadata *metadata = &pdb->metadata;
-    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SequencePoint));
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(SequencePoint));
     uint32_t row = token_table(token) == TABLE_METHOD_DEF ? token_row(token) : 0;
     if (metadata_number(metadata, METHOD_DEBUG_SEQUENCE_POINTS, row) != 0 &&
         !read_points(pdb, metadata_blob(metadata, METHOD_DEBUG_SEQUENCE_POINTS, row),

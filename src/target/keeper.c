@@ -6,7 +6,7 @@
 
 #include "host/clock.h"
 #include "host/error.h"
-#include "target/litter.h"
+#include "target/leftovers.h"
 #include "target/process.h"
 
 #include <dirent.h>
@@ -134,7 +134,7 @@ static pid_t child_collect(const Watch *watch, Ending *ending)
     if (child.si_pid == 0)
         return 0;
     ending->time_ns = clock_now_ns();
-    litter_remove(watch->temporary, child.si_pid);
+    leftovers_remove(watch->temporary, child.si_pid);
     return wait4(child.si_pid, &ending->status, 0, &ending->usage);
 }
 

@@ -77,15 +77,6 @@ static void link_drop(Link *link)
     link->source.taken = link->source.bytes.size;
 }
 
-void target_dismiss(Target *target, pid_t pid)
-{
-    for (guint i = 0; i < target->links->len; i++) {
-        Link *link = target->links->pdata[i];
-        if (link->pid == pid && link->state != LINK_NEW)
-            link_drop(link);
-    }
-}
-
 void target_sample(Target *target, uint32_t frequency, bool stacks)
 {
     target->sampling = (SamplingMessage){frequency, stacks};

@@ -13,6 +13,7 @@
 #include "wire/messages.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct Target Target;
@@ -113,8 +114,6 @@ void target_add_watch(Target *target, uint32_t watch);
 
 /* Sends to the agent in `pid`, or to all with 0, and never blocks. False if there is none. */
 bool target_send(Target *target, pid_t pid, const Message *message);
-/* Hangs up on a process of no interest, such as a build tool. Its agent goes idle. */
-void target_dismiss(Target *target, pid_t pid);
 /* Runs the agents' CPU timer in all processes, present and future; 0 Hz stops it. */
 void target_sample(Target *target, uint32_t frequency, bool stacks);
 

@@ -106,7 +106,6 @@ DEFINE_READER(cursor_u16, uint16_t)
 DEFINE_READER(cursor_u32, uint32_t)
 DEFINE_READER(cursor_u64, uint64_t)
 DEFINE_READER(cursor_i32, int32_t)
-DEFINE_READER(cursor_i64, int64_t)
 DEFINE_READER(cursor_f64, double)
 
 uint64_t cursor_varint(Cursor *cursor)

@@ -39,7 +39,6 @@ uint16_t cursor_u16(Cursor *cursor);
 uint32_t cursor_u32(Cursor *cursor);
 uint64_t cursor_u64(Cursor *cursor);
 int32_t cursor_i32(Cursor *cursor);
-int64_t cursor_i64(Cursor *cursor);
 double cursor_f64(Cursor *cursor);
 /* LEB128, and its zigzag form for signed values. */
 uint64_t cursor_varint(Cursor *cursor);

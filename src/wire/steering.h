@@ -4,7 +4,7 @@
  * shell, a systemd unit or a container's env-file would need quoted:
  *
  *     1/RULE/RULE...                              the version, then a rule for each method
- *     RULE = SELECTOR,CHANGE,CHANGE...            changes as in target/decision.h
+ *     RULE = SELECTOR,CHANGE,CHANGE...            changes as in decision/decision.h
  *     SELECTOR = method=MVID.TOKEN                a trial; both in hexadecimal
  *              | plan=FILE:KEY:RUNTIME:BUILD-ID   a plan's entry
  *

@@ -1,7 +1,7 @@
 #include "scripted.h"
 
 #include "explore/budget.h"
-#include "explore/search.h"
+#include "explore/search/search.h"
 #include "stats/sample.h"
 
 #include <math.h>
@@ -126,8 +126,8 @@ static Decision *scripted_decision(const Script *script, guint number)
     return decision;
 }
 
-static gboolean scripted_build(Workload *workload, G_GNUC_UNUSED guint method,
-                               const Variant *variant, Build *build, G_GNUC_UNUSED GError **error)
+static bool scripted_build(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
+                           Build *build, G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
     const Script *script = scripted->script;
@@ -136,7 +136,7 @@ static gboolean scripted_build(Workload *workload, G_GNUC_UNUSED guint method,
     scripted->now += script->build_seconds;
     build->offers = decision_list_new();
     for (guint i = 0; i < script->cses + script->inlines; i++) {
-        gboolean exists = !(script->needs[i] & mask);
+        bool exists = !(script->needs[i] & mask);
         if (!exists && mask & BIT(i))
             build->outcome = OUTCOME_VOID;
         if (exists && !(mask & BIT(i))) {
@@ -149,7 +149,7 @@ static gboolean scripted_build(Workload *workload, G_GNUC_UNUSED guint method,
     build->code_hash = code_hash(script, mask);
     build->code_size = code_size(script, mask);
     build->perf_score = 100 * exp(script_truth(script, mask));
-    return TRUE;
+    return true;
 }
 
 static void timing_crash(Timing *timing)
@@ -158,15 +158,15 @@ static void timing_crash(Timing *timing)
     g_strlcpy(timing->detail, "killed by SIGSEGV", sizeof timing->detail);
 }
 
-static gboolean scripted_slice(Workload *workload, G_GNUC_UNUSED guint method,
-                               const Variant *variant, Timing *timing, G_GNUC_UNUSED GError **error)
+static bool scripted_slice(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
+                           Timing *timing, G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
     guint64 mask = variant_mask(variant);
     timing->cost = scripted_measure(scripted, mask);
     if (mask & scripted->script->crashing)
         timing_crash(timing);
-    return TRUE;
+    return true;
 }
 
 static void scripted_process(Scripted *scripted, const Variant *const *variants, Timing *timing)
@@ -190,12 +190,12 @@ static void scripted_process(Scripted *scripted, const Variant *const *variants,
     timing->cost = scripted_cost(scripted, truth);
 }
 
-static gboolean scripted_confirm(Workload *workload, const Variant *const *const sides[2],
-                                 Timing timings[2], G_GNUC_UNUSED GError **error)
+static bool scripted_confirm(Workload *workload, const Variant *const *const sides[2],
+                             Timing timings[2], G_GNUC_UNUSED GError **error)
 {
     scripted_process((Scripted *)workload, sides[0], &timings[0]);
     scripted_process((Scripted *)workload, sides[1], &timings[1]);
-    return TRUE;
+    return true;
 }
 
 static void scripted_free(Workload *workload)
@@ -214,7 +214,7 @@ Scripted *scripted_new(const Script *script, guint32 seed)
     *scripted = (Scripted){
         .base = {.ops = &ops,
                  .unit = "us/op",
-                 .live = TRUE,
+                 .live = true,
                  .preparation = g_bytes_new_static("profile", 7)},
         .script = script,
         .random = g_rand_new_with_seed(~seed),
@@ -284,9 +284,8 @@ static void job_progress(G_GNUC_UNUSED double fraction, G_GNUC_UNUSED const char
 {
 }
 
-gboolean script_explore_into(Store *store, const Script *script, const char *name,
-                             const char *machine, const ExploreOptions *options,
-                             ExploreOutcome *outcome, GError **error)
+bool script_explore_into(Store *store, const Script *script, const char *name, const char *machine,
+                         const ExploreOptions *options, ExploreOutcome *outcome, GError **error)
 {
     Recipe recipe = {script, options->seed};
     ExploreJob job = {name, name, machine, NULL, job_open, job_progress, &recipe};

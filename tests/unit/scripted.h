@@ -62,6 +62,5 @@ Result *script_explore(const Script *script, Goal goal, double budget, guint32 s
 guint64 scripted_nominate(Scripted *scripted, guint32 seed, double seconds);
 
 /* Explores into a store, under a name that is also the key. */
-gboolean script_explore_into(Store *store, const Script *script, const char *name,
-                             const char *machine, const ExploreOptions *options,
-                             ExploreOutcome *outcome, GError **error);
+bool script_explore_into(Store *store, const Script *script, const char *name, const char *machine,
+                         const ExploreOptions *options, ExploreOutcome *outcome, GError **error);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
+#include "compare/warmup.h"
 #include "host/error.h"
-#include "measure/compare_warmup.h"
 #include "stats/sample.h"
 
-static gboolean script_play(ScriptedRunner *scripted, const Config *config, Run *run, bool *late,
-                            GError **error)
+static bool script_play(ScriptedRunner *scripted, const Config *config, Run *run, bool *late,
+                        GError **error)
 {
     guint index = 0;
     g_ptr_array_find((GPtrArray *)scripted->configs, config, &index);
@@ -34,11 +34,11 @@ static gboolean script_play(ScriptedRunner *scripted, const Config *config, Run 
     *run = run_empty();
     run->elapsed_s = 1;
     timeline_summarise(timeline, ready_s, run);
-    return TRUE;
+    return true;
 }
 
-static gboolean script_run(Runner *runner, const Config *config, G_GNUC_UNUSED double stop_s,
-                           Run *run, GError **error)
+static bool script_run(Runner *runner, const Config *config, G_GNUC_UNUSED double stop_s, Run *run,
+                       GError **error)
 {
     bool late = false;
     return script_play((ScriptedRunner *)runner, config, run, &late, error);
@@ -91,13 +91,13 @@ GPtrArray *scripted_configs(guint count)
     return configs;
 }
 
-Comparison *scripted_compare(ScriptedRunner *scripted, Ledger *ledger, double budget_s,
+Comparison *scripted_compare(ScriptedRunner *scripted, History *history, double budget_s,
                              GError **error)
 {
-    g_autoptr(Ledger) own = ledger ? NULL : ledger_new(scripted->configs->len);
+    g_autoptr(History) own = history ? NULL : history_new(scripted->configs->len);
     g_autoptr(Comparison) comparison = comparison_new("script", scripted->configs);
     CompareOptions options = {scripted->configs, budget_s, .seed = g_rand_int(scripted->random)};
-    if (!compare_measure(comparison, &scripted->runner, ledger ? ledger : own, &options, error))
+    if (!compare_measure(comparison, &scripted->runner, history ? history : own, &options, error))
         return NULL;
     return g_steal_pointer(&comparison);
 }

@@ -1,7 +1,7 @@
 /* A Runner whose program is a script with known answers, and whose runs take no real time. */
 #pragma once
 
-#include "measure/compare.h"
+#include "compare/compare.h"
 
 /* What one configuration does. Its runs last a second, and print a value every 10 ms. */
 typedef struct {
@@ -33,6 +33,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScriptedRunner, scripted_runner_free)
 /* Configurations named "a", "b" and so on, each but the first with a setting. */
 GPtrArray *scripted_configs(guint count);
 
-/* NULL on an error. `ledger` may be NULL. */
-Comparison *scripted_compare(ScriptedRunner *scripted, Ledger *ledger, double budget_s,
+/* NULL on an error. `history` may be NULL. */
+Comparison *scripted_compare(ScriptedRunner *scripted, History *history, double budget_s,
                              GError **error);

@@ -64,7 +64,7 @@ static guint64 random_search(Scripted *scripted, GRand *random, guint trials)
         FINALISTS = 32,
         ROUNDS = 5
     };
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     for (guint i = 0; i < trials - trials / 5; i++) {
         Candidate candidate = {.count = 1};
         double density = g_rand_double_range(random, 0.1, 0.6);

@@ -1,9 +1,9 @@
 /* The assembly, PDB and ReadyToRun readers, on what the real compilers write. */
 #include "programs.h"
 
+#include "code/disasm.h"
 #include "symbols/bytes.h"
 #include "symbols/catalog.h"
-#include "symbols/disasm.h"
 #include "symbols/il.h"
 #include "symbols/metadata.h"
 
@@ -61,7 +61,7 @@ static char *describe(const char *path)
         if (pdb)
             describe_lines(out, pdb, token);
     }
-    return g_string_free(out, FALSE);
+    return g_string_free(out, false);
 }
 
 /* Returns our description, once it is found equal to System.Reflection.Metadata's. */

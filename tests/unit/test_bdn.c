@@ -3,12 +3,12 @@
 
 #include <string.h>
 
+#include "bdn/cache.h"
+#include "bdn/manifest.h"
+#include "bdn/project.h"
+#include "bdn/source.h"
 #include "host/error.h"
 #include "host/scratch.h"
-#include "measure/bdn_cache.h"
-#include "measure/bdn_manifest.h"
-#include "measure/bdn_project.h"
-#include "measure/bdn_source.h"
 
 TEST(each_job_is_read_and_then_overridden)
 {
@@ -22,7 +22,7 @@ TEST(each_job_is_read_and_then_overridden)
         "  global::BenchmarkDotNet.Jobs.RunMode.InvocationCountCharacteristic[job] = 3;\n"
         "  job.Freeze();\n"
         "  engineParameters.WorkloadActionUnroll = WorkloadActionUnroll;";
-    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(BdnJob));
+    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(BdnJob));
     g_autofree char *adapted = bdn_source_adapt(source, jobs, NULL);
     const BdnJob *job = (BdnJob *)jobs->data;
     assert_int_equal(jobs->len, 2);
@@ -43,7 +43,7 @@ TEST(source_of_another_shape_is_refused)
     /* With its unrolled loop still in place, a benchmark would look 16 times slower. */
     const char *sources[] = {"", "job.Freeze();\nOperationsPerInvoke = 1,\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-        g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(BdnJob));
+        g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(BdnJob));
         g_autoptr(GError) error = NULL;
         assert_null(bdn_source_adapt(sources[i], jobs, &error));
         assert_int_equal(error->code, JITSCOPE_ERROR_UNAVAILABLE);
@@ -104,14 +104,14 @@ TEST(a_manifest_reads_back_and_other_versions_do_not)
     assert_non_null(strstr(error->message, "another version"));
 }
 
-static gboolean fill(const char *folder, void *fills, GError **error)
+static bool fill(const char *folder, void *fills, GError **error)
 {
     g_autofree char *manifest = g_build_filename(folder, BDN_MANIFEST_FILE, NULL);
     ++*(int *)fills;
     return g_file_set_contents(manifest, "", 0, error);
 }
 
-static gboolean is_kept(const Scratch *cache, const char *name)
+static bool is_kept(const Scratch *cache, const char *name)
 {
     g_autofree char *path = scratch_file(cache, name);
     return g_file_test(path, G_FILE_TEST_EXISTS);

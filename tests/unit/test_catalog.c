@@ -62,7 +62,7 @@ static int undeploy(void **state)
         g_free(paths[i]);
     }
     catalog_free(site->catalog);
-    g_string_free(site->text, TRUE);
+    g_string_free(site->text, true);
     g_free(site);
     return chdir("/");
 }

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "compare/judge.h"
+#include "compare/warmup.h"
 #include "host/error.h"
 #include "host/scratch.h"
-#include "measure/compare_judge.h"
-#include "measure/compare_warmup.h"
-#include "report/compare.h"
+#include "report/compare/compare.h"
 #include "scripted_runner.h"
 
 #define assert_near(value, expected, tolerance)                                                    \
@@ -151,9 +151,9 @@ static Comparison *compare_stored(ScriptedRunner *script, const Scratch *folder,
                                   GError **error)
 {
     g_autoptr(Store) store = store_open(scratch_path(folder), STORE_WRITE, NULL);
-    g_autoptr(Ledger) ledger = ledger_new(script->configs->len);
-    assert_true(ledger_attach(ledger, store, "key", "machine", FALSE, NULL));
-    return scripted_compare(script, ledger, budget_s, error);
+    g_autoptr(History) history = history_new(script->configs->len);
+    assert_true(history_attach(history, store, "key", "machine", false, NULL));
+    return scripted_compare(script, history, budget_s, error);
 }
 
 TEST(a_rerun_runs_nothing_and_a_larger_budget_goes_on)
@@ -244,7 +244,7 @@ TEST(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small)
 TEST(a_figure_that_only_some_runs_have_gets_no_verdict)
 {
     g_autoptr(GPtrArray) configs = scripted_configs(2);
-    g_autoptr(Ledger) ledger = ledger_new(2);
+    g_autoptr(History) history = history_new(2);
     for (int number = 0; number < 20; number++) {
         Round *round = g_new0(Round, 1);
         for (int config = 0; config < 2; config++) {
@@ -253,11 +253,11 @@ TEST(a_figure_that_only_some_runs_have_gets_no_verdict)
             run.figures[FIGURE_WALL] = config == 0 ? 1 : number % 2 ? 0.9 : NAN;
             round->runs[config] = g_memdup2(&run, sizeof run);
         }
-        assert_true(ledger_add_round(ledger, round, NULL));
+        assert_true(history_add_round(history, round, NULL));
     }
     g_autoptr(Comparison) comparison = comparison_new("stopped", configs);
     comparison->stopped_s = 1.5;
-    judge_comparison(comparison, ledger, 0.02);
+    judge_comparison(comparison, history, 0.02);
     assert_int_equal(steady(comparison, 1)->verdict, RATIO_SAME);
     assert_int_equal(comparison->outcomes[1].figures[FIGURE_WALL].verdict, RATIO_UNCLEAR);
     assert_reports(comparison, "Some runs were stopped");

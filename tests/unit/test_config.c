@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-#include "measure/config_advice.h"
+#include "compare/config/advice.h"
 
 static char *lines_join(const GPtrArray *lines)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < lines->len; i++)
         g_string_append_printf(text, "%s\n", (char *)lines->pdata[i]);
-    return g_string_free(text, FALSE);
+    return g_string_free(text, false);
 }
 
 static void assert_says(const GError *error, const char *words)

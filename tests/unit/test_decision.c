@@ -1,8 +1,8 @@
 /* Decisions, and variants with their canonical text. */
 #include "unit.h"
 
-#include "report/json.h"
-#include "target/decision.h"
+#include "decision/decision.h"
+#include "report/format/json.h"
 
 #include <math.h>
 

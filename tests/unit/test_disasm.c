@@ -1,8 +1,8 @@
 /* The disassembler, the code hash and PerfScore, on code of the shapes that the JIT emits. */
 #include "unit.h"
 
-#include "symbols/code_hash.h"
-#include "symbols/perfscore.h"
+#include "code/code_hash.h"
+#include "code/perfscore.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The doctor's reading of /proc and /sys, on made-up machines. */
 #include "unit.h"
 
+#include "doctor/doctor.h"
 #include "host/scratch.h"
-#include "measure/doctor.h"
 
 #define CPUS "/sys/devices/system/cpu/"
 

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "profile/events.h"
-#include "profile/procfs.h"
+#include "record/events.h"
+#include "record/procfs.h"
 #include "symbols/elf.h"
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 /* Choosing what to explore, from profiles made to order. */
 #include "unit.h"
 
-#include "measure/hot.h"
+#include "lab/hot.h"
 #include "profile/state.h"
 
 #include <string.h>

@@ -1,14 +1,14 @@
 /* The jitdump and perf map readers, on what runtimes really write. */
 #include "unit.h"
 
-#include "report/jitdump.h"
-#include "symbols/perf_map.h"
+#include "perf/perf_map.h"
+#include "report/perf/jitdump.h"
 
 static const uint8_t CODE[64] = {0x90, 0x90, 0xc3};
 
 static GBytes *written(const JitdumpCode *codes, guint count)
 {
-    g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(JitdumpCode));
+    g_autoptr(GArray) array = g_array_new(false, false, sizeof(JitdumpCode));
     g_array_append_vals(array, codes, count);
     char *bytes = NULL;
     size_t size = 0;

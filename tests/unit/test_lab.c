@@ -3,9 +3,9 @@
 
 #include "host/clock.h"
 #include "host/scratch.h"
-#include "measure/pin.h"
-#include "measure/preparation.h"
-#include "measure/timings.h"
+#include "lab/pin.h"
+#include "lab/preparation.h"
+#include "run/timings.h"
 
 #include <string.h>
 

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "host/error.h"
-#include "profile/annotate.h"
-#include "profile/lines.h"
-#include "report/annotate.h"
-#include "report/annotate_labels.h"
-#include "report/diff.h"
-#include "report/json.h"
+#include "listing/annotate.h"
+#include "listing/lines.h"
+#include "report/annotate/annotate.h"
+#include "report/annotate/diff.h"
+#include "report/annotate/labels.h"
+#include "report/format/json.h"
 #include "scripted_recording.h"
 
 #define BASE UINT64_C(0x7f1200001000)

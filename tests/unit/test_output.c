@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "host/scratch.h"
-#include "report/csv.h"
-#include "report/output.h"
-#include "report/text.h"
+#include "report/format/csv.h"
+#include "report/format/output.h"
+#include "report/format/text.h"
 
 TEST(csv_quotes_and_neutralises)
 {

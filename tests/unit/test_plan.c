@@ -1,7 +1,7 @@
 /* Plans as they are written, and as people edit them. */
 #include "unit.h"
 
-#include "explore/plan.h"
+#include "plan/plan.h"
 #include "wire/steering.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 
 #include "profile/recording.h"
 #include "profile/recording_file.h"
-#include "report/json.h"
-#include "report/profile.h"
+#include "report/format/json.h"
+#include "report/profile/profile.h"
 #include "scripted_recording.h"
 #include "unit.h"
 

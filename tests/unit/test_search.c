@@ -12,12 +12,12 @@ static guint64 winner_mask(const MethodResult *method)
     return script_mask(method->study, method->best.experiment);
 }
 
-static gboolean has_doubt(const MethodResult *method, const char *text)
+static bool has_doubt(const MethodResult *method, const char *text)
 {
     for (guint i = 0; i < method->doubts->len; i++)
         if (strstr(g_ptr_array_index(method->doubts, i), text))
-            return TRUE;
-    return FALSE;
+            return true;
+    return false;
 }
 
 TEST(few_searches_without_a_true_winner_report_one)

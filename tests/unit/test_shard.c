@@ -1,8 +1,8 @@
 /* Splitting a suite between machines, and reading Slurm's queue. */
 #include "unit.h"
 
-#include "explore/shard.h"
-#include "explore/slurm_queue.h"
+#include "cluster/shard.h"
+#include "cluster/slurm_queue.h"
 #include "host/error.h"
 
 static void count_free(void *counter)

@@ -1,7 +1,7 @@
 /* Rules on their way to the agent, and its reports on their way to being offers. */
 #include "unit.h"
 
-#include "target/steering.h"
+#include "decision/steering.h"
 #include "wire/steering.h"
 
 #include <math.h>

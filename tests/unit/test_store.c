@@ -1,9 +1,9 @@
 /* Explorations in a store: resuming, merging, and the faults that must lose nothing. */
 #include "unit.h"
 
-#include "explore/journal.h"
+#include "explore/storage.h"
 #include "host/scratch.h"
-#include "report/explore.h"
+#include "report/explore/explore.h"
 #include "scripted.h"
 #include "store/query.h"
 
@@ -22,8 +22,8 @@ static Store *open_in(const Scratch *scratch, const char *name)
     return store;
 }
 
-static gboolean try_explore(Store *store, const char *name, const char *machine, double budget,
-                            ExploreOutcome *outcome, GError **error)
+static bool try_explore(Store *store, const char *name, const char *machine, double budget,
+                        ExploreOutcome *outcome, GError **error)
 {
     g_autofree Script *script = script_new(5, 1);
     script->effects[5] = -0.08;
@@ -53,7 +53,7 @@ static char *export_all(Store *store)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    g_autoptr(GArray) ids = journal_list(store, NULL, TRUE, NULL);
+    g_autoptr(GArray) ids = exploration_list(store, NULL, true, NULL);
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(Result) result = result_load(store, g_array_index(ids, gint64, i), NULL);
         assert_non_null(result);
@@ -90,7 +90,7 @@ TEST(what_is_loaded_reports_as_what_was_saved)
     FILE *out = open_memstream(&text, &size);
     render(out, result);
     fclose(out);
-    assert_true(journal_save(store, result->exploration, NULL));
+    assert_true(exploration_save(store, result->exploration, NULL));
     assert_same_export(store, text);
 }
 
@@ -123,7 +123,7 @@ TEST(another_machine_never_resumes_but_can_find_the_result)
     ExploreOptions options = {.budget = 1};
     g_autofree char *key = explore_key("a", &options);
     gint64 id;
-    gboolean done;
+    bool done;
     assert_true(explore_find(store, key, NULL, &options, &id, &done, NULL) && done);
     assert_int_equal(id, there.id);
     assert_true(explore_find(store, key, "here", &options, &id, &done, NULL) && !done);
@@ -204,7 +204,7 @@ TEST(a_full_disk_is_an_error_that_loses_nothing_stored)
         g_autoptr(GError) error = NULL;
         ExploreOutcome outcome;
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max});
-        gboolean stored = try_explore(store, "b", "here", 20, &outcome, &error);
+        bool stored = try_explore(store, "b", "here", 20, &outcome, &error);
         setrlimit(RLIMIT_FSIZE, &usual);
         assert_false(stored);
         assert_non_null(strstr(error->message, "disk space"));

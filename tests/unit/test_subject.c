@@ -7,9 +7,9 @@
 #include "host/error.h"
 #include "host/paths.h"
 #include "host/scratch.h"
-#include "measure/subject_key.h"
-#include "measure/subject_line.h"
-#include "measure/subject_run.h"
+#include "run/key.h"
+#include "run/metric.h"
+#include "run/run.h"
 
 static void put(const Scratch *scratch, const char *name, const char *text)
 {
@@ -43,7 +43,7 @@ static Subject *command(const char *line, const char *metric)
 {
     g_auto(GStrv) argv = NULL;
     assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
-    Subject *subject = subject_new_command((const char *const *)argv, metric, FALSE, NULL);
+    Subject *subject = subject_new_command((const char *const *)argv, metric, false, NULL);
     assert_non_null(subject);
     return subject;
 }
@@ -64,7 +64,7 @@ TEST(any_change_to_the_program_changes_its_key)
     const char *line = USUAL " --in=named.txt tests/tests.dll";
     put(*state, "tests/tests.dll", "");
     put(*state, "tests/tests.deps.json", "");
-    g_setenv("DOTNET_STARTUP_HOOKS", "other.dll:hook.dll", TRUE);
+    g_setenv("DOTNET_STARTUP_HOOKS", "other.dll:hook.dll", true);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autoptr(Subject) before = command(line, NULL);
         put(*state, files[i], "rebuilt");
@@ -81,7 +81,7 @@ TEST(arguments_metric_and_settings_change_the_key)
     g_autoptr(Subject) split = command(USUAL " a b", NULL);
     g_autoptr(Subject) joined = command(USUAL " 'a b'", NULL);
     g_autoptr(Subject) timed = command(USUAL, "t=(.*)");
-    g_setenv("DOTNET_TieredPGO", "0", TRUE);
+    g_setenv("DOTNET_TieredPGO", "0", true);
     g_autoptr(Subject) set = command(USUAL, NULL);
     g_unsetenv("DOTNET_TieredPGO");
     assert_string_not_equal(split->key, joined->key);
@@ -104,7 +104,7 @@ TEST(outputs_and_identical_rebuilds_keep_the_key)
 TEST(a_replaced_jit_is_another_machine)
 {
     g_autofree char *root = scratch_file(*state, "root");
-    g_setenv("DOTNET_ROOT", root, TRUE);
+    g_setenv("DOTNET_ROOT", root, true);
     const char *lines[] = {USUAL, ("env A=1 " USUAL), "root/dotnet exec app/app.dll", "app/app"};
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autoptr(Subject) before = command(lines[i], NULL);
@@ -132,7 +132,7 @@ static void assert_refused(const char *program, const char *metric, JitscopeErro
                            const char *words)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(subject_new_command((const char *[]){program, NULL}, metric, FALSE, &error));
+    assert_null(subject_new_command((const char *[]){program, NULL}, metric, false, &error));
     assert_int_equal(error->code, code);
     assert_non_null(strstr(error->message, words));
 }
@@ -197,7 +197,7 @@ static GArray *run_to_end(Subject *subject, const char *const *environment, GErr
 {
     TargetOptions options = {.without_agent = true, .environment = environment};
     g_autoptr(SubjectRun) run = subject_start(subject, &options, NULL);
-    GArray *values = g_array_new(FALSE, FALSE, sizeof(SubjectValue));
+    GArray *values = g_array_new(false, false, sizeof(SubjectValue));
     for (TargetEvent event = {0}; event.kind != TARGET_FINISHED;) {
         SubjectValue value;
         target_next(subject_run_target(run), -1, &event);
@@ -211,7 +211,7 @@ static GArray *run_to_end(Subject *subject, const char *const *environment, GErr
 TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
 {
     const char *argv[] = {"sh", "-c", "echo rate=$A; echo rate=$B", NULL};
-    g_autoptr(Subject) subject = subject_new_command(argv, "rate=(.*)", TRUE, NULL);
+    g_autoptr(Subject) subject = subject_new_command(argv, "rate=(.*)", true, NULL);
     g_strfreev(subject->settings);
     subject->settings = g_strsplit("A=2 B=3", " ", -1);
     g_autoptr(GArray) values = run_to_end(subject, (const char *[]){"B=4", NULL}, NULL);
@@ -266,12 +266,12 @@ TEST(only_variables_that_the_program_may_read_change_the_key)
     assert_true(g_file_set_contents("app/app.dll", assembly, sizeof assembly, NULL));
     const struct {
         const char *name;
-        gboolean counts;
-    } cases[] = {{"SIZE", TRUE}, {"Logging__Level", TRUE}, {"SIZ", FALSE}, {"WINDOWID", FALSE}};
+        bool counts;
+    } cases[] = {{"SIZE", true}, {"Logging__Level", true}, {"SIZ", false}, {"WINDOWID", false}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_setenv(cases[i].name, "1", TRUE);
+        g_setenv(cases[i].name, "1", true);
         g_autoptr(Subject) before = command(USUAL, NULL);
-        g_setenv(cases[i].name, "2", TRUE);
+        g_setenv(cases[i].name, "2", true);
         g_autoptr(Subject) after = command(USUAL, NULL);
         g_unsetenv(cases[i].name);
         assert_int_equal(!g_str_equal(before->key, after->key), cases[i].counts);

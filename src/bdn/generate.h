@@ -1,0 +1,31 @@
+/* The two steps that turn a copy of a suite into programs that we can start. */
+#pragma once
+
+#include "bdn/bdn.h"
+#include "bdn/manifest.h"
+#include "bdn/sdk.h"
+
+typedef struct {
+    const BdnRequest *request;
+    const Sdk *sdk;
+    const char *folder; /* the copy */
+    const char *stem;   /* the name of its main assembly, without .dll */
+    const char *notes;  /* an empty folder, removed afterwards */
+} Generation;
+
+typedef struct {
+    GPtrArray *launches; /* BdnLaunch, never empty */
+    char **references;   /* every assembly that the suite could load, the runtime's included */
+    bool filtered;       /* false if the suite's Main did not pass our arguments on */
+} Discovery;
+
+/* Runs the suite's Main against the stand-in for `dotnet`. */
+bool bdn_discover(const Generation *generation, Discovery *discovery, GError **error);
+void discovery_clear(Discovery *discovery);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Discovery, discovery_clear)
+
+/* Compiles the programs that were generated, and adds their benchmarks to the manifest. */
+bool bdn_compile(const Generation *generation, const Discovery *discovery, BdnManifest *manifest,
+                 GError **error);
+
+bool bdn_fail_no_match(const BdnRequest *request, GError **error);

@@ -1,0 +1,33 @@
+/* Compares one subject under several configurations of the runtime.
+ *
+ *     probe     one observed run of the baseline: warms the file cache, finds the runtime so
+ *               that the settings can be checked, and shows whether runs have to be stopped
+ *     rounds    the baseline and each undecided configuration, in random order, until the
+ *               intervals decide or the budget ends
+ *     explain   observed runs of the configurations that differ, or that have two modes
+ *
+ * The budget counts the time that runs took, whether now or when they were cached. So a rerun makes
+ * the same choices and starts no process, and a larger budget goes on from where the last one
+ * ended. */
+#pragma once
+
+#include "compare/history.h"
+#include "compare/result.h"
+
+#define COMPARE_STOP_AUTOMATIC (-1.0)
+
+typedef struct {
+    const GPtrArray *configs; /* Config; the baseline first */
+    double budget_s;
+    double stop_s; /* when to stop a run that yields a metric; 0 never; or COMPARE_STOP_AUTOMATIC */
+    guint benchmarks; /* how many subjects share the chance of a false verdict */
+    guint32 seed;
+    void (*progress)(double fraction, const char *text, void *data); /* or NULL */
+    void *progress_data;
+} CompareOptions;
+
+/* Fills in a new comparison whose headline, unit and counters are set. When the program fails, that
+ * is recorded in the comparison; an error is for what should stop a whole suite: Ctrl-C, an unknown
+ * setting, a store that cannot be written. */
+bool compare_measure(Comparison *comparison, Runner *runner, History *history,
+                     const CompareOptions *options, GError **error);

@@ -1,0 +1,152 @@
+/* Decisions as plain data, and their stored form. */
+#include "decision/decision.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const KIND_NAMES[DECISION_KIND_COUNT] = {"cse", "inline", "knob"};
+
+const char *decision_kind_name(DecisionKind kind)
+{
+    return KIND_NAMES[kind];
+}
+
+Decision *decision_new(DecisionKind kind, const char *fingerprint, const char *label)
+{
+    Decision *decision = g_new(Decision, 1);
+    *decision = (Decision){
+        .kind = kind,
+        .stage = kind == DECISION_CSE ? STAGE_CSE : STAGE_SHAPE,
+        .fingerprint = g_strdup(fingerprint),
+        .label = g_strdup(label),
+        .by_default = g_str_has_suffix(fingerprint, "=no"),
+        .mask_bit = -1,
+        .features = g_array_new(false, false, sizeof(DecisionFeature)),
+        .il_offset = -1,
+    };
+    return decision;
+}
+
+Decision *decision_copy(const Decision *decision)
+{
+    Decision *copy = g_memdup2(decision, sizeof *decision);
+    copy->fingerprint = g_strdup(decision->fingerprint);
+    copy->label = g_strdup(decision->label);
+    copy->features = g_array_copy(decision->features);
+    copy->file = g_strdup(decision->file);
+    copy->source = g_strdup(decision->source);
+    copy->hint = g_strdup(decision->hint);
+    copy->held = g_strdup(decision->held);
+    return copy;
+}
+
+void decision_free(Decision *decision)
+{
+    if (!decision)
+        return;
+    g_free(decision->fingerprint);
+    g_free(decision->label);
+    g_array_unref(decision->features);
+    g_free(decision->file);
+    g_free(decision->source);
+    g_free(decision->hint);
+    g_free(decision->held);
+    g_free(decision);
+}
+
+GPtrArray *decision_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)decision_free);
+}
+
+Decision *decision_list_find(const GPtrArray *decisions, const char *fingerprint)
+{
+    for (guint i = 0; i < decisions->len; i++) {
+        Decision *decision = decisions->pdata[i];
+        if (g_str_equal(decision->fingerprint, fingerprint))
+            return decision;
+    }
+    return NULL;
+}
+
+void decision_add_feature(Decision *decision, const char *name, double value)
+{
+    DecisionFeature feature = {g_intern_string(name), value};
+    g_array_append_val(decision->features, feature);
+}
+
+double decision_feature(const Decision *decision, const char *name)
+{
+    for (guint i = 0; i < decision->features->len; i++) {
+        const DecisionFeature *feature = &g_array_index(decision->features, DecisionFeature, i);
+        if (g_str_equal(feature->name, name))
+            return feature->value;
+    }
+    return NAN;
+}
+
+bool decision_excludes(const Decision *a, const Decision *b)
+{
+    size_t subject = strcspn(a->fingerprint, "=");
+    return strncmp(a->fingerprint, b->fingerprint, subject + 1) == 0 &&
+           !g_str_equal(a->fingerprint, b->fingerprint);
+}
+
+json_t *decision_to_json(const Decision *decision)
+{
+    json_t *features = json_object();
+    for (guint i = 0; i < decision->features->len; i++) {
+        const DecisionFeature *feature = &g_array_index(decision->features, DecisionFeature, i);
+        json_object_set_new(features, feature->name, json_real(feature->value));
+    }
+    return json_pack("{ss ss ss sb si sf so si ss* si ss* ss* ss*}", "kind",
+                     decision_kind_name(decision->kind), "fingerprint", decision->fingerprint,
+                     "label", decision->label, "by_default", decision->by_default, "mask_bit",
+                     decision->mask_bit, "impact", decision->impact, "features", features,
+                     "il_offset", decision->il_offset, "file", decision->file, "line",
+                     (int)decision->line, "source", decision->source, "hint", decision->hint,
+                     "held", decision->held);
+}
+
+static bool kind_from_name(const char *name, DecisionKind *kind)
+{
+    for (*kind = 0; *kind < DECISION_KIND_COUNT; (*kind)++)
+        if (g_str_equal(name, KIND_NAMES[*kind]))
+            return true;
+    return false;
+}
+
+static char *member_copy(const json_t *json, const char *key)
+{
+    return g_strdup(json_string_value(json_object_get(json, key)));
+}
+
+Decision *decision_from_json(const json_t *json)
+{
+    const char *kind_name, *fingerprint, *label;
+    int by_default, mask_bit, il_offset, line;
+    double impact;
+    json_t *features;
+    DecisionKind kind;
+    if (json_unpack((json_t *)json, "{ss ss ss sb si sF so si si}", "kind", &kind_name,
+                    "fingerprint", &fingerprint, "label", &label, "by_default", &by_default,
+                    "mask_bit", &mask_bit, "impact", &impact, "features", &features, "il_offset",
+                    &il_offset, "line", &line) != 0 ||
+        !kind_from_name(kind_name, &kind))
+        return NULL;
+
+    Decision *decision = decision_new(kind, fingerprint, label);
+    decision->by_default = by_default;
+    decision->mask_bit = mask_bit;
+    decision->impact = impact;
+    decision->il_offset = il_offset;
+    decision->line = (uint32_t)line;
+    decision->file = member_copy(json, "file");
+    decision->source = member_copy(json, "source");
+    decision->hint = member_copy(json, "hint");
+    decision->held = member_copy(json, "held");
+    for (void *it = json_object_iter(features); it; it = json_object_iter_next(features, it))
+        decision_add_feature(decision, json_object_iter_key(it),
+                             json_number_value(json_object_iter_value(it)));
+    return decision;
+}

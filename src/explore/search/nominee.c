@@ -1,0 +1,66 @@
+#include "explore/search/nominee.h"
+
+#include <math.h>
+
+static const double NOMINEE_DEVIATIONS = 1.5;
+
+double goal_least_gain(Goal goal)
+{
+    return goal == GOAL_SIZE ? 1e-9 : 0.01;
+}
+
+/* Marks the codes that have had a confirmation, and returns what a nominee has to beat. */
+static double past_nominees(const Exploration *exploration, guint study, const Evidence *evidence,
+                            const Model *model, bool *nominated)
+{
+    double bar = 0;
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        if (confirmation_study(confirmation) != (int)study)
+            continue;
+        int code = evidence_code_of(evidence, confirmation_experiment(confirmation, study));
+        nominated[code] = true;
+        Belief winner = model_code(model, code);
+        if (confirmation->state == CONFIRMATION_WON)
+            bar = fmin(bar, winner.mean - NOMINEE_DEVIATIONS * winner.deviation);
+    }
+    return bar;
+}
+
+/* An outlier in a block's default flatters all of its codes, so one or two slices count for less.
+ */
+static double nominee_claim(const Evidence *evidence, const Model *model, guint code)
+{
+    guint slices = evidence_code(evidence, code)->ratios->len;
+    return model_claim(model, code) + (slices ? evidence->noise / slices : 0);
+}
+
+static bool beats(Belief belief, double bar, Goal goal)
+{
+    return belief.mean <= bar - goal_least_gain(goal) &&
+           belief.mean + NOMINEE_DEVIATIONS * belief.deviation < bar;
+}
+
+int nominee_choose(const Exploration *exploration, guint study, const Evidence *evidence,
+                   const Model *model)
+{
+    g_autofree bool *nominated = g_new0(bool, evidence->codes->len);
+    double bar = past_nominees(exploration, study, evidence, model, nominated), best = INFINITY;
+    guint nominee = DEFAULT_CODE;
+    for (guint code = DEFAULT_CODE + 1; code < evidence->codes->len; code++) {
+        double claim = nominee_claim(evidence, model, code);
+        if (!nominated[code] && claim < best &&
+            beats(model_code(model, code), bar, evidence->goal)) {
+            best = claim;
+            nominee = code;
+        }
+    }
+    if (nominee == DEFAULT_CODE)
+        return NO_EXPERIMENT;
+    guint simplest = model_simplest_like(model, nominee);
+    if (!nominated[simplest] && beats(model_code(model, simplest), bar, evidence->goal))
+        nominee = simplest;
+    else if (nominated[simplest] && bar < 0)
+        return NO_EXPERIMENT; /* no better than a winner that it has already */
+    return (int)evidence_code(evidence, nominee)->experiment;
+}

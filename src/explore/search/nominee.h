@@ -1,0 +1,13 @@
+/* Choosing what to confirm. A nomination costs time and a part of the allowed error, so it goes to
+ * a code that is well measured as well as promising, and to the simplest of equals. */
+#pragma once
+
+#include "explore/search/model.h"
+
+/* The experiment that most deserves a confirmation, or NO_EXPERIMENT. It has never had one, and it
+ * seems better than the default and than any confirmed winner. */
+int nominee_choose(const Exploration *exploration, guint study, const Evidence *evidence,
+                   const Model *model);
+
+/* The least gain that is worth having, as a logarithm: 1% of the time, or any byte. */
+double goal_least_gain(Goal goal);

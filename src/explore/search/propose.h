@@ -1,0 +1,42 @@
+/* Which variant to build next. Each source is asked in turn, and the first untried proposal is
+ * taken:
+ *
+ *   screen     no CSEs at all; then each decision alone, likeliest first, or in bundles if need be
+ *   combine    the leader with every change that the model expects to help
+ *   enumerate  every subset of the default's CSEs, if they fit the time that is left
+ *   climb      the leader's neighbours, most promising first
+ *   wander     a few changes away from the leader, chosen as the model's doubts allow */
+#pragma once
+
+#include "explore/search/model.h"
+#include "explore/search/space.h"
+
+typedef enum {
+    SOURCE_SCREEN,
+    SOURCE_COMBINE,
+    SOURCE_ENUMERATE,
+    SOURCE_CLIMB,
+    SOURCE_WANDER,
+    SOURCE_NONE, /* nothing is left to try */
+} Source;
+
+typedef struct {
+    Source source;
+    Changes *wanted; /* owned; NULL for SOURCE_NONE */
+} Proposal;
+
+typedef struct {
+    Space *space;
+    const Evidence *evidence;
+    const Model *model;
+    GRand *random;
+    /* These start at 0. */
+    guint64 next_subset;
+    guint wandered_out; /* one more than the leader from which wandering last found nothing */
+} Proposer;
+
+/* `room` is about how many more variants there is time for. */
+bool propose_next(Proposer *proposer, double room, Proposal *proposal, GError **error);
+
+/* The changes that refuse every CSE that the default performs. */
+Changes *study_without_cses(const Study *study);

@@ -1,0 +1,203 @@
+#include "explore/search/race.h"
+
+#include "explore/search/propose.h"
+#include "host/error.h"
+#include "stats/distribution.h"
+#include "stats/sample.h"
+
+#include <math.h>
+
+/* A contender might, at this many deviations, be better than the leader by this much. */
+static const double CONTENDER_DEVIATIONS = 2;
+static const double CONTENDER_GAIN = 0.01;
+/* The leader is timed until it is known this closely, or to this part of its gain. */
+static const double LEADER_PRECISION = 0.004;
+static const double LEADER_PRECISION_OF_GAIN = 0.1;
+
+enum {
+    LEADER_SLICES = 6,
+    REPORTED_SLICES = 3,
+    WITHOUT_CSES_SLICES = 24,
+    MOST_VOIDS = 3,         /* in a row, after which a code is given up */
+    MOST_SPOILED_BLOCKS = 5 /* in a row, after which the default is */
+};
+
+struct Race {
+    Trials *trials;
+    guint index;
+    Study *study;
+    const Evidence *evidence;
+    const Model *model;
+    Changes *without_cses;
+    GArray *voids; /* guint: for each code, its void slices since the last good one */
+    guint spoiled_blocks;
+};
+
+Race *race_new(Trials *trials, guint study, const Evidence *evidence, const Model *model)
+{
+    Race *race = g_new(Race, 1);
+    *race = (Race){
+        .trials = trials,
+        .index = study,
+        .study = exploration_study(trials->exploration, study),
+        .evidence = evidence,
+        .model = model,
+        .without_cses = study_without_cses(evidence->study),
+        .voids = g_array_new(false, true, sizeof(guint)),
+    };
+    return race;
+}
+
+void race_free(Race *race)
+{
+    if (!race)
+        return;
+    g_bytes_unref(race->without_cses);
+    g_array_unref(race->voids);
+    g_free(race);
+}
+
+static bool block_may_take(const Race *race, const Block *block, guint code)
+{
+    for (guint i = 0; i < block->count; i++)
+        if (block->codes[i] == code)
+            return false;
+    return code != DEFAULT_CODE && !evidence_code(race->evidence, code)->failed;
+}
+
+static guint slice_count(const Race *race, guint code)
+{
+    return evidence_code(race->evidence, code)->ratios->len;
+}
+
+static void block_add_below(const Race *race, Block *block, guint limit, guint code, guint slices)
+{
+    if (block->count < limit && slice_count(race, code) < slices &&
+        block_may_take(race, block, code))
+        block->codes[block->count++] = code;
+}
+
+void race_add_new(const Race *race, Block *block, guint limit)
+{
+    for (guint code = 0; code < race->evidence->codes->len; code++)
+        block_add_below(race, block, limit, code, 1);
+}
+
+void race_add_thin(const Race *race, Block *block, guint limit, bool all)
+{
+    for (guint i = 0; i < race->study->experiments->len && block->count < limit; i++) {
+        const Changes *changes = study_experiment(race->study, i)->changes;
+        int code = evidence_code_of(race->evidence, i);
+        if (code == NO_CODE)
+            continue;
+        if (g_bytes_equal(changes, race->without_cses))
+            block_add_below(race, block, limit, code, WITHOUT_CSES_SLICES);
+        else if (all || changes_count(changes) == 1)
+            block_add_below(race, block, limit, code, REPORTED_SLICES);
+    }
+}
+
+static bool leader_is_in_doubt(const Race *race, guint leader)
+{
+    Belief belief = model_code(race->model, leader);
+    return slice_count(race, leader) < LEADER_SLICES ||
+           belief.deviation > fmax(LEADER_PRECISION, -belief.mean * LEADER_PRECISION_OF_GAIN);
+}
+
+/* The expected gain over the bar, times the part of the doubt that one more slice would remove. */
+static double contender_worth(const Race *race, guint code, double bar)
+{
+    Belief belief = model_code(race->model, code);
+    if (belief.deviation <= LEADER_PRECISION ||
+        belief.mean - CONTENDER_DEVIATIONS * belief.deviation > bar - CONTENDER_GAIN)
+        return 0;
+    double z = (bar - belief.mean) / belief.deviation;
+    double gain = belief.deviation * (z * normal_cdf(z) + exp(-z * z / 2) / sqrt(2 * G_PI));
+    return gain * belief.deviation / hypot(belief.deviation, race->evidence->noise);
+}
+
+void race_add_contenders(const Race *race, Block *block, guint limit)
+{
+    guint leader = model_leader(race->model), codes = race->evidence->codes->len;
+    double bar = model_code(race->model, leader).mean;
+    g_autofree double *worth = g_new0(double, codes);
+    bool contested = false;
+    for (guint code = 0; code < codes; code++) {
+        if (code != leader && slice_count(race, code) > 0 && block_may_take(race, block, code))
+            worth[code] = contender_worth(race, code, bar);
+        contested |= worth[code] > 0;
+    }
+    if (leader_is_in_doubt(race, leader))
+        worth[leader] = INFINITY;
+    else if (contested)
+        worth[leader] = contender_worth(race, leader, bar);
+    guint simplest = model_simplest_like(race->model, leader);
+    if (slice_count(race, simplest) < slice_count(race, leader))
+        worth[simplest] = INFINITY;
+    while (block->count < limit) {
+        guint best = 0;
+        for (guint code = 1; code < codes; code++)
+            if (worth[code] > worth[best])
+                best = code;
+        if (worth[best] <= 0)
+            return;
+        worth[best] = 0;
+        block_add_below(race, block, limit, best, G_MAXUINT);
+    }
+}
+
+/* A crash is a finding at once. A void slice may be bad luck. */
+static void race_note_outcome(Race *race, guint code, const Timing *timing)
+{
+    g_array_set_size(race->voids, race->evidence->codes->len);
+    guint *voids = &g_array_index(race->voids, guint, code);
+    *voids = timing->outcome == OUTCOME_VOID ? *voids + 1 : 0;
+    if (timing->outcome == OUTCOME_OK || (timing->outcome == OUTCOME_VOID && *voids < MOST_VOIDS))
+        return;
+    experiment_fail(study_experiment(race->study, evidence_code(race->evidence, code)->experiment),
+                    timing->outcome, timing->detail);
+}
+
+static bool race_note_default(Race *race, const Timing *timing, GError **error)
+{
+    race->spoiled_blocks = timing->outcome == OUTCOME_OK ? 0 : race->spoiled_blocks + 1;
+    if (timing->outcome == OUTCOME_CRASHED || timing->outcome == OUTCOME_HUNG)
+        doubts_add(race->trials->exploration->doubts,
+                   "The program also %s with the default code, so a variant that did may not be "
+                   "at fault.",
+                   outcome_name(timing->outcome));
+    if (race->spoiled_blocks < MOST_SPOILED_BLOCKS)
+        return true;
+    return error_set(
+        error, JITSCOPE_ERROR_FAILED,
+        "the default code of %s could not be timed %d times in a row (%s: %s). Run with "
+        "--show-output to see what the program says.",
+        race->study->method->name, MOST_SPOILED_BLOCKS, outcome_name(timing->outcome),
+        timing->detail);
+}
+
+bool race_run(Race *race, const Block *block, GError **error)
+{
+    GArray *all = race->study->slices;
+    guint number = all->len ? g_array_index(all, Slice, all->len - 1).block + 1 : 0;
+    guint order[BLOCK_CODES + 1], timed = 0;
+    Slice slices[BLOCK_CODES + 1];
+    random_order(race->trials->random, order, block->count + 1);
+    for (guint i = 0; i <= block->count; i++) {
+        guint code = order[i] < block->count ? block->codes[order[i]] : DEFAULT_CODE;
+        guint experiment = evidence_code(race->evidence, code)->experiment;
+        Timing timing;
+        if (!trials_slice(race->trials, race->index, experiment, &timing, error))
+            return false;
+        if (code != DEFAULT_CODE)
+            race_note_outcome(race, code, &timing);
+        else if (!race_note_default(race, &timing, error))
+            return false;
+        if (timing.outcome == OUTCOME_OK)
+            slices[timed++] =
+                (Slice){.block = number, .experiment = experiment, .cost = timing.cost};
+    }
+    if (race->spoiled_blocks == 0)
+        g_array_append_vals(all, slices, timed);
+    return true;
+}

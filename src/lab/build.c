@@ -1,0 +1,81 @@
+#include "lab/build.h"
+
+#include "code/code_hash.h"
+#include "code/perfscore.h"
+#include "host/error.h"
+#include "listing/annotate.h"
+
+bool build_check_applied(const Trial *trial, const CodeVersion *code, const Variant *variant,
+                         Timing *timing)
+{
+    const Compilation *compilation = trial_compilation(trial, code);
+    const JitIdentity *jit = steering_jit(trial->steering, code->process->pid);
+    /* Inlines can be refused in any JIT that can be steered at all. */
+    if (!compilation && jit && jit->unavailable[DECISION_INLINE])
+        return !timing_fail(timing, OUTCOME_VOID, "%s", jit->unavailable[DECISION_INLINE]);
+    if (!compilation || !g_str_equal(compilation->variant, variant_text(variant)))
+        return !timing_fail(timing, OUTCOME_VOID, "the agent did not steer the compilation");
+    if (!compilation->applied)
+        return !timing_fail(timing, OUTCOME_VOID, "%s", compilation->why_not);
+    return true;
+}
+
+void build_report_clear(BuildReport *report)
+{
+    g_free(report->plan_target);
+    for (int kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        g_free(report->unavailable[kind]);
+}
+
+static GPtrArray *offers_of(const Compilation *compilation, const CodeVersion *code,
+                            Catalog *catalog)
+{
+    g_autofree Inlinee *inlinees = code->inline_count ? g_new(Inlinee, code->inline_count) : NULL;
+    size_t count = 0;
+    for (uint32_t node = 1; node < code->inline_count; node++) {
+        const Method *method = code->inlines[node].method;
+        if (method && method->module)
+            inlinees[count++] = (Inlinee){.mvid = method->module->mvid, .token = method->token};
+    }
+    const Module *module = code->method->module;
+    return compilation_offers(compilation, inlinees, count,
+                              catalog_module(catalog, module->path, module->mvid));
+}
+
+bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *report,
+                    GError **error)
+{
+    if (!code->bytes)
+        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                         "the agent could not read the machine code of %s", code->method->name);
+    g_autoptr(Disasm) disasm = disasm_new(code->bytes, code->size, code->start, error);
+    if (!disasm)
+        return false;
+    Catalog *catalog = trial->setup->catalog;
+    g_autoptr(Listing) listing =
+        annotate_code(recorder_profile(trial->recorder), code, catalog, NULL, error);
+    if (!listing)
+        return false;
+    const Compilation *compilation = trial_compilation(trial, code);
+    build_clear(report->build);
+    *report->build = (Build){
+        .code_hash = code_hash(disasm),
+        .code_size = code->size,
+        .num_cse = compilation->num_cse,
+        .perf_score = perfscore_compute(disasm),
+        .offers = offers_of(compilation, code, catalog),
+        .listing = listing_save(listing),
+    };
+    report->shape = code_hash_shape(disasm);
+    report->plan_target = g_strdup(compilation->plan_target);
+    for (int kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        report->unavailable[kind] = g_strdup(compilation->jit->unavailable[kind]);
+    return true;
+}
+
+uint64_t build_code_hash(const CodeVersion *code)
+{
+    g_autoptr(Disasm) disasm =
+        code->bytes ? disasm_new(code->bytes, code->size, code->start, NULL) : NULL;
+    return disasm ? code_hash(disasm) : 0;
+}

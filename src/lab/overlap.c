@@ -1,0 +1,150 @@
+#include "lab/overlap.h"
+
+#include "host/clock.h"
+#include "lab/fresh.h"
+#include "stats/estimate.h"
+#include "stats/sample.h"
+
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+
+/* Each turn loses the timing that spans its stop. */
+#define LONGEST_VALUE_NS (10 * NS_PER_MS)
+#define ROUNDS_NS (600 * NS_PER_MS)
+
+enum {
+    LEAST_ROUNDS = 8,
+    MOST_ROUNDS = 32
+};
+
+typedef struct {
+    Trial *trial;
+    pid_t pid; /* of the .NET process, which may be a child of the command */
+    double costs[MOST_ROUNDS];
+} Side;
+
+static void side_clear(Side *side)
+{
+    if (side->pid && !side->trial->finished)
+        kill(side->pid, SIGCONT);
+    trial_free(side->trial);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+bool overlap_suits(const Setup *setup)
+{
+    const Preparation *preparation = setup->preparation;
+    for (guint i = 0; i < preparation->methods->len; i++)
+        if (setup_method(setup, i)->tier == TIER_OSR)
+            return false;
+    return !setup->options.untimed && preparation->pace.steady &&
+           preparation->pace.value_ns <= LONGEST_VALUE_NS;
+}
+
+static bool side_is_well(const Side *side, const Timing *timing)
+{
+    return timing->outcome == OUTCOME_OK && !side->trial->finished;
+}
+
+static bool side_warm_up(Side *side, Setup *setup, const Variant *const *variants, Timing *timing,
+                         GError **error)
+{
+    Trial *trial = side->trial = fresh_start(setup, PIN_NONE, variants, timing, error);
+    if (!trial || !trial_drain(trial, error))
+        return false;
+    Window window = fresh_window(setup);
+    while (side_is_well(side, timing) && timings_select(&trial->timings, window).entries == 0) {
+        if (!trial_step(trial, error))
+            return false;
+        trial_went_wrong(trial, timing);
+    }
+    if (!side_is_well(side, timing))
+        return true;
+    guint method = 0;
+    while (!variants[method])
+        method++;
+    side->pid = (pid_t)trial_code(trial, method)->process->pid;
+    kill(side->pid, SIGSTOP);
+    return true;
+}
+
+/* Each CPU of a virtual machine has its own neighbours, so the main thread is woken on a given one.
+ * It has its own affinity back at once, and the scheduler has no reason to move it. */
+static void side_wake(const Side *side, int cpu)
+{
+    cpu_set_t own, one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    bool moved = sched_getaffinity(side->pid, sizeof own, &own) == 0 && CPU_ISSET(cpu, &own) &&
+                 sched_setaffinity(side->pid, sizeof one, &one) == 0;
+    kill(side->pid, SIGCONT);
+    if (moved)
+        sched_setaffinity(side->pid, sizeof own, &own);
+}
+
+/* A CPU that we may use and are not on, if there is one. */
+static int cpu_to_spare(void)
+{
+    cpu_set_t allowed;
+    int ours = MAX(sched_getcpu(), 0);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        for (int cpu = CPU_SETSIZE; cpu-- > 0;)
+            if (cpu != ours && CPU_ISSET(cpu, &allowed))
+                return cpu;
+    return ours;
+}
+
+static bool side_take_turn(Side *side, int cpu, guint round, Timing *timing, GError **error)
+{
+    if (!trial_drain(side->trial, error))
+        return false;
+    if (side->trial->finished)
+        return true;
+    /* Its silence was our doing. */
+    side->trial->timings.last_ns = clock_now_ns();
+    side_wake(side, cpu);
+    if (!trial_slice(side->trial, 0, timing, error))
+        return false;
+    if (side_is_well(side, timing))
+        kill(side->pid, SIGSTOP);
+    side->costs[round] = timing->cost;
+    return true;
+}
+
+bool overlap_time(Setup *setup, const Variant *const *const sides[2], Timing timings[2], bool *done,
+                  GError **error)
+{
+    g_auto(Side) first = {0};
+    g_auto(Side) second = {0};
+    Side *both[] = {&first, &second};
+    timings[0] = timings[1] = (Timing){0};
+    *done = false;
+    for (guint i = 0; i < 2; i++) {
+        if (!side_warm_up(both[i], setup, sides[i], &timings[i], error))
+            return false;
+        if (!side_is_well(both[i], &timings[i])) {
+            *done = timings[i].outcome == OUTCOME_VOID && !both[i]->trial->finished;
+            return true;
+        }
+    }
+
+    int cpu = cpu_to_spare();
+    guint rounds = 0;
+    for (uint64_t end = clock_now_ns() + ROUNDS_NS;
+         rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && clock_now_ns() < end); rounds++) {
+        for (guint turn = 0, i = (guint)g_random_boolean(); turn < 2; turn++, i = 1 - i) {
+            if (!side_take_turn(both[i], cpu, rounds, &timings[i], error))
+                return false;
+            if (!side_is_well(both[i], &timings[i]))
+                return true;
+        }
+    }
+    timings[0].cost = sample_median(first.costs, rounds);
+    timings[1].cost =
+        timings[0].cost * exp(estimate_paired(second.costs, first.costs, rounds).value);
+    for (guint i = 0; i < 2; i++)
+        trial_check_lines(both[i]->trial, &timings[i]);
+    *done = true;
+    return true;
+}

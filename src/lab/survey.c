@@ -1,0 +1,307 @@
+/* The survey watches until the hot code has stopped changing and has yielded a few timings, or
+ * until the program ends. It then chooses the methods, notes the program's pace, and asks the
+ * runtime to exit so that it writes the PGO profile. */
+#include "lab/survey.h"
+
+#include "host/clock.h"
+#include "host/error.h"
+#include "lab/hot.h"
+
+#define LOOK_EVERY_NS (100 * NS_PER_MS)
+#define QUIET_NS (400 * NS_PER_MS) /* several of the runtime's 100 ms tiering delays */
+#define EXIT_PATIENCE_NS (5 * NS_PER_SECOND)
+#define MOST_CLIMBING 0.1
+
+enum {
+    ENOUGH_SAMPLES = 200,
+    FEW_SAMPLES = 30,
+    ENOUGH_VALUES = 3
+};
+
+typedef struct {
+    Setup *setup;
+    Trial *trial;
+    GHashTable *pgo_data;    /* GBytes by pid */
+    GHashTable *ended;       /* pids */
+    uint64_t first_value_ns; /* 0 until there is one */
+} Survey;
+
+static void survey_clear(Survey *survey)
+{
+    trial_free(survey->trial);
+    g_hash_table_unref(survey->pgo_data);
+    g_hash_table_unref(survey->ended);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+
+/* Every .NET process of the command writes the same file as it exits, so take each one's at once.
+ */
+static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, void *data)
+{
+    Survey *survey = data;
+    if (event->kind != TARGET_DISCONNECTED)
+        return;
+    g_hash_table_add(survey->ended, GINT_TO_POINTER(event->pid));
+    GBytes *written = pin_take(survey->trial->pgo_path);
+    if (written)
+        g_hash_table_insert(survey->pgo_data, GINT_TO_POINTER(event->pid), written);
+}
+
+static const Profile *profile_of(const Survey *survey)
+{
+    return recorder_profile(survey->trial->recorder);
+}
+
+static bool yields_values(const Survey *survey)
+{
+    return survey->setup->subject->timing != SUBJECT_WHOLE;
+}
+
+static Tally *tally_since(const Survey *survey, uint64_t from)
+{
+    const Profile *profile = profile_of(survey);
+    bool iterations = survey->setup->subject->timing == SUBJECT_ITERATIONS;
+    return tally_new(profile, &(SampleFilter){.from = from, .iterations_only = iterations});
+}
+
+/* When the program began its timed work, as far as can be told. */
+static uint64_t work_began(const Survey *survey)
+{
+    return survey->first_value_ns ? survey->first_value_ns : survey->trial->start_ns;
+}
+
+/* When the code that has been running lately was all in place. */
+static uint64_t settled_at(const Survey *survey, uint64_t now)
+{
+    uint64_t began = MIN(work_began(survey), now);
+    g_autoptr(Tally) lately = tally_since(survey, now - (now - began) / 3);
+    return MAX(began, hot_settled_at(profile_of(survey), lately));
+}
+
+static Selection values_since(const Survey *survey, uint64_t from)
+{
+    return timings_select(&survey->trial->timings, (Window){.from_ns = from});
+}
+
+/* How long the program has been at work, in units of the time that it is given to settle. On a busy
+ * machine it gets on more slowly, so its CPU time counts, up to a point. */
+static double patience_spent(const Survey *survey, uint64_t now)
+{
+    const Profile *profile = profile_of(survey);
+    guint samples = profile->samples->len - profile_first_sample_at(profile, work_began(survey));
+    double wall = (double)(now - work_began(survey)) / NS_PER_SECOND;
+    double cpu = (double)samples / MAX(profile->frequency, 1);
+    return CLAMP(cpu, wall / 3, wall) / CLAMP(survey->setup->options.budget / 10, 4, 20);
+}
+
+static bool seen_enough(const Survey *survey, uint64_t now)
+{
+    const LabOptions *options = &survey->setup->options;
+    if (yields_values(survey) ? !survey->first_value_ns : !options->untimed)
+        return false;
+    uint64_t settled = settled_at(survey, now);
+    double spent = patience_spent(survey, now);
+    bool few_values =
+        yields_values(survey) && values_since(survey, settled).entries < ENOUGH_VALUES;
+    if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
+        return spent > 2 &&
+               (!few_values || survey->trial->timings.entries->len > 2 * ENOUGH_VALUES);
+    if (spent > 1)
+        return true;
+    g_autoptr(Tally) tally = tally_since(survey, settled);
+    if (tally->samples < ENOUGH_SAMPLES || hot_climbing_share(tally) >= MOST_CLIMBING)
+        return false;
+    /* With nothing hot yet, this may be the program's set-up. */
+    g_autoptr(GPtrArray) chosen = hot_choose(profile_of(survey), tally, options);
+    return chosen->len > 0 || spent > 0.5 || hot_find_debug_build(tally, survey->setup->catalog);
+}
+
+/* An exploration needs a dozen runs at the least, so one cannot have much of the budget. */
+static bool check_silence(const Survey *survey, uint64_t now, GError **error)
+{
+    const Trial *trial = survey->trial;
+    const LabOptions *options = &survey->setup->options;
+    double patience = MIN(options->timeout, MAX(10, options->budget / 4));
+    double silence = (double)(now - MAX(trial->start_ns, trial->timings.last_ns)) / NS_PER_SECOND;
+    if (silence <= patience || (options->untimed && !yields_values(survey)))
+        return true;
+    if (!target_check_agent(trial->target, error))
+        return false;
+    const char *raise = patience < options->timeout ? "--budget" : "--timeout";
+    if (!yields_values(survey))
+        return error_set(
+            error, JITSCOPE_ERROR_TIMEOUT,
+            "the program was still running after %.0f s, and without --metric it is "
+            "timed whole, many times over. Give --metric, shorten its work or raise %s",
+            silence, raise);
+    if (!subject_run_check(trial->run, error)) {
+        g_prefix_error(error, "gave up after %.0f s (raise %s to wait longer): ", silence, raise);
+        return false;
+    }
+    return error_set(error, JITSCOPE_ERROR_TIMEOUT,
+                     "the program seems to hang: it gave no further timing for %.0f s. If it is "
+                     "only slow, raise %s",
+                     silence, raise);
+}
+
+static bool watch(Survey *survey, GError **error)
+{
+    Trial *trial = survey->trial;
+    for (uint64_t looked = trial->start_ns; !trial->finished;) {
+        if (!trial_step(trial, error))
+            return false;
+        if (!survey->first_value_ns && yields_values(survey) && trial->timings.count)
+            survey->first_value_ns = g_array_index(trial->timings.entries, TimedValue, 0).end_ns;
+        uint64_t now = clock_now_ns();
+        if (trial->finished || now - looked < LOOK_EVERY_NS)
+            continue;
+        looked = now;
+        if (!check_silence(survey, now, error))
+            return false;
+        if (seen_enough(survey, now))
+            return target_check_agent(trial->target, error);
+    }
+    /* `dotnet missing.dll` never starts a runtime, and its own words say more than that does. */
+    bool failed = target_exit(trial->target)->status != 0;
+    return (failed || target_check_agent(trial->target, error)) &&
+           subject_run_check(trial->run, error);
+}
+
+/* Fills in the pace but for the methods' part, and returns the time from which samples count. */
+static uint64_t pace_measure(const Survey *survey, SubjectPace *pace)
+{
+    const Trial *trial = survey->trial;
+    uint64_t end = trial->finished ? target_exit(trial->target)->end_ns : clock_now_ns();
+    uint64_t from = settled_at(survey, end);
+    if (!trial->finished) /* code that never settles: take the later part */
+        from = MIN(from, end - (end - work_began(survey)) / 3);
+    Selection values = values_since(survey, from);
+    pace->ends = trial->finished;
+    pace->steady = yields_values(survey) && values.entries >= (pace->ends ? ENOUGH_VALUES : 1);
+    if (!pace->steady) {
+        pace->value_ns = MAX(end, trial->start_ns + 1) - trial->start_ns;
+        return pace->ends ? 0 : from;
+    }
+    pace->value_ns = MAX(values.span_ns / values.values, 1);
+    /* A margin for processes that settle later, as far as the program is known to last. */
+    pace->warm_values = values.first->index + MIN(values.first->index / 8, values.values / 3);
+    return from;
+}
+
+static void pace_add_methods(const Survey *survey, SubjectPace *pace, const GPtrArray *chosen,
+                             const Tally *tally)
+{
+    uint64_t optimised = survey->trial->start_ns;
+    for (guint i = 0; i < chosen->len; i++)
+        optimised = MAX(optimised, ((const CodeVersion *)chosen->pdata[i])->load_time);
+    pace->optimise_ns = optimised - survey->trial->start_ns;
+    pace->settle_ns = MAX(hot_settled_at(profile_of(survey), tally), optimised) - optimised;
+}
+
+static bool was_instrumented(const Method *method)
+{
+    for (guint i = 0; i < method->versions->len; i++) {
+        Tier tier = ((const CodeVersion *)method->versions->pdata[i])->tier;
+        if (tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED)
+            return true;
+    }
+    return false;
+}
+
+static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *preparation,
+                          GError **error)
+{
+    Trial *trial = survey->trial;
+    pid_t pid = (pid_t)code->process->pid;
+    target_send(trial->target, pid, &(Message){.type = MESSAGE_EXIT});
+    uint64_t deadline = clock_now_ns() + EXIT_PATIENCE_NS;
+    while (!trial->finished && !g_hash_table_contains(survey->ended, GINT_TO_POINTER(pid)) &&
+           clock_now_ns() < deadline)
+        if (!trial_step(trial, error))
+            return false;
+    GBytes *written = g_hash_table_lookup(survey->pgo_data, GINT_TO_POINTER(pid));
+    if (written) {
+        g_bytes_unref(preparation->pgo_data);
+        preparation->pgo_data = g_bytes_ref(written);
+    } else if (was_instrumented(code->method)) {
+        g_bytes_unref(preparation->pgo_data);
+        preparation->pgo_data = pin_without_counts();
+        doubts_add(preparation->doubts,
+                   "The runtime did not write its PGO profile, so the search ran without one. "
+                   "Confirmation still runs with PGO.");
+    }
+    return true;
+}
+
+static void note_doubts(const Survey *survey, const Tally *tally, Preparation *preparation)
+{
+    const Profile *profile = profile_of(survey);
+    const Method *debug = hot_find_debug_build(tally, survey->setup->catalog);
+    if (profile->by_timer)
+        doubts_add(preparation->doubts, "perf_event_open is not allowed here, so the hot methods "
+                                        "were found with the agent's CPU timer.");
+    if (tally->samples < FEW_SAMPLES)
+        doubts_add(preparation->doubts,
+                   "The hot methods were chosen from only %" G_GUINT64_FORMAT " samples.",
+                   tally->samples);
+    if (debug)
+        doubts_add(preparation->doubts, "%s is a Debug build, whose code is never optimised.",
+                   debug->module->path);
+}
+
+static void refuse(const Survey *survey, const Tally *tally, char **skipped, GError **error)
+{
+    const Setup *setup = survey->setup;
+    const Method *debug = hot_find_debug_build(tally, setup->catalog);
+    g_autofree char *reason = hot_explain_none(profile_of(survey), tally, &setup->options);
+    if (debug)
+        error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                  "%s is a Debug build, so the JIT does not optimise its hot method %s. Build it "
+                  "with -c Release",
+                  debug->module->path, debug->name);
+    else if (setup->options.method && setup->subject->timing != SUBJECT_ITERATIONS)
+        error_set(error, JITSCOPE_ERROR_FAILED, "%s", reason);
+    else
+        *skipped = g_steal_pointer(&reason);
+}
+
+static Preparation *conclude(Survey *survey, char **skipped, GError **error)
+{
+    const LabOptions *options = &survey->setup->options;
+    g_autoptr(Preparation) preparation = preparation_new();
+    g_autoptr(Tally) tally = tally_since(survey, pace_measure(survey, &preparation->pace));
+    const Profile *profile = profile_of(survey);
+    g_autoptr(GPtrArray) chosen = hot_choose(profile, tally, options);
+    if (chosen->len == 0) {
+        refuse(survey, tally, skipped, error);
+        return NULL;
+    }
+    for (guint i = 0; i < chosen->len; i++)
+        g_ptr_array_add(preparation->methods,
+                        hot_describe(profile, tally, chosen->pdata[i], i ? NULL : options->method));
+    pace_add_methods(survey, &preparation->pace, chosen, tally);
+    note_doubts(survey, tally, preparation);
+    if (!take_pgo_data(survey, chosen->pdata[0], preparation, error))
+        return NULL;
+    return g_steal_pointer(&preparation);
+}
+
+Preparation *survey_run(Setup *setup, char **skipped, GError **error)
+{
+    TrialOptions options = {
+        .activity = "finding the hot method",
+        .pin = PIN_RECORD,
+        .sampled = true,
+        .watch = WATCH_CODE | WATCH_DETAIL,
+    };
+    g_auto(Survey) survey = {
+        .setup = setup,
+        .trial = trial_start(setup, &options, error),
+        .pgo_data = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
+        .ended = g_hash_table_new(NULL, NULL),
+    };
+    if (!survey.trial)
+        return NULL;
+    target_subscribe(survey.trial->target, on_event, &survey);
+    return watch(&survey, error) ? conclude(&survey, skipped, error) : NULL;
+}

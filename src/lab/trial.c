@@ -1,0 +1,255 @@
+#include "lab/trial.h"
+
+#include "host/clock.h"
+#include "host/interrupt.h"
+#include "lab/hot.h"
+
+#include <signal.h>
+
+enum {
+    WAIT_MS = 20,
+    SLICE_VALUES = 3, /* so that the median drops one that was disturbed */
+};
+
+#define SLICE_NS (8 * NS_PER_MS)
+#define LONG_SLICE_NS (30 * NS_PER_MS)  /* enough, however few values it holds */
+#define LONGEST_STEP_NS (5 * NS_PER_MS) /* a flood of output never leaves the target idle */
+#define REPORT_NS (100 * NS_PER_MS)
+#define GRACE_SECONDS 0.5
+
+SteeringRules *setup_rules(const Setup *setup, const Variant *const *variants)
+{
+    SteeringRules *rules = steering_rules_new();
+    for (guint i = 0; i < setup->preparation->methods->len; i++)
+        if (variants[i])
+            steering_rules_set(rules, setup_method(setup, i)->mvid, setup_method(setup, i)->token,
+                               variants[i]);
+    return rules;
+}
+
+static char **environment_new(const Trial *trial, const TrialOptions *options, GError **error)
+{
+    const Setup *setup = trial->setup;
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
+    if (!pin_prepare(options->pin, setup->preparation ? setup->preparation->pgo_data : NULL,
+                     trial->pgo_path, settings, error))
+        return NULL;
+    /* A runtime that is stopped by a signal would leave these endpoints behind in TMPDIR. */
+    g_strv_builder_add_many(settings, "DOTNET_EnableDiagnostics_IPC=0",
+                            "DOTNET_EnableDiagnostics_Debugger=0", NULL);
+    if (options->variants) {
+        g_autoptr(SteeringRules) rules = setup_rules(setup, options->variants);
+        g_autofree char *variable = steering_rules_variable(rules);
+        g_strv_builder_add(settings, variable);
+    }
+    return g_strv_builder_end(settings);
+}
+
+Trial *trial_start(Setup *setup, const TrialOptions *options, GError **error)
+{
+    g_autoptr(Trial) trial = g_new0(Trial, 1);
+    trial->setup = setup;
+    trial->activity = options->activity;
+    trial->pgo_path = scratch_file(setup->scratch, "pgo.txt");
+    trial->methods =
+        g_new0(const Method *, setup->preparation ? setup->preparation->methods->len : 0);
+    timings_init(&trial->timings);
+    g_auto(GStrv) environment = environment_new(trial, options, error);
+    if (!environment)
+        return NULL;
+    trial->recorder = recorder_new(&(RecorderOptions){.no_sampling = !options->sampled}, error);
+    if (!trial->recorder)
+        return NULL;
+    TargetOptions launch = {
+        .environment = (const char *const *)environment,
+        .echo = setup->options.show_output,
+        .watch = options->watch,
+        .hold = true,
+    };
+    trial->run = subject_start(setup->subject, &launch, error);
+    if (!trial->run)
+        return NULL;
+    trial->target = subject_run_target(trial->run);
+    trial->steering = steering_new(trial->target);
+    if (!recorder_start(trial->recorder, trial->target, error) ||
+        !target_release(trial->target, error))
+        return NULL;
+    trial->start_ns = trial->reported_ns = clock_now_ns();
+    return g_steal_pointer(&trial);
+}
+
+void trial_free(Trial *trial)
+{
+    if (!trial)
+        return;
+    steering_free(trial->steering);
+    recorder_free(trial->recorder);
+    if (trial->target && !trial->finished) {
+        target_stop(trial->target, SIGTERM, GRACE_SECONDS);
+        target_wait(trial->target);
+    }
+    subject_run_free(trial->run);
+    timings_clear(&trial->timings);
+    g_free(trial->pgo_path);
+    g_free(trial->methods);
+    g_free(trial);
+}
+
+static void take_event(Trial *trial, const TargetEvent *event)
+{
+    SubjectValue value;
+    if (subject_run_observe(trial->run, event, &value))
+        timings_add(&trial->timings, &value);
+    if (event->kind == TARGET_MESSAGE && event->message.type == MESSAGE_CODE)
+        trial->last_code_ns = event->time_ns;
+    trial->finished = event->kind == TARGET_FINISHED;
+}
+
+static bool take_news(Trial *trial, int wait_ms, GError **error)
+{
+    uint64_t began = 0;
+    TargetEvent event;
+    while (!trial->finished &&
+           target_next(trial->target, began ? 0 : wait_ms, &event) != TARGET_IDLE) {
+        take_event(trial, &event);
+        uint64_t now = clock_now_ns();
+        began = began ? began : now;
+        if (now - began > LONGEST_STEP_NS)
+            break;
+    }
+    const LabOptions *options = &trial->setup->options;
+    if (options->waiting && clock_now_ns() - trial->reported_ns > REPORT_NS) {
+        trial->reported_ns = clock_now_ns();
+        options->waiting(trial->activity, options->data);
+    }
+    return recorder_step(trial->recorder, error) && interrupt_check(error);
+}
+
+bool trial_step(Trial *trial, GError **error)
+{
+    return take_news(trial, WAIT_MS, error);
+}
+
+bool trial_drain(Trial *trial, GError **error)
+{
+    return take_news(trial, 0, error);
+}
+
+bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error)
+{
+    /* Whatever piled up while the caller was thinking belongs to another moment. */
+    if (!trial_drain(trial, error))
+        return false;
+    timings_forget(&trial->timings);
+    Window window = {.from_ns = MAX(from_ns, clock_now_ns())};
+    while (trial_step(trial, error)) {
+        if (trial_went_wrong(trial, timing) || trial->finished)
+            return true;
+        Selection taken = timings_select(&trial->timings, window);
+        if (taken.span_ns >= (taken.entries >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
+            timing->cost = selection_median(taken);
+            return true;
+        }
+    }
+    return false;
+}
+
+void trial_check_lines(const Trial *trial, Timing *timing)
+{
+    g_autoptr(GError) fault = NULL;
+    if (timing->outcome == OUTCOME_OK && !subject_run_check(trial->run, &fault))
+        timing_fail(timing, OUTCOME_VOID, "%s", fault->message);
+}
+
+static const Method *method_of(Trial *trial, guint method)
+{
+    const Profile *profile = recorder_profile(trial->recorder);
+    for (; trial->methods_seen < profile->methods->len; trial->methods_seen++) {
+        const Method *seen = g_ptr_array_index(profile->methods, trial->methods_seen);
+        for (guint i = 0; i < trial->setup->preparation->methods->len; i++)
+            if (hot_method_is(setup_method(trial->setup, i), seen))
+                trial->methods[i] = seen;
+    }
+    return trial->methods[method];
+}
+
+const CodeVersion *trial_code_in_tier(Trial *trial, guint method, Tier tier)
+{
+    const Method *found = method_of(trial, method);
+    for (guint i = found ? found->versions->len : 0; i-- > 0;) {
+        const CodeVersion *code = g_ptr_array_index(found->versions, i);
+        if (code->tier == tier)
+            return code;
+    }
+    return NULL;
+}
+
+const CodeVersion *trial_code(Trial *trial, guint method)
+{
+    const HotMethod *hot = setup_method(trial->setup, method);
+    if (hot->tier != TIER_OSR)
+        return trial_code_in_tier(trial, method, hot->tier);
+    const Method *found = method_of(trial, method);
+    for (guint i = found ? found->versions->len : 0; i-- > 0;) {
+        const CodeVersion *code = g_ptr_array_index(found->versions, i);
+        if (code->tier == TIER_OSR && hot_osr_rank(code) == hot->osr_rank)
+            return code;
+    }
+    return NULL;
+}
+
+const Compilation *trial_compilation(const Trial *trial, const CodeVersion *code)
+{
+    return steering_compilation(trial->steering, code->process->pid, code->start);
+}
+
+bool timing_fail(Timing *timing, Outcome outcome, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    *timing = (Timing){.outcome = outcome};
+    g_strlcpy(timing->detail, detail, sizeof timing->detail);
+    const char *end; /* a cut may fall inside a character */
+    g_utf8_validate(timing->detail, -1, &end);
+    timing->detail[end - timing->detail] = '\0';
+    return true;
+}
+
+bool setup_is_silent(const Setup *setup)
+{
+    return setup->options.untimed && !setup->preparation->pace.steady &&
+           !setup->preparation->pace.ends;
+}
+
+uint64_t setup_optimise_patience_ns(const Setup *setup)
+{
+    return 5 * NS_PER_SECOND + 5 * setup->preparation->pace.optimise_ns;
+}
+
+/* A hung variant should not cost the whole time-out when the program is known to be quick. */
+static uint64_t patience_ns(const Trial *trial)
+{
+    const SubjectPace *pace = &trial->setup->preparation->pace;
+    uint64_t usual = pace->value_ns + (trial->timings.count ? 0 : pace->optimise_ns);
+    return MIN((uint64_t)(trial->setup->options.timeout * NS_PER_SECOND),
+               10 * NS_PER_SECOND + 20 * usual);
+}
+
+bool trial_went_wrong(const Trial *trial, Timing *timing)
+{
+    if (trial->finished) {
+        const TargetExit *exit = target_exit(trial->target);
+        if (exit->status == 0)
+            return false;
+        g_autofree char *how = target_exit_describe(exit);
+        return timing_fail(timing, OUTCOME_CRASHED, "the program %s", how);
+    }
+    if (setup_is_silent(trial->setup))
+        return false;
+    uint64_t silence = clock_now_ns() - MAX(trial->start_ns, trial->timings.last_ns);
+    return silence > patience_ns(trial) &&
+           timing_fail(timing, OUTCOME_HUNG, "the program gave no timing for %.0f s",
+                       (double)silence / NS_PER_SECOND);
+}

@@ -1,0 +1,88 @@
+/* One process of the subject under the agent: its code, its compilations and its timings, kept up
+ * to date by trial_step. The survey, the live process and the fresh ones are all trials. */
+#pragma once
+
+#include "decision/steering.h"
+#include "host/scratch.h"
+#include "lab/lab.h"
+#include "lab/pin.h"
+#include "lab/preparation.h"
+#include "record/recorder.h"
+#include "run/timings.h"
+
+/* What the trials of one lab share. */
+typedef struct {
+    Subject *subject;
+    LabOptions options; /* with the defaults filled in */
+    Scratch *scratch;
+    Catalog *catalog;
+    Preparation *preparation; /* NULL during the survey */
+} Setup;
+
+typedef struct {
+    const char *activity; /* for the progress bar */
+    PinMode pin;
+    bool sampled;
+    uint32_t watch;
+    const Variant *const *variants; /* by hot method, NULL for one left alone; or NULL for all */
+} TrialOptions;
+
+typedef struct {
+    Setup *setup;
+    SubjectRun *run;
+    Target *target;
+    Recorder *recorder;
+    Steering *steering;
+    Timings timings;
+    char *pgo_path;
+    uint64_t start_ns;
+    uint64_t last_code_ns; /* when any method was last compiled */
+    bool finished;
+
+    const char *activity;
+    uint64_t reported_ns;
+    guint methods_seen;
+    const Method **methods; /* by hot method; NULL until the process mentions it */
+} Trial;
+
+Trial *trial_start(Setup *setup, const TrialOptions *options, GError **error);
+/* Ends the process. */
+void trial_free(Trial *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+
+/* Waits a little for news, and takes in all there is. Fails on Ctrl-C. */
+bool trial_step(Trial *trial, GError **error);
+/* The same without waiting. Lines that are read later were written later. */
+bool trial_drain(Trial *trial, GError **error);
+
+/* Times the next few values that begin after `from_ns`, unless the program ends or goes wrong. */
+bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error);
+/* Voids a timing if so many lines held no usable number that its median is in doubt. */
+void trial_check_lines(const Trial *trial, Timing *timing);
+
+/* The latest code of a hot method in the tier under test, or NULL. */
+const CodeVersion *trial_code(Trial *trial, guint method);
+/* The latest code of a hot method in a given tier, or NULL. */
+const CodeVersion *trial_code_in_tier(Trial *trial, guint method, Tier tier);
+/* How that code was steered, or NULL. */
+const Compilation *trial_compilation(const Trial *trial, const CodeVersion *code);
+
+/* Whether the program has ended with a failure, or has gone too long without a timing. If so, the
+ * outcome and its detail are filled in. */
+bool trial_went_wrong(const Trial *trial, Timing *timing);
+
+/* Rules from variants as in TrialOptions. */
+SteeringRules *setup_rules(const Setup *setup, const Variant *const *variants);
+
+/* Whether the program is not expected to give any timing. */
+bool setup_is_silent(const Setup *setup);
+/* How long a new process may take to bring the hot methods to their tiers. */
+uint64_t setup_optimise_patience_ns(const Setup *setup);
+
+static inline HotMethod *setup_method(const Setup *setup, guint method)
+{
+    return g_ptr_array_index(setup->preparation->methods, method);
+}
+
+/* Sets an outcome other than OK. Returns true, since that is no error. */
+bool timing_fail(Timing *timing, Outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);

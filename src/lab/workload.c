@@ -1,0 +1,43 @@
+#include "lab/workload.h"
+
+void workload_free(Workload *workload)
+{
+    if (workload)
+        workload->ops->free(workload);
+}
+
+WorkloadMethod *workload_method_new(void)
+{
+    WorkloadMethod *method = g_new0(WorkloadMethod, 1);
+    method->doubts = g_ptr_array_new_with_free_func(g_free);
+    return method;
+}
+
+void workload_method_free(WorkloadMethod *method)
+{
+    if (!method)
+        return;
+    g_free(method->identity);
+    g_free(method->name);
+    g_free(method->tier);
+    g_free(method->plan_target);
+    g_clear_pointer(&method->doubts, g_ptr_array_unref);
+    g_free(method);
+}
+
+void build_clear(Build *build)
+{
+    g_clear_pointer(&build->offers, g_ptr_array_unref);
+    g_clear_pointer(&build->listing, g_bytes_unref);
+}
+
+const char *outcome_name(Outcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_OK] = "ok",
+        [OUTCOME_VOID] = "void",
+        [OUTCOME_CRASHED] = "crashed",
+        [OUTCOME_HUNG] = "hung",
+    };
+    return names[outcome];
+}

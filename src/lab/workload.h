@@ -1,0 +1,113 @@
+/* Something that runs and yields timings: all that the search knows of the program under study.
+ *
+ * A workload has one or more hot methods, and does three things with a variant of one of them:
+ *
+ *   build    compile it under the pinned profile, and say what came out
+ *   slice    time it briefly, in whatever way is cheapest, to be compared with neighbouring slices
+ *   confirm  time it and the default in a fresh process each, under the user's own settings
+ *
+ * The workload owns the clock, so a scripted one runs in virtual time. An implementation embeds a
+ * Workload as its first member. It judges nothing: order, repetition and statistics are the
+ * caller's.
+ *
+ * A trial that goes wrong because of its variant is an Outcome, and the workload stays usable.
+ * A GError means that nothing more can be measured (the default itself fails, or Ctrl-C). */
+#pragma once
+
+#include "decision/decision.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+    OUTCOME_OK,
+    OUTCOME_VOID,    /* the variant was not applied in full, or no timing fell in the right tier */
+    OUTCOME_CRASHED, /* the program died, which may be a JIT bug */
+    OUTCOME_HUNG,    /* the program stopped answering within the time-out */
+} Outcome;
+
+enum {
+    WORKLOAD_DETAIL_SIZE = 200
+};
+
+typedef struct {
+    Outcome outcome;
+    char detail[WORKLOAD_DETAIL_SIZE]; /* for any outcome but OK: "killed by SIGSEGV" */
+    guint64 code_hash;                 /* with addresses masked: equal hashes are equal code */
+    guint code_size;
+    guint num_cse;
+    double perf_score; /* NAN if unknown */
+    GPtrArray *offers; /* Decision: what this compilation could change. Owned; may be NULL */
+    GBytes *listing;   /* as listing_save writes it. Owned; may be NULL */
+} Build;
+
+typedef struct {
+    Outcome outcome;
+    char detail[WORKLOAD_DETAIL_SIZE];
+    double cost; /* positive, and lower is better */
+    /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
+    guint64 code_hash;
+    guint code_size;
+} Timing;
+
+typedef struct {
+    char *identity; /* the same in every process: MVID, token and instantiation */
+    char *name;
+    char *tier;   /* as the interface spells it: "Tier1" */
+    double share; /* of the samples */
+    /* What a plan must say of the method besides its changes (runtime, JIT, IL), as text that is
+     * kept in the store, so that a plan can be written without running anything. May be NULL. */
+    char *plan_target;
+    GPtrArray *doubts; /* char *: whole sentences, such as that pinned and live code differ */
+} WorkloadMethod;
+
+typedef struct Workload Workload;
+
+typedef struct {
+    /* Seconds since any fixed moment. */
+    double (*now)(Workload *workload);
+
+    /* An empty variant is the default. `build` arrives zeroed. */
+    bool (*build)(Workload *workload, guint method, const Variant *variant, Build *build,
+                  GError **error);
+
+    /* The other methods run their default code meanwhile. A resumed search slices variants that an
+     * earlier process built. Two slices of one variant in a row should still be placed afresh. */
+    bool (*slice)(Workload *workload, guint method, const Variant *variant, Timing *timing,
+                  GError **error);
+
+    /* Two new processes with no pinned profile, started in this order and treated alike. A side has
+     * an entry for each method: NULL for one that is not under test, and an empty variant for the
+     * default of one that is. If one side is void, the other may have no cost. */
+    bool (*confirm)(Workload *workload, const Variant *const *const sides[2], Timing timings[2],
+                    GError **error);
+
+    /* Ends every process that the workload started. */
+    void (*free)(Workload *workload);
+} WorkloadOps;
+
+struct Workload {
+    const WorkloadOps *ops;
+    GPtrArray *methods; /* WorkloadMethod, hottest first, never empty */
+    const char *unit;   /* of a cost: "us/op", "s", or "" for a metric */
+    /* The three below may change at any call. They are read when results are saved. */
+    bool live;         /* slices are swapped within one process, rather than a process each */
+    GPtrArray *doubts; /* char *: whole sentences about the workload as a whole. May be NULL */
+    /* Whatever makes a later workload compile the same code for the same methods (the choice of
+     * methods, the pinned profile). The store keeps it and hands it back on resuming. May be NULL.
+     */
+    GBytes *preparation;
+};
+
+void workload_free(Workload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
+
+/* Zeroed, with an empty list of doubts. */
+WorkloadMethod *workload_method_new(void);
+void workload_method_free(WorkloadMethod *method);
+
+void build_clear(Build *build);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, build_clear)
+
+/* "ok", "void", "crashed" or "hung". */
+const char *outcome_name(Outcome outcome);

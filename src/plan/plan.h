@@ -1,0 +1,35 @@
+/* A plan: confirmed winners as a small JSON file, which `jitscope run` applies to a new process.
+ * Each entry names the runtime, JIT and IL that it was proved on. docs/plans.md has the format. */
+#pragma once
+
+#include "decision/decision.h"
+
+typedef struct Plan Plan;
+
+typedef struct {
+    const char *method; /* its readable name */
+    const char *target; /* Compilation.plan_target */
+    const Variant *variant;
+    const GPtrArray *decisions; /* Decision: any that describe the variant's changes. May be NULL */
+    const char *benchmark;      /* what it was confirmed on. May be NULL */
+    const char *goal;           /* "speed" or "size" */
+    double ratio, ratio_low, ratio_high; /* NAN if not measured */
+} PlanWinner;
+
+Plan *plan_new(void);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* A method has one entry: of two winners for it, the one with the lower ratio stays. */
+bool plan_add(Plan *plan, const PlanWinner *winner, GError **error);
+guint plan_size(const Plan *plan);
+
+/* The file's content. The caller frees it. */
+char *plan_format(const Plan *plan);
+
+/* Errors start with "NAME:LINE: ". */
+Plan *plan_parse(const char *text, size_t size, const char *name, GError **error);
+Plan *plan_load(const char *path, GError **error);
+
+/* The plan in the flat form that the agent reads from its environment. The caller frees it. */
+char *plan_flatten(const Plan *plan);

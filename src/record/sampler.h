@@ -1,0 +1,36 @@
+/* Samples chosen processes, and those that they start, through perf_event_open. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "profile/record.h"
+#include "record/events.h"
+
+typedef struct Sampler Sampler;
+
+/* Checks that each EventSpec can be sampled here. On failure, `*refused` tells whether the cause
+ * was permission. The sampler keeps a reference to `events`. */
+Sampler *sampler_new(GArray *events, unsigned frequency, bool stacks, bool *refused,
+                     GError **error);
+void sampler_free(Sampler *sampler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
+
+/* Whether time in the kernel can be seen. */
+bool sampler_sees_kernel(const Sampler *sampler);
+
+/* Starts on all threads of a process. One that has gone is no error. */
+bool sampler_add_process(Sampler *sampler, pid_t pid, GError **error);
+
+void sampler_enable(Sampler *sampler, bool on);
+
+/* Readable when a buffer is filling up. */
+int sampler_fd(const Sampler *sampler);
+
+/* Sends what the kernel has written since the last call, in time order. */
+void sampler_drain(Sampler *sampler, const RecordSink *sink);
+
+/* Stops for good, and sends what is left. */
+void sampler_finish(Sampler *sampler, const RecordSink *sink);
+
+/* Whether the kernel ever lowered the rate because sampling took too much of a CPU. */
+bool sampler_was_throttled(const Sampler *sampler);

@@ -1,0 +1,157 @@
+/* A file is opened when a sample first falls in it, and stays open. */
+#include "record/symbolizer.h"
+
+#include "symbols/elf.h"
+#include "symbols/readytorun/readytorun.h"
+
+/* All NULL for a file that cannot be read. */
+typedef struct {
+    ElfSymbols *native;
+    Assembly *assembly;
+    ReadyToRun *precompiled;
+} OpenImage;
+
+struct Symbolizer {
+    Profile *profile;
+    RecordSink sink;
+    GHashTable *images;           /* Image -> OpenImage */
+    GHashTable *kernel_addresses; /* a set */
+};
+
+static void open_image_free(void *pointer)
+{
+    OpenImage *open = pointer;
+    elf_symbols_free(open->native);
+    readytorun_free(open->precompiled);
+    assembly_free(open->assembly);
+    g_free(open);
+}
+
+Symbolizer *symbolizer_new(Profile *profile, RecordSink sink)
+{
+    Symbolizer *symbolizer = g_new(Symbolizer, 1);
+    *symbolizer =
+        (Symbolizer){profile, sink, g_hash_table_new_full(NULL, NULL, NULL, open_image_free),
+                     g_hash_table_new(NULL, NULL)};
+    return symbolizer;
+}
+
+void symbolizer_free(Symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    g_hash_table_unref(symbolizer->images);
+    g_hash_table_unref(symbolizer->kernel_addresses);
+    g_free(symbolizer);
+}
+
+/* A process in a container has other files under the same names, so ask for its own while it is
+ * there. */
+static char *image_local_path(const Image *image, uint32_t pid)
+{
+    g_autofree char *own = g_strdup_printf("/proc/%u/root%s", pid, image->path);
+    return g_file_test(own, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&own) : g_strdup(image->path);
+}
+
+static const OpenImage *image_open(Symbolizer *symbolizer, Image *image, uint32_t pid)
+{
+    OpenImage *open = g_hash_table_lookup(symbolizer->images, image);
+    if (open)
+        return open;
+    open = g_new0(OpenImage, 1);
+    g_hash_table_insert(symbolizer->images, image, open);
+    if (image->path[0] != '/')
+        return open;
+    g_autofree char *path = image_local_path(image, pid);
+    if (image->kind != CODE_MANAGED)
+        open->native = elf_symbols_open(path);
+    if (!open->native)
+        open->assembly = assembly_open(path, NULL);
+    if (open->assembly)
+        open->precompiled = readytorun_open(open->assembly);
+    return open;
+}
+
+static void native_send(Symbolizer *symbolizer, const Image *image, const ElfSymbols *symbols,
+                        uint64_t offset)
+{
+    ElfFunction function;
+    if (!elf_symbols_find(symbols, offset, &function))
+        return;
+    g_autofree char *name = function.name;
+    Record record = {RECORD_SYMBOL,
+                     .symbol = {image->path, function.offset, (uint32_t)function.size, name}};
+    record_send(&symbolizer->sink, &record);
+}
+
+static void precompiled_send(Symbolizer *symbolizer, const Image *image, const OpenImage *open,
+                             uint64_t offset)
+{
+    uint32_t rva;
+    ReadyToRunMethod method;
+    if (!assembly_rva_of_offset(open->assembly, offset, &rva))
+        return;
+    if (!readytorun_find(open->precompiled, rva, &method)) {
+        if (readytorun_is_thunk(open->precompiled, rva))
+            record_send(&symbolizer->sink,
+                        &(Record){RECORD_SYMBOL,
+                                  .symbol = {image->path, offset, 1, "[ReadyToRun thunks]"}});
+        return;
+    }
+    g_autofree char *name = readytorun_method_name(open->precompiled, &method);
+    g_autofree char *signature = assembly_method_parameters(open->assembly, method.token);
+    g_autofree char *instantiation = readytorun_method_instantiation(open->precompiled, &method);
+    Record record = {RECORD_PRECOMPILED,
+                     .symbol = {.path = image->path,
+                                .offset = offset - (rva - method.rva),
+                                .size = method.size,
+                                .name = name,
+                                .mvid = assembly_mvid(open->assembly),
+                                .rva = method.rva,
+                                .token = method.token,
+                                .instantiation = instantiation,
+                                .signature = signature,
+                                .bytes = readytorun_method_code(open->precompiled, &method)}};
+    record_send(&symbolizer->sink, &record);
+}
+
+static void address_visit(Symbolizer *symbolizer, const ProcessState *process, uint64_t address,
+                          uint64_t time)
+{
+    uint64_t offset;
+    Image *image = profile_image_at(symbolizer->profile, process, address, time, &offset);
+    if (!image || range_index_find(image->symbols, offset, 0))
+        return;
+    if (image->kind == CODE_KERNEL) {
+        g_hash_table_add(symbolizer->kernel_addresses, GSIZE_TO_POINTER(address));
+        return;
+    }
+    const OpenImage *open = image_open(symbolizer, image, process->process.pid);
+    if (open->native)
+        native_send(symbolizer, image, open->native, offset);
+    else if (open->precompiled)
+        precompiled_send(symbolizer, image, open, offset);
+}
+
+void symbolizer_visit(Symbolizer *symbolizer, const Record *record)
+{
+    const ProcessState *process =
+        profile_process_at(symbolizer->profile, record->pid, record->time);
+    const SampleRecord *sample = &record->sample;
+    address_visit(symbolizer, process, sample->address, record->time);
+    if (sample->top_of_stack)
+        address_visit(symbolizer, process, sample->top_of_stack - 1, record->time);
+    for (unsigned i = 0; i < sample->frame_count; i++)
+        address_visit(symbolizer, process, sample->frames[i] - 1, record->time);
+}
+
+void symbolizer_name_kernel(Symbolizer *symbolizer)
+{
+    const Image *image = g_hash_table_lookup(symbolizer->profile->state->images, IMAGE_KERNEL);
+    g_autoptr(ElfSymbols) symbols = image ? elf_symbols_open_kernel() : NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, symbolizer->kernel_addresses);
+    for (void *address; symbols && g_hash_table_iter_next(&iterator, &address, NULL);)
+        if (!range_index_find(image->symbols, GPOINTER_TO_SIZE(address), 0))
+            native_send(symbolizer, image, symbols, GPOINTER_TO_SIZE(address));
+}

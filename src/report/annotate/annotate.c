@@ -1,0 +1,191 @@
+/* The page as a whole: its heading, the inline tree, the notes, and which code it shows. */
+#include "report/annotate/rows.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/annotate/labels.h"
+#include "report/format/text.h"
+
+enum {
+    SHARE_WIDTH = sizeof "100.00%" - 1,
+    MAX_HOT_INLINEES = 12,
+    MAX_TREE_INDENT = 20,
+};
+
+static const double MIN_REGION_SHARE = 0.02;
+static const double WARM_SHARE = 0.01, HOT_SHARE = 0.05;
+
+static void row_clear(void *data)
+{
+    g_free(((AnnotateRow *)data)->text);
+}
+
+AnnotateRow *page_add(Page *page, AnnotateRowKind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    AnnotateRow row = {kind, g_strchomp(text_safe(text)), LISTING_NONE};
+    g_array_append_val(page->rows, row);
+    return &g_array_index(page->rows, AnnotateRow, page->rows->len - 1);
+}
+
+void page_append_share(GString *row, const char *title, double share)
+{
+    int width = MAX(SHARE_WIDTH, (int)strlen(title));
+    if (isnan(share))
+        g_string_append_printf(row, "%*s ", width, title);
+    else if (share > 0)
+        g_string_append_printf(row, "%*.2f%% ", width - 1, 100 * share);
+    else
+        g_string_append_printf(row, "%*s ", width, "");
+}
+
+static bool has_samples(const Listing *listing)
+{
+    return listing->events->len > 0 && listing_event(listing, 0)->total > 0;
+}
+
+static void add_heading(Page *page)
+{
+    const Listing *listing = page->listing;
+    page_add(page, ROW_HEADING, "%s%s", listing->method, listing->parameters);
+    g_autoptr(GString) facts = g_string_new(NULL);
+    g_string_printf(facts, "%s, %u bytes", listing->tier, listing->code_size);
+    for (guint i = 0; i < listing->events->len; i++) {
+        const ListingEvent *event = listing_event(listing, i);
+        g_string_append_printf(facts, ", %.1f%% of %s (%" PRIu64 " sample%s)",
+                               100.0 * (double)event->total / (double)MAX(event->profile_total, 1),
+                               event->name, event->samples, event->samples == 1 ? "" : "s");
+    }
+    page_add(page, ROW_NOTE, "%s%s", facts->str, listing->events->len ? "" : ", no samples");
+}
+
+static int hotter_frame(const void *left, const void *right, void *data)
+{
+    double a = ((double *)data)[*(const int *)left], b = ((double *)data)[*(const int *)right];
+    return (a < b) - (a > b);
+}
+
+/* The hottest inlinees. A parent is as hot as its child and comes before it, so it is in too. */
+static bool *choose_inlinees(const Listing *listing, double *shares, guint most)
+{
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(int));
+    for (int i = 1; i < (int)listing->frames->len; i++)
+        g_array_append_val(order, i);
+    g_array_sort_with_data(order, hotter_frame, shares);
+    bool *chosen = g_new0(bool, listing->frames->len);
+    for (guint i = 0; i < MIN(order->len, most); i++)
+        chosen[g_array_index(order, int, i)] = true;
+    return chosen;
+}
+
+static void add_inlinee(Page *page, int index, int depth, double share)
+{
+    const ListingFrame *frame = listing_frame(page->listing, index);
+    g_autoptr(GString) row = g_string_new(NULL);
+    if (has_samples(page->listing))
+        page_append_share(row, "", share);
+    g_string_append_printf(row, "%*s%s", 2 * MIN(depth, MAX_TREE_INDENT), "", frame->name);
+    if (frame->call_line != LISTING_NONE) {
+        g_autofree char *position = label_position(listing_line(page->listing, frame->call_line));
+        g_string_append_printf(row, "  at %s", position);
+    }
+    if (frame->folded && !listing_frame(page->listing, frame->parent)->folded)
+        g_string_append(row, ", folded into its caller's statement");
+    page_add(page, ROW_NOTE, "%s", row->str);
+}
+
+static void add_inline_tree(Page *page, AnnotateView view)
+{
+    const Listing *listing = page->listing;
+    int count = (int)listing->frames->len;
+    if (count <= 1)
+        return;
+    guint most = view == ANNOTATE_HOT && has_samples(listing) ? MAX_HOT_INLINEES : G_MAXUINT;
+    g_autofree double *shares = listing_frame_shares(listing, 0);
+    g_autofree bool *chosen = choose_inlinees(listing, shares, most);
+    g_autofree int *depths = g_new0(int, count);
+    page_add(page, ROW_NOTE, "%s", "");
+    page_add(page, ROW_HEADING, "Inlined");
+    for (int i = 1; i < count; i++) {
+        depths[i] = depths[listing_frame(listing, i)->parent] + 1;
+        if (chosen[i])
+            add_inlinee(page, i, depths[i], shares[i]);
+    }
+    if ((guint)count - 1 > most)
+        page_add(page, ROW_NOTE, "%*s and %u more", SHARE_WIDTH + 2, "", (guint)count - 1 - most);
+}
+
+static void add_notes(Page *page)
+{
+    const GPtrArray *notes = page->listing->notes;
+    if (notes->len > 0)
+        page_add(page, ROW_NOTE, "%s", "");
+    for (guint i = 0; i < notes->len; i++)
+        page_add(page, ROW_NOTE, "Note: %s", (const char *)notes->pdata[i]);
+}
+
+static void add_hot_regions(Page *page)
+{
+    const Listing *listing = page->listing;
+    g_autoptr(GArray) regions = listing_hot_regions(listing);
+    double shown_share = 0;
+    int hidden = (int)listing->instructions->len;
+    for (guint i = 0; i < regions->len; i++) {
+        const ListingRegion *region = &g_array_index(regions, ListingRegion, i);
+        if (i > 0 && region->share < MIN_REGION_SHARE)
+            break;
+        page_add(page, ROW_NOTE, "%s", "");
+        page_add(page, ROW_HEADING, "Hot region %u: 0x%x to 0x%x, %.1f%% of this code's samples",
+                 i + 1, listing_instruction(listing, region->first)->offset,
+                 listing_instruction(listing, region->last)->offset, 100 * region->share);
+        page_add_code(page, region->first, region->last);
+        shown_share += region->share;
+        hidden -= region->last - region->first + 1;
+    }
+    if (hidden > 0) {
+        page_add(page, ROW_NOTE, "%s", "");
+        page_add(page, ROW_NOTE, "Not shown: %d instruction%s with %.1f%% of the samples.", hidden,
+                 hidden == 1 ? "" : "s", 100 * fmax(1 - shown_share, 0));
+    }
+}
+
+GArray *annotate_rows(const Listing *listing, AnnotateView view)
+{
+    Page page = {listing, g_array_new(false, false, sizeof(AnnotateRow))};
+    g_array_set_clear_func(page.rows, row_clear);
+    add_heading(&page);
+    add_inline_tree(&page, view);
+    add_notes(&page);
+    if (view == ANNOTATE_SOURCE) {
+        page_add_source(&page);
+    } else if (view == ANNOTATE_HOT && has_samples(listing)) {
+        add_hot_regions(&page);
+    } else if (listing->instructions->len > 0) {
+        page_add(&page, ROW_NOTE, "%s", "");
+        page_add_code(&page, 0, (int)listing->instructions->len - 1);
+    }
+    return page.rows;
+}
+
+static TextStyle row_style(const AnnotateRow *row)
+{
+    if (row->share >= WARM_SHARE)
+        return row->share >= HOT_SHARE ? TEXT_HOT : TEXT_WARNING;
+    if (row->kind == ROW_HEADING)
+        return TEXT_BOLD;
+    return row->kind == ROW_SOURCE ? TEXT_SOURCE : TEXT_PLAIN;
+}
+
+void annotate_print(FILE *out, const Listing *listing, AnnotateView view)
+{
+    g_autoptr(GArray) rows = annotate_rows(listing, view);
+    for (guint i = 0; i < rows->len; i++) {
+        const AnnotateRow *row = &g_array_index(rows, AnnotateRow, i);
+        text_print(out, row_style(row), "%s", row->text);
+        fputc('\n', out);
+    }
+}

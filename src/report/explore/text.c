@@ -1,0 +1,314 @@
+#include "report/explore/explore.h"
+
+#include "report/annotate/diff.h"
+#include "report/format/text.h"
+
+#include <math.h>
+
+enum {
+    BEST_SHOWN = 5,
+    HELPFUL_SHOWN = 4,
+    HARMFUL_SHOWN = 5,
+    CHANGES_SHOWN = 3,
+    CHANGES_WIDTH = 72,
+    RATIO_WIDTH = 21,
+    CHANGES_COLUMN = 51
+};
+
+static void print_line(FILE *out, TextStyle style, const char *indent, const char *text)
+{
+    g_autofree char *safe = text_safe(text);
+    text_print(out, style, "%s%s\n", indent, safe);
+}
+
+/* A reason may quote a compiler or the program, over several lines. */
+static void print_paragraph(FILE *out, TextStyle style, const char *indent, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        print_line(out, style, indent, *line);
+}
+
+static void print_doubts(FILE *out, const GPtrArray *doubts, const char *indent)
+{
+    for (guint i = 0; i < doubts->len; i++)
+        print_line(out, TEXT_WARNING, indent, g_ptr_array_index(doubts, i));
+}
+
+static void print_decision(FILE *out, const Decision *decision)
+{
+    print_line(out, TEXT_BOLD, "    ", decision->label);
+    if (decision->file && decision->source) {
+        g_autofree char *file = g_path_get_basename(decision->file);
+        g_autofree char *source = g_strstrip(g_strdup(decision->source));
+        g_autofree char *place = g_strdup_printf("%s:%u  %s", file, decision->line, source);
+        print_line(out, TEXT_SOURCE, "      ", place);
+    }
+    if (decision->hint)
+        print_line(out, TEXT_PLAIN, "      The same without jitscope: ", decision->hint);
+}
+
+static void print_changes(FILE *out, const MethodResult *method, guint experiment)
+{
+    guint count;
+    const guint *items =
+        changes_items(study_experiment(method->study, experiment)->changes, &count);
+    for (guint i = 0; i < count; i++)
+        print_decision(out, study_decision(method->study, items[i]));
+}
+
+static void print_winner(FILE *out, const MethodResult *method)
+{
+    g_autofree char *ratio = ratio_text(method->best.ratio);
+    bool size = method->verdict == VERDICT_SMALLER;
+    text_print(out, TEXT_GOOD, "  %s: %s the %s", size ? "Smaller" : "Faster", ratio,
+               size ? "code size" : "time");
+    text_print(out, TEXT_PLAIN, ", confirmed in %u pairs of fresh processes (experiment %d)\n",
+               method->best.confirmation->pairs->len, method->best.experiment);
+    print_changes(out, method, method->best.experiment);
+}
+
+static void print_coverage(FILE *out, const MethodResult *method, const Exploration *exploration)
+{
+    text_print(out, TEXT_DIM, "\n  %u experiments made %u distinct codes", method->experiments->len,
+               method->codes);
+    if (method->exhaustive)
+        text_print(out, TEXT_DIM, ", from all %.0f subsets of the CSEs",
+                   ldexp(1, (int)method->cses));
+    if (!isnan(method->default_cost))
+        text_print(out, TEXT_DIM, ". The default takes %.4g%s%s", method->default_cost,
+                   *exploration->unit ? " " : "", exploration->unit);
+    if (!isnan(method->noise))
+        text_print(out, TEXT_DIM, "; a slice varies by %.1f%%", 100 * method->noise);
+    text_print(out, TEXT_DIM, ".\n");
+}
+
+static TextStyle ratio_style(Ratio ratio)
+{
+    return ratio.high < 1 ? TEXT_GOOD : ratio.low > 1 ? TEXT_HOT : TEXT_PLAIN;
+}
+
+static bool lacks_all_cses(const MethodResult *method, const ExperimentResult *result)
+{
+    return method->cses > 1 && result->has_mask &&
+           changes_count(result->experiment->changes) == method->cses;
+}
+
+/* One to a line, in the table's last column. */
+static void print_changes_cell(FILE *out, const MethodResult *method,
+                               const ExperimentResult *result)
+{
+    guint count;
+    const guint *items = changes_items(result->experiment->changes, &count);
+    if (count == 0 || lacks_all_cses(method, result)) {
+        text_print(out, TEXT_PLAIN, count ? "refuse every CSE\n" : "default\n");
+        return;
+    }
+    for (guint i = 0; i < MIN(count, CHANGES_SHOWN); i++) {
+        g_autofree char *label =
+            text_fit(study_decision(method->study, items[i])->label, CHANGES_WIDTH);
+        text_print(out, TEXT_PLAIN, "%*s%s", i ? CHANGES_COLUMN : 0, i ? "+ " : "", label);
+        if (i + 1 == CHANGES_SHOWN && count > CHANGES_SHOWN)
+            text_print(out, TEXT_DIM, " + %u more", count - CHANGES_SHOWN);
+        fputc('\n', out);
+    }
+}
+
+static void print_row(FILE *out, const MethodResult *method, const ExperimentResult *result)
+{
+    const Experiment *experiment = result->experiment;
+    g_autofree char *ratio = ratio_text(result->ratio);
+    text_print(out, TEXT_PLAIN, "  %4u  ", result->index);
+    text_print(out, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%-*s%c", RATIO_WIDTH, ratio,
+               result->confirmed ? '*' : ' ');
+    text_print(out, TEXT_PLAIN, " %6u %6u %4u  ", result->slices, experiment->code_size,
+               experiment->num_cse);
+    print_changes_cell(out, method, result);
+}
+
+/* By the upper bound, so that a lucky slice or two does not head the table. */
+static gint by_promise(gconstpointer a, gconstpointer b)
+{
+    const ExperimentResult *first = *(ExperimentResult *const *)a,
+                           *second = *(ExperimentResult *const *)b;
+    if (first->confirmed != second->confirmed)
+        return second->confirmed - first->confirmed;
+    return (first->ratio.high > second->ratio.high) - (first->ratio.high < second->ratio.high);
+}
+
+static GPtrArray *rows_to_show(const MethodResult *method)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    for (guint code = DEFAULT_CODE + 1; code < method->codes; code++) {
+        guint experiment = evidence_code(method->evidence, code)->experiment;
+        if (method->verdict != VERDICT_NONE &&
+            evidence_code_of(method->evidence, method->best.experiment) == (int)code)
+            experiment = method->best.experiment;
+        ExperimentResult *result = result_experiment(method, experiment);
+        if (result->experiment->outcome == OUTCOME_OK && !isnan(result->ratio.ratio))
+            g_ptr_array_add(rows, result);
+    }
+    g_ptr_array_sort(rows, by_promise);
+    g_ptr_array_set_size(rows, MIN((int)rows->len, BEST_SHOWN));
+    for (guint i = 0; i < method->experiments->len; i++) {
+        ExperimentResult *result = result_experiment(method, i);
+        if (lacks_all_cses(method, result) && result->experiment->outcome == OUTCOME_OK &&
+            !g_ptr_array_find(rows, result, NULL))
+            g_ptr_array_add(rows, result);
+    }
+    return rows;
+}
+
+static void print_table_head(FILE *out, const MethodResult *method)
+{
+    text_print(out, TEXT_DIM, "  %4s  %-*s  %6s %6s %4s  %s\n", "#", RATIO_WIDTH,
+               method->evidence->goal == GOAL_SIZE ? "size" : "time [95% interval]", "slices",
+               "bytes", "CSEs", "changes");
+    print_row(out, method, result_experiment(method, DEFAULT_EXPERIMENT));
+}
+
+static void print_table(FILE *out, const MethodResult *method)
+{
+    g_autoptr(GPtrArray) rows = rows_to_show(method);
+    print_table_head(out, method);
+    for (guint i = 0; i < rows->len; i++)
+        print_row(out, method, g_ptr_array_index(rows, i));
+    if (rows->len > 0 && method->evidence->goal == GOAL_SPEED)
+        text_print(
+            out, TEXT_DIM,
+            "  Only a figure with a * is confirmed. The search's own flatter the best rows.\n");
+}
+
+static void print_effect(FILE *out, const Effect *effect, bool first)
+{
+    g_autofree char *ratio = ratio_text(effect->ratio);
+    g_autofree char *label = text_safe(effect->decision->label);
+    if (first)
+        text_print(
+            out, TEXT_DIM,
+            "\n  The decisions that mattered most, each against the same variant without it:\n");
+    text_print(out, ratio_style(effect->ratio), "        %-*s", RATIO_WIDTH, ratio);
+    text_print(out, TEXT_PLAIN, "  %+12.0f bytes %s\n", effect->size_change, label);
+}
+
+static void print_effects(FILE *out, const GArray *effects)
+{
+    guint helpful = 0, harmful = 0;
+    for (guint i = 0; i < effects->len && helpful < HELPFUL_SHOWN; i++)
+        if (g_array_index(effects, Effect, i).ratio.high < 1)
+            print_effect(out, &g_array_index(effects, Effect, i), helpful++ == 0);
+    for (guint i = effects->len; i-- > 0 && harmful < HARMFUL_SHOWN;)
+        if (g_array_index(effects, Effect, i).ratio.low > 1)
+            print_effect(out, &g_array_index(effects, Effect, i), helpful + harmful++ == 0);
+}
+
+static void print_failure(FILE *out, const MethodResult *method, guint index)
+{
+    const Experiment *experiment = study_experiment(method->study, index);
+    g_autofree char *changes = result_changes_text(method, index);
+    g_autofree char *line = g_strdup_printf(
+        "Experiment %u %s (%s): %s", index,
+        experiment->outcome == OUTCOME_VOID ? "was void" : outcome_name(experiment->outcome),
+        experiment->detail ? experiment->detail : "", changes);
+    print_line(out, TEXT_HOT, "  ", line);
+}
+
+static void print_failures(FILE *out, const MethodResult *method)
+{
+    for (guint i = 0, shown = 0; i < method->experiments->len && shown < BEST_SHOWN; i++) {
+        Outcome outcome = study_experiment(method->study, i)->outcome;
+        if (outcome == OUTCOME_CRASHED || outcome == OUTCOME_HUNG) {
+            fputs(shown++ ? "" : "\n", out);
+            print_failure(out, method, i);
+        }
+    }
+}
+
+static void print_method_head(FILE *out, const MethodResult *method)
+{
+    const WorkloadMethod *about = method->study->method;
+    g_autofree char *name = text_safe(about->name);
+    text_print(out, TEXT_BOLD, "%s", name);
+    text_print(out, TEXT_DIM, "  %s, %.0f%% of samples\n", about->tier, 100 * about->share);
+}
+
+static void print_method(FILE *out, const MethodResult *method, const Exploration *exploration)
+{
+    fputc('\n', out);
+    print_method_head(out, method);
+    if (method->verdict != VERDICT_NONE)
+        print_winner(out, method);
+    else
+        print_paragraph(out, TEXT_PLAIN, "  ", method->conclusion);
+    if (method->experiments->len > 1) {
+        print_coverage(out, method, exploration);
+        print_table(out, method);
+        print_effects(out, method->effects);
+        print_failures(out, method);
+    }
+    fputs(method->doubts->len ? "\n" : "", out);
+    print_doubts(out, method->doubts, "  Note: ");
+}
+
+static bool has_joint(const Result *result)
+{
+    return result->combined.confirmation && result->combined.experiment == NO_EXPERIMENT;
+}
+
+void explore_print(FILE *out, const Result *result)
+{
+    print_line(out, TEXT_BOLD, "", result->exploration->name);
+    if (result->methods->len == 0)
+        print_paragraph(out, TEXT_PLAIN, "  ", result->conclusion);
+    for (guint i = 0; i < result->methods->len; i++)
+        print_method(out, result_method(result, i), result->exploration);
+    if (has_joint(result))
+        print_line(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "\n",
+                   result->conclusion);
+}
+
+void explore_print_brief(FILE *out, const Result *result)
+{
+    g_autofree char *name = text_safe(result->exploration->name);
+    text_print(out, TEXT_BOLD, "%s", name);
+    text_print(out, TEXT_DIM, "  (id %" G_GINT64_FORMAT ")\n", result->exploration->id);
+    if (result->methods->len == 0 || has_joint(result))
+        print_paragraph(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD,
+                        "  ", result->conclusion);
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        print_paragraph(out, method->verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "  ",
+                        method->conclusion);
+        print_doubts(out, method->doubts, "    Note: ");
+    }
+}
+
+void explore_print_diff(FILE *out, const MethodResult *method, guint experiment)
+{
+    const Listing *before = result_experiment(method, DEFAULT_EXPERIMENT)->listing;
+    const Listing *after = result_experiment(method, experiment)->listing;
+    fputc('\n', out);
+    if (!before || !after) {
+        text_print(out, TEXT_PLAIN, "The store has no assembly for experiment %u.\n", experiment);
+        return;
+    }
+    g_autoptr(ListingDiff) diff = listing_diff_new(before, after);
+    g_autofree char *label = g_strdup_printf("experiment %u", experiment);
+    diff_print(out, diff, "default", label);
+}
+
+void explore_print_experiment(FILE *out, const MethodResult *method, guint experiment)
+{
+    const ExperimentResult *result = result_experiment(method, experiment);
+    print_method_head(out, method);
+    print_changes(out, method, experiment);
+    if (result->experiment->outcome != OUTCOME_OK)
+        print_failure(out, method, experiment);
+    if (result->experiment->code_hash == 0)
+        return;
+    fputc('\n', out);
+    print_table_head(out, method);
+    if (experiment != DEFAULT_EXPERIMENT)
+        print_row(out, method, result);
+    explore_print_diff(out, method, experiment);
+}

@@ -1,0 +1,82 @@
+#include "report/format/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Embeddings, overrides and isolates reorder the text around them. */
+static bool is_bidi_control(gunichar c)
+{
+    return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+static char *without_controls(const char *text, bool keep_newlines)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *safe = g_string_sized_new(strlen(valid));
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        if (c == '\t' || c == '\r' || (c == '\n' && !keep_newlines))
+            c = ' ';
+        else if (c != '\n' && (g_unichar_iscntrl(c) || is_bidi_control(c)))
+            c = 0xfffd;
+        g_string_append_unichar(safe, c);
+    }
+    return g_string_free(safe, false);
+}
+
+char *text_safe(const char *text)
+{
+    return without_controls(text, false);
+}
+
+char *text_fit(const char *text, int width)
+{
+    g_autofree char *safe = text_safe(text);
+    long length = g_utf8_strlen(safe, -1);
+    if (length <= width)
+        return g_steal_pointer(&safe);
+    if (width < 1)
+        return g_strdup("");
+    long head = (width - 1) / 2, tail = width - 1 - head;
+    g_autofree char *start = g_utf8_substring(safe, 0, head);
+    return g_strconcat(start, "…", g_utf8_offset_to_pointer(safe, length - tail), NULL);
+}
+
+bool text_has_colour(FILE *out)
+{
+    const char *refused = g_getenv("NO_COLOR");
+    return !(refused && *refused) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+           isatty(fileno(out));
+}
+
+void text_print(FILE *out, TextStyle style, const char *format, ...)
+{
+    static const char *const codes[] = {
+        [TEXT_BOLD] = "1",     [TEXT_DIM] = "2",    [TEXT_GOOD] = "1;32",
+        [TEXT_WARNING] = "33", [TEXT_HOT] = "1;31", [TEXT_SOURCE] = "36",
+    };
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = without_controls(raw, true);
+    if (style != TEXT_PLAIN && text_has_colour(out))
+        fprintf(out, "\033[%sm%s\033[0m", codes[style], safe);
+    else
+        fputs(safe, out);
+}
+
+char *text_markdown(const char *text)
+{
+    g_autofree char *safe = text_safe(text);
+    GString *escaped = g_string_new(NULL);
+    for (const char *at = safe; *at; at++) {
+        if (strchr("\\`*_[]<>|~&#!$", *at))
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *at);
+        /* No escape stops a mention, but an invisible word joiner does. */
+        if (*at == '@')
+            g_string_append_unichar(escaped, 0x2060);
+    }
+    return g_string_free(escaped, false);
+}

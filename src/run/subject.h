@@ -1,0 +1,58 @@
+/* One thing to measure: a command, or one benchmark of a BenchmarkDotNet suite.
+ *
+ * A subject is plain data. It says how its process is started, where its timings come from and
+ * under which keys its results are cached. run/run.h starts one. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define RUNTIMECONFIG_SUFFIX ".runtimeconfig.json"
+
+/* A benchmark's program takes the number of calls in an iteration from this variable. Without it,
+ * BenchmarkDotNet's pilot stage chooses. */
+#define BDN_CALLS_VARIABLE "JITSCOPE_CALLS"
+
+typedef enum {
+    SUBJECT_WHOLE,      /* one value a process: its wall time, in seconds */
+    SUBJECT_METRIC,     /* a value for each output line that `metric` matches */
+    SUBJECT_ITERATIONS, /* a value about every millisecond, in microseconds per operation. The
+                           process runs until it is stopped, and has no side effects to speak of */
+} SubjectTiming;
+
+typedef struct {
+    char *name; /* the command line or the benchmark's name: valid UTF-8, but the user's text */
+    SubjectTiming timing;
+    const char *unit; /* of a cost: "s", "" for a metric, or "us/op" */
+
+    char **argv;
+    char **settings;     /* KEY=VALUE, on top of our own environment. Empty rather than NULL */
+    char *directory;     /* NULL for the current one */
+    char *runtimeconfig; /* where its runtimeconfig.json would be; NULL if that is not known */
+
+    GRegex *metric; /* SUBJECT_METRIC only */
+    bool higher_is_better;
+    const char *printed_unit; /* what followed the first value of any run; NULL until then */
+
+    /* SUBJECT_ITERATIONS only. */
+    guint operations_per_call;
+    guint calls; /* in an iteration; 0 until that has been measured */
+    void *lease; /* keeps the built suite from being evicted, until `release` is called on it */
+    GDestroyNotify release;
+
+    /* What is measured: binaries, arguments, settings and metric. The same on every machine. */
+    char *key;
+    /* Where it is measured: CPU, runtime and JIT, as a readable line that ends in a digest. */
+    char *machine;
+    /* NULL, or a whole sentence saying why the program's binaries could not be found (a script,
+     * `dotnet run`). `key` is then unique to this run, so that nothing stale is ever served. */
+    char *uncached;
+} Subject;
+
+/* `metric` may be NULL. Fails if the command is not found, or if the metric is not a regular
+ * expression with a group. Runs nothing. */
+Subject *subject_new_command(const char *const *argv, const char *metric, bool higher_is_better,
+                             GError **error);
+
+void subject_free(Subject *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)

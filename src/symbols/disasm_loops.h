@@ -1,7 +1,0 @@
-/* The last stage of disasm_new. */
-#pragma once
-
-#include "symbols/disasm.h"
-
-/* Fills in `order`, `loops` and each block's loop from the edges. */
-void disasm_find_loops(Disasm *disasm);
