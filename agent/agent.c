@@ -9,7 +9,6 @@ Agent agent = {
     .listener = -1,
     .helpers.once = PTHREAD_ONCE_INIT,
     .references.lock = PTHREAD_MUTEX_INITIALIZER,
-    .replay.once = PTHREAD_ONCE_INIT,
     .channel = {.lock = PTHREAD_MUTEX_INITIALIZER, .socket = -1, .wake = -1},
 };
 

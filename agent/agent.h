@@ -10,7 +10,6 @@
 #include "helpers.h"
 #include "metadata.h"
 #include "references.h"
-#include "replay.h"
 #include "sampler.h"
 
 #include <stdatomic.h>
@@ -36,7 +35,6 @@ typedef struct {
     Helpers helpers;
     MetadataCache metadata;
     References references;
-    Replay replay;
 } Agent;
 
 extern Agent agent;

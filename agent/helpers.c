@@ -5,7 +5,7 @@
 #include "helpers.h"
 
 #include "agent.h"
-#include "steer/jit_image.h"
+#include "jit/image.h"
 
 #include <limits.h>
 #include <string.h>

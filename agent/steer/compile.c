@@ -1,4 +1,4 @@
-/* The wrapper around the JIT's compileMethod. Other methods pass straight through it.
+/* Steering's part in the JIT's compileMethod. Other methods pass straight through it.
  *
  * The runtime's C++ exceptions unwind through these frames without running any of our code. So no
  * lock is held across the call, and a Compile is on the heap, where the thread's next compilation
@@ -129,19 +129,16 @@ static void compile_finish(Compile *compile, bool succeeded, uint8_t **code, uin
     compile_free(compile);
 }
 
-static int compile_method_hook(void *self, void *runtime, void *method, unsigned flags,
-                               uint8_t **code, uint32_t *code_size)
+int steer_compile(CompileMethod compile_method, void *self, void *runtime, void *method,
+                  unsigned flags, uint8_t **code, uint32_t *code_size)
 {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     compile_sweep(frame);
     Compile *outer = thread.current, *compile = compile_begin(method, frame);
-    CompileMethod compile_method = steer.compile_method;
     if (compile && (compile->copy = knobs_borrow(compile))) {
         JitCompiler *other = self = knobs_compiler(compile->copy);
         compile_method = other->methods->compile_method;
     }
-    if (steer.replays)
-        replay_adjust(runtime, compile && compile->copy);
 
     thread.current = compile;
     int result = compile_method(self, runtime, method, flags, code, code_size);
@@ -152,19 +149,7 @@ static int compile_method_hook(void *self, void *runtime, void *method, unsigned
     return result;
 }
 
-/* The JIT's object is in writable data, so it can simply be given a table of ours. */
-bool compile_hook(void)
+bool steer_withholds_never_inline(void)
 {
-    JitCompiler *compiler = steer.image.get_jit();
-    if (!compiler)
-        compiler = jit_image_predict_compiler(&steer.image);
-    if (!compiler ||
-        !span_holds(steer.image.relro, (uintptr_t)compiler->methods, sizeof(JitMethods)) ||
-        !span_holds(steer.image.code, (uintptr_t)compiler->methods->compile_method, 1))
-        return false;
-    steer.wrapped_methods = *compiler->methods;
-    steer.compile_method = compiler->methods->compile_method;
-    steer.wrapped_methods.compile_method = compile_method_hook;
-    __atomic_store_n(&compiler->methods, &steer.wrapped_methods, __ATOMIC_RELEASE);
-    return true;
+    return steer.replays && thread.current && thread.current->copy;
 }

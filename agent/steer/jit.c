@@ -2,6 +2,7 @@
 #include "steer/state.h"
 
 #include "agent.h"
+#include "jit/hook.h"
 #include "steer/cse.h"
 #include "steer/knobs.h"
 
@@ -32,7 +33,7 @@ static void jit_hook_once(void)
     if (!jit_open())
         return;
     const char *version = steer.image.version;
-    if (!compile_hook()) {
+    if (!jit_hook_image(&steer.image)) {
         snprintf(steer.why_no_steering, REASON_SIZE,
                  "The JIT of .NET %s is not recognised, so it cannot be steered.", version);
     } else if (!steer.layout) {

@@ -4,6 +4,8 @@
  * version. */
 #pragma once
 
+#include "jit/info.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -92,27 +94,6 @@ enum {
     JIT_TYPE_DOUBLE,
     JIT_TYPE_REF
 };
-
-/* CORINFO_SIG_INFO and CORINFO_METHOD_INFO (inc/corinfo.h) */
-enum {
-    SIGNATURE_HAS_THIS = 0x20,
-    SIGNATURE_HAS_CONTEXT = 0x80,
-    SIGNATURE_RETURNS_STRUCT = 0x11
-};
-
-typedef struct {
-    uint32_t convention;
-    uintptr_t return_types[2];
-    uint8_t return_kind, flags;
-    uint16_t count;
-    uintptr_t rest[10];
-} JitSignature;
-
-typedef struct {
-    uintptr_t function, module, il;
-    uint32_t il_size, max_stack, handler_count, options, region;
-    JitSignature arguments, locals;
-} JitMethodInfo;
 
 /* genTreeOps (gtlist.h): those that differ between versions, and the first of each run. */
 enum {

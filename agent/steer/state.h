@@ -1,12 +1,12 @@
 /* Steering's part of the agent's state, and one steered compilation.
  *
  * The runtime says that a method is about to compile, and steer.c looks for its rule. The JIT's
- * compileMethod is wrapped (compile.c), so that while it runs the thread has a Compile. The CSE
+ * compileMethod is wrapped (jit/hook.h), so that while it runs the thread has a Compile. The CSE
  * hook and the inlining callback consult that, and record in it what they saw. */
 #pragma once
 
 #include "clr.h"
-#include "steer/jit_image.h"
+#include "jit/image.h"
 #include "steer/jit_layout.h"
 #include "wire/steering.h"
 
@@ -57,7 +57,7 @@ typedef struct {
     pthread_mutex_t rules_lock; /* held while a reference is taken, or the rules are replaced */
     _Atomic(Rules *) rules;
     bool verbose;
-    bool replays; /* a recorded profile: see replay.h */
+    bool replays; /* a recorded profile */
 
     /* Set once, when first needed. */
     pthread_once_t opened, hooked, told;
@@ -65,8 +65,6 @@ typedef struct {
     char path[PATH_MAX];
     JitImage image;
     const JitLayout *layout;
-    JitMethods wrapped_methods;
-    CompileMethod compile_method; /* the JIT's own */
     char why_no_steering[REASON_SIZE], why_no_cse[REASON_SIZE], why_no_knob[REASON_SIZE];
     atomic_bool cse_disproved;
 
@@ -109,8 +107,6 @@ struct Compile {
 Compile *compile_current(void);
 /* Has this thread's next compilation of the function steered. Takes over the match. */
 void compile_expect(Match match);
-/* Wraps the JIT's compileMethod. */
-bool compile_hook(void);
 
 void match_clear(Match *match);
 

@@ -86,6 +86,11 @@ void steer_start(void)
     steer.replays = variable_value(REPLAY_VARIABLE) != NULL;
 }
 
+bool steer_replays(void)
+{
+    return steer.replays;
+}
+
 void steer_receive(const uint8_t *payload, size_t size)
 {
     const char *problem = rules_replace((const char *)payload, size);

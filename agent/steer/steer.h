@@ -5,6 +5,8 @@
  * A plan needs no channel: the agent must stay loaded for steer_is_requested alone. */
 #pragma once
 
+#include "jit/image.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,6 +22,17 @@ void steer_compilation_started(uintptr_t function);
 
 /* From the callbacks for the end of any compilation. */
 void steer_compilation_finished(uintptr_t function);
+
+/* From the JIT's hook: has `compile_method` compile, or a copy of the JIT with other settings. */
+int steer_compile(CompileMethod compile_method, void *self, void *runtime, void *method,
+                  unsigned flags, uint8_t **code, uint32_t *code_size);
+
+/* Whether this process is a trial that replays a recorded profile. */
+bool steer_replays(void);
+
+/* A JIT with other settings may find a callee too long that the default inlines. The runtime must
+ * not be told, or it would refuse that callee to every later variant. */
+bool steer_withholds_never_inline(void);
 
 /* From JITInlining: whether the JIT may inline the callee. */
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee);

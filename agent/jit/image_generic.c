@@ -1,6 +1,6 @@
 /* Only x86-64 machine code can be searched yet. Elsewhere CSEs cannot be steered, and neither can
  * the very first method that a process compiles. */
-#include "steer/jit_image.h"
+#include "jit/image.h"
 
 JitCompiler *jit_image_predict_compiler(const JitImage *image)
 {

@@ -1,5 +1,5 @@
 /* Loading libclrjit.so and reading its program headers. */
-#include "steer/jit_image.h"
+#include "jit/image.h"
 
 #include "wire/cursor.h"
 

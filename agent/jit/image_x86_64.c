@@ -1,7 +1,7 @@
 /* Finding things in a stripped JIT by the one instruction that takes an address: lea r64, [rip+N].
  * Compilers differ in what comes before it (endbr64, a frame), so the first few bytes are searched.
  */
-#include "steer/jit_image.h"
+#include "jit/image.h"
 
 #include "wire/cursor.h"
 

@@ -1,0 +1,91 @@
+#include "jit/calls.h"
+
+#include "agent.h"
+#include "jit/leaf.h"
+#include "steer/steer.h"
+
+enum {
+    PREFIX_SLOTS = 2, /* A C++ table has data before slot 0. */
+    MAX_SLOTS = 256,  /* The runtime's class adds its own methods after the interface's. */
+    FIRST_MAJOR_TO_ASK_IF_PGO_IS_ON = 9,
+};
+
+static struct {
+    pthread_once_t once;
+    _Atomic(const ComSlot *) first_seen;
+    atomic_bool disproved;
+    const ComSlot *own; /* the runtime's table, once it is proved */
+    JitInfoSlots slots;
+    ComSlot table[PREFIX_SLOTS + MAX_SLOTS];
+} calls = {.once = PTHREAD_ONCE_INIT};
+
+#define RUNTIME(Type, slot) ((Type *)calls.own[calls.slots.slot])
+
+uint64_t jit_calls_flags(JitInfo *info)
+{
+    JitFlags flags = {0};
+    RUNTIME(JitGetFlags, get_flags)(info, &flags, sizeof flags);
+    return flags.flags;
+}
+
+static void on_set_attributes(JitInfo *self, FunctionId method, uint32_t attributes)
+{
+    if (attributes != JIT_NEVER_INLINE || !steer_withholds_never_inline())
+        RUNTIME(JitSetAttributes, set_attributes)(self, method, attributes);
+}
+
+static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, uint32_t *row_count,
+                              uint8_t **data, PgoSource *source, bool *pgo_is_on)
+{
+    HResult result =
+        RUNTIME(JitGetProfile, get_profile)(self, method, rows, row_count, data, source, pgo_is_on);
+    /* The runtime reads a profile from a file only with Dynamic PGO off, and tells the JIT so. The
+     * JIT then treats methods that have no counts differently, and one of 5,000 bytes can become
+     * one of 300. So a profile that a trial replays is made to look live. */
+    if (steer_replays() && calls.slots.major >= FIRST_MAJOR_TO_ASK_IF_PGO_IS_ON) {
+        *pgo_is_on = true;
+        if (*source == PGO_SOURCE_TEXT)
+            *source = PGO_SOURCE_DYNAMIC;
+    }
+    return result;
+}
+
+static bool table_read_and_prove(const ComSlot *own)
+{
+    for (size_t i = 0; i < sizeof JIT_INFO_SLOTS / sizeof *JIT_INFO_SLOTS; i++)
+        if (JIT_INFO_SLOTS[i].major == agent.runtime_major)
+            calls.slots = JIT_INFO_SLOTS[i];
+    const ComSlot *table = calls.table + PREFIX_SLOTS;
+    return calls.slots.major &&
+           memory_read((uintptr_t)(own - PREFIX_SLOTS), calls.table, sizeof calls.table) &&
+           leaf_does_nothing((uintptr_t)table[calls.slots.begin_inline]) &&
+           leaf_does_nothing((uintptr_t)table[calls.slots.record_call_site]) &&
+           leaf_returns_constant((uintptr_t)table[calls.slots.get_architecture]);
+}
+
+static void table_prepare(void)
+{
+    calls.disproved = !table_read_and_prove(calls.first_seen);
+    if (calls.disproved)
+        return;
+    ComSlot *table = calls.table + PREFIX_SLOTS;
+    table[calls.slots.set_attributes] = (ComSlot)on_set_attributes;
+    table[calls.slots.get_profile] = (ComSlot)on_get_profile;
+    calls.own = calls.first_seen;
+}
+
+bool jit_calls_intercept(JitInfo *info)
+{
+    const ComSlot *unseen = NULL, *ours = calls.table + PREFIX_SLOTS;
+    if (!calls.first_seen)
+        atomic_compare_exchange_strong(&calls.first_seen, &unseen, info->slots);
+    pthread_once(&calls.once, table_prepare);
+    if (info->slots == calls.own)
+        info->slots = ours;
+    return info->slots == ours;
+}
+
+bool jit_calls_are_recognised(void)
+{
+    return !calls.disproved;
+}

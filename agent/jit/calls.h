@@ -1,0 +1,16 @@
+/* The JIT's calls to the runtime. Each compilation's ICorJitInfo is given a copy of its table, in
+ * which a few methods are ours. Those only hand over to other files, and pass the call on.
+ *
+ * The table is proved on the first compilation (info.h). Where it is not as expected, nothing is
+ * intercepted and the JIT works as if there were no agent. */
+#pragma once
+
+#include "jit/info.h"
+
+/* Before a compilation. False if its table is not recognised. */
+bool jit_calls_intercept(JitInfo *info);
+/* False once a table has failed the proof. */
+bool jit_calls_are_recognised(void);
+
+/* What the runtime itself asks of an intercepted compilation: JIT_FLAG_ bits. */
+uint64_t jit_calls_flags(JitInfo *info);

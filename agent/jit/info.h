@@ -1,0 +1,116 @@
+/* ICorJitInfo: what the JIT asks the runtime while it compiles, as far as the agent listens in.
+ * This is not a supported interface. Names in comments are those of corinfo.h, corjit.h and
+ * corjitflags.h in dotnet/runtime; the structs and flags hold from .NET 8 on. */
+#pragma once
+
+#include "clr.h"
+
+#include <stddef.h>
+
+typedef ComObject JitInfo;
+
+/* Where one version has each method. A runtime's patch releases keep the order. */
+typedef struct {
+    unsigned major;
+    unsigned set_attributes; /* setMethodAttribs */
+    unsigned report_inline;  /* reportInliningDecision */
+    unsigned get_profile;    /* getPgoInstrumentationResults */
+    unsigned alloc_profile;  /* allocPgoInstrumentationBySchema */
+    unsigned get_flags;      /* getJitFlags */
+    /* The code of these three can be recognised. They lie beside the others, and so prove them. */
+    unsigned begin_inline;     /* beginInlining, which does nothing */
+    unsigned record_call_site; /* recordCallSite, likewise */
+    unsigned get_architecture; /* getExpectedTargetArchitecture, which returns a constant */
+} JitInfoSlots;
+
+/* clang-format off */
+static const JitInfoSlots JIT_INFO_SLOTS[] = {
+    { 8,   2,  8, 163, 164, 169,    7, 165, 168},
+    { 9,   3, 10, 167, 168, 173,    9, 169, 172},
+    {10,   3, 10, 169, 170, 175,    9, 171, 174},
+    {11,   4, 11, 176, 177, 183,   10, 178, 182},
+};
+/* clang-format on */
+
+/* CORINFO_SIG_INFO and CORINFO_METHOD_INFO */
+enum {
+    SIGNATURE_HAS_THIS = 0x20,
+    SIGNATURE_HAS_CONTEXT = 0x80,
+    SIGNATURE_RETURNS_STRUCT = 0x11
+};
+
+typedef struct {
+    uint32_t convention;
+    uintptr_t return_types[2];
+    uint8_t return_kind, flags;
+    uint16_t count;
+    uintptr_t rest[10];
+} JitSignature;
+
+typedef struct {
+    uintptr_t function, module, il;
+    uint32_t il_size, max_stack, handler_count, options, region;
+    JitSignature arguments, locals;
+} JitMethodInfo;
+
+/* CorInfoMethodRuntimeFlags */
+enum {
+    JIT_NEVER_INLINE = 0x1,
+    JIT_SWITCHED_TO_MIN_OPTS = 0x8,
+    JIT_SWITCHED_TO_OPTIMISED = 0x10,
+};
+
+typedef void JitSetAttributes(JitInfo *self, FunctionId method, uint32_t attributes);
+
+/* A negative result is a failure. The reason is a constant string. */
+typedef void JitReportInline(JitInfo *self, FunctionId caller, FunctionId callee, int32_t result,
+                             const char *reason);
+
+/* CORJIT_FLAGS */
+enum {
+    JIT_FLAG_DEBUG_CODE = 1 << 2,
+    JIT_FLAG_MIN_OPTS = 1 << 5,
+    JIT_FLAG_OSR = 1 << 7,
+    JIT_FLAG_INSTRUMENT = 1 << 18,
+    JIT_FLAG_INSTRUMENT_IF_LOOPS = 1 << 19,
+    JIT_FLAG_USE_PROFILE = 1 << 20,
+    JIT_FLAG_TIER_0 = 1 << 26,
+    JIT_FLAG_TIER_1 = 1 << 27,
+};
+
+typedef struct {
+    uint64_t flags;
+    uint64_t instruction_sets[2];
+} JitFlags;
+
+typedef uint32_t JitGetFlags(JitInfo *self, JitFlags *flags, uint32_t size);
+
+/* PgoInstrumentationKind */
+enum {
+    PGO_BLOCK_COUNT_32 = 0x41,
+    PGO_BLOCK_COUNT_64 = 0x42,
+    PGO_EDGE_COUNT_32 = 0x181,
+    PGO_EDGE_COUNT_64 = 0x182,
+    PGO_HISTOGRAM_COUNT_32 = 0xb1,
+    PGO_HISTOGRAM_COUNT_64 = 0x82,
+    PGO_HISTOGRAM_TYPES = 0xc3,
+    PGO_HISTOGRAM_METHODS = 0xc4,
+};
+
+/* PgoInstrumentationSchema: `count` items at `offset` in the profile's data. */
+typedef struct {
+    size_t offset;
+    int32_t kind, il_offset, count, other;
+} PgoRow;
+
+typedef enum {
+    PGO_SOURCE_STATIC = 1,
+    PGO_SOURCE_DYNAMIC = 2,
+    PGO_SOURCE_TEXT = 4
+} PgoSource;
+
+/* .NET 8 has no `pgo_is_on`: there it must be neither read nor written. */
+typedef HResult JitGetProfile(JitInfo *self, FunctionId method, PgoRow **rows, uint32_t *row_count,
+                              uint8_t **data, PgoSource *source, bool *pgo_is_on);
+typedef HResult JitAllocProfile(JitInfo *self, FunctionId method, PgoRow *rows, uint32_t row_count,
+                                uint8_t **data);
