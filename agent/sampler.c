@@ -19,7 +19,9 @@
 #include <unistd.h>
 
 enum {
-    SLOT_COUNT = 2048,
+    SLOT_COUNT = 1024,
+    STACK_PAGE = 4096,
+    STACK_BYTES = 2 * STACK_PAGE,
     SCAN_INTERVAL_MS = 20,
     MAX_FREQUENCY = 10000,
     MAX_FRAME_SIZE = 16 << 20,
@@ -36,6 +38,9 @@ struct SampleSlot {
     uint32_t tid, frame_count;
     uint64_t time_ns, cpu_ns;
     uint64_t frames[SAMPLE_MAX_FRAMES];
+    Registers registers;
+    uint32_t stack_size;
+    uint8_t stack[STACK_BYTES];
 };
 
 typedef struct {
@@ -62,6 +67,19 @@ static void slot_walk_stack(SampleSlot *slot, Registers registers)
     }
 }
 
+/* Page by page, since the stack may end sooner. */
+static void slot_copy_stack(SampleSlot *slot, uintptr_t from)
+{
+    while (slot->stack_size < STACK_BYTES) {
+        uint32_t size = STACK_PAGE - (from + slot->stack_size) % STACK_PAGE;
+        if (size > STACK_BYTES - slot->stack_size)
+            size = STACK_BYTES - slot->stack_size;
+        if (!memory_read(from + slot->stack_size, slot->stack + slot->stack_size, size))
+            break;
+        slot->stack_size += size;
+    }
+}
+
 static void sample_take(const siginfo_t *info, const void *context)
 {
     Sampler *sampler = &agent.sampler;
@@ -80,8 +98,12 @@ static void sample_take(const siginfo_t *info, const void *context)
     slot->cpu_ns = period_ns * (1 + (uint64_t)info->si_overrun);
     slot->frames[0] = registers.instruction;
     slot->frame_count = 1;
-    if (sampler->stacks)
+    slot->registers = registers;
+    slot->stack_size = 0;
+    if (sampler->stacks) {
         slot_walk_stack(slot, registers);
+        slot_copy_stack(slot, registers.stack);
+    }
     slot->state = SLOT_FULL;
     errno = host_errno;
 }
@@ -223,10 +245,11 @@ void sampler_drain(void)
         SampleSlot *slot = &sampler->slots[(oldest + i) % SLOT_COUNT];
         if (slot->state != SLOT_FULL || !slot_claim(slot, SLOT_FULL))
             continue;
-        channel_queue(
-            &(Message){.type = MESSAGE_SAMPLE,
-                       .time_ns = slot->time_ns,
-                       .sample = {slot->tid, slot->cpu_ns, slot->frame_count, slot->frames}});
+        channel_queue(&(Message){.type = MESSAGE_SAMPLE,
+                                 .time_ns = slot->time_ns,
+                                 .sample = {slot->tid, slot->cpu_ns, slot->frame_count,
+                                            slot->frames, slot->registers.stack,
+                                            slot->registers.frame, slot->stack_size, slot->stack}});
         slot->state = SLOT_FREE;
     }
     unsigned lost = atomic_exchange(&sampler->lost, 0);

@@ -16,8 +16,9 @@ void diagnosis_add(Diagnosis *diagnosis, const char *area, const char *id, Findi
 static void sampling_examine(Diagnosis *diagnosis)
 {
     const char *area = "sampling";
-    if (event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false) != 0) {
-        g_autofree char *why = events_describe_refusal();
+    int refusal = event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false);
+    if (refusal != 0) {
+        g_autofree char *why = events_describe_refusal(refusal);
         diagnosis_add(diagnosis, area, "perf-events", FINDING_LIMITED, why,
                       "perf_event_open is refused, so the agent samples CPU time with a timer, "
                       "and -e and `jitscope perf` do not work");

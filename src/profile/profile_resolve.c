@@ -5,13 +5,14 @@
  * thread and time: the collector's own threads, and any thread while it runs a collection. */
 #include "profile/state.h"
 
-#include "profile/frame.h"
+#include "code/frame.h"
 
 typedef struct {
     Profile *profile;
     ProcessState *process;
     uint32_t tid;
     uint64_t time;
+    bool above_managed; /* the frames from here outwards led to managed code, so collect nothing */
 } Moment;
 
 static const CodeVersion *placeholder(Profile *profile, const CodeVersion **kept, CodeKind kind,
@@ -28,6 +29,8 @@ static bool moment_is_collecting(const Moment *moment)
 {
     const ProcessState *process = moment->process;
     void *tid = GUINT_TO_POINTER(moment->tid);
+    if (moment->above_managed)
+        return false;
     return (process->gc_threads && g_hash_table_contains(process->gc_threads, tid)) ||
            (process->agent && tid &&
             range_index_find(process->agent->collections, moment->time, 0) == tid);
@@ -107,19 +110,30 @@ static void sample_resolve(Profile *profile, Sample *sample)
 {
     Moment moment = sample_moment(profile, sample);
     sample->code = address_resolve(&moment, sample->address);
+    moment.above_managed = sample->code->method->kind == CODE_MANAGED;
     for (guint depth = 0; depth < sample->frame_count; depth++) {
         Frame *frame = &g_array_index(profile->frames, Frame, sample->first_frame + depth);
         frame->code = caller_resolve(&moment, frame->address);
+        moment.above_managed |= frame->code->method->kind == CODE_MANAGED;
         /* Native code may use the frame pointer for data, and the walk then goes astray. */
         if (frame->code == profile->state->unknown && !profile->state->resolved_early)
             sample->frame_count = (uint16_t)depth;
     }
 }
 
+static bool returns_through_top_of_stack(const CodeVersion *code, uint64_t address)
+{
+    if (!code->bytes)
+        return code->method->kind == CODE_STUB;
+    FrameRule rule = frame_rule((CodeBytes){code->bytes, code->size, code->start},
+                                (uint32_t)(address - code->start), true);
+    return rule.kind == FRAME_FROM_STACK_POINTER && rule.top == sizeof address;
+}
+
 /* Puts back the caller of a method that has no frame, in the frame that was kept spare. */
 static void sample_mend_stack(Profile *profile, Sample *sample, uint64_t top_of_stack)
 {
-    if (!top_of_stack || !frame_is_absent(sample->code, sample->address))
+    if (!top_of_stack || !returns_through_top_of_stack(sample->code, sample->address))
         return;
     Moment moment = sample_moment(profile, sample);
     const CodeVersion *caller = caller_resolve(&moment, top_of_stack);

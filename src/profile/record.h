@@ -77,6 +77,14 @@ typedef struct {
     const uint8_t *bytes; /* `size` of them, or NULL */
 } SymbolRecord;
 
+/* The top of a thread's stack as it was sampled. It is for record/unwinder.h, and never stored. */
+typedef struct {
+    uint64_t stack_pointer, frame_pointer;
+    uint16_t chain_start; /* the sample's frames before this one are the kernel's, and its caller */
+    uint32_t size;
+    const uint8_t *bytes;
+} StackCopy;
+
 typedef struct {
     uint32_t tid;
     uint8_t event;
@@ -84,6 +92,9 @@ typedef struct {
     uint64_t top_of_stack; /* the word at the stack pointer, or 0 */
     uint16_t frame_count;
     const UnalignedAddress *frames; /* return addresses, the nearest first */
+    bool unwound;       /* else the frames are the bare chain of frame pointers, with its gaps */
+    uint64_t call_site; /* in place of frames: the return address into managed code, or 0 */
+    const StackCopy *copy;
 } SampleRecord;
 
 typedef struct {

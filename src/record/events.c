@@ -340,9 +340,9 @@ int event_probe(uint32_t type, uint64_t config, bool kernel)
     return fd < 0 ? errno : close(fd);
 }
 
-char *events_describe_refusal(void)
+char *events_describe_refusal(int number)
 {
-    return refusal_describe(event_probe(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false), 2);
+    return refusal_describe(number, 2);
 }
 
 /* The software event that says most about the same thing. */

@@ -29,8 +29,8 @@ bool event_errno_is_refusal(int number);
 /* Says why perf_event_open failed with this errno, and what to try. */
 void event_explain_failure(const EventSpec *event, int number, GError **error);
 
-/* The cause of a refusal on this machine and its remedy, as a clause. The caller frees it. */
-char *events_describe_refusal(void);
+/* The cause of a refusal with this errno, and its remedy, as a clause. The caller frees it. */
+char *events_describe_refusal(int number);
 
 /* 0, or the errno with which the kernel refuses to sample this thread on such an event. */
 int event_probe(uint32_t type, uint64_t config, bool kernel);

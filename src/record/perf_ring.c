@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 
+#include "code/frame.h"
 #include "record/procfs.h"
 
 enum {
@@ -13,8 +14,9 @@ enum {
 
 uint64_t perf_record_sample_type(bool stacks)
 {
+    uint64_t copy = FRAME_PERF_REGISTERS ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0;
     return PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-           PERF_SAMPLE_PERIOD | (stacks ? PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER : 0);
+           PERF_SAMPLE_PERIOD | (stacks ? PERF_SAMPLE_CALLCHAIN | copy : 0);
 }
 
 static int entry_compare(const void *left, const void *right)
@@ -58,11 +60,26 @@ static void chain_decode(Cursor *in, PerfRecord *decoded)
         }
         if (!first && sample->frame_count < RECORD_MAX_FRAMES)
             decoded->frames[sample->frame_count++] = address + after_marker;
+        if (after_marker)
+            decoded->copy.chain_start = sample->frame_count;
         first = after_marker = false;
     }
 }
 
-static void sample_decode(Cursor *in, const PerfEntry *entry, bool stacks, PerfRecord *decoded)
+/* A thread that is ending has no registers, and so no stack. */
+static void copy_decode(Cursor *in, StackCopy *copy)
+{
+    if (!FRAME_PERF_REGISTERS || cursor_u64(in) == PERF_SAMPLE_REGS_ABI_NONE)
+        return;
+    copy->frame_pointer = cursor_u64(in);
+    copy->stack_pointer = cursor_u64(in);
+    uint64_t room = cursor_u64(in);
+    copy->bytes = cursor_bytes(in, room);
+    uint64_t filled = room ? cursor_u64(in) : 0;
+    copy->size = (uint32_t)MIN(filled, room);
+}
+
+static void sample_decode(Cursor *in, bool stacks, PerfRecord *decoded)
 {
     Record *record = &decoded->record;
     record->type = RECORD_SAMPLE;
@@ -74,10 +91,10 @@ static void sample_decode(Cursor *in, const PerfEntry *entry, bool stacks, PerfR
     record->sample.period = cursor_u64(in);
     if (!stacks)
         return;
+    decoded->copy = (StackCopy){0};
+    record->sample.copy = &decoded->copy;
     chain_decode(in, decoded);
-    bool in_program = (entry->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-    if (cursor_u64(in) == sizeof(uint64_t) && in_program)
-        record->sample.top_of_stack = cursor_u64(in);
+    copy_decode(in, &decoded->copy);
 }
 
 static void mmap_decode(Cursor *in, Record *record)
@@ -123,7 +140,7 @@ PerfDecoded perf_record_decode(const PerfEntry *entry, bool stacks, PerfRecord *
     decoded->record = (Record){.time = entry->time};
     switch (entry->type) {
     case PERF_RECORD_SAMPLE:
-        sample_decode(&in, entry, stacks, decoded);
+        sample_decode(&in, stacks, decoded);
         break;
     case PERF_RECORD_MMAP:
         mmap_decode(&in, &decoded->record);

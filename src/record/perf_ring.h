@@ -22,6 +22,7 @@ typedef struct {
     uint64_t id;
     uint32_t tid;
     uint64_t frames[RECORD_MAX_FRAMES];
+    StackCopy copy; /* it points into the entry */
 } PerfRecord;
 
 typedef enum {

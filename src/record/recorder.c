@@ -1,6 +1,6 @@
 /* Two streams meet here: the kernel's (samples, mappings, execs) and the agents' (code, names).
  * Each item becomes a Record, which goes to the file and to the profile. */
-#include "record/recorder_private.h"
+#include "record/recorder.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -8,21 +8,30 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "record/procfs.h"
+#include "record/recorder_private.h"
 
 enum {
-    RESOLVE_LAG_MS = 50 /* several of the agent's batches */
+    RESOLVE_LAG_MS = 50, /* several of the agent's batches */
+    STACK_BYTES = 8192,
+    CALL_SITE_BYTES = 512,
 };
 
 /* With `file_only` the profile needs no more than it takes to name native code and to sum up. */
 static bool record_is_kept(const Recorder *recorder, const Record *record)
 {
-    return !recorder->options.file_only || record->type != RECORD_AGENT ||
+    return !recorder->file_only || record->type != RECORD_AGENT ||
            record->agent->type == MESSAGE_HELLO;
 }
 
 void recorder_take(const Record *record, void *context)
 {
     Recorder *recorder = context;
+    if (record->type == RECORD_SAMPLE && record->sample.copy) {
+        held_samples_add(recorder->held, record);
+        return;
+    }
+    if (recorder->code_map)
+        code_map_take(recorder->code_map, record);
     if (record->type == RECORD_SAMPLE)
         symbolizer_visit(recorder->symbolizer, record);
     if (recorder->file)
@@ -50,32 +59,33 @@ void recorder_take_new_mapping(const Record *record, void *context)
         recorder_take(record, recorder);
 }
 
-static bool events_try(Recorder *recorder, const char *list, bool *refused, GError **error)
+static bool events_try(Recorder *recorder, const char *list, int *refusal, GError **error)
 {
     g_clear_pointer(&recorder->events, g_array_unref);
-    *refused = false;
+    *refusal = 0;
+    uint32_t most_stack = recorder->stacks ? STACK_BYTES : recorder->held ? CALL_SITE_BYTES : 0;
     recorder->events = events_parse(list, error);
     if (recorder->events)
-        recorder->sampler = sampler_new(recorder->events, recorder->options.frequency,
-                                        recorder->options.stacks, refused, error);
+        recorder->sampler =
+            sampler_new(recorder->events, recorder->frequency, most_stack, refusal, error);
     return recorder->sampler != NULL;
 }
 
 static bool sampling_choose(Recorder *recorder, const char *list, GError **error)
 {
-    bool refused;
-    if (!list && events_try(recorder, "cycles", &refused, NULL))
+    int refusal;
+    if (!list && events_try(recorder, "cycles", &refusal, NULL))
         return true;
     g_autoptr(GError) failure = NULL;
-    if (events_try(recorder, list ? list : "cpu-clock", &refused, &failure))
+    if (events_try(recorder, list ? list : "cpu-clock", &refusal, &failure))
         return true;
-    if (!refused || recorder->events->len > 1 ||
+    if (!refusal || recorder->events->len > 1 ||
         !event_is_clock(&g_array_index(recorder->events, EventSpec, 0))) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
     recorder->by_timer = true;
-    g_autofree char *why = events_describe_refusal();
+    g_autofree char *why = events_describe_refusal(refusal);
     g_ptr_array_add(recorder->opening_notes,
                     g_strdup_printf("The agent's CPU timer took the samples, because %s. The timer "
                                     "sees .NET processes only, fires once a kernel tick at most, "
@@ -87,10 +97,9 @@ static bool sampling_choose(Recorder *recorder, const char *list, GError **error
 Recorder *recorder_new(const RecorderOptions *options, GError **error)
 {
     g_autoptr(Recorder) recorder = g_new0(Recorder, 1);
-    recorder->options = *options;
-    recorder->options.events = recorder->options.path = recorder->options.command = NULL;
-    if (options->frequency == 0)
-        recorder->options.frequency = RECORDER_DEFAULT_FREQUENCY;
+    recorder->frequency = options->frequency ? options->frequency : RECORDER_DEFAULT_FREQUENCY;
+    recorder->stacks = options->stacks;
+    recorder->file_only = options->file_only;
     recorder->command = g_strdup(options->command ? options->command : "");
     recorder->idle_fd = eventfd(0, EFD_CLOEXEC);
     recorder->sink = (RecordSink){recorder_take, recorder};
@@ -99,6 +108,12 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
     recorder->profile = profile_new();
     recorder->profile->state->discards_samples = options->file_only;
     recorder->symbolizer = symbolizer_new(recorder->profile, recorder->sink);
+    /* Even without stacks, a recording names the runtime's code by the call that led to it. */
+    if (options->stacks || options->path) {
+        recorder->code_map = code_map_new(recorder->symbolizer);
+        recorder->held = held_samples_new(recorder->profile, recorder->code_map, options->stacks,
+                                          recorder->sink);
+    }
     if (!options->no_sampling && !sampling_choose(recorder, options->events, error))
         return NULL;
     if (recorder->sampler && !sampler_sees_kernel(recorder->sampler))
@@ -138,8 +153,7 @@ static void sampling_update(Recorder *recorder)
         return;
     recorder->sampling = on;
     if (recorder->by_timer)
-        target_sample(recorder->target, on ? recorder->options.frequency : 0,
-                      recorder->options.stacks);
+        target_sample(recorder->target, on ? recorder->frequency : 0, recorder->held != NULL);
     if (!recorder->sampler)
         return;
     sampler_enable(recorder->sampler, on);
@@ -159,7 +173,7 @@ static void opening_send(Recorder *recorder)
 {
     g_autofree char *cpu = procfs_cpu_model();
     Record info = {RECORD_INFO, .time = clock_now_ns(),
-                   .info = {recorder->options.frequency, recorder->options.stacks,
+                   .info = {recorder->frequency, recorder->stacks,
                             recorder->sampler && sampler_sees_kernel(recorder->sampler),
                             recorder->by_timer, recorder->command, cpu}};
     recorder_take(&info, recorder);
@@ -197,7 +211,7 @@ bool recorder_start(Recorder *recorder, Target *target, GError **error)
     target_add_watch(target, WATCH_CODE);
     target_subscribe(target, recorder_listen, recorder);
     if (recorder->by_timer)
-        target_sample(target, recorder->options.frequency, recorder->options.stacks);
+        target_sample(target, recorder->frequency, recorder->held != NULL);
     return true;
 }
 
@@ -219,8 +233,17 @@ int recorder_fd(const Recorder *recorder)
     return recorder->sampler ? sampler_fd(recorder->sampler) : recorder->idle_fd;
 }
 
+static void samples_release(Recorder *recorder, uint64_t time)
+{
+    if (recorder->held)
+        held_samples_release(recorder->held, time);
+}
+
+/* The target was stepped since the last call, so the code of the samples before that is known. */
 bool recorder_step(Recorder *recorder, GError **error)
 {
+    samples_release(recorder, recorder->drained_at);
+    recorder->drained_at = clock_now_ns();
     if (recorder->sampler)
         sampler_drain(recorder->sampler, &recorder->sink);
     return !recorder->file || recording_file_flush(recorder->file, error);
@@ -243,7 +266,9 @@ const Profile *recorder_profile(Recorder *recorder)
 {
     if (recorder->sampler)
         sampler_drain(recorder->sampler, &recorder->sink);
-    profile_resolve(recorder->profile, clock_now_ns() - RESOLVE_LAG_MS * NS_PER_MS);
+    uint64_t settled = clock_now_ns() - RESOLVE_LAG_MS * NS_PER_MS;
+    samples_release(recorder, settled);
+    profile_resolve(recorder->profile, settled);
     return recorder->profile;
 }
 
@@ -265,6 +290,7 @@ Profile *recorder_finish(Recorder *recorder, GError **error)
             recorder_note(recorder,
                           "The kernel held the sampling rate down at times; try a lower -F.");
     }
+    samples_release(recorder, PROFILE_FOREVER);
     if (recorder->file)
         symbolizer_name_kernel(recorder->symbolizer);
     recorder_take(&(Record){RECORD_END, .time = recorder->ended_at}, recorder);
@@ -280,6 +306,8 @@ void recorder_free(Recorder *recorder)
         return;
     target_leave(recorder);
     sampler_free(recorder->sampler);
+    held_samples_free(recorder->held);
+    code_map_free(recorder->code_map);
     symbolizer_free(recorder->symbolizer);
     recording_file_free(recorder->file);
     profile_free(recorder->profile);

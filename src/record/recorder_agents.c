@@ -50,13 +50,15 @@ static void mappings_refresh(Recorder *recorder, const Record *record)
 static void timer_sample_take(Recorder *recorder, const TargetEvent *event)
 {
     const SampleMessage *from = &event->message.sample;
+    StackCopy copy = {from->stack_pointer, from->frame_pointer, 0, from->stack_size, from->stack};
     Record record = {
         RECORD_SAMPLE, (uint32_t)event->pid, event->time_ns,
         .sample = {.tid = from->tid,
                    .address = from->frames[0],
                    .period = from->cpu_ns,
                    .frame_count = (uint16_t)MIN(from->frame_count - 1, RECORD_MAX_FRAMES),
-                   .frames = from->frames + 1}};
+                   .frames = from->frames + 1,
+                   .copy = recorder->held ? &copy : NULL}};
     if (g_hash_table_add(recorder->timed_threads, GUINT_TO_POINTER(from->tid)))
         procfs_send_thread(event->pid, (pid_t)from->tid, record.time, &recorder->sink);
     mappings_refresh(recorder, &record);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "profile/recording_file.h"
-#include "record/recorder.h"
+#include "record/held_samples.h"
 #include "record/sampler.h"
-#include "record/symbolizer.h"
+#include "target/target.h"
+
+typedef struct Recorder Recorder;
 
 struct Recorder {
-    RecorderOptions options; /* without its strings */
+    unsigned frequency;
+    bool stacks, file_only;
     char *command;
     GArray *events;
     Sampler *sampler; /* NULL if the agents' timer samples, or nothing does */
@@ -20,6 +23,9 @@ struct Recorder {
     Profile *profile;
     RecordingFile *file;
     Symbolizer *symbolizer;
+    CodeMap *code_map; /* NULL unless samples are unwound, as is the next */
+    HeldSamples *held;
+    uint64_t drained_at;
     RecordSink sink;
     GPtrArray *opening_notes;
     GHashTable *timed_threads; /* the tids whose names were looked up */

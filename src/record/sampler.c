@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "code/frame.h"
 #include "host/error.h"
 #include "host/kernel_file.h"
 #include "record/perf_ring.h"
@@ -19,7 +20,10 @@
 
 enum {
     RING_BYTES = 512 * 1024, /* what an ordinary user may lock for each CPU by default */
+    LARGEST_RING_BYTES = 4 * 1024 * 1024,
     WAKEUP_BYTES = 64 * 1024,
+    RING_FILLS_A_SECOND = 4, /* at most, so that a busy machine loses no samples */
+    LEAST_STACK_BYTES = 256,
     READ_FORMAT_LOST = 1U << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
 };
 
@@ -38,7 +42,8 @@ typedef struct {
 struct Sampler {
     GArray *events;
     struct perf_event_attr attrs[EVENTS_MAX];
-    bool stacks;
+    uint32_t stack_bytes; /* that each sample copies; 0 without callers */
+    size_t ring_bytes;
     bool throttled;
     uint64_t lost;
     int epoll;
@@ -49,24 +54,42 @@ struct Sampler {
     GByteArray *batch;
 };
 
-static struct perf_event_attr attr_for(const EventSpec *event, unsigned frequency, bool stacks)
+/* Copies of stacks need larger rings, which come out of `ulimit -l`; or else smaller copies. */
+static void sizes_choose(Sampler *sampler, unsigned frequency, uint32_t most_stack)
+{
+    struct rlimit locked = {0};
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    size_t a_second = (size_t)frequency * sampler->events->len;
+    size_t ring = RING_BYTES, stack = most_stack;
+    while (ring < LARGEST_RING_BYTES && ring * RING_FILLS_A_SECOND < 2 * stack * a_second &&
+           2 * ring <= locked.rlim_cur / (rlim_t)sampler->cpu_count)
+        ring *= 2;
+    while (stack > LEAST_STACK_BYTES && ring * RING_FILLS_A_SECOND < stack * a_second)
+        stack /= 2;
+    sampler->ring_bytes = ring;
+    sampler->stack_bytes = (uint32_t)stack;
+}
+
+static struct perf_event_attr attr_for(const Sampler *sampler, const EventSpec *event,
+                                       unsigned frequency)
 {
     struct perf_event_attr attr = event->attr;
     if (attr.sample_period == 0) {
         attr.freq = 1;
         attr.sample_freq = frequency;
     }
-    attr.sample_type = perf_record_sample_type(stacks);
-    attr.sample_stack_user = stacks ? sizeof(uint64_t) : 0;
+    attr.sample_type = perf_record_sample_type(sampler->stack_bytes);
+    attr.sample_stack_user = sampler->stack_bytes;
+    attr.sample_regs_user = sampler->stack_bytes ? FRAME_PERF_REGISTERS : 0;
     attr.read_format = READ_FORMAT_LOST;
     attr.disabled = 1;
     attr.inherit = 1;
-    attr.exclude_hv = attr.exclude_kernel;
+    attr.exclude_hv = attr.exclude_callchain_kernel = attr.exclude_kernel;
     attr.sample_id_all = 1;
     attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
     attr.watermark = 1;
-    attr.wakeup_watermark = WAKEUP_BYTES;
+    attr.wakeup_watermark = (uint32_t)(WAKEUP_BYTES * (sampler->ring_bytes / RING_BYTES));
     return attr;
 }
 
@@ -83,7 +106,7 @@ static int attr_settle(struct perf_event_attr *attr, const EventSpec *event)
         if (errno == EINVAL && attr->read_format)
             attr->read_format = 0;
         else if (errno == EACCES && !attr->exclude_kernel && !event_needs_kernel(event))
-            attr->exclude_kernel = attr->exclude_hv = 1;
+            attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
         else
             return errno;
     }
@@ -106,13 +129,14 @@ static void counter_free(void *counter)
     g_free(counter);
 }
 
-Sampler *sampler_new(GArray *events, unsigned frequency, bool stacks, bool *refused, GError **error)
+Sampler *sampler_new(GArray *events, unsigned frequency, uint32_t most_stack, int *refusal,
+                     GError **error)
 {
-    *refused = false;
+    *refusal = 0;
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
     sampler->events = g_array_ref(events);
-    sampler->stacks = stacks;
     sampler->cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
+    sizes_choose(sampler, frequency, most_stack);
     sampler->rings = g_new0(Ring, sampler->cpu_count);
     sampler->counters = g_hash_table_new_full(NULL, NULL, NULL, counter_free);
     sampler->roots = g_hash_table_new(NULL, NULL);
@@ -126,10 +150,10 @@ Sampler *sampler_new(GArray *events, unsigned frequency, bool stacks, bool *refu
         return NULL;
     for (guint i = 0; i < events->len; i++) {
         const EventSpec *event = &g_array_index(events, EventSpec, i);
-        sampler->attrs[i] = attr_for(event, frequency, stacks);
+        sampler->attrs[i] = attr_for(sampler, event, frequency);
         int number = attr_settle(&sampler->attrs[i], event);
         if (number != 0) {
-            *refused = event_errno_is_refusal(number);
+            *refusal = event_errno_is_refusal(number) ? number : 0;
             event_explain_failure(event, number, error);
             return NULL;
         }
@@ -162,10 +186,10 @@ bool sampler_sees_kernel(const Sampler *sampler)
 }
 
 /* Locked memory is shared with the user's other profilers, so a smaller ring may have to do. */
-static bool ring_map(Ring *ring, int fd, GError **error)
+static bool ring_map(Ring *ring, size_t wanted, int fd, GError **error)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    for (size_t size = RING_BYTES; size >= 2 * page; size /= 2) {
+    for (size_t size = wanted; size >= 2 * page; size /= 2) {
         void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         if (memory != MAP_FAILED) {
             *ring = (Ring){memory, page + size, fd};
@@ -179,7 +203,7 @@ static bool ring_map(Ring *ring, int fd, GError **error)
 static bool ring_connect(Sampler *sampler, Ring *ring, int fd, GError **error)
 {
     if (!ring->control) {
-        if (!ring_map(ring, fd, error))
+        if (!ring_map(ring, sampler->ring_bytes, fd, error))
             return false;
     } else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0) {
         return error_set_errno(error, "cannot share a buffer between events");
@@ -287,7 +311,7 @@ static bool counter_is_believed(Sampler *sampler, const Counter *counter, uint32
 static void entry_send(Sampler *sampler, const PerfEntry *entry, const RecordSink *sink)
 {
     PerfRecord decoded;
-    switch (perf_record_decode(entry, sampler->stacks, &decoded)) {
+    switch (perf_record_decode(entry, sampler->stack_bytes, &decoded)) {
     case PERF_DECODED_RECORD:
         break;
     case PERF_DECODED_THROTTLE:

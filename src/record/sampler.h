@@ -8,9 +8,10 @@
 
 typedef struct Sampler Sampler;
 
-/* Checks that each EventSpec can be sampled here. On failure, `*refused` tells whether the cause
- * was permission. The sampler keeps a reference to `events`. */
-Sampler *sampler_new(GArray *events, unsigned frequency, bool stacks, bool *refused,
+/* Checks that each EventSpec can be sampled here. If that fails for want of permission, `*refusal`
+ * is the errno, and else 0. With `most_stack` bytes, samples have a chain of callers and a copy of
+ * up to that much stack. The sampler keeps a reference to `events`. */
+Sampler *sampler_new(GArray *events, unsigned frequency, uint32_t most_stack, int *refusal,
                      GError **error);
 void sampler_free(Sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)

@@ -7,6 +7,7 @@
 /* All NULL for a file that cannot be read. */
 typedef struct {
     ElfSymbols *native;
+    ElfFrames *frames;
     Assembly *assembly;
     ReadyToRun *precompiled;
 } OpenImage;
@@ -22,6 +23,7 @@ static void open_image_free(void *pointer)
 {
     OpenImage *open = pointer;
     elf_symbols_free(open->native);
+    elf_frames_free(open->frames);
     readytorun_free(open->precompiled);
     assembly_free(open->assembly);
     g_free(open);
@@ -65,7 +67,9 @@ static const OpenImage *image_open(Symbolizer *symbolizer, Image *image, uint32_
     g_autofree char *path = image_local_path(image, pid);
     if (image->kind != CODE_MANAGED)
         open->native = elf_symbols_open(path);
-    if (!open->native)
+    if (open->native)
+        open->frames = elf_frames_open(path);
+    else
         open->assembly = assembly_open(path, NULL);
     if (open->assembly)
         open->precompiled = readytorun_open(open->assembly);
@@ -115,22 +119,25 @@ static void precompiled_send(Symbolizer *symbolizer, const Image *image, const O
     record_send(&symbolizer->sink, &record);
 }
 
-static void address_visit(Symbolizer *symbolizer, const ProcessState *process, uint64_t address,
+FilePlace symbolizer_find(Symbolizer *symbolizer, const ProcessState *process, uint64_t address,
                           uint64_t time)
 {
     uint64_t offset;
     Image *image = profile_image_at(symbolizer->profile, process, address, time, &offset);
-    if (!image || range_index_find(image->symbols, offset, 0))
-        return;
-    if (image->kind == CODE_KERNEL) {
-        g_hash_table_add(symbolizer->kernel_addresses, GSIZE_TO_POINTER(address));
-        return;
-    }
+    if (!image)
+        return (FilePlace){0};
     const OpenImage *open = image_open(symbolizer, image, process->process.pid);
-    if (open->native)
+    FilePlace place = {image, offset, range_index_find(image->symbols, offset, 0), open->frames};
+    if (place.symbol)
+        return place;
+    if (image->kind == CODE_KERNEL)
+        g_hash_table_add(symbolizer->kernel_addresses, GSIZE_TO_POINTER(address));
+    else if (open->native)
         native_send(symbolizer, image, open->native, offset);
     else if (open->precompiled)
         precompiled_send(symbolizer, image, open, offset);
+    place.symbol = range_index_find(image->symbols, offset, 0);
+    return place;
 }
 
 void symbolizer_visit(Symbolizer *symbolizer, const Record *record)
@@ -138,11 +145,9 @@ void symbolizer_visit(Symbolizer *symbolizer, const Record *record)
     const ProcessState *process =
         profile_process_at(symbolizer->profile, record->pid, record->time);
     const SampleRecord *sample = &record->sample;
-    address_visit(symbolizer, process, sample->address, record->time);
-    if (sample->top_of_stack)
-        address_visit(symbolizer, process, sample->top_of_stack - 1, record->time);
+    symbolizer_find(symbolizer, process, sample->address, record->time);
     for (unsigned i = 0; i < sample->frame_count; i++)
-        address_visit(symbolizer, process, sample->frames[i] - 1, record->time);
+        symbolizer_find(symbolizer, process, sample->frames[i] - 1, record->time);
 }
 
 void symbolizer_name_kernel(Symbolizer *symbolizer)

@@ -3,12 +3,24 @@
 #pragma once
 
 #include "profile/state.h"
+#include "symbols/elf_frames.h"
 
 typedef struct Symbolizer Symbolizer;
 
 /* The sink must apply its records to the profile. */
 Symbolizer *symbolizer_new(Profile *profile, RecordSink sink);
 void symbolizer_free(Symbolizer *symbolizer);
+
+typedef struct {
+    const Image *image; /* NULL if nothing is mapped there */
+    uint64_t offset;
+    const ImageSymbol *symbol; /* may be NULL, as may the next */
+    ElfFrames *frames;
+} FilePlace;
+
+/* What is mapped at an address. A function that the profile does not know yet is sent to it. */
+FilePlace symbolizer_find(Symbolizer *symbolizer, const ProcessState *process, uint64_t address,
+                          uint64_t time);
 
 /* Sends a record for each function of this RECORD_SAMPLE that the profile does not know yet. */
 void symbolizer_visit(Symbolizer *symbolizer, const Record *record);

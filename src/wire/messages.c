@@ -183,6 +183,12 @@ static void sample_lay_out(Codec *codec, SampleMessage *sample)
     CODEC_FIELD(codec, sample->cpu_ns);
     CODEC_ARRAY(codec, sample->frame_count, sample->frames);
     codec_require(codec, sample->frame_count >= 1 && sample->frame_count <= SAMPLE_MAX_FRAMES);
+    /* An agent stays in a process for good, so it may be one that copies no stack. */
+    if (codec->in && cursor_remaining(codec->in) == 0)
+        return;
+    CODEC_FIELD(codec, sample->stack_pointer);
+    CODEC_FIELD(codec, sample->frame_pointer);
+    CODEC_ARRAY(codec, sample->stack_size, sample->stack);
 }
 
 static void body_lay_out(Codec *codec, Message *message)

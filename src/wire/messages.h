@@ -214,6 +214,9 @@ typedef struct {
     uint64_t cpu_ns;                /* The CPU time that this sample stands for. */
     uint32_t frame_count;           /* At least 1. */
     const UnalignedAddress *frames; /* The instruction, then return addresses. */
+    uint64_t stack_pointer, frame_pointer;
+    uint32_t stack_size;  /* 0 without stacks. */
+    const uint8_t *stack; /* From the stack pointer up. */
 } SampleMessage;
 
 enum {
