@@ -143,9 +143,9 @@ static bool run(char **argv, GError **error)
            clock_now_seconds() - compiled);
     const WorkloadMethod *method = workload->methods->pdata[0];
     for (guint i = 0; i < method->doubts->len; i++)
-        printf("doubt %s\n", (const char *)method->doubts->pdata[i]);
+        printf("doubt %s\n", method->doubts->items[i].text);
     for (guint i = 0; i < workload->doubts->len; i++)
-        printf("doubt %s\n", (const char *)workload->doubts->pdata[i]);
+        printf("doubt %s\n", workload->doubts->items[i].text);
     return true;
 }
 

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     if (!config)
         return 0;
     known_settings_check(known, config, NULL);
-    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Doubts) doubts = doubts_new();
     config_add_doubts(config, doubts);
     g_autoptr(Advice) advice = advice_new(config, NULL);
     g_assert_true(!config->settings[0] == !(advice->variables->len + advice->csproj->len));

@@ -225,8 +225,8 @@ static bool explanation_observe(Schedule *schedule, guint config, guint index,
                          error))
         return false;
     if (failure)
-        comparison_doubt(schedule->comparison, "%s could not be observed: %s",
-                         config_at(schedule, config)->name, failure);
+        doubts_add(schedule->comparison->doubts, "not-observed", "%s could not be observed: %s",
+                   config_at(schedule, config)->name, failure);
     return true;
 }
 
@@ -297,11 +297,10 @@ static bool explanations_add(Schedule *schedule, GError **error)
         return true;
     const ObservedMethod *waiting = explain_unoptimised(schedule->probe);
     if (waiting && comparison->headline == FIGURE_METRIC)
-        comparison_doubt(
-            comparison,
-            "%s was still in %s when an observed run of the baseline ended, so the runs "
-            "may be too short to show a steady state.",
-            waiting->name, tier_name(waiting->tier));
+        doubts_add(comparison->doubts, "not-warm",
+                   "%s was still in %s when an observed run of the baseline ended, so the runs "
+                   "may be too short to show a steady state.",
+                   waiting->name, tier_name(waiting->tier));
     if (!differences_explain(schedule, error))
         return false;
     for (guint config = 0; config < comparison->outcome_count; config++)
@@ -316,9 +315,9 @@ static bool settings_check(Schedule *schedule, KnownSettings **known, GError **e
     const char *path = schedule->probe->runtime_path;
     *known = path ? known_settings_load(path, NULL) : NULL;
     if (!*known)
-        comparison_doubt(schedule->comparison,
-                         "The runtime was not identified, so the settings' names were not checked. "
-                         "It silently ignores those that it does not know.");
+        doubts_add(schedule->comparison->doubts, "settings-unchecked",
+                   "The runtime was not identified, so the settings' names were not checked. "
+                   "It silently ignores those that it does not know.");
     for (guint config = 0; config < schedule->history->config_count; config++) {
         if (*known && !known_settings_check(*known, config_at(schedule, config), error))
             return false;

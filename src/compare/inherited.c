@@ -25,8 +25,8 @@ static void setting_doubt(Comparison *comparison, const Subject *subject, const 
     g_autofree char *variable = g_strconcat(CONFIG_PREFIX, key, NULL);
     const Config *baseline = comparison->outcomes[0].config;
     if (g_environ_getenv(subject->argv, variable)) {
-        comparison_doubt(comparison, "The command sets %s itself, which overrides %s.", variable,
-                         config->name);
+        doubts_add(comparison->doubts, "setting-overridden",
+                   "The command sets %s itself, which overrides %s.", variable, config->name);
         return;
     }
     if (g_environ_getenv(baseline->settings, variable))
@@ -35,10 +35,10 @@ static void setting_doubt(Comparison *comparison, const Subject *subject, const 
     const char *inherited = own ? own : g_getenv(variable);
     if (inherited ? g_str_equal(inherited, setting_value(setting))
                   : properties_hold(properties, key, setting_value(setting)))
-        comparison_doubt(
-            comparison, "%s is in %s already, so %s does not differ from the baseline in that.",
-            setting, inherited ? "the environment" : "the program's runtimeconfig.json",
-            config->name);
+        doubts_add(comparison->doubts, "setting-inherited",
+                   "%s is in %s already, so %s does not differ from the baseline in that.", setting,
+                   inherited ? "the environment" : "the program's runtimeconfig.json",
+                   config->name);
 }
 
 void comparison_doubt_inherited(Comparison *comparison, const Subject *subject)

@@ -142,9 +142,9 @@ static void doubt_rivals(Comparison *comparison)
             name_append(names, rival);
     }
     if (names->len)
-        comparison_doubt(comparison,
-                         "%s may be as fast as %s. To tell, compare them with one as the baseline.",
-                         names->str, winner->config->name);
+        doubts_add(comparison->doubts, "close-rival",
+                   "%s may be as fast as %s. To tell, compare them with one as the baseline.",
+                   names->str, winner->config->name);
 }
 
 static void doubt_too_few(Comparison *comparison)
@@ -157,9 +157,8 @@ static void doubt_too_few(Comparison *comparison)
             name_append(names, outcome);
     }
     if (names->len)
-        comparison_doubt(comparison,
-                         "Too few runs to judge %s. A larger --budget goes on from here.",
-                         names->str);
+        doubts_add(comparison->doubts, "few-runs",
+                   "Too few runs to judge %s. A larger --budget goes on from here.", names->str);
 }
 
 static void doubt_unsettled(Comparison *comparison, const History *history)
@@ -175,10 +174,10 @@ static void doubt_unsettled(Comparison *comparison, const History *history)
             name_append(names, &comparison->outcomes[config]);
     }
     if (names->len)
-        comparison_doubt(comparison,
-                         "The metric was still changing at the end of most runs of %s, so this is "
-                         "not a steady state. Make the runs longer.",
-                         names->str);
+        doubts_add(comparison->doubts, "not-warm",
+                   "The metric was still changing at the end of most runs of %s, so this is "
+                   "not a steady state. Make the runs longer.",
+                   names->str);
 }
 
 static void doubt_earlier_failures(Comparison *comparison, const History *history)
@@ -189,10 +188,10 @@ static void doubt_earlier_failures(Comparison *comparison, const History *histor
         for (guint round = 0; round < history->rounds->len; round++)
             failures += ((const Round *)history->rounds->pdata[round])->failed[config];
         if (failures > 0 && !outcome->failure)
-            comparison_doubt(comparison,
-                             "%s failed in %u of its earlier runs, which its figures leave out. "
-                             "--fresh starts again.",
-                             outcome->config->name, failures);
+            doubts_add(comparison->doubts, "earlier-failures",
+                       "%s failed in %u of its earlier runs, which its figures leave out. "
+                       "--fresh starts again.",
+                       outcome->config->name, failures);
     }
 }
 
@@ -201,11 +200,10 @@ static void doubt_drift(Comparison *comparison, const History *history)
     g_autoptr(GArray) costs = history_figures(history, 0, comparison->headline);
     Drift drift = drift_find(numbers(costs), costs->len);
     if (drift.found)
-        comparison_doubt(
-            comparison,
-            "The baseline's cost drifted by %+.0f%% over the comparison. The ratios are "
-            "paired and allow for that; the medians do not.",
-            100 * (drift.ratio - 1));
+        doubts_add(comparison->doubts, "drift",
+                   "The baseline's cost drifted by %+.0f%% over the comparison. The ratios are "
+                   "paired and allow for that; the medians do not.",
+                   100 * (drift.ratio - 1));
 }
 
 void judge_comparison(Comparison *comparison, const History *history, double alpha)

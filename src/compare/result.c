@@ -31,7 +31,7 @@ Comparison *comparison_new(const char *benchmark, const GPtrArray *configs)
         .figure_count = FIGURE_FIRST_COUNTER,
         .outcomes = g_new(ConfigOutcome, configs->len),
         .outcome_count = configs->len,
-        .doubts = g_ptr_array_new_with_free_func(g_free),
+        .doubts = doubts_new(),
     };
     for (guint i = 0; i < configs->len; i++)
         outcome_init(&comparison->outcomes[i], configs->pdata[i]);
@@ -48,16 +48,8 @@ void comparison_free(Comparison *comparison)
     g_free(comparison->benchmark);
     g_strfreev(comparison->counters);
     advice_free(comparison->advice);
-    g_ptr_array_unref(comparison->doubts);
+    doubts_free(comparison->doubts);
     g_free(comparison);
-}
-
-void comparison_doubt(Comparison *comparison, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(comparison->doubts, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
 }
 
 double comparison_metric_value(const Comparison *comparison, double cost)

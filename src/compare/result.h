@@ -3,6 +3,7 @@
 
 #include "compare/config/advice.h"
 #include "compare/run.h"
+#include "host/doubts.h"
 #include "stats/estimate.h"
 #include "stats/shape.h"
 
@@ -49,20 +50,18 @@ typedef struct {
     guint outcome_count;
 
     const ConfigOutcome
-        *winner;       /* the fastest of those found faster; the baseline if all are slower */
-    Advice *advice;    /* NULL unless the winner has settings */
-    GPtrArray *doubts; /* sentences */
-    double stopped_s;  /* when runs were stopped; 0 if they ended by themselves */
-    bool under_load;   /* the subject is a server */
-    guint runs_made;   /* processes started this time, rather than found in the store */
+        *winner;    /* the fastest of those found faster; the baseline if all are slower */
+    Advice *advice; /* NULL unless the winner has settings */
+    Doubts *doubts;
+    double stopped_s; /* when runs were stopped; 0 if they ended by themselves */
+    bool under_load;  /* the subject is a server */
+    guint runs_made;  /* processes started this time, rather than found in the store */
 } Comparison;
 
 /* `configs` must outlive it. */
 Comparison *comparison_new(const char *benchmark, const GPtrArray *configs);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
-
-void comparison_doubt(Comparison *comparison, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A cost of the metric as the program printed it. */
 double comparison_metric_value(const Comparison *comparison, double cost);

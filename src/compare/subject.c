@@ -177,7 +177,7 @@ static Comparison *comparison_describe(const Subject *subject, const SubjectComp
     for (guint i = 0; i < counters; i++)
         comparison->counters[i] = g_strdup(g_array_index(options->counters, EventSpec, i).name);
     if (subject->uncached)
-        comparison_doubt(comparison, "%s", subject->uncached);
+        doubts_add(comparison->doubts, "uncached", "%s", subject->uncached);
     comparison_doubt_inherited(comparison, subject);
     return comparison;
 }

@@ -34,11 +34,11 @@ static void doubt_default_slices(MethodResult *method)
     Drift drift = drift_find((const double *)costs->data, costs->len);
     if (modes.found)
         doubts_add(
-            method->doubts,
+            method->doubts, "two-modes",
             "The default's slices fall into two modes, %.0f%% apart, which hides small effects.",
             100 * (modes.high / modes.low - 1));
     if (drift.found)
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "drift",
                    "The default drifted to %.2fx during the search. Pairing cancels a slow drift.",
                    drift.ratio);
 }
@@ -50,7 +50,7 @@ static void doubt_confirmed_modes(MethodResult *method, const Confirmation *conf
         costs[i] = g_array_index(confirmation->pairs, Pair, i).default_cost;
     Modes modes = modes_find(costs, confirmation->pairs->len);
     if (modes.found)
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "two-modes",
                    "Fresh processes with the default code fall into two modes, %.0f%% apart.",
                    100 * (modes.high / modes.low - 1));
 }
@@ -61,17 +61,18 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
     Ratio searched = result_experiment(method, result->experiment)->search_ratio;
     g_autofree char *fresh = ratio_text(result->ratio);
     if (confirmation->state == CONFIRMATION_OPEN)
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "few-runs",
                    "Experiment %d showed %.3fx in the search, but %u pairs of fresh processes (%s) "
                    "are too few to decide. A larger --budget continues with it.",
                    result->experiment, searched.ratio, confirmation->pairs->len, fresh);
     else if (confirmation->state == CONFIRMATION_LOST)
-        doubts_add(method->doubts, "Experiment %d showed %.3fx in the search, but %s.",
-                   result->experiment, searched.ratio,
+        doubts_add(method->doubts, "not-confirmed",
+                   "Experiment %d showed %.3fx in the search, but %s.", result->experiment,
+                   searched.ratio,
                    confirmation->detail ? confirmation->detail : "was not confirmed");
     else if (result->ratio.low > searched.high * DISAGREEMENT ||
              result->ratio.high * DISAGREEMENT < searched.low)
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "confirmation-differs",
                    "Experiment %d showed %.3fx under the pinned profile and %.3fx in fresh "
                    "processes. Trust the second.",
                    result->experiment, searched.ratio, result->ratio.ratio);
@@ -88,21 +89,21 @@ static bool is_confirming(const MethodResult *method)
 static void method_doubt(MethodResult *method, const Exploration *exploration)
 {
     if (exploration->status == STATUS_EXPLORED && exploration->budget == 0)
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "unfinished",
                    "The search has not run to its end. The same command resumes it.");
     if (method->failures > 0)
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "variants-crashed",
                    "%u of the variants crashed or hung the program, which may be a bug in the JIT.",
                    method->failures);
     if (method->voids * NOTABLE_VOIDS_ONE_IN > method->experiments->len)
         doubts_add(
-            method->doubts,
+            method->doubts, "variants-void",
             "%u of the variants could not be applied or timed. The CSV's Detail column says why.",
             method->voids);
     for (guint i = 0; i < method->confirmations->len; i++)
         doubt_confirmation(method, &g_array_index(method->confirmations, ConfirmationResult, i));
     if (method->unconfirmed != NO_EXPERIMENT && !is_confirming(method))
-        doubts_add(method->doubts,
+        doubts_add(method->doubts, "not-confirmed",
                    "Experiment %d showed %.3fx in the search, but has had no confirmation. A "
                    "larger --budget gives it one.",
                    method->unconfirmed,

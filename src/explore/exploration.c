@@ -37,7 +37,7 @@ Exploration *exploration_new(const char *key, const char *machine, const char *n
         .name = g_strdup(name),
         .goal = goal,
         .family = 1,
-        .doubts = g_ptr_array_new_with_free_func(g_free),
+        .doubts = doubts_new(),
         .studies = g_ptr_array_new_with_free_func(study_free),
         .confirmations = g_ptr_array_new_with_free_func(confirmation_free),
     };
@@ -54,7 +54,7 @@ void exploration_free(Exploration *exploration)
     g_free(exploration->reason);
     g_free(exploration->unit);
     g_bytes_unref(exploration->preparation);
-    g_ptr_array_unref(exploration->doubts);
+    doubts_free(exploration->doubts);
     g_ptr_array_unref(exploration->studies);
     g_ptr_array_unref(exploration->confirmations);
     g_free(exploration);

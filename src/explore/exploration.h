@@ -106,7 +106,7 @@ typedef struct {
     double budget; /* the largest that a run has seen through to its end */
     double spent;  /* seconds */
     guint trials;  /* builds, slices and confirmation runs */
-    GPtrArray *doubts;
+    Doubts *doubts;
     GBytes *preparation;
     bool preparation_saved;
     GPtrArray *studies;

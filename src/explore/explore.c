@@ -151,7 +151,7 @@ static bool run_to_end(Explorer *explorer, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     if (explorer->job->doubt)
-        doubts_add(explorer->exploration->doubts, "%s", explorer->job->doubt);
+        doubts_add(explorer->exploration->doubts, "uncached", "%s", explorer->job->doubt);
     if (run_measure(explorer, &failure))
         return run_save(explorer, error);
     if (explorer->store_failed) {

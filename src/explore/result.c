@@ -29,7 +29,7 @@ static void method_result_free(gpointer data)
     g_array_unref(method->experiments);
     g_array_unref(method->confirmations);
     g_clear_pointer(&method->effects, g_array_unref);
-    g_ptr_array_unref(method->doubts);
+    doubts_free(method->doubts);
     g_free(method->reason);
     g_free(method->conclusion);
     g_free(method);
@@ -223,7 +223,7 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
         .noise = evidence->noise_steps > 0 ? evidence->noise : NAN,
         .undetected = NAN,
         .perf_score_correlation = NAN,
-        .doubts = g_ptr_array_new_with_free_func(g_free),
+        .doubts = doubts_new(),
     };
     g_array_set_clear_func(method->experiments, experiment_result_clear);
     method_add_experiments(method);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "explore/effects.h"
+#include "host/doubts.h"
 #include "listing/listing.h"
 #include "plan/plan.h"
 #include "store/store.h"
@@ -60,7 +61,7 @@ typedef struct {
     double noise;      /* of one slice's ratio */
     double undetected; /* the largest gain that a measured variant could still be hiding */
     double perf_score_correlation; /* by rank, with measured time */
-    GPtrArray *doubts;
+    Doubts *doubts;
     char *conclusion; /* one sentence */
 } MethodResult;
 

@@ -19,12 +19,12 @@ static Status status_parse(const char *text)
     return status;
 }
 
-static void doubts_parse(GPtrArray *doubts, Query *row)
+static void doubts_parse(Doubts *doubts, Query *row)
 {
     g_autofree char *text = query_text_copy(row);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++)
-        g_ptr_array_add(doubts, g_strdup(*line));
+        doubts_load(doubts, *line);
 }
 
 static char *query_text_or_empty(Query *row)

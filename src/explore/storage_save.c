@@ -4,15 +4,10 @@
 
 #include <stdlib.h>
 
-/* One sentence a line. */
-static char *doubts_format(const GPtrArray *doubts)
+static char *doubts_format(const Doubts *doubts)
 {
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < doubts->len; i++) {
-        g_autofree char *line = g_strdelimit(g_strdup(g_ptr_array_index(doubts, i)), "\n", ' ');
-        g_string_append_printf(text, i ? "\n%s" : "%s", line);
-    }
-    return g_string_free(text, false);
+    g_auto(GStrv) lines = doubts_save(doubts);
+    return g_strjoinv("\n", lines);
 }
 
 static gint64 save_head(Store *store, const Exploration *exploration)

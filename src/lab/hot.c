@@ -139,7 +139,7 @@ static void note_other_matches(HotMethod *hot, const Profile *profile, const Tal
     }
     if (matches->len > LISTED_METHODS)
         g_string_append_printf(names, " and %u more", matches->len - LISTED_METHODS);
-    doubts_add(hot->doubts, "'%s' also matches %s.", pattern, names->str);
+    doubts_add(hot->doubts, "several-matches", "'%s' also matches %s.", pattern, names->str);
 }
 
 guint hot_osr_rank(const CodeVersion *code)
@@ -167,8 +167,9 @@ HotMethod *hot_describe(const Profile *profile, const Tally *tally, const CodeVe
     hot->live_size = code->size;
     if (code->tier == TIER_OSR) {
         hot->osr_rank = hot_osr_rank(code);
-        doubts_add(hot->doubts, "It ran as OSR code, having had too few calls to reach Tier1. In a "
-                                "longer run it may get there, and the result need not hold.");
+        doubts_add(hot->doubts, "osr",
+                   "It ran as OSR code, having had too few calls to reach Tier1. In a "
+                   "longer run it may get there, and the result need not hold.");
     }
     g_autoptr(Disasm) disasm =
         code->bytes ? disasm_new(code->bytes, code->size, code->start, NULL) : NULL;

@@ -54,7 +54,7 @@ static void publish(Lab *lab)
     lab->workload.live = !obstacle;
     if (obstacle)
         doubts_add(
-            preparation->doubts,
+            preparation->doubts, "no-swapping",
             "Each trial took a process of its own, which is slower and noisier than swapping "
             "code in a live one, because %s.",
             obstacle);
@@ -122,7 +122,7 @@ static bool serve(Lab *lab, const Request *request, Timing *timing, GError **err
                          "program prints",
                          timing->detail, g_str_has_suffix(timing->detail, ".") ? "" : ".");
     if (first.outcome > OUTCOME_VOID && timing->outcome == OUTCOME_OK)
-        doubts_add(lab->setup.preparation->doubts,
+        doubts_add(lab->setup.preparation->doubts, "flaky-trial",
                    "In one trial or more %s. That did not happen again with the same code.",
                    first.detail);
     publish(lab);
@@ -148,7 +148,7 @@ static bool check_kinds(Lab *lab, const BuildReport *report, GError **error)
         if (!report->unavailable[kind])
             continue;
         reason = reason ? reason : report->unavailable[kind];
-        doubts_add(lab->setup.preparation->doubts, "Not varied (%s): %s%s",
+        doubts_add(lab->setup.preparation->doubts, "not-varied", "Not varied (%s): %s%s",
                    decision_kind_name(kind), report->unavailable[kind],
                    g_str_has_suffix(report->unavailable[kind], ".") ? "" : ".");
     }
@@ -161,7 +161,7 @@ static bool learn_from_default(Lab *lab, guint method, BuildReport *report, GErr
     g_free(method_at(lab, method)->plan_target);
     method_at(lab, method)->plan_target = g_steal_pointer(&report->plan_target);
     if (hot->live_shape && report->shape != hot->live_shape)
-        doubts_add(hot->doubts,
+        doubts_add(hot->doubts, "pinned-code-differs",
                    "The search ran on other code than the first run had: %u bytes under the pinned "
                    "PGO profile, %u under the live one. Wins are confirmed under live PGO.",
                    report->build->code_size, hot->live_size);
@@ -208,7 +208,7 @@ static bool lab_confirm(Workload *workload, const Variant *const *const sides[2]
             return false;
     if (overlap && !done && timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK) {
         lab->setup.options.overlap = false;
-        doubts_add(lab->setup.preparation->doubts,
+        doubts_add(lab->setup.preparation->doubts, "no-overlap",
                    "Fresh processes failed or ended too soon when two were alive at once, so they "
                    "ran one after the other, which is noisier.");
         publish(lab);
@@ -229,7 +229,7 @@ static void lab_free(Workload *workload)
     catalog_free(lab->setup.catalog);
     scratch_free(lab->setup.scratch);
     g_ptr_array_unref(workload->methods);
-    g_ptr_array_unref(workload->doubts);
+    doubts_free(workload->doubts);
     g_bytes_unref(workload->preparation);
     g_free(lab->pattern);
     g_free(lab);
@@ -243,7 +243,7 @@ static Lab *lab_new(Subject *subject, const LabOptions *options)
         .ops = &ops,
         .methods = g_ptr_array_new_with_free_func((GDestroyNotify)workload_method_free),
         .unit = subject->unit,
-        .doubts = g_ptr_array_new_with_free_func(g_free),
+        .doubts = doubts_new(),
     };
     lab->setup = (Setup){.subject = subject, .options = *options, .catalog = catalog_new()};
     lab->setup.options.method = lab->pattern = g_strdup(options->method);

@@ -178,7 +178,7 @@ static bool default_has_changed(Live *live, guint method, const CodeVersion *cod
 {
     if (!live->default_hashes[method] || live->default_hashes[method] == build_code_hash(code))
         return false;
-    doubts_add(setup_method(live->setup, method)->doubts,
+    doubts_add(setup_method(live->setup, method)->doubts, "default-code-changed",
                "The default's code changed during the search, and the program was started again. "
                "The variants built just before may have been affected. Confirmed figures are not.");
     return true;

@@ -16,7 +16,7 @@ enum {
 HotMethod *hot_method_new(void)
 {
     HotMethod *hot = g_new0(HotMethod, 1);
-    hot->doubts = g_ptr_array_new_with_free_func(g_free);
+    hot->doubts = doubts_new();
     return hot;
 }
 
@@ -25,7 +25,7 @@ static void hot_method_free(void *data)
     HotMethod *hot = data;
     g_free(hot->instantiation);
     g_free(hot->name);
-    g_ptr_array_unref(hot->doubts);
+    doubts_free(hot->doubts);
     g_free(hot);
 }
 
@@ -50,7 +50,7 @@ Preparation *preparation_new(void)
     Preparation *preparation = g_new0(Preparation, 1);
     preparation->methods = g_ptr_array_new_with_free_func(hot_method_free);
     preparation->pgo_data = g_bytes_new(NULL, 0);
-    preparation->doubts = g_ptr_array_new_with_free_func(g_free);
+    preparation->doubts = doubts_new();
     return preparation;
 }
 
@@ -60,20 +60,21 @@ void preparation_free(Preparation *preparation)
         return;
     g_ptr_array_unref(preparation->methods);
     g_bytes_unref(preparation->pgo_data);
-    g_ptr_array_unref(preparation->doubts);
+    doubts_free(preparation->doubts);
     g_free(preparation);
 }
 
-static GVariant *doubts_save(const GPtrArray *doubts)
+static GVariant *doubts_pack(const Doubts *doubts)
 {
-    return g_variant_new_bytestring_array((const char *const *)doubts->pdata, doubts->len);
+    g_auto(GStrv) lines = doubts_save(doubts);
+    return g_variant_new_bytestring_array((const char *const *)lines, -1);
 }
 
-static void doubts_load(GPtrArray *doubts, GVariant *saved)
+static void doubts_unpack(Doubts *doubts, GVariant *saved)
 {
-    g_autofree const char **sentences = g_variant_get_bytestring_array(saved, NULL);
-    for (const char **sentence = sentences; *sentence; sentence++)
-        g_ptr_array_add(doubts, g_strdup(*sentence));
+    g_autofree const char **lines = g_variant_get_bytestring_array(saved, NULL);
+    for (const char **line = lines; *line; line++)
+        doubts_load(doubts, *line);
 }
 
 static GVariant *method_save(const HotMethod *hot)
@@ -82,7 +83,7 @@ static GVariant *method_save(const HotMethod *hot)
                          g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, hot->mvid, MVID_SIZE, 1),
                          hot->token, hot->instantiation, hot->name, (guint32)hot->tier,
                          hot->osr_rank, hot->share, hot->live_shape, hot->live_size,
-                         doubts_save(hot->doubts));
+                         doubts_pack(hot->doubts));
 }
 
 static bool method_load(HotMethod *hot, GVariant *saved)
@@ -97,7 +98,7 @@ static bool method_load(HotMethod *hot, GVariant *saved)
         return false;
     memcpy(hot->mvid, g_variant_get_data(mvid), MVID_SIZE);
     hot->tier = tier;
-    doubts_load(hot->doubts, doubts);
+    doubts_unpack(hot->doubts, doubts);
     return true;
 }
 
@@ -112,7 +113,7 @@ GBytes *preparation_save(const Preparation *preparation)
         "(a" METHOD_TYPE PACE_TYPE "@ay@aay)", &methods, (gboolean)pace->steady,
         (gboolean)pace->ends, pace->optimise_ns, pace->settle_ns, pace->value_ns, pace->warm_values,
         g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, preparation->pgo_data, true),
-        doubts_save(preparation->doubts));
+        doubts_pack(preparation->doubts));
     g_autoptr(GVariant) whole =
         g_variant_ref_sink(g_variant_new("(uv)", PREPARATION_VERSION, body));
     return g_variant_get_data_as_bytes(whole);
@@ -133,7 +134,7 @@ static Preparation *body_load(GVariant *body)
     pace->ends = ends;
     g_bytes_unref(preparation->pgo_data);
     preparation->pgo_data = g_variant_get_data_as_bytes(pgo_data);
-    doubts_load(preparation->doubts, doubts);
+    doubts_unpack(preparation->doubts, doubts);
     for (gsize i = 0; i < g_variant_n_children(methods); i++) {
         g_autoptr(GVariant) saved = g_variant_get_child_value(methods, i);
         g_ptr_array_add(preparation->methods, hot_method_new());

@@ -15,7 +15,7 @@ typedef struct {
     double share;
     uint64_t live_shape; /* code_hash_shape of the code seen under live PGO; 0 if unknown */
     uint32_t live_size;
-    GPtrArray *doubts; /* char * */
+    Doubts *doubts;
 } HotMethod;
 
 /* When a process's timings are worth taking. Counts are of values as the program gives them. */
@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
     GPtrArray *methods; /* HotMethod, hottest first */
     SubjectPace pace;
-    GBytes *pgo_data;  /* as the runtime wrote it; empty if there is none */
-    GPtrArray *doubts; /* char * */
+    GBytes *pgo_data; /* as the runtime wrote it; empty if there is none */
+    Doubts *doubts;
 } Preparation;
 
 HotMethod *hot_method_new(void);

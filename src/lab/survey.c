@@ -226,7 +226,7 @@ static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *
     } else if (was_instrumented(code->method)) {
         g_bytes_unref(preparation->pgo_data);
         preparation->pgo_data = pin_without_counts();
-        doubts_add(preparation->doubts,
+        doubts_add(preparation->doubts, "no-pgo-profile",
                    "The runtime did not write its PGO profile, so the search ran without one. "
                    "Confirmation still runs with PGO.");
     }
@@ -238,15 +238,16 @@ static void note_doubts(const Survey *survey, const Tally *tally, Preparation *p
     const Profile *profile = profile_of(survey);
     const Method *debug = hot_find_debug_build(tally, survey->setup->catalog);
     if (profile->by_timer)
-        doubts_add(preparation->doubts, "perf_event_open is not allowed here, so the hot methods "
-                                        "were found with the agent's CPU timer.");
+        doubts_add(preparation->doubts, "timer-sampling",
+                   "perf_event_open is not allowed here, so the hot methods "
+                   "were found with the agent's CPU timer.");
     if (tally->samples < FEW_SAMPLES)
-        doubts_add(preparation->doubts,
+        doubts_add(preparation->doubts, "few-samples",
                    "The hot methods were chosen from only %" G_GUINT64_FORMAT " samples.",
                    tally->samples);
     if (debug)
-        doubts_add(preparation->doubts, "%s is a Debug build, whose code is never optimised.",
-                   debug->module->path);
+        doubts_add(preparation->doubts, "debug-build",
+                   "%s is a Debug build, whose code is never optimised.", debug->module->path);
 }
 
 static void refuse(const Survey *survey, const Tally *tally, char **skipped, GError **error)

@@ -9,7 +9,7 @@ void workload_free(Workload *workload)
 WorkloadMethod *workload_method_new(void)
 {
     WorkloadMethod *method = g_new0(WorkloadMethod, 1);
-    method->doubts = g_ptr_array_new_with_free_func(g_free);
+    method->doubts = doubts_new();
     return method;
 }
 
@@ -21,7 +21,7 @@ void workload_method_free(WorkloadMethod *method)
     g_free(method->name);
     g_free(method->tier);
     g_free(method->plan_target);
-    g_clear_pointer(&method->doubts, g_ptr_array_unref);
+    doubts_free(method->doubts);
     g_free(method);
 }
 

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "decision/decision.h"
+#include "host/doubts.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -58,7 +59,7 @@ typedef struct {
     /* What a plan must say of the method besides its changes (runtime, JIT, IL), as text that is
      * kept in the store, so that a plan can be written without running anything. May be NULL. */
     char *plan_target;
-    GPtrArray *doubts; /* char *: whole sentences, such as that pinned and live code differ */
+    Doubts *doubts; /* such as that pinned and live code differ */
 } WorkloadMethod;
 
 typedef struct Workload Workload;
@@ -91,8 +92,8 @@ struct Workload {
     GPtrArray *methods; /* WorkloadMethod, hottest first, never empty */
     const char *unit;   /* of a cost: "us/op", "s", or "" for a metric */
     /* The three below may change at any call. They are read when results are saved. */
-    bool live;         /* slices are swapped within one process, rather than a process each */
-    GPtrArray *doubts; /* char *: whole sentences about the workload as a whole. May be NULL */
+    bool live;      /* slices are swapped within one process, rather than a process each */
+    Doubts *doubts; /* about the workload as a whole. May be NULL */
     /* Whatever makes a later workload compile the same code for the same methods (the choice of
      * methods, the pinned profile). The store keeps it and hands it back on resuming. May be NULL.
      */

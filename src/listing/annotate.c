@@ -72,19 +72,22 @@ static void count_samples(Listing *listing, const Profile *profile, const CodeVe
 static void add_notes(Listing *listing, const CodeVersion *code, const LineTable *table)
 {
     if (!code->method->token && code->tier != TIER_READY_TO_RUN)
-        listing_note(listing, "This method was generated at run time, so it has no source lines.");
+        doubts_add(listing->notes, "no-lines",
+                   "This method was generated at run time, so it has no source lines.");
     else if (table->entries->len == 0)
-        listing_note(listing, "No IL offsets are known for this code, so it has no source lines.");
-    for (guint i = 0; i < table->notes->len; i++)
-        listing_note(listing, table->notes->pdata[i]);
+        doubts_add(listing->notes, "no-lines",
+                   "No IL offsets are known for this code, so it has no source lines.");
+    doubts_merge(listing->notes, table->notes);
 
     bool inlines = tier_is_optimised(code->tier) || code->tier == TIER_1_INSTRUMENTED;
     if (code->tier == TIER_READY_TO_RUN)
-        listing_note(listing, "Precompiled code has no inline tree: "
-                              "an inlinee's instructions count for the line that calls it.");
+        doubts_add(listing->notes, "no-inline-tree",
+                   "Precompiled code has no inline tree: "
+                   "an inlinee's instructions count for the line that calls it.");
     else if (inlines && code->inline_count == 0 && code->process && code->process->attached)
-        listing_note(listing, "Inlinees are not known in a process that jitscope did not start: "
-                              "their instructions count for the line that calls them.");
+        doubts_add(listing->notes, "no-inline-tree",
+                   "Inlinees are not known in a process that jitscope did not start: "
+                   "their instructions count for the line that calls them.");
 }
 
 Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog *catalog,

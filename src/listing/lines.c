@@ -12,10 +12,10 @@
 #define table_entry(table, i) (&g_array_index((table)->entries, LineEntry, i))
 #define table_frame(table, i) (&g_array_index((table)->frames, LineFrame, i))
 
-static void add_note(LineTable *table, const char *note)
+static void add_note(LineTable *table, const char *code, const char *note)
 {
-    if (note && !g_ptr_array_find_with_equal_func(table->notes, note, g_str_equal, NULL))
-        g_ptr_array_add(table->notes, g_strdup(note));
+    if (note)
+        doubts_add(table->notes, code, "%s", note);
 }
 
 /*
@@ -143,7 +143,7 @@ static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t i
     const GArray *points = catalog_sequence_points(module, method->token);
     const SequencePoint *point = points ? visible_point(points, (uint32_t)il_offset) : NULL;
     if (!points)
-        add_note(table, catalog_problem(module));
+        add_note(table, "no-lines", catalog_problem(module));
     if (!point)
         return;
     position->file = catalog_source_path(module, point->document);
@@ -151,7 +151,7 @@ static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t i
     position->end_line = point->end_line;
     position->module = module;
     position->document = point->document;
-    add_note(table, catalog_source_problem(module, point->document));
+    add_note(table, "no-source", catalog_source_problem(module, point->document));
 }
 
 /* A prolog goes with the method's first statement, and one shared epilog with its last. */
@@ -175,7 +175,7 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
     LineTable *table = g_new(LineTable, 1);
     table->entries = g_array_new(false, false, sizeof(LineEntry));
     table->frames = g_array_new(false, false, sizeof(LineFrame));
-    table->notes = g_ptr_array_new_with_free_func(g_free);
+    table->notes = doubts_new();
 
     g_autofree uint32_t *frames = add_frames(table, code);
     if (code->tier == TIER_READY_TO_RUN)
@@ -203,7 +203,7 @@ void line_table_free(LineTable *table)
         return;
     g_array_unref(table->entries);
     g_array_unref(table->frames);
-    g_ptr_array_unref(table->notes);
+    doubts_free(table->notes);
     g_free(table);
 }
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "code/disasm.h"
+#include "host/doubts.h"
 #include "profile/profile.h"
 #include "symbols/catalog.h"
 
@@ -38,9 +39,9 @@ typedef struct {
 } LineEntry;
 
 typedef struct {
-    GArray *entries;  /* LineEntry by native offset, the first at 0; empty without an IL map */
-    GArray *frames;   /* LineFrame, at least one */
-    GPtrArray *notes; /* char *: why lines are missing */
+    GArray *entries; /* LineEntry by native offset, the first at 0; empty without an IL map */
+    GArray *frames;  /* LineFrame, at least one */
+    Doubts *notes;   /* why lines are missing */
 } LineTable;
 
 /* Never NULL. Works for ReadyToRun code too. The catalog must outlive the table. */

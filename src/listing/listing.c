@@ -27,7 +27,7 @@ Listing *listing_new(const char *method, const char *tier)
     listing->loops = g_array_new(false, false, sizeof(ListingLoop));
     listing->events = g_array_new(false, false, sizeof(ListingEvent));
     g_array_set_clear_func(listing->events, event_clear);
-    listing->notes = g_ptr_array_new();
+    listing->notes = doubts_new();
     return listing;
 }
 
@@ -41,7 +41,7 @@ void listing_free(Listing *listing)
     g_array_unref(listing->frames);
     g_array_unref(listing->loops);
     g_array_unref(listing->events);
-    g_ptr_array_unref(listing->notes);
+    doubts_free(listing->notes);
     g_string_chunk_free(listing->strings);
     g_free(listing);
 }
@@ -49,13 +49,6 @@ void listing_free(Listing *listing)
 const char *listing_keep(Listing *listing, const char *text)
 {
     return text ? g_string_chunk_insert_const(listing->strings, text) : NULL;
-}
-
-void listing_note(Listing *listing, const char *text)
-{
-    const char *kept = listing_keep(listing, text);
-    if (kept && !g_ptr_array_find(listing->notes, kept, NULL))
-        g_ptr_array_add(listing->notes, (char *)kept);
 }
 
 int listing_instruction_at(const Listing *listing, uint32_t offset)

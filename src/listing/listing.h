@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "host/doubts.h"
+
 enum {
     LISTING_NONE = -1
 };
@@ -90,7 +92,7 @@ typedef struct {
     GArray *frames;       /* ListingFrame */
     GArray *loops;        /* ListingLoop */
     GArray *events;       /* ListingEvent; shares are of the first; empty without samples */
-    GPtrArray *notes;     /* const char *: what could not be seen, and why */
+    Doubts *notes;        /* what could not be seen, and why */
     GStringChunk *strings;
 } Listing;
 
@@ -100,8 +102,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
 /* A copy that lives as long as the listing, and is the same pointer for the same text, or NULL. */
 const char *listing_keep(Listing *listing, const char *text);
-/* Adds a note unless it is NULL or there already. */
-void listing_note(Listing *listing, const char *text);
 
 #define listing_instruction(listing, i)                                                            \
     (&g_array_index((listing)->instructions, ListingInstruction, i))

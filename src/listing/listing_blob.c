@@ -180,13 +180,14 @@ static void transfer_events(Transfer *transfer, const Counts *counts)
 
 static void transfer_notes(Transfer *transfer)
 {
-    GPtrArray *notes = transfer->listing->notes;
+    Doubts *notes = transfer->listing->notes;
+    g_auto(GStrv) lines = doubts_save(notes);
     guint count = transfer_count(transfer, notes->len);
     for (guint i = 0; i < count && transfer_ok(transfer); i++) {
-        const char *note = transfer->out ? notes->pdata[i] : NULL;
-        transfer_text(transfer, &note);
-        if (transfer->in)
-            g_ptr_array_add(notes, (char *)note);
+        const char *line = transfer->out ? lines[i] : NULL;
+        transfer_text(transfer, &line);
+        if (transfer->in && line)
+            doubts_load(notes, line);
     }
 }
 

@@ -55,10 +55,10 @@ static const char *choose_path(Collector *collector, const SourcePosition *posit
     if (copy || !g_file_test(position->file, G_FILE_TEST_EXISTS))
         return copy ? copy : position->file;
     SampledCode *sampled = collector->sampled;
-    g_ptr_array_add(sampled->notes,
-                    keep(sampled, g_strdup_printf("%s has changed since the build, so perf will "
-                                                  "show its line numbers but not its text.",
-                                                  position->file)));
+    doubts_add(sampled->notes, "source-changed",
+               "%s has changed since the build, so perf will "
+               "show its line numbers but not its text.",
+               position->file);
     return keep(sampled, g_strconcat("/changed-since-build/", name, NULL));
 }
 
@@ -163,7 +163,7 @@ static void add_stub_page(Collector *collector, const Sample *sample)
 static Collector collector_start(const Profile *profile, Catalog *catalog, const char *folder)
 {
     SampledCode *sampled = g_new(SampledCode, 1);
-    *sampled = (SampledCode){g_ptr_array_new_with_free_func(process_code_free), g_ptr_array_new(),
+    *sampled = (SampledCode){g_ptr_array_new_with_free_func(process_code_free), doubts_new(),
                              g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(4096),
                              g_ptr_array_new()};
     return (Collector){sampled,
@@ -225,7 +225,7 @@ void sampled_code_free(SampledCode *sampled)
     if (!sampled)
         return;
     g_ptr_array_unref(sampled->processes);
-    g_ptr_array_unref(sampled->notes);
+    doubts_free(sampled->notes);
     g_ptr_array_unref(sampled->blocks);
     g_ptr_array_unref(sampled->versions);
     g_string_chunk_free(sampled->strings);

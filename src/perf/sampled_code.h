@@ -3,6 +3,7 @@
  * they refer to. Leaving out the rest is what makes `perf inject` quick. */
 #pragma once
 
+#include "host/doubts.h"
 #include "perf/jitdump.h"
 #include "profile/profile.h"
 #include "symbols/catalog.h"
@@ -15,7 +16,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *processes; /* ProcessCode */
-    GPtrArray *notes;     /* const char *: source files that were found but cannot be trusted */
+    Doubts *notes;        /* source files that were found but cannot be trusted */
     GPtrArray *blocks;    /* memory that the above point to */
     GStringChunk *strings;
     GPtrArray *versions; /* CodeVersion: the managed ones among the codes */

@@ -133,27 +133,24 @@ static void phases_add_doubts(Phases *phases, guint samples)
 {
     const Profile *profile = phases->profile;
     if (samples < SPLIT_LEAST_SAMPLES)
-        g_ptr_array_add(
-            phases->doubts,
-            g_strdup_printf("Only %u samples fell in the program's own code, and it takes "
-                            "%d to tell phases apart. Record for longer, or raise -F.",
-                            samples, SPLIT_LEAST_SAMPLES));
+        doubts_add(phases->doubts, "few-samples",
+                   "Only %u samples fell in the program's own code, and it takes "
+                   "%d to tell phases apart. Record for longer, or raise -F.",
+                   samples, SPLIT_LEAST_SAMPLES);
     g_autoptr(GError) unreadable = NULL;
     if (!disasm_cpu_check(&unreadable))
-        g_ptr_array_add(phases->doubts,
-                        g_strdup_printf("Nothing can be found stale: %s.", unreadable->message));
+        doubts_add(phases->doubts, "unsupported-cpu", "Nothing can be found stale: %s.",
+                   unreadable->message);
     SampleFilter last = phase_window(phases, phases->phases->len - 1, EDGE_MARGIN, 1 - EDGE_MARGIN);
     const Method *suspect = stale_find_suspect(profile, &last);
     if (suspect && !phases_has_stale(phases, suspect))
-        g_ptr_array_add(phases->doubts,
-                        g_strdup_printf("%s may be stale in the last phase, but has too few "
-                                        "samples to tell. Record for longer, or raise -F.",
-                                        suspect->name));
+        doubts_add(phases->doubts, "maybe-stale",
+                   "%s may be stale in the last phase, but has too few "
+                   "samples to tell. Record for longer, or raise -F.",
+                   suspect->name);
     if (profile->lost)
-        g_ptr_array_add(phases->doubts,
-                        g_strdup_printf("%" PRIu64 " samples were lost.", profile->lost));
-    for (guint i = 0; i < profile->notes->len; i++)
-        g_ptr_array_add(phases->doubts, g_strdup(g_ptr_array_index(profile->notes, i)));
+        doubts_add(phases->doubts, "lost-samples", "%" PRIu64 " samples were lost.", profile->lost);
+    doubts_merge(phases->doubts, profile->notes);
 }
 
 static void phase_clear(void *phase)
@@ -192,7 +189,7 @@ Phases *phases_find(const Profile *profile, const SampleFilter *filter)
         .filter = *filter,
         .phases = g_array_new(false, false, sizeof(Phase)),
         .stale = g_array_new(false, false, sizeof(PhaseStale)),
-        .doubts = g_ptr_array_new_with_free_func(g_free),
+        .doubts = doubts_new(),
     };
     g_array_set_clear_func(phases->phases, phase_clear);
     g_array_set_clear_func(phases->stale, phase_stale_clear);
@@ -216,6 +213,6 @@ void phases_free(Phases *phases)
         return;
     g_array_unref(phases->phases);
     g_array_unref(phases->stale);
-    g_ptr_array_unref(phases->doubts);
+    doubts_free(phases->doubts);
     g_free(phases);
 }

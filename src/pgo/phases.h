@@ -2,6 +2,7 @@
  * Times here are seconds from the start of the recording. */
 #pragma once
 
+#include "host/doubts.h"
 #include "profile/tally.h"
 
 #define PHASE_NONE (-1)
@@ -36,9 +37,9 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     SampleFilter filter;
-    GArray *phases;    /* Phase; at least one, and together they cover the filter's window */
-    GArray *stale;     /* PhaseStale, each method once */
-    GPtrArray *doubts; /* sentences */
+    GArray *phases; /* Phase; at least one, and together they cover the filter's window */
+    GArray *stale;  /* PhaseStale, each method once */
+    Doubts *doubts;
 } Phases;
 
 Phases *phases_find(const Profile *profile, const SampleFilter *filter);

@@ -41,7 +41,7 @@ static void attachment_listen(G_GNUC_UNUSED Target *target, const TargetEvent *e
         return;
     attachment->is_ready |= message->type == MESSAGE_READY;
     if (message->type == MESSAGE_NOTE && message->note.kind != NOTE_SAMPLES_LOST)
-        g_ptr_array_add(attachment->result->notes, g_strdup(message->note.text));
+        doubts_add(attachment->result->notes, "agent-limited", "%s", message->note.text);
     if (message->type == MESSAGE_MODULE)
         g_array_append_val(attachment->modules, message->module);
     for (guint i = attachment->modules->len; message->type == MESSAGE_MODULE_UNLOAD && i-- > 0;)
@@ -221,16 +221,16 @@ static bool attachment_run(Attachment *attachment, GError **error)
         return false;
     result->samples = window_samples(attachment);
     if (!*options->patterns && result->samples < FEW_SAMPLES)
-        g_ptr_array_add(result->notes,
-                        g_strdup("The process was nearly idle, so a stale method could have been "
-                                 "missed. Try under load, or with a larger --seconds."));
+        doubts_add(result->notes, "few-samples",
+                   "The process was nearly idle, so a stale method could have been "
+                   "missed. Try under load, or with a larger --seconds.");
     const Method *suspect =
         stale_find_suspect(recorder_profile(attachment->recorder), &attachment->window);
     if (!*options->patterns && suspect)
-        g_ptr_array_add(result->notes,
-                        g_strdup_printf("%s may be stale, but has too few samples to tell. Name "
-                                        "it, or try a larger --seconds.",
-                                        suspect->name));
+        doubts_add(result->notes, "maybe-stale",
+                   "%s may be stale, but has too few samples to tell. Name "
+                   "it, or try a larger --seconds.",
+                   suspect->name);
     if (!reprofile_choose(recorder_profile(attachment->recorder), &attachment->window,
                           options->patterns, result->entries, result->notes, error))
         return false;
@@ -257,7 +257,7 @@ Reprofile *reprofile_run(const ReprofileOptions *options, GError **error)
     g_autoptr(Reprofile) result = g_new(Reprofile, 1);
     *result = (Reprofile){options->pid, options->dry_run,
                           .entries = g_array_new(false, false, sizeof(ReprofileEntry)),
-                          .notes = g_ptr_array_new_with_free_func(g_free)};
+                          .notes = doubts_new()};
     g_array_set_clear_func(result->entries, entry_clear);
     g_autoptr(GArray) modules = g_array_new(false, false, sizeof(ModuleMessage));
     g_autoptr(Target) target = NULL;
@@ -278,7 +278,7 @@ void reprofile_free(Reprofile *reprofile)
     if (!reprofile)
         return;
     g_array_unref(reprofile->entries);
-    g_ptr_array_unref(reprofile->notes);
+    doubts_free(reprofile->notes);
     profile_free(reprofile->profile);
     g_free(reprofile);
 }

@@ -4,6 +4,7 @@
  * it is used now. The runtime does that by itself once asked: nothing depends on our staying. */
 #pragma once
 
+#include "host/doubts.h"
 #include "profile/profile.h"
 
 #include <sys/types.h>
@@ -51,7 +52,7 @@ typedef struct {
     bool dry_run;
     uint64_t samples; /* Before. */
     GArray *entries;  /* ReprofileEntry: the chosen methods first. */
-    GPtrArray *notes;
+    Doubts *notes;
     Profile *profile; /* Which the entries point into. */
 } Reprofile;
 

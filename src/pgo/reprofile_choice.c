@@ -132,8 +132,7 @@ static void relatives_add(Inliners *inliners, const Method *method, GArray *entr
 }
 
 bool reprofile_choose(const Profile *profile, const SampleFilter *window,
-                      const char *const *patterns, GArray *entries, GPtrArray *notes,
-                      GError **error)
+                      const char *const *patterns, GArray *entries, Doubts *notes, GError **error)
 {
     g_autoptr(Tally) tally = tally_new(profile, window);
     for (const char *const *pattern = patterns; *pattern; pattern++)
@@ -146,10 +145,10 @@ bool reprofile_choose(const Profile *profile, const SampleFilter *window,
     for (guint i = 0; chosen > 0 && i < profile->methods->len; i++)
         relatives_add(inliners, profile->methods->pdata[i], entries, chosen);
     if (inliners_unreadable(inliners))
-        g_ptr_array_add(notes,
-                        g_strdup_printf("%s is missing or has changed, so callers in it that "
-                                        "inlined a method may have been missed. Name them too.",
-                                        inliners_unreadable(inliners)));
+        doubts_add(notes, "assembly-changed",
+                   "%s is missing or has changed, so callers in it that "
+                   "inlined a method may have been missed. Name them too.",
+                   inliners_unreadable(inliners));
     for (guint i = 0; i < entries->len; i++) {
         ReprofileEntry *entry = &g_array_index(entries, ReprofileEntry, i);
         entry->before.share = reprofile_share(tally, entry->method);

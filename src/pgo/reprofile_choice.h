@@ -8,8 +8,7 @@
  * one, and then for those that have to go with them. Fails unless each pattern names one method.
  * Sentences on what it may have missed go to `notes`. */
 bool reprofile_choose(const Profile *profile, const SampleFilter *window,
-                      const char *const *patterns, GArray *entries, GPtrArray *notes,
-                      GError **error);
+                      const char *const *patterns, GArray *entries, Doubts *notes, GError **error);
 
 /* The share of all its instantiations together. */
 double reprofile_share(const Tally *tally, const Method *method);

@@ -5,10 +5,6 @@
 
 #include "host/error.h"
 
-enum {
-    MOST_NOTES = 100
-};
-
 const char *code_kind_name(CodeKind kind)
 {
     static const char *const names[CODE_KIND_COUNT] = {
@@ -92,7 +88,6 @@ Profile *profile_new(void)
     state->images = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, image_free);
     state->modules = g_hash_table_new(module_hash, module_equal);
     state->methods = g_hash_table_new(method_hash, method_equal);
-    state->notes = g_hash_table_new(g_str_hash, g_str_equal);
     state->waiting = g_array_new(false, false, sizeof(WaitingSample));
 
     Profile *profile = g_new0(Profile, 1);
@@ -105,7 +100,7 @@ Profile *profile_new(void)
     profile->modules = g_ptr_array_new_with_free_func(g_free);
     profile->methods = g_ptr_array_new_with_free_func(method_free);
     profile->code_versions = g_ptr_array_new_with_free_func(g_free);
-    profile->notes = g_ptr_array_new();
+    profile->notes = doubts_new();
     profile->state = state;
     return profile;
 }
@@ -119,7 +114,6 @@ void profile_free(Profile *profile)
     g_hash_table_unref(state->images);
     g_hash_table_unref(state->modules);
     g_hash_table_unref(state->methods);
-    g_hash_table_unref(state->notes);
     g_array_unref(state->waiting);
     g_ptr_array_unref(state->blocks);
     g_string_chunk_free(state->strings);
@@ -133,7 +127,7 @@ void profile_free(Profile *profile)
     g_ptr_array_unref(profile->modules);
     g_ptr_array_unref(profile->methods);
     g_ptr_array_unref(profile->code_versions);
-    g_ptr_array_unref(profile->notes);
+    doubts_free(profile->notes);
     g_free(profile);
 }
 
@@ -151,15 +145,6 @@ const uint8_t *profile_keep_bytes(Profile *profile, const uint8_t *bytes, size_t
         return NULL;
     return (const uint8_t *)g_string_chunk_insert_len(profile->state->strings, (const char *)bytes,
                                                       (gssize)size);
-}
-
-void profile_add_note(Profile *profile, const char *text)
-{
-    if (profile->notes->len >= MOST_NOTES || g_hash_table_contains(profile->state->notes, text))
-        return;
-    char *kept = g_string_chunk_insert(profile->state->strings, text);
-    g_hash_table_add(profile->state->notes, kept);
-    g_ptr_array_add(profile->notes, kept);
 }
 
 const Module *profile_intern_module(Profile *profile, const char *path, const uint8_t *mvid)

@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "host/doubts.h"
 #include "wire/messages.h"
 
 #define PROFILE_FOREVER UINT64_MAX
@@ -151,7 +152,7 @@ typedef struct {
     GPtrArray *modules;       /* Module */
     GPtrArray *methods;       /* Method */
     GPtrArray *code_versions; /* CodeVersion */
-    GPtrArray *notes;         /* sentences on what could not be seen; show them with any result */
+    Doubts *notes;            /* sentences on what could not be seen; show them with any result */
 
     ProfileState *state; /* private: see profile/state.h */
 } Profile;

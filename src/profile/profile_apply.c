@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define MOST_NOTES 100
+
 /* Bounds the work that a chain of forks, or of execs under one pid, can cause for each sample. */
 enum {
     MOST_ANCESTORS = 64
@@ -227,7 +229,8 @@ void profile_apply(Profile *profile, const Record *record)
         profile->lost += record->lost;
         break;
     case RECORD_NOTE:
-        profile_add_note(profile, record->note);
+        if (profile->notes->len < MOST_NOTES)
+            doubts_add(profile->notes, "recording-limited", "%s", record->note);
         break;
     case RECORD_AGENT:
         profile_apply_message(profile, record->pid, record->agent);

@@ -66,14 +66,14 @@ static ReadResult record_read(FILE *stream, Writer *buffer, Profile *profile)
 static void ending_note(Profile *profile, ReadResult result)
 {
     double seconds = (double)(profile->end_time - profile->start_time) / NS_PER_SECOND;
-    g_autofree char *note =
-        result == READ_DAMAGED
-            ? g_strdup_printf("The recording is damaged after %.2f s. The rest is left out.",
-                              seconds)
-            : g_strdup_printf("The recording is cut short after %.2f s: jitscope was killed or is "
-                              "still recording, the disk was full, or the copy is incomplete.",
-                              seconds);
-    profile_add_note(profile, note);
+    if (result == READ_DAMAGED)
+        doubts_add(profile->notes, "recording-damaged",
+                   "The recording is damaged after %.2f s. The rest is left out.", seconds);
+    else
+        doubts_add(profile->notes, "recording-cut-short",
+                   "The recording is cut short after %.2f s: jitscope was killed or is "
+                   "still recording, the disk was full, or the copy is incomplete.",
+                   seconds);
 }
 
 /* An error's message continues a sentence that begins with the file's name. */

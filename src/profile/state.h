@@ -65,7 +65,6 @@ struct ProfileState {
     GHashTable *images;    /* path -> Image */
     GHashTable *modules;   /* a set, by path and MVID */
     GHashTable *methods;   /* a set, by identity */
-    GHashTable *notes;     /* a set */
     GArray *waiting;       /* WaitingSample; `process` holds the pid for now */
     bool discards_samples;
     bool resolved_early;
@@ -75,7 +74,6 @@ struct ProfileState {
 Profile *profile_new(void);
 void profile_apply(Profile *profile, const Record *record);
 void profile_apply_message(Profile *profile, uint32_t pid, const Message *message);
-void profile_add_note(Profile *profile, const char *text);
 
 /* Resolves the samples taken before `time`. PROFILE_FOREVER is for when no more records will come,
  * and also corrects what was resolved too early. */

@@ -39,29 +39,21 @@ static bool method_was_optimised(const Method *method)
     return false;
 }
 
-G_GNUC_PRINTF(2, 3) static void warning_add(Summary *summary, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(summary->warnings, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
 static bool method_warn(Summary *summary, const SummaryRow *row)
 {
     const MethodTally *method = row->tally;
     double share = tally_share(summary->tally, method->weight);
     Tier tier = tier_hottest(method->tier_weight);
     if (tier == TIER_MIN_OPTS)
-        warning_add(summary,
-                    "%s (%.0f%%) was compiled without optimisation (MinOpts). If this is a Debug "
-                    "build, profile one made with -c Release.",
-                    row->label, 100 * share);
+        doubts_add(summary->warnings, "minopts",
+                   "%s (%.0f%%) was compiled without optimisation (MinOpts). If this is a Debug "
+                   "build, profile one made with -c Release.",
+                   row->label, 100 * share);
     else if (tier_is_warming(tier) && !method_was_optimised(method->method))
-        warning_add(summary,
-                    "%s (%.0f%%) never left %s code, so this is not the code of a warmed-up "
-                    "program. Record a longer run.",
-                    row->label, 100 * share, tier_name(tier));
+        doubts_add(summary->warnings, "not-warm",
+                   "%s (%.0f%%) never left %s code, so this is not the code of a warmed-up "
+                   "program. Record a longer run.",
+                   row->label, 100 * share, tier_name(tier));
     else
         return false;
     return true;
@@ -78,33 +70,29 @@ static void tiers_warn(Summary *summary)
     }
     double warming = tally_share(tally, warming_weight(tally->tier_weight));
     if (warned == 0 && warming >= WARMING_SHARE)
-        warning_add(
-            summary,
-            "%.0f%% of the samples are in Tier0 or instrumented code: the program was still "
-            "warming up. Record a longer run, or leave out the start with --from.",
-            100 * warming);
+        doubts_add(summary->warnings, "not-warm",
+                   "%.0f%% of the samples are in Tier0 or instrumented code: the program was still "
+                   "warming up. Record a longer run, or leave out the start with --from.",
+                   100 * warming);
 }
 
-char *summary_lost_warning(const Profile *profile)
+void summary_doubt_lost(const Profile *profile, Doubts *doubts)
 {
-    if (!profile->lost)
-        return NULL;
-    return g_strdup_printf("%" PRIu64
-                           " samples were lost, which may skew the shares. Record with a "
-                           "lower -F, or on a less busy machine.",
-                           profile->lost);
+    if (profile->lost)
+        doubts_add(doubts, "lost-samples",
+                   "%" PRIu64 " samples were lost, which may skew the shares. Record with a "
+                   "lower -F, or on a less busy machine.",
+                   profile->lost);
 }
 
 static void samples_warn(Summary *summary)
 {
-    char *lost = summary_lost_warning(summary->profile);
-    if (lost)
-        g_ptr_array_add(summary->warnings, lost);
+    summary_doubt_lost(summary->profile, summary->warnings);
     if (summary->tally->samples > 0 && summary->tally->samples < FEW_SAMPLES)
-        warning_add(summary,
-                    "With fewer than %d samples the shares are rough. Record for longer, or with "
-                    "a higher -F.",
-                    FEW_SAMPLES);
+        doubts_add(summary->warnings, "few-samples",
+                   "With fewer than %d samples the shares are rough. Record for longer, or with "
+                   "a higher -F.",
+                   FEW_SAMPLES);
 }
 
 static char *conclusion_new(const Summary *summary)
@@ -189,7 +177,7 @@ Summary *summary_new(const Profile *profile, const SampleFilter *filter)
     summary->to_s = seconds_into(profile, filter->to ? filter->to : PROFILE_FOREVER);
     events_tally(summary);
     summary->rows = rows_new(summary->tally);
-    summary->warnings = g_ptr_array_new_with_free_func(g_free);
+    summary->warnings = doubts_new();
     tiers_warn(summary);
     samples_warn(summary);
     summary->conclusion = conclusion_new(summary);
@@ -202,7 +190,7 @@ void summary_free(Summary *summary)
         return;
     g_array_unref(summary->rows);
     g_ptr_array_unref(summary->tallies);
-    g_ptr_array_unref(summary->warnings);
+    doubts_free(summary->warnings);
     g_free(summary->weights);
     g_free(summary->conclusion);
     g_free(summary);

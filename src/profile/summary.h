@@ -2,6 +2,7 @@
  * and the conclusion. */
 #pragma once
 
+#include "host/doubts.h"
 #include "profile/tally.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     GPtrArray *tallies;  /* Tally, for each event */
     uint64_t *weights;   /* see summary_event_share */
     GArray *rows;        /* SummaryRow, hottest first */
-    GPtrArray *warnings; /* sentences on why the figures may mislead */
+    Doubts *warnings;    /* sentences on why the figures may mislead */
     char *conclusion;    /* one sentence */
 } Summary;
 
@@ -42,8 +43,8 @@ static inline const ProfileEvent *summary_event(const Summary *summary, guint ev
 /* A method's own share of any event. */
 double summary_event_share(const Summary *summary, const Method *method, guint event);
 
-/* A sentence for the caller to free; NULL if no sample was lost. */
-char *summary_lost_warning(const Profile *profile);
+/* Adds a doubt if samples were lost. */
+void summary_doubt_lost(const Profile *profile, Doubts *doubts);
 
 /* The tier in which most of these weights lie. */
 Tier tier_hottest(const uint64_t weights[TIER_COUNT]);

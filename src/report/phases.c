@@ -69,10 +69,7 @@ void phases_print(FILE *out, const Phases *phases)
     g_autofree char *conclusion = conclusion_write(phases);
     g_autofree char *safe = text_safe(conclusion);
     text_print(out, TEXT_BOLD, "%s\n", safe);
-    for (guint i = 0; i < phases->doubts->len; i++) {
-        g_autofree char *doubt = text_safe(g_ptr_array_index(phases->doubts, i));
-        text_print(out, TEXT_WARNING, "Note: %s\n", doubt);
-    }
+    text_print_doubts(out, TEXT_WARNING, "Note: ", phases->doubts);
     for (guint i = 0; i < phases->phases->len; i++)
         phase_print(out, &g_array_index(phases->phases, Phase, i), (int)i);
     for (guint i = 0; i < phases->stale->len; i++)
@@ -137,7 +134,7 @@ json_t *phases_json(const Phases *phases)
     g_autofree char *conclusion = conclusion_write(phases);
     json_t *document = json_document_new();
     json_object_set_new(document, "conclusion", json_text(conclusion));
-    json_object_set_new(document, "doubts", json_texts(phases->doubts));
+    json_set_doubts(document, "doubt", phases->doubts);
     json_object_set_new(document, "command", json_text(phases->profile->command));
     json_object_set_new(document, "phases", list);
     json_object_set_new(document, "stale", stale);

@@ -77,8 +77,7 @@ void reprofile_print(FILE *out, const Reprofile *reprofile)
 {
     g_autofree char *conclusion = conclusion_of(reprofile);
     text_print(out, TEXT_BOLD, "%s\n", conclusion);
-    for (guint i = 0; i < reprofile->notes->len; i++)
-        text_print(out, TEXT_WARNING, "%s\n", (const char *)reprofile->notes->pdata[i]);
+    text_print_doubts(out, TEXT_WARNING, "", reprofile->notes);
     for (guint i = 0; i < reprofile->entries->len; i++)
         entry_print(out, entry_at(reprofile, i));
 }
@@ -109,9 +108,8 @@ json_t *reprofile_json(const Reprofile *reprofile)
     g_autofree char *conclusion = conclusion_of(reprofile);
     json_t *document = json_document_new();
     json_object_update_new(document,
-                           json_pack("{so si sb sI so so}", "conclusion", json_text(conclusion),
-                                     "pid", reprofile->pid, "dry_run", reprofile->dry_run,
-                                     "samples", (json_int_t)reprofile->samples, "notes",
-                                     json_texts(reprofile->notes), "methods", methods));
-    return document;
+                           json_pack("{so si sb sI so}", "conclusion", json_text(conclusion), "pid",
+                                     reprofile->pid, "dry_run", reprofile->dry_run, "samples",
+                                     (json_int_t)reprofile->samples, "methods", methods));
+    return json_set_doubts(document, "note", reprofile->notes);
 }

@@ -73,11 +73,11 @@ TEST(valid_but_surprising_settings_raise_doubts)
     g_autoptr(Config) config = config_parse("a:TC_CallCountThreshold=100,GCHeapCount=0x10,OSR_"
                                             "HitLimit=9,PROCESSOR_COUNT=16,TC_OnStackReplacement=0",
                                             NULL);
-    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Doubts) doubts = doubts_new();
     config_add_doubts(config, doubts);
     assert_int_equal(doubts->len, 2);
-    assert_non_null(strstr(doubts->pdata[0], "=100 means 256. For 100, write 0x64."));
-    assert_non_null(strstr(doubts->pdata[1], "add TC_QuickJitForLoops=0"));
+    assert_non_null(strstr(doubts->items[0].text, "=100 means 256. For 100, write 0x64."));
+    assert_non_null(strstr(doubts->items[1].text, "add TC_QuickJitForLoops=0"));
 }
 
 static KnownSettings *small_runtime(void)

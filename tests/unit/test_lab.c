@@ -61,8 +61,8 @@ static GBytes *example_preparation(void)
     *hot = (HotMethod){
         {1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR, 2, 0.5,
         77,        123,        hot->doubts};
-    doubts_add(hot->doubts, "Said %s.", "once");
-    doubts_add(hot->doubts, "Said once.");
+    doubts_add(hot->doubts, "said", "Said %s.", "once");
+    doubts_add(hot->doubts, "said", "Said once.");
     g_ptr_array_add(preparation->methods, hot);
     preparation->pace = (SubjectPace){true, false, 1, 2, 3, 4};
     g_bytes_unref(preparation->pgo_data);

@@ -268,7 +268,7 @@ TEST(an_empty_recording_is_one_phase_with_a_doubt)
     g_auto(Scene) scene = scene_new(4);
     g_autoptr(Phases) phases = scene_phases(&scene);
     assert_int_equal(phases->phases->len, 1);
-    assert_non_null(strstr(phases->doubts->pdata[0], "Only 0 samples"));
+    assert_non_null(strstr(phases->doubts->items[0].text, "Only 0 samples"));
 }
 
 TEST(nothing_is_stale_in_a_program_that_runs_without_pgo)

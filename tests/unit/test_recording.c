@@ -51,7 +51,7 @@ TEST(every_cut_loads_what_came_before_it_or_is_refused)
             continue;
         }
         assert_false(profile->complete);
-        assert_holds(profile->notes->pdata[0], "cut short");
+        assert_holds(profile->notes->items[0].text, "cut short");
         assert_in_range(profile->samples->len, before, before + 1);
         before = profile->samples->len;
     }
@@ -85,7 +85,7 @@ TEST(an_unknown_record_is_skipped_and_a_damaged_one_ends_the_reading)
     scripted_sample(&out, 5001, 0x1010);
     g_autoptr(Profile) profile = scripted_load(&out);
     assert_int_equal(profile->samples->len, SAMPLE_COUNT + 1);
-    assert_holds(profile->notes->pdata[0], "damaged");
+    assert_holds(profile->notes->items[0].text, "damaged");
 }
 
 static char *written_by(void (*writer)(FILE *, const Summary *), const Summary *summary)
@@ -153,7 +153,7 @@ TEST(code_that_was_never_optimised_gets_a_warning)
         g_autoptr(Summary) summary = summary_new(profile, &(SampleFilter){0});
         assert_int_equal(summary->warnings->len, cases[i].warning != NULL);
         if (cases[i].warning)
-            assert_holds(summary->warnings->pdata[0], cases[i].warning);
+            assert_holds(summary->warnings->items[0].text, cases[i].warning);
     }
 }
 

@@ -15,7 +15,7 @@ static guint64 winner_mask(const MethodResult *method)
 static bool has_doubt(const MethodResult *method, const char *text)
 {
     for (guint i = 0; i < method->doubts->len; i++)
-        if (strstr(g_ptr_array_index(method->doubts, i), text))
+        if (strstr(method->doubts->items[i].text, text))
             return true;
     return false;
 }

@@ -68,15 +68,12 @@ static void add_context(Listing *listing, const Profile *profile, const Tally *t
                         const CodeVersion *code)
 {
     const CodeVersion *caller = code_hottest_inliner(profile, tally, code->method);
-    if (caller && tally->code_weight[caller->index] > tally->code_weight[code->index]) {
-        g_autofree char *note = g_strdup_printf(
-            "This method was also inlined into %s, which has more samples.", caller->method->name);
-        listing_note(listing, note);
-    }
-    g_autofree char *lost = summary_lost_warning(profile);
-    listing_note(listing, lost);
-    for (guint i = 0; i < profile->notes->len; i++)
-        listing_note(listing, profile->notes->pdata[i]);
+    if (caller && tally->code_weight[caller->index] > tally->code_weight[code->index])
+        doubts_add(listing->notes, "also-inlined",
+                   "This method was also inlined into %s, which has more samples.",
+                   caller->method->name);
+    summary_doubt_lost(profile, listing->notes);
+    doubts_merge(listing->notes, profile->notes);
 }
 
 static void print_listing(const Options *options, const Listing *listing, json_t *versions)

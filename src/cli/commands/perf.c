@@ -52,10 +52,8 @@ static bool files_deliver(const Files *files, const char *finished, GError **err
 
 static void print_summary(const Files *files, const Profile *profile, const SampledCode *sampled)
 {
-    const GPtrArray *notes[] = {profile->notes, sampled->notes};
-    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
-        for (guint j = 0; j < notes[i]->len; j++)
-            text_print(stderr, TEXT_WARNING, "jitscope: %s\n", (const char *)notes[i]->pdata[j]);
+    text_print_doubts(stderr, TEXT_WARNING, "jitscope: ", profile->notes);
+    text_print_doubts(stderr, TEXT_WARNING, "jitscope: ", sampled->notes);
     guint bodies = 0;
     for (guint i = 0; i < sampled->processes->len; i++)
         bodies += ((const ProcessCode *)sampled->processes->pdata[i])->codes->len;

@@ -64,8 +64,7 @@ static void outcome_print(const Options *options, const Profile *profile)
 {
     if (options->quiet)
         return;
-    for (guint i = 0; i < profile->notes->len; i++)
-        text_print(stderr, TEXT_DIM, "jitscope: %s\n", (const char *)profile->notes->pdata[i]);
+    text_print_doubts(stderr, TEXT_DIM, "jitscope: ", profile->notes);
     uint64_t samples = 0;
     for (guint i = 0; i < profile->events->len; i++)
         samples += g_array_index(profile->events, ProfileEvent, i).samples;

@@ -44,8 +44,7 @@ static bool key_is_decimal(const char *key)
     return row ? row->kind == VALUE_DECIMAL : g_str_has_prefix(key, "SYSTEM_");
 }
 
-/* NULL unless the runtime reads the value as another number than it looks like. */
-static char *hexadecimal_doubt(const char *setting)
+static void doubt_hexadecimal(const char *setting, Doubts *doubts)
 {
     g_autofree char *key = setting_key(setting);
     const char *value = setting_value(setting);
@@ -54,27 +53,24 @@ static char *hexadecimal_doubt(const char *setting)
         !g_ascii_string_to_unsigned(value, DECIMAL, 0, G_MAXUINT64, &looks, NULL) ||
         !g_ascii_string_to_unsigned(value, HEXADECIMAL, 0, G_MAXUINT64, &means, NULL) ||
         looks == means)
-        return NULL;
-    return g_strdup_printf(
-        "The runtime reads numbers as hexadecimal, so %s=%s means %" G_GUINT64_FORMAT
-        ". For %s, write 0x%" G_GINT64_MODIFIER "x.",
-        key, value, means, value, looks);
+        return;
+    doubts_add(doubts, "setting-hexadecimal",
+               "The runtime reads numbers as hexadecimal, so %s=%s means %" G_GUINT64_FORMAT
+               ". For %s, write 0x%" G_GINT64_MODIFIER "x.",
+               key, value, means, value, looks);
 }
 
-void config_add_doubts(const Config *config, GPtrArray *doubts)
+void config_add_doubts(const Config *config, Doubts *doubts)
 {
-    for (char **setting = config->settings; *setting; setting++) {
-        char *doubt = hexadecimal_doubt(*setting);
-        if (doubt)
-            g_ptr_array_add(doubts, doubt);
-    }
+    for (char **setting = config->settings; *setting; setting++)
+        doubt_hexadecimal(*setting, doubts);
     const char *const *settings = (const char *const *)config->settings;
     if (g_strv_contains(settings, CONFIG_PREFIX "TC_OnStackReplacement=0") &&
         !g_strv_contains(settings, CONFIG_PREFIX "TC_QuickJitForLoops=0"))
-        g_ptr_array_add(doubts,
-                        g_strdup_printf("Under %s, a long loop stays in Tier0. To turn on-stack "
-                                        "replacement off fairly, add TC_QuickJitForLoops=0.",
-                                        config->name));
+        doubts_add(doubts, "setting-unfair",
+                   "Under %s, a long loop stays in Tier0. To turn on-stack "
+                   "replacement off fairly, add TC_QuickJitForLoops=0.",
+                   config->name);
 }
 
 static bool value_is(const char *pattern, const char *value)

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#include "host/doubts.h"
+
 #define CONFIG_PREFIX "DOTNET_"
 
 enum {
@@ -27,4 +29,4 @@ char *setting_key(const char *setting);
 const char *setting_value(const char *setting);
 
 /* Appends a sentence for each setting that is valid, but may not do what it seems to. */
-void config_add_doubts(const Config *config, GPtrArray *doubts);
+void config_add_doubts(const Config *config, Doubts *doubts);

@@ -169,7 +169,7 @@ static bool space_build_default(Space *space, GError **error)
         space_record(space, none, variant, &build);
         space->study->offered = space->study->decisions->len;
     } else if (build.code_hash != study_experiment(space->study, DEFAULT_EXPERIMENT)->code_hash) {
-        doubts_add(space->study->method->doubts,
+        doubts_add(space->study->method->doubts, "default-code-changed",
                    "The default code came out differently when the search was resumed, so earlier "
                    "and later slices may not be comparable. Confirmed figures are not affected.");
     }

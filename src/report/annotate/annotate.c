@@ -121,11 +121,11 @@ static void add_inline_tree(Page *page, AnnotateView view)
 
 static void add_notes(Page *page)
 {
-    const GPtrArray *notes = page->listing->notes;
+    const Doubts *notes = page->listing->notes;
     if (notes->len > 0)
         page_add(page, ROW_NOTE, "%s", "");
     for (guint i = 0; i < notes->len; i++)
-        page_add(page, ROW_NOTE, "Note: %s", (const char *)notes->pdata[i]);
+        page_add(page, ROW_NOTE, "Note: %s", notes->items[i].text);
 }
 
 static void add_hot_regions(Page *page)

@@ -137,7 +137,7 @@ json_t *annotate_json(const Listing *listing)
     json_object_set_new(document, "address", json_sprintf("0x%" PRIx64, listing->address));
     json_object_set_new(document, "code_size", json_integer(listing->code_size));
     json_object_set_new(document, "events", events_json(listing));
-    json_object_set_new(document, "notes", json_texts(listing->notes));
+    json_set_doubts(document, "note", listing->notes);
     json_object_set_new(document, "inlinees", json_texts(inlinees));
     json_object_set_new(document, "frames", frames_json(listing));
     json_object_set_new(document, "loops", loops_json(listing));

@@ -261,9 +261,9 @@ static void methods_show(Browser *browser)
     methods_fill(browser, &pager, pattern);
     const Summary *summary = browser->summary;
     if (summary->warnings->len > 0)
-        browser_say(browser, "Warning (i shows all): %s", (char *)summary->warnings->pdata[0]);
+        browser_say(browser, "Warning (i shows all): %s", summary->warnings->items[0].text);
     else if (browser->profile->notes->len > 0)
-        browser_say(browser, "Note (i shows all): %s", (char *)browser->profile->notes->pdata[0]);
+        browser_say(browser, "Note (i shows all): %s", browser->profile->notes->items[0].text);
     for (int key; (key = browser_next_key(
                        browser, &pager,
                        "Enter annotate  / filter  c callers  i overview  h help  q quit"));) {

@@ -247,9 +247,9 @@ static void comparison_print(const Page *page, const Comparison *comparison)
         g_autofree char *break_even = words_break_even(comparison, &comparison->outcomes[i]);
         page_say(page, TEXT_PLAIN, break_even);
     }
-    g_autoptr(GPtrArray) doubts = words_doubts(comparison);
+    g_autoptr(Doubts) doubts = words_doubts(comparison);
     for (guint i = 0; i < doubts->len; i++)
-        page_say(page, TEXT_WARNING, doubts->pdata[i]);
+        page_say(page, TEXT_WARNING, doubts->items[i].text);
     for (guint i = 0; i < comparison->outcome_count; i++)
         changes_print(page, comparison, &comparison->outcomes[i]);
     advice_print(page, comparison);

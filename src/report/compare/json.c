@@ -132,45 +132,44 @@ static json_t *advice_json(const Advice *advice)
                      "note", json_text(advice->csproj->len ? ADVICE_PLACE : NULL));
 }
 
-static json_t *benchmark_json(const Comparison *comparison, const GPtrArray *doubts)
+static json_t *benchmark_json(const Comparison *comparison, const Doubts *doubts)
 {
     const ConfigOutcome *winner = comparison->winner;
-    return json_pack("{so ss so ss so sb so so so so}",                                 //
-                     "name", json_text(comparison->benchmark),                          //
-                     "status", comparison->outcomes[0].failure ? "failed" : "compared", //
-                     "conclusion", json_take_text(words_conclusion(comparison)),        //
-                     "headline", figure_keys[comparison->headline],                     //
-                     "unit", json_text(comparison->unit),                               //
-                     "higher_is_better", comparison->higher_is_better,                  //
-                     "stopped_s",
-                     json_figure(comparison->stopped_s ? comparison->stopped_s : NAN), //
-                     "winner", json_text(winner ? winner->config->name : NULL),        //
-                     "recommendation", advice_json(comparison->advice),                //
-                     "doubts", json_texts(doubts));
+    json_t *json = json_pack("{so ss so ss so sb so so so}",                                    //
+                             "name", json_text(comparison->benchmark),                          //
+                             "status", comparison->outcomes[0].failure ? "failed" : "compared", //
+                             "conclusion", json_take_text(words_conclusion(comparison)),        //
+                             "headline", figure_keys[comparison->headline],                     //
+                             "unit", json_text(comparison->unit),                               //
+                             "higher_is_better", comparison->higher_is_better,                  //
+                             "stopped_s",
+                             json_figure(comparison->stopped_s ? comparison->stopped_s : NAN), //
+                             "winner", json_text(winner ? winner->config->name : NULL),        //
+                             "recommendation", advice_json(comparison->advice));
+    return json_set_doubts(json, "doubt", doubts);
 }
 
 json_t *comparisons_json(const GPtrArray *comparisons)
 {
-    json_t *configs = json_array(), *benchmarks = json_array(), *all_doubts = json_array();
+    json_t *configs = json_array(), *benchmarks = json_array();
+    g_autoptr(Doubts) all_doubts = doubts_new();
     json_int_t runs_made = 0;
     for (guint i = 0; i < comparisons->len; i++) {
         const Comparison *comparison = comparisons->pdata[i];
-        g_autoptr(GPtrArray) doubts = words_doubts(comparison);
+        g_autoptr(Doubts) doubts = words_doubts(comparison);
         json_array_append_new(benchmarks, benchmark_json(comparison, doubts));
         for (guint config = 0; config < comparison->outcome_count; config++)
             json_array_append_new(configs, outcome_json(comparison, &comparison->outcomes[config]));
         for (guint doubt = 0; doubt < doubts->len; doubt++)
-            json_array_append_new(all_doubts,
-                                  json_take_text(comparisons->len == 1
-                                                     ? g_strdup(doubts->pdata[doubt])
-                                                     : g_strconcat(comparison->benchmark, ": ",
-                                                                   doubts->pdata[doubt], NULL)));
+            doubts_add(all_doubts, doubts->items[doubt].code, "%s%s%s",
+                       comparisons->len > 1 ? comparison->benchmark : "",
+                       comparisons->len > 1 ? ": " : "", doubts->items[doubt].text);
         runs_made += comparison->runs_made;
     }
     json_t *document = json_document_new();
     json_object_set_new(document, "conclusion",
                         json_take_text(words_overall_conclusion(comparisons)));
-    json_object_set_new(document, "doubts", all_doubts);
+    json_set_doubts(document, "doubt", all_doubts);
     json_object_set_new(document, "runs_made", json_integer(runs_made));
     json_object_set_new(document, "configs", configs);
     json_object_set_new(document, "benchmarks", benchmarks);

@@ -198,7 +198,7 @@ char *words_overall_conclusion(const GPtrArray *comparisons)
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-static char *modes_sentence(const Comparison *comparison, const ConfigOutcome *outcome)
+static void doubt_modes(Doubts *doubts, const Comparison *comparison, const ConfigOutcome *outcome)
 {
     FigureKind kind = comparison->headline;
     Modes modes = outcome->modes;
@@ -206,24 +206,22 @@ static char *modes_sentence(const Comparison *comparison, const ConfigOutcome *o
         words_value(comparison, kind, comparison_metric_value(comparison, modes.low));
     g_autofree char *slow =
         words_value(comparison, kind, comparison_metric_value(comparison, modes.high));
-    return g_strdup_printf("%s has two modes: about %s, and %s in %.0f%% of its runs.%s%s",
-                           outcome->config->name, quick, slow, 100 * modes.high_share,
-                           outcome->mode_cause ? " " : "",
-                           outcome->mode_cause ? outcome->mode_cause : "");
+    doubts_add(doubts, "two-modes", "%s has two modes: about %s, and %s in %.0f%% of its runs.%s%s",
+               outcome->config->name, quick, slow, 100 * modes.high_share,
+               outcome->mode_cause ? " " : "", outcome->mode_cause ? outcome->mode_cause : "");
 }
 
-GPtrArray *words_doubts(const Comparison *comparison)
+Doubts *words_doubts(const Comparison *comparison)
 {
-    GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
+    Doubts *doubts = doubts_new();
     for (guint i = 0; i < comparison->outcome_count; i++) {
         const ConfigOutcome *outcome = &comparison->outcomes[i];
         if (outcome->failure)
-            g_ptr_array_add(
-                doubts, g_strdup_printf("%s failed: %s", outcome->config->name, outcome->failure));
+            doubts_add(doubts, "config-failed", "%s failed: %s", outcome->config->name,
+                       outcome->failure);
         if (outcome->modes.found)
-            g_ptr_array_add(doubts, modes_sentence(comparison, outcome));
+            doubt_modes(doubts, comparison, outcome);
     }
-    for (guint i = 0; i < comparison->doubts->len; i++)
-        g_ptr_array_add(doubts, g_strdup(comparison->doubts->pdata[i]));
+    doubts_merge(doubts, comparison->doubts);
     return doubts;
 }

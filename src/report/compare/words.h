@@ -10,8 +10,8 @@
 char *words_conclusion(const Comparison *comparison);
 char *words_overall_conclusion(const GPtrArray *comparisons);
 
-/* Sentences: the comparison's doubts, after those on failed configurations and on two modes. */
-GPtrArray *words_doubts(const Comparison *comparison);
+/* The comparison's doubts, after those on failed configurations and on two modes. */
+Doubts *words_doubts(const Comparison *comparison);
 
 /* How runs were made, where that bears on the figures; or NULL. */
 char *words_method(const Comparison *comparison);

@@ -166,12 +166,12 @@ static json_t *entry_json(const Result *result, const MethodResult *method)
 {
     const Exploration *exploration = result->exploration;
     json_t *entry =
-        json_pack("{s:o, s:s, s:o, s:n, s:o, s:o, s:o}", "name", json_text(exploration->name),
-                  "status", status_name(method ? method->status : exploration->status), "reason",
+        json_pack("{s:o, s:s, s:o, s:n, s:o, s:o}", "name", json_text(exploration->name), "status",
+                  status_name(method ? method->status : exploration->status), "reason",
                   json_text(method ? method->reason : exploration->reason), "method", "best",
                   best_json(method), "conclusion",
-                  json_text(method ? method->conclusion : result->conclusion), "doubts",
-                  json_texts(method ? method->doubts : exploration->doubts));
+                  json_text(method ? method->conclusion : result->conclusion));
+    json_set_doubts(entry, "doubt", method ? method->doubts : exploration->doubts);
     json_object_set_new(entry, "id", json_integer(exploration->id));
     json_object_set_new(entry, "machine", json_text(exploration->machine));
     json_object_set_new(entry, "goal", json_text(goal_name(exploration->goal)));

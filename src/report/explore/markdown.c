@@ -71,8 +71,8 @@ static void add_method(ExploreMarkdown *markdown, const Result *result, const Me
         add_row(&markdown->winners, result, name, ratio, changes);
     }
     for (guint i = 0; i < method->doubts->len; i++)
-        section_add(&markdown->doubts, "- **", name, "**: ", g_ptr_array_index(method->doubts, i),
-                    "\n", NULL);
+        section_add(&markdown->doubts, "- **", name, "**: ", method->doubts->items[i].text, "\n",
+                    NULL);
 }
 
 void explore_markdown_add(ExploreMarkdown *markdown, const Result *result)

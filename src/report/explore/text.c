@@ -29,12 +29,6 @@ static void print_paragraph(FILE *out, TextStyle style, const char *indent, cons
         print_line(out, style, indent, *line);
 }
 
-static void print_doubts(FILE *out, const GPtrArray *doubts, const char *indent)
-{
-    for (guint i = 0; i < doubts->len; i++)
-        print_line(out, TEXT_WARNING, indent, g_ptr_array_index(doubts, i));
-}
-
 static void print_decision(FILE *out, const Decision *decision)
 {
     print_line(out, TEXT_BOLD, "    ", decision->label);
@@ -247,7 +241,7 @@ static void print_method(FILE *out, const MethodResult *method, const Exploratio
         print_failures(out, method);
     }
     fputs(method->doubts->len ? "\n" : "", out);
-    print_doubts(out, method->doubts, "  Note: ");
+    text_print_doubts(out, TEXT_WARNING, "  Note: ", method->doubts);
 }
 
 static bool has_joint(const Result *result)
@@ -279,7 +273,7 @@ void explore_print_brief(FILE *out, const Result *result)
         const MethodResult *method = result_method(result, i);
         print_paragraph(out, method->verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "  ",
                         method->conclusion);
-        print_doubts(out, method->doubts, "    Note: ");
+        text_print_doubts(out, TEXT_WARNING, "    Note: ", method->doubts);
     }
 }
 

@@ -36,3 +36,14 @@ json_t *json_texts(const GPtrArray *texts)
         json_array_append_new(array, json_text(texts->pdata[i]));
     return array;
 }
+
+json_t *json_set_doubts(json_t *object, const char *noun, const Doubts *doubts)
+{
+    json_t *texts = json_array(), *codes = json_array();
+    for (guint i = 0; i < doubts->len; i++) {
+        json_array_append_new(texts, json_text(doubts->items[i].text));
+        json_array_append_new(codes, json_text(doubts->items[i].code));
+    }
+    json_object_update_new(object, json_pack("{s+o s+o}", noun, "s", texts, noun, "_codes", codes));
+    return object;
+}

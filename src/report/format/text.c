@@ -66,6 +66,14 @@ void text_print(FILE *out, TextStyle style, const char *format, ...)
         fputs(safe, out);
 }
 
+void text_print_doubts(FILE *out, TextStyle style, const char *lead, const Doubts *doubts)
+{
+    for (guint i = 0; i < doubts->len; i++) {
+        g_autofree char *sentence = text_safe(doubts->items[i].text);
+        text_print(out, style, "%s%s\n", lead, sentence);
+    }
+}
+
 char *text_markdown(const char *text)
 {
     g_autofree char *safe = text_safe(text);

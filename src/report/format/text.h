@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "host/doubts.h"
+
 typedef enum {
     TEXT_PLAIN,
     TEXT_BOLD,
@@ -24,5 +26,7 @@ char *text_fit(const char *text, int width);
 bool text_has_colour(FILE *out);
 /* printf in a style, made safe as by text_safe except that newlines stay. */
 void text_print(FILE *out, TextStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A line for each, after `lead`. */
+void text_print_doubts(FILE *out, TextStyle style, const char *lead, const Doubts *doubts);
 /* Text for one cell or span of GitHub's Markdown, with all markup escaped. */
 char *text_markdown(const char *text);

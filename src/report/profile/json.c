@@ -181,8 +181,8 @@ json_t *profile_json(const Summary *summary)
 
     json_t *json = json_document_new();
     json_object_set_new(json, "conclusion", json_text(summary->conclusion));
-    json_object_set_new(json, "warnings", json_texts(summary->warnings));
-    json_object_set_new(json, "notes", json_texts(profile->notes));
+    json_set_doubts(json, "warning", summary->warnings);
+    json_set_doubts(json, "note", profile->notes);
     json_object_set_new(json, "command", json_text(profile->command));
     json_object_set_new(json, "cpu", json_text(profile->cpu));
     json_object_set_new(json, "processes", processes_json(summary));

@@ -205,14 +205,6 @@ static void methods_print(FILE *out, const Summary *summary, guint top)
                    100 * tally_share(summary->tally, rest), summary->rows->len - shown);
 }
 
-static void sentences_print(FILE *out, TextStyle style, const char *title, const GPtrArray *list)
-{
-    for (guint i = 0; i < list->len; i++) {
-        g_autofree char *sentence = text_safe(list->pdata[i]);
-        text_print(out, style, "%s%s: %s\n", i ? "" : "\n", title, sentence);
-    }
-}
-
 void profile_print(FILE *out, const Summary *summary, guint top)
 {
     g_autofree char *command = text_fit(summary->profile->command, 2 * WIDEST_NAME);
@@ -227,6 +219,8 @@ void profile_print(FILE *out, const Summary *summary, guint top)
         processes_print(out, summary);
         methods_print(out, summary, top);
     }
-    sentences_print(out, TEXT_WARNING, "Warning", summary->warnings);
-    sentences_print(out, TEXT_DIM, "Note", summary->profile->notes);
+    fputs(summary->warnings->len ? "\n" : "", out);
+    text_print_doubts(out, TEXT_WARNING, "Warning: ", summary->warnings);
+    fputs(summary->profile->notes->len ? "\n" : "", out);
+    text_print_doubts(out, TEXT_DIM, "Note: ", summary->profile->notes);
 }
