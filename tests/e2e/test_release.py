@@ -1,0 +1,106 @@
+"""What an earlier release wrote opens whole, and reads as that release printed it."""
+import csv
+import io
+import json
+import re
+import shutil
+import sqlite3
+
+import pytest
+
+from conftest import BINARY, ROOT
+
+RELEASE = ROOT / "tests" / "fixtures" / "release-6f51a1e"
+# A ratio with its interval, a duration or a size.
+SPELT = re.compile(r"[\d.]+x( \[[\d., ]+\])?|[\d.]+ (?:[nµum]?s|[kKMG]i?B)\b")
+
+
+@pytest.fixture(autouse=True)
+def copy(jitscope):
+    shutil.copytree(RELEASE, jitscope.folder, dirs_exist_ok=True)
+
+
+def expected(name):
+    return (RELEASE / "expected" / name).read_text()
+
+
+def words(text):
+    """Each line's words, so that columns may move with the spelling of what they hold."""
+    return [SPELT.sub("#", line).split() for line in text.splitlines()]
+
+
+def assert_holds(new, old, place=""):
+    """A document may have gained fields."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key], f"{place}.{key}")
+    elif isinstance(old, list):
+        assert len(new) == len(old), place
+        for index, item in enumerate(old):
+            assert_holds(new[index], item, f"{place}[{index}]")
+    elif isinstance(old, str):
+        assert words(new) == words(old), place
+    else:
+        assert new == old, place
+
+
+def rows(store, table, columns="*"):
+    with sqlite3.connect(store / "results.sqlite") as database:
+        return sorted(database.execute(f"SELECT {columns} FROM {table}"))
+
+
+@pytest.mark.parametrize("name, arguments", [
+    ("show.txt", "show --store store --benchmark peaks --diff"),
+    ("report.txt", "report -i shapes.rec"),
+    ("report.folded", "report -i shapes.rec --folded"),
+    ("annotate.txt", "annotate -i shapes.rec --path-map /tmp/app/App=app --all"),
+])
+def test_text_is_the_same(jitscope, name, arguments):
+    assert words(jitscope(*arguments.split()).stdout) == words(expected(name))
+
+
+def test_figures_are_the_same(jitscope):
+    assert_holds(jitscope.json("show", "--store", "store", "--benchmark", "peaks"),
+                 json.loads(expected("show.json")))
+
+
+@pytest.mark.parametrize("store", ["store", "merged"])
+def test_every_experiment_is_there(jitscope, store):
+    jitscope("merge", "--store", "merged", "store")
+    new, old = (list(csv.DictReader(io.StringIO(text))) for text in
+                (jitscope("show", "--store", store, "--csv", "-").stdout, expected("show.csv")))
+    for row in old:
+        if "JitOptRepeat" in row["Variant"]:  # It miscompiles, so it is judged otherwise.
+            for column in set(row) - {"Benchmark", "Index", "CodeSize", "Slices", "Variant"}:
+                del row[column]
+        row.pop("Changes", None)
+    assert_holds(new, old)
+
+
+def test_writing_to_the_store_keeps_every_row(jitscope):
+    jitscope("merge", "--store", "merged", "store")
+    jitscope("merge", "--store", "store", "merged")
+    for table, columns in (("runs", "uuid, key, machine, document"), ("slices", "cost"),
+                           ("pairs", "default_cost, variant_cost"), ("listings", "listing"),
+                           ("preparations", "preparation"), ("decisions", "document")):
+        before = rows(RELEASE / "store", table, columns)
+        assert before
+        for store in ("store", "merged"):
+            assert rows(jitscope.folder / store, table, columns) == before
+
+
+def test_the_plan_and_its_variables_still_apply(jitscope, dotnet):
+    command = [dotnet(), "app/App.dll", "peaks", "0.1"]
+    assert "result=" in jitscope("run", "--plan", "plan.json", "--", *command).stdout
+
+    def variables(text):
+        return dict(line.split("=", 1) for line in text.splitlines())
+
+    old = variables((RELEASE / "plan.env").read_text())
+    new = variables(jitscope("run", "--plan", "plan.json", "--print-env").stdout)
+    assert old["JITSCOPE_PLAN"].split("/")[:2] == new["JITSCOPE_PLAN"].split("/")[:2]
+    old["CORECLR_PROFILER_PATH"] = str(BINARY.parent / "libjitscope-agent.so")
+    ran = type(jitscope)(jitscope.folder, jitscope.temporary, dotnet())(*command[1:], env=old)
+    assert "result=" in ran.stdout
+    # Only another runtime than the plan's may keep its first entry from being applied.
+    assert "Peaks.Sum" not in ran.stderr or "10.0.12" in ran.stderr
