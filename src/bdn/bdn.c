@@ -19,16 +19,6 @@
 /* For more than this, compiling takes long enough to be worth a word. */
 #define MANY_BENCHMARKS 200
 
-void bdn_say(const BdnRequest *request, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (request->say)
-        request->say(text, request->say_data);
-}
-
 bool bdn_name_matches(const char *name, const char *const *filters)
 {
     g_autofree char *full = g_utf8_casefold(name, -1);
@@ -96,14 +86,15 @@ static bool fill_suite(const char *folder, void *data, GError **error)
     g_auto(Discovery) discovery = {0};
     g_autoptr(BdnManifest) manifest = bdn_manifest_new(original->digest);
 
-    bdn_say(original->request, "Preparing the benchmarks of %s.dll", original->stem);
+    progress_note(original->request->progress, "Preparing the benchmarks of %s.dll",
+                  original->stem);
     if (mkdir(notes, 0700) != 0)
         return error_set_errno(error, "cannot make %s", notes);
     if (!copy_suite(original, folder, error) || !bdn_discover(&generation, &discovery, error))
         return false;
     if (discovery.launches->len > MANY_BENCHMARKS)
-        bdn_say(original->request, "Compiling the harness of %u benchmarks",
-                discovery.launches->len);
+        progress_note(original->request->progress, "Compiling the harness of %u benchmarks",
+                      discovery.launches->len);
     if (!bdn_compile(&generation, &discovery, manifest, error))
         return false;
     folder_remove(notes);

@@ -16,22 +16,21 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "host/progress.h"
+
 typedef struct {
     /* A project file, a folder with one, a built assembly, or the `directory` of a subject that an
      * earlier call returned, which stands for the same subjects whatever else is asked. */
     const char *path;
-    const char *const *filters;                /* globs; NULL for all benchmarks */
-    const char *framework;                     /* NULL for the project's newest */
-    const char *const *arguments;              /* for the suite's Main; may be NULL */
-    const char *cache_folder;                  /* NULL for the user's cache */
-    void (*say)(const char *text, void *data); /* told of each slow step */
-    void *say_data;
+    const char *const *filters;   /* globs; NULL for all benchmarks */
+    const char *framework;        /* NULL for the project's newest */
+    const char *const *arguments; /* for the suite's Main; may be NULL */
+    const char *cache_folder;     /* NULL for the user's cache */
+    Progress *progress;           /* told of each slow step */
 } BdnRequest;
 
 /* The subjects (Subject *, owned by the array), sorted by name. No match is an error. */
 GPtrArray *bdn_load(const BdnRequest *request, GError **error);
-
-void bdn_say(const BdnRequest *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* As BenchmarkDotNet's --filter: * and ? in any letter case, against the full name with its
  * parameters or without them. NULL filters match all. */

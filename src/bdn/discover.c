@@ -204,10 +204,11 @@ bool bdn_discover(const Generation *generation, Discovery *discovery, GError **e
         return in_process ? fail_in_process(error)
                           : explain_nothing(generation->request, &result, error);
     if (in_process)
-        bdn_say(generation->request, "The suite's InProcess jobs are left out");
+        progress_note(generation->request->progress, "The suite's InProcess jobs are left out");
     if (strstr(result.out, "will not be executed"))
-        bdn_say(generation->request, "BenchmarkDotNet leaves out some jobs that cannot run here. "
-                                     "Running the suite by itself shows which");
+        progress_note(generation->request->progress,
+                      "BenchmarkDotNet leaves out some jobs that cannot run here. "
+                      "Running the suite by itself shows which");
     discovery->filtered = g_file_test(artifacts, G_FILE_TEST_IS_DIR);
     discovery->launches = bdn_launches_parse(notes, size, (const char *const *)environment, error);
     return discovery->launches &&

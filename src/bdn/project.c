@@ -144,7 +144,7 @@ static char *build(const BdnRequest *request, const Sdk *sdk, const char *file, 
     g_autofree char *framework = find_framework(request, sdk, file, folder, error);
     if (!framework)
         return NULL;
-    bdn_say(request, "Building %s for %s", strrchr(file, '/') + 1, framework);
+    progress_note(request->progress, "Building %s for %s", strrchr(file, '/') + 1, framework);
     const char *argv[] = {sdk->dotnet,
                           "build",
                           file,

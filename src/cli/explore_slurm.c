@@ -40,19 +40,6 @@ static char **task_arguments(const Subject *any, const SlurmFlags *flags,
     return g_strv_builder_end(words);
 }
 
-static void show(const SlurmProgress *state, void *progress)
-{
-    progress_update(progress, (double)state->finished / state->total,
-                    "%u of %u benchmarks done, %u running%s%s", state->finished, state->total,
-                    state->running, state->waiting_for ? "; waiting " : "",
-                    state->waiting_for ? state->waiting_for : "");
-}
-
-static void say(const char *text, void *progress)
-{
-    progress_note(progress, "%s", text);
-}
-
 bool explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags *flags,
                       const ExploreOptions *options, GArray *ids, guint *trials, GError **error)
 {
@@ -64,9 +51,7 @@ bool explore_on_slurm(Store *store, const GPtrArray *subjects, const SlurmFlags 
         .options = options,
         .task_argv = (const char *const *)task_argv,
         .sbatch_options = flags->sbatch_options,
-        .progress = show,
-        .say = say,
-        .data = progress,
+        .progress = progress,
     };
     bool finished = slurm_explore(&request, ids, trials, error);
     if (interrupt_signal() != 0)

@@ -43,11 +43,6 @@ bool subject_options_check(const SubjectOptions *options, const char *const *com
     return !wrong || error_set(error, JITSCOPE_ERROR_USAGE, "%s", wrong);
 }
 
-static void say(const char *text, void *progress)
-{
-    progress_note(progress, "%s", text);
-}
-
 GPtrArray *subject_options_load(const SubjectOptions *options, const char *const *command,
                                 GError **error)
 {
@@ -61,8 +56,7 @@ GPtrArray *subject_options_load(const SubjectOptions *options, const char *const
             .framework = options->framework,
             .arguments = (const char *const *)options->bdn_args,
             .cache_folder = options->suites_folder,
-            .say = say,
-            .say_data = progress,
+            .progress = progress,
         };
         return bdn_load(&request, error);
     }
@@ -72,7 +66,7 @@ GPtrArray *subject_options_load(const SubjectOptions *options, const char *const
     if (!subject)
         return NULL;
     if (subject->uncached)
-        say(subject->uncached, progress);
+        progress_note(progress, "%s", subject->uncached);
     GPtrArray *subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free);
     g_ptr_array_add(subjects, subject);
     return subjects;

@@ -187,9 +187,8 @@ static bool lose(const Cluster *cluster, Task *task, const char *how, GError **e
 {
     if (task->attempts == ATTEMPTS)
         return give_up(cluster, task, how, error);
-    g_autofree char *text =
-        g_strdup_printf("Slurm task %s (%s) %s; trying again", task->job, task->subject->name, how);
-    cluster->request->say(text, cluster->request->data);
+    progress_note(cluster->request->progress, "Slurm task %s (%s) %s; trying again", task->job,
+                  task->subject->name, how);
     task->state = TASK_WAITING;
     return true;
 }
@@ -248,23 +247,24 @@ static bool poll_queue(Cluster *cluster, GError **error)
                          silent->message);
     cluster->answered_at = clock_now_seconds();
 
-    SlurmProgress progress = {.total = cluster->count};
+    guint running = 0;
+    const char *waiting_for = NULL;
     for (guint i = 0; i < cluster->count; i++) {
         Task *task = &cluster->tasks[i];
         const QueueEntry *entry = task->job ? g_hash_table_lookup(entries, task->job) : NULL;
         if (task->state == TASK_SUBMITTED && !follow(cluster, task, entry, error))
             return false;
-        progress.finished += task->state == TASK_FINISHED;
         if (task->state != TASK_SUBMITTED || !entry)
             continue;
-        progress.running += entry->state == QUEUE_RUNNING;
-        if (entry->state == QUEUE_PENDING && !progress.waiting_for &&
-            !g_str_equal(entry->where, "(None)"))
-            progress.waiting_for = entry->where;
+        running += entry->state == QUEUE_RUNNING;
+        if (entry->state == QUEUE_PENDING && !waiting_for && !g_str_equal(entry->where, "(None)"))
+            waiting_for = entry->where;
     }
-    if (progress.running > 0)
-        progress.waiting_for = NULL;
-    cluster->request->progress(&progress, cluster->request->data);
+    guint finished = count_tasks(cluster, TASK_FINISHED);
+    bool waits = waiting_for && running == 0;
+    progress_update(cluster->request->progress, (double)finished / cluster->count,
+                    "%u of %u benchmarks done, %u running%s%s", finished, cluster->count, running,
+                    waits ? "; waiting " : "", waits ? waiting_for : "");
     return true;
 }
 
@@ -300,12 +300,12 @@ bool slurm_explore(const SlurmRequest *request, GArray *ids, guint *trials, GErr
         return false;
     bool ran = plan_tasks(&cluster, error) && run_tasks(&cluster, error);
     if (!ran && count_tasks(&cluster, TASK_SUBMITTED) > 0)
-        request->say("Cancelling the Slurm jobs, and keeping what they have measured",
-                     request->data);
+        progress_note(request->progress,
+                      "Cancelling the Slurm jobs, and keeping what they have measured");
 
     g_autoptr(GError) unclosed = NULL;
     if (!spool_close(cluster.spool, &unclosed))
-        request->say(unclosed->message, request->data);
+        progress_note(request->progress, "%s", unclosed->message);
     for (guint i = 0; ran && i < cluster.count; i++)
         g_array_append_val(ids, cluster.tasks[i].stored.id);
     *trials += cluster.trials;

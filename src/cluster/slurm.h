@@ -6,19 +6,12 @@
 #include "explore/explore.h"
 
 typedef struct {
-    guint total, finished, running;
-    const char *waiting_for; /* Slurm's reason, if tasks wait and none runs; else NULL */
-} SlurmProgress;
-
-typedef struct {
     Store *store;
     const GPtrArray *subjects; /* the whole suite, as a task will load it */
     const ExploreOptions *options;
     const char *const *task_argv;      /* lacks only --shard and --store */
     const char *const *sbatch_options; /* may be NULL */
-    void (*progress)(const SlurmProgress *progress, void *data);
-    void (*say)(const char *text, void *data);
-    void *data;
+    Progress *progress;
 } SlurmRequest;
 
 /* Explores every subject that the store does not have in full, from whichever machine. Appends the

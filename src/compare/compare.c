@@ -42,10 +42,8 @@ static const Config *config_at(const Schedule *schedule, guint config)
 static void progress_tell(const Schedule *schedule, const char *doing, guint config)
 {
     const CompareOptions *options = schedule->options;
-    g_autofree char *text = g_strdup_printf("%s %s", doing, config_at(schedule, config)->name);
-    if (options->progress)
-        options->progress(fmin(schedule->spent_s / options->budget_s, 1), text,
-                          options->progress_data);
+    progress_update(options->progress, schedule->spent_s / options->budget_s, "%s %s", doing,
+                    config_at(schedule, config)->name);
 }
 
 /* Keeps a failure of the program in `*text`. Ctrl-C and wrong usage are passed on instead. */

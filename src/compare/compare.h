@@ -13,6 +13,7 @@
 
 #include "compare/history.h"
 #include "compare/result.h"
+#include "host/progress.h"
 
 #define COMPARE_STOP_AUTOMATIC (-1.0)
 
@@ -22,8 +23,7 @@ typedef struct {
     double stop_s; /* when to stop a run that yields a metric; 0 never; or COMPARE_STOP_AUTOMATIC */
     guint benchmarks; /* how many subjects share the chance of a false verdict */
     guint32 seed;
-    void (*progress)(double fraction, const char *text, void *data); /* or NULL */
-    void *progress_data;
+    Progress *progress; /* or NULL */
 } CompareOptions;
 
 /* Fills in a new comparison whose headline, unit and counters are set. When the program fails, that

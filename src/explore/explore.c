@@ -96,8 +96,8 @@ static bool run_save(Explorer *explorer, GError **error)
 
 static void run_show(const Explorer *explorer, const char *activity)
 {
-    explorer->job->progress(explorer->exploration->spent / explorer->options->budget, activity,
-                            explorer->job->data);
+    progress_update(explorer->job->progress,
+                    explorer->exploration->spent / explorer->options->budget, "%s", activity);
 }
 
 static bool run_before_trial(Activity activity, guint index, void *data, GError **error)
@@ -199,8 +199,8 @@ bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *opti
 {
     g_autofree char *key = explore_key(job->key, options);
     while (!store_claim(store, key)) {
-        job->progress(0, "waiting for another jitscope that is exploring it into this store",
-                      job->data);
+        progress_update(job->progress, 0,
+                        "waiting for another jitscope that is exploring it into this store");
         g_usleep(CLAIM_RETRY_MICROSECONDS);
         if (!interrupt_check(error))
             return false;

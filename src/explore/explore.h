@@ -4,6 +4,7 @@
 #pragma once
 
 #include "explore/exploration.h"
+#include "host/progress.h"
 #include "store/store.h"
 
 typedef struct {
@@ -29,9 +30,8 @@ typedef struct {
     /* Called only if there is something to measure. As lab_open: NULL with `*skipped` set and no
      * error means that there is nothing to explore. */
     Workload *(*open)(GBytes *preparation, char **skipped, void *data, GError **error);
-    /* Called often. `fraction` is of the budget. */
-    void (*progress)(double fraction, const char *activity, void *data);
     void *data;
+    Progress *progress; /* of the budget; or NULL */
 } ExploreJob;
 
 typedef struct {

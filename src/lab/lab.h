@@ -6,6 +6,7 @@
  * not, and confirmed in fresh processes. docs/measurement.md has the rules. */
 #pragma once
 
+#include "host/progress.h"
 #include "lab/workload.h"
 #include "run/subject.h"
 
@@ -30,10 +31,7 @@ typedef struct {
      * or NULL. With it, opening runs nothing. */
     GBytes *preparation;
 
-    /* Called about ten times a second during long waits, to keep a progress bar moving. Optional.
-     */
-    void (*waiting)(const char *activity, void *data);
-    void *data;
+    Progress *progress; /* told of long waits; or NULL */
 } LabOptions;
 
 /* The subject must outlive the workload. NULL with `*skipped` set, and no error, means that the

@@ -117,10 +117,9 @@ static bool take_news(Trial *trial, int wait_ms, GError **error)
         if (now - began > LONGEST_STEP_NS)
             break;
     }
-    const LabOptions *options = &trial->setup->options;
-    if (options->waiting && clock_now_ns() - trial->reported_ns > REPORT_NS) {
+    if (clock_now_ns() - trial->reported_ns > REPORT_NS) {
         trial->reported_ns = clock_now_ns();
-        options->waiting(trial->activity, options->data);
+        progress_update(trial->setup->options.progress, PROGRESS_SAME, "%s", trial->activity);
     }
     return recorder_step(trial->recorder, error) && interrupt_check(error);
 }

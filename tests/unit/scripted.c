@@ -279,15 +279,10 @@ static Workload *job_open(G_GNUC_UNUSED GBytes *preparation, G_GNUC_UNUSED char 
     return &scripted_new(recipe->script, recipe->seed)->base;
 }
 
-static void job_progress(G_GNUC_UNUSED double fraction, G_GNUC_UNUSED const char *activity,
-                         G_GNUC_UNUSED void *data)
-{
-}
-
 bool script_explore_into(Store *store, const Script *script, const char *name, const char *machine,
                          const ExploreOptions *options, ExploreOutcome *outcome, GError **error)
 {
     Recipe recipe = {script, options->seed};
-    ExploreJob job = {name, name, machine, NULL, job_open, job_progress, &recipe};
+    ExploreJob job = {name, name, machine, NULL, job_open, &recipe};
     return explore_run(store, &job, options, outcome, error);
 }

@@ -125,37 +125,19 @@ static GArray *counters_parse(char **lists, GError **error)
     return trial ? g_steal_pointer(&events) : NULL;
 }
 
-typedef struct {
-    Progress *bar;
-    const GPtrArray *subjects;
-    guint done;
-} SuiteProgress;
-
-static void suite_progress(double fraction, const char *text, void *data)
-{
-    const SuiteProgress *suite = data;
-    guint count = suite->subjects->len;
-    const Subject *subject = suite->subjects->pdata[suite->done];
-    if (count == 1)
-        progress_update(suite->bar, fraction, "%s", text);
-    else
-        progress_update(suite->bar, (suite->done + fraction) / count, "%u/%u %s, %s",
-                        suite->done + 1, count, subject->name, text);
-}
-
 static GPtrArray *subjects_compare(const GPtrArray *subjects, SubjectComparison options,
                                    GError **error)
 {
     g_autoptr(Progress) bar = progress_new();
-    SuiteProgress suite = {bar, subjects};
     options.schedule.benchmarks = subjects->len;
-    options.schedule.progress = suite_progress;
-    options.schedule.progress_data = &suite;
+    options.schedule.progress = bar;
 
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
     guint runs_made = 0;
-    for (; suite.done < subjects->len; suite.done++) {
-        Comparison *comparison = compare_subject(subjects->pdata[suite.done], &options, error);
+    for (guint i = 0; i < subjects->len; i++) {
+        Subject *subject = subjects->pdata[i];
+        progress_part(bar, i, subjects->len, subject->name);
+        Comparison *comparison = compare_subject(subject, &options, error);
         if (!comparison)
             return NULL;
         g_ptr_array_add(results, comparison);
@@ -165,7 +147,6 @@ static GPtrArray *subjects_compare(const GPtrArray *subjects, SubjectComparison 
         progress_note(bar,
                       "Nothing new was measured: these runs are from %s. --fresh starts again.",
                       store_folder(options.store));
-    progress_clear(bar);
     return g_steal_pointer(&results);
 }
 

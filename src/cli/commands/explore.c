@@ -46,7 +46,6 @@ typedef struct {
     Progress *progress;
     Subject *subject;
     guint index, count;
-    double fraction; /* of its budget */
 } SubjectWork;
 
 static GOptionEntry *flags_table(Flags *flags)
@@ -140,23 +139,6 @@ static bool options_from_flags(ExploreOptions *options, const Flags *flags,
     return !flags->vary || explore_parse_kinds(flags->vary, &options->kinds, error);
 }
 
-static void work_show(double fraction, const char *activity, void *data)
-{
-    SubjectWork *work = data;
-    work->fraction = MIN(fraction, 1);
-    double whole = (work->index + work->fraction) / work->count;
-    if (work->count == 1)
-        progress_update(work->progress, whole, "%s", activity);
-    else
-        progress_update(work->progress, whole, "%u/%u %s: %s", work->index + 1, work->count,
-                        work->subject->name, activity);
-}
-
-static void work_wait(const char *activity, void *data)
-{
-    work_show(((SubjectWork *)data)->fraction, activity, data);
-}
-
 static guint lab_kinds(guint kinds)
 {
     return (kinds & (VARY_CSE | VARY_FORCE) ? 1U << DECISION_CSE : 0) |
@@ -179,8 +161,7 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
                    (work->subject->timing == SUBJECT_ITERATIONS && !work->flags->no_overlap),
         .untimed = work->options->goal == GOAL_SIZE,
         .preparation = preparation,
-        .waiting = work_wait,
-        .data = work,
+        .progress = work->progress,
     };
     return lab_open(work->subject, &options, skipped, error);
 }
@@ -201,9 +182,9 @@ static bool explore_here(Store *store, const GPtrArray *subjects, const Flags *f
     for (guint i = 0; i < subjects->len; i++) {
         Subject *subject = g_ptr_array_index(subjects, i);
         SubjectWork work = {flags, options, progress, subject, i, subjects->len};
-        ExploreJob job = {
-            subject->name, subject->key, subject->machine, subject->uncached, work_open,
-            work_show,     &work};
+        ExploreJob job = {subject->name, subject->key, subject->machine, subject->uncached,
+                          work_open,     &work,        progress};
+        progress_part(progress, i, subjects->len, subject->name);
         ExploreOutcome outcome;
         if (!explore_run(store, &job, options, &outcome, error)) {
             if (interrupt_signal() != 0)
