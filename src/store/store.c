@@ -5,11 +5,13 @@
 
 #include "host/embedded.h"
 #include "host/error.h"
+#include "host/string_list.h"
 #include "store/connection.h"
 #include "store/query.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CLAIMS_NAME "claims"
@@ -26,16 +28,47 @@ static void statement_free(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-static bool store_create_folder(Store *store, GError **error)
+/* Command lines, and what programs printed, may hold secrets. Only the owner can change a mode, and
+ * SQLite gives its journal the database's. */
+static void make_private(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)))
+        chmod(path, status.st_mode & S_IRWXU);
+}
+
+/* A folder such as `.`, which holds other things too, is the user's to share. */
+static bool folder_is_ours(const char *folder)
+{
+    static const char *const ours[] = {STORE_DATABASE "*", CLAIMS_NAME, "slurm", "suites", NULL};
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (!string_matches_any(name, ours))
+            return false;
+    struct stat status;
+    return stat(folder, &status) == 0 && !(status.st_mode & S_ISVTX);
+}
+
+static void store_make_private(const Store *store, const char *database)
 {
     g_autofree char *claims = g_build_filename(store->folder, CLAIMS_NAME, NULL);
-    if (g_mkdir_with_parents(store->folder, 0777) == 0)
-        store->claims = open(claims, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    make_private(database);
+    make_private(claims);
+    if (folder_is_ours(store->folder))
+        make_private(store->folder);
+}
+
+static bool store_create_folder(Store *store, const char *database, GError **error)
+{
+    g_autofree char *claims = g_build_filename(store->folder, CLAIMS_NAME, NULL);
+    if (g_mkdir_with_parents(store->folder, 0700) == 0)
+        store->claims = open(claims, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (store->claims < 0)
-        g_set_error(error, JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
-                    "cannot write the store in %s: %s. Choose another folder with --store.",
-                    store->folder, g_strerror(errno));
-    return store->claims >= 0;
+        return error_set(error, JITSCOPE_ERROR_FAILED,
+                         "cannot write the store in %s: %s. Choose another folder with --store.",
+                         store->folder, g_strerror(errno));
+    mknod(database, S_IFREG | 0600, 0);
+    return true;
 }
 
 /* Also makes the tables in an empty database, and writes to any other to prove that it can. */
@@ -81,7 +114,7 @@ Store *store_open(const char *folder, StoreAccess access, GError **error)
     /* Absolute, or SQLite would take a folder named "file:..." for a URI. */
     g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
     g_autofree char *path = g_build_filename(absolute, STORE_DATABASE, NULL);
-    if (access == STORE_WRITE && !store_create_folder(store, error))
+    if (access == STORE_WRITE && !store_create_folder(store, path, error))
         return NULL;
     if (access == STORE_READ && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0) {
         g_set_error(
@@ -102,7 +135,10 @@ Store *store_open(const char *folder, StoreAccess access, GError **error)
     store_check(store, sqlite3_exec(store->database, "PRAGMA foreign_keys = ON", NULL, NULL, NULL));
     store_begin(store, access);
     store_check_version(store, access);
-    return store_commit(store, error) ? g_steal_pointer(&store) : NULL;
+    if (!store_commit(store, error))
+        return NULL;
+    store_make_private(store, path);
+    return g_steal_pointer(&store);
 }
 
 void store_close(Store *store)
