@@ -66,10 +66,19 @@ static int run(const Command *command, char **arguments)
     return status;
 }
 
+static void on_file_too_large(int number G_GNUC_UNUSED)
+{
+}
+
 int main(int argc, char **argv)
 {
     /* Text is UTF-8 and numbers take a decimal point, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+
+    /* A write past `ulimit -f` then fails as on a full disk. Programs that we start would inherit
+     * SIG_IGN, and do not inherit a handler. */
+    if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
 
     /* Installed under the name jitscope-COMMAND, it is that command. */
     g_autofree char *own_name = g_path_get_basename(argv[0]);
