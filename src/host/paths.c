@@ -1,6 +1,12 @@
 #include "host/paths.h"
 
+#include <stdio.h>
+
 #include "host/error.h"
+
+enum {
+    SIGNATURE_BYTES = 4096
+};
 
 char *paths_executable(void)
 {
@@ -28,6 +34,26 @@ bool path_exists(const char *stem, const char *rest)
 {
     g_autofree char *path = g_strconcat(stem, rest, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+bool path_check_replaceable(const char *path, const char *signature, const char *kind,
+                            GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_set_errno(error, "cannot tell whether %s may be replaced", path);
+    char start[SIGNATURE_BYTES];
+    size_t size = fread(start, 1, sizeof start, file);
+    fclose(file);
+    g_autoptr(GRegex) regex = g_regex_new(signature, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    return size == 0 ||
+           g_regex_match_full(regex, start, (gssize)size, 0, G_REGEX_MATCH_ANCHORED, NULL, NULL) ||
+           error_set(error, JITSCOPE_ERROR_FAILED,
+                     "%s, which this output would replace, is not %s. Give the output another "
+                     "name, or remove that file.",
+                     path, kind);
 }
 
 const char *dotnet_root_named(void)

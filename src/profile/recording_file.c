@@ -4,20 +4,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/error.h"
+#include "host/paths.h"
 
 enum {
     WRITE_AT_BYTES = 256 * 1024
 };
 
 struct RecordingFile {
-    char *path;
-    char *earlier; /* where the earlier recording went, or NULL */
+    char *path;       /* where it is written */
+    char *earlier;    /* the recording whose place it is to take, or NULL */
+    char *failed_run; /* the Note that says how the program failed, or NULL */
     int fd;
-    bool created; /* false for a device or pipe, or the target of a link */
+    bool created; /* false for a device or a pipe */
     bool written;
     int failure; /* an errno */
     Writer buffer;
@@ -37,35 +42,49 @@ void recording_encode_record(Writer *out, const Record *record)
     writer_patch_u32(out, start, (uint32_t)(out->size - start - sizeof(uint32_t)));
 }
 
-static bool file_open(RecordingFile *file)
+static bool check_replaceable(const char *stem, const char *suffix, GError **error)
+{
+    g_autofree char *path = g_strconcat(stem, suffix, NULL);
+    return path_check_replaceable(path, RECORDING_MAGIC, "a recording", error);
+}
+
+static bool file_place(RecordingFile *file, GError **error)
 {
     struct stat status;
-    bool exists = lstat(file->path, &status) == 0;
-    /* A run that was killed at once leaves an empty file, which must not displace the one before.
-     */
-    if (exists && S_ISREG(status.st_mode) && status.st_size == 0 && unlink(file->path) == 0)
-        exists = false;
-    if (exists && S_ISREG(status.st_mode)) {
-        g_autofree char *earlier = g_strconcat(file->path, ".old", NULL);
-        if (rename(file->path, earlier) != 0)
-            return false;
-        file->earlier = g_steal_pointer(&earlier);
-        exists = false;
-    }
-    /* It holds the program's code and arguments, so it is private. */
-    file->fd = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC | (exists ? O_TRUNC : O_EXCL), 0600);
-    file->created = file->fd >= 0 && !exists;
-    return file->fd >= 0;
+    if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    file->earlier = g_steal_pointer(&file->path);
+    /* A link stays a link: it is its target that is replaced. */
+    g_autofree char *target =
+        g_file_test(file->earlier, G_FILE_TEST_IS_SYMLINK) ? realpath(file->earlier, NULL) : NULL;
+    const char *place = target ? target : file->earlier;
+    file->path = g_strconcat(place, ".partial", NULL);
+    return check_replaceable(file->earlier, "", error) && check_replaceable(place, ".old", error) &&
+           check_replaceable(file->path, "", error);
+}
+
+/* It holds the program's code and arguments, so it is private. */
+static bool file_open(RecordingFile *file, GError **error)
+{
+    struct stat status;
+    file->fd = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file->fd >= 0 && fstat(file->fd, &status) == 0 && !S_ISREG(status.st_mode))
+        return true;
+    bool busy = file->fd >= 0 && flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    file->created = file->fd >= 0 && !busy && ftruncate(file->fd, 0) == 0;
+    if (file->created)
+        fchmod(file->fd, 0600);
+    return file->created ||
+           error_set(error, JITSCOPE_ERROR_FAILED,
+                     "cannot write the recording %s: %s; name another file with -o", file->path,
+                     busy ? "another jitscope is writing it" : g_strerror(errno));
 }
 
 RecordingFile *recording_file_create(const char *path, GError **error)
 {
     RecordingFile *file = g_new(RecordingFile, 1);
     *file = (RecordingFile){.path = g_strdup(path), .fd = -1};
-    if (!file_open(file)) {
-        error_set(error, JITSCOPE_ERROR_FAILED,
-                  "cannot write the recording %s: %s; name another file with -o", path,
-                  g_strerror(errno));
+    if (!file_place(file, error) || !file_open(file, error)) {
         recording_file_free(file);
         return NULL;
     }
@@ -77,16 +96,20 @@ void recording_file_free(RecordingFile *file)
 {
     if (!file)
         return;
+    if (!file->written && file->created)
+        unlink(file->path);
     if (file->fd >= 0)
         close(file->fd);
-    if (!file->written && file->earlier)
-        (void)rename(file->earlier, file->path);
-    else if (!file->written && file->created)
-        unlink(file->path);
     writer_clear(&file->buffer);
+    g_free(file->failed_run);
     g_free(file->earlier);
     g_free(file->path);
     g_free(file);
+}
+
+const char *recording_file_path(const RecordingFile *file)
+{
+    return file->path;
 }
 
 static void buffer_write(RecordingFile *file)
@@ -120,4 +143,42 @@ bool recording_file_flush(RecordingFile *file, GError **error)
     return error_set(error, JITSCOPE_ERROR_FAILED, "cannot write the recording %s: %s%s",
                      file->path, g_strerror(file->failure),
                      file->written ? "; what was written before that can still be read" : "");
+}
+
+void recording_file_mark_failed(RecordingFile *file, const char *how)
+{
+    file->failed_run = g_strdup_printf("The program %s.", how);
+}
+
+static bool recording_is_good(const char *path)
+{
+    Writer end = {0};
+    recording_encode_record(&end, &(Record){RECORD_END});
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    bool good = size >= end.size && memcmp(g_mapped_file_get_contents(file) + size - end.size,
+                                           end.data, end.size - sizeof(uint64_t)) == 0;
+    writer_clear(&end);
+    return good;
+}
+
+bool recording_file_finish(RecordingFile *file, GError **error)
+{
+    if (file->failed_run)
+        recording_file_add(file, &(Record){RECORD_NOTE, .note = file->failed_run});
+    if (!recording_file_flush(file, error))
+        return false;
+    bool earlier_is_good = file->earlier && recording_is_good(file->earlier);
+    if (!file->earlier || (file->failed_run && earlier_is_good))
+        return true;
+    g_autofree char *place = g_strndup(file->path, strrchr(file->path, '.') - file->path);
+    g_autofree char *old = g_strconcat(place, ".old", NULL);
+    if (((earlier_is_good || !recording_is_good(old)) && rename(place, old) != 0 &&
+         errno != ENOENT) ||
+        rename(file->path, place) != 0)
+        return error_set_errno(error, "the recording is %s, and cannot be moved to %s", file->path,
+                               place);
+    g_free(file->path);
+    file->path = g_steal_pointer(&file->earlier);
+    return true;
 }

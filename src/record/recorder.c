@@ -281,6 +281,16 @@ static void target_leave(Recorder *recorder)
     recorder->target = NULL;
 }
 
+void recorder_mark_failed(Recorder *recorder, const char *how)
+{
+    recording_file_mark_failed(recorder->file, how);
+}
+
+const char *recorder_path(const Recorder *recorder)
+{
+    return recording_file_path(recorder->file);
+}
+
 Profile *recorder_finish(Recorder *recorder, GError **error)
 {
     target_leave(recorder);
@@ -294,7 +304,7 @@ Profile *recorder_finish(Recorder *recorder, GError **error)
     if (recorder->file)
         symbolizer_name_kernel(recorder->symbolizer);
     recorder_take(&(Record){RECORD_END, .time = recorder->ended_at}, recorder);
-    if (recorder->file && !recording_file_flush(recorder->file, error))
+    if (recorder->file && !recording_file_finish(recorder->file, error))
         return NULL;
     profile_resolve(recorder->profile, PROFILE_FOREVER);
     return g_steal_pointer(&recorder->profile);

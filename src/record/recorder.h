@@ -58,6 +58,12 @@ bool recorder_is_catching_up(const Recorder *recorder);
  * date; samples lag a little, since they wait for the news of the code that they fell in. */
 const Profile *recorder_profile(Recorder *recorder);
 
+/* The program failed, in the words of target_exit_describe, so that this recording must not
+ * displace a good one. */
+void recorder_mark_failed(Recorder *recorder, const char *how);
+/* Where the file is now. */
+const char *recorder_path(const Recorder *recorder);
+
 /* Stops, completes the file, and hands over the profile. Only recorder_free may follow. */
 Profile *recorder_finish(Recorder *recorder, GError **error);
 

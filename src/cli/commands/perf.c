@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "host/paths.h"
 #include "host/scratch.h"
 #include "perf/perf_tool.h"
 #include "report/format/text.h"
@@ -32,6 +33,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 static bool files_prepare(Files *files, GError **error)
 {
     g_autofree char *output = g_canonicalize_filename(files->output, NULL);
+    if (!g_str_has_suffix(output, ".data") &&
+        !path_check_replaceable(files->output, "PERFILE2", "a recording of perf's", error))
+        return false;
     files->folder = g_strconcat(output, ".jitscope-XXXXXX", NULL);
     if (!g_mkdtemp(files->folder))
         return error_set_errno(error, "cannot make a folder beside %s", files->output);

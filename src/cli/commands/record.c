@@ -12,6 +12,10 @@
 #include "report/format/text.h"
 #include "target/process.h"
 
+enum {
+    SHELL_SIGNAL_BASE = 128
+};
+
 typedef struct {
     char **events;
     int frequency;
@@ -60,8 +64,14 @@ static Recorder *recorder_for(const Options *options, char **program, GError **e
                         error);
 }
 
-static void outcome_print(const Options *options, const Profile *profile)
+static void outcome_print(const Options *options, const Recorder *recorder, const Profile *profile)
 {
+    const char *path = recorder_path(recorder);
+    if (!g_str_equal(path, options->path))
+        text_print(stderr, TEXT_WARNING,
+                   "jitscope: this run failed, so %s is still the earlier recording. Read this one "
+                   "with -i %s\n",
+                   options->path, path);
     if (options->quiet)
         return;
     text_print_doubts(stderr, TEXT_DIM, "jitscope: ", profile->notes);
@@ -71,14 +81,7 @@ static void outcome_print(const Options *options, const Profile *profile)
     text_print(stderr, profile->lost ? TEXT_WARNING : TEXT_PLAIN,
                "jitscope: wrote %" PRIu64 " samples (%" PRIu64 " lost) over %.2f s to %s\n",
                samples, profile->lost,
-               (double)(profile->end_time - profile->start_time) / NS_PER_SECOND, options->path);
-}
-
-/* A file that may grow no more, or a pipe without a reader, is then an error like a full disk. */
-static void write_signals_ignore(void)
-{
-    signal(SIGXFSZ, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
+               (double)(profile->end_time - profile->start_time) / NS_PER_SECOND, path);
 }
 
 /* From now on these signals wait for signals_pass_on, so that we outlast the program. */
@@ -119,6 +122,13 @@ static bool program_follow(const Options *options, Recorder *recorder, Target *t
     return written;
 }
 
+/* Ctrl-C and its kin are how a server is meant to end. */
+static bool program_failed(const TargetExit *exit)
+{
+    int number = exit->status - SHELL_SIGNAL_BASE;
+    return exit->status != 0 && number != SIGINT && number != SIGTERM && number != SIGHUP;
+}
+
 static int launch_record(const Options *options, char **program, GError **error)
 {
     g_autoptr(Target) target = NULL;
@@ -130,7 +140,7 @@ static int launch_record(const Options *options, char **program, GError **error)
                                             .watch = WATCH_EVERYTHING | WATCH_UNHURRIED,
                                             .hold = true},
                            error);
-    write_signals_ignore();
+    signal(SIGPIPE, SIG_IGN);
     if (!target || !recorder_start(recorder, target, error) || !target_release(target, error) ||
         !program_follow(options, recorder, target, error))
         return EXIT_OWN_FAILURE;
@@ -141,10 +151,14 @@ static int launch_record(const Options *options, char **program, GError **error)
         RecordSink sink = recorder_sink(recorder);
         record_send(&sink, &(Record){RECORD_NOTE, .note = note});
     }
+    if (absence || program_failed(target_exit(target))) {
+        g_autofree char *how = target_exit_describe(target_exit(target));
+        recorder_mark_failed(recorder, how);
+    }
     g_autoptr(Profile) profile = recorder_finish(recorder, error);
     if (!profile)
         return EXIT_OWN_FAILURE;
-    outcome_print(options, profile);
+    outcome_print(options, recorder, profile);
     return target_exit(target)->status;
 }
 
@@ -155,7 +169,7 @@ static int attach_record(const Options *options, GError **error)
     if (!recorder)
         return EXIT_OWN_FAILURE;
     interrupt_catch();
-    write_signals_ignore();
+    signal(SIGPIPE, SIG_IGN);
     target = target_attach(options->pid, WATCH_EVERYTHING, error);
     if (!target || !recorder_start(recorder, target, error))
         return EXIT_OWN_FAILURE;
@@ -166,7 +180,7 @@ static int attach_record(const Options *options, GError **error)
     interrupt_clear();
     if (!profile)
         return EXIT_OWN_FAILURE;
-    outcome_print(options, profile);
+    outcome_print(options, recorder, profile);
     return EXIT_SUCCESS;
 }
 
@@ -207,7 +221,8 @@ const Command command_record = {
         "its compiled code to one file for report, annotate and phases. Child processes\n"
         "are included. The program keeps its standard streams, and its exit status\n"
         "becomes jitscope's; jitscope's own failures exit with 125.\n\n"
-        "An earlier recording of the same name is kept as FILE.old.",
+        "An earlier recording of the same name is kept as FILE.old. A run that fails\n"
+        "leaves a good recording in place, and is written to FILE.partial.",
     .examples = "  jitscope record -- dotnet app.dll\n"
                 "  jitscope record -g -e cycles,L1-dcache-load-misses -- dotnet run -c Release\n"
                 "  jitscope record -p 4242 --seconds 10 -o server.rec\n",
