@@ -40,7 +40,7 @@ static bool placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint 
     build->offers = decision_list_new();
     for (int i = 0; i < DECISIONS; i++) {
         g_autofree char *fingerprint = g_strdup_printf("cse:%08x=no", i);
-        g_ptr_array_add(build->offers, decision_new(DECISION_CSE, fingerprint, fingerprint));
+        g_ptr_array_add(build->offers, decision_new(fingerprint, fingerprint));
     }
     return true;
 }
@@ -73,7 +73,8 @@ static bool explore_once(Placebo *placebo, GRand *random, GError **error)
     g_autoptr(Exploration) exploration = exploration_new("", "", "A/A", GOAL_SPEED);
     Trials trials = {exploration, &placebo->base, random};
     exploration_describe(exploration, &placebo->base);
-    if (!budget_spend(&trials, VARY_CSE, trials_now(&trials) + BUDGET_SECONDS, error))
+    if (!budget_spend(&trials, decision_kind(DECISION_CSE)->refusing.bit,
+                      trials_now(&trials) + BUDGET_SECONDS, error))
         return false;
     printf("%d %u %d", placebo->flatter, exploration->confirmations->len,
            exploration_winner(exploration, 0) != NULL);

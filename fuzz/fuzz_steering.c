@@ -22,9 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     variant_try(data, size);
     jit_identity_free(jit_identity_decode(cursor_make(data, size)));
 
-    g_autoptr(GPtrArray) settings = decision_list_new();
-    JitIdentity jit = {.settings = settings};
-    g_autoptr(Compilation) compilation = compilation_decode(cursor_make(data, size), &jit);
+    g_autoptr(Compilation) compilation = compilation_decode(cursor_make(data, size), NULL);
     g_autoptr(GPtrArray) offers =
         compilation ? compilation_offers(compilation, NULL, 0, NULL) : NULL;
     for (guint i = 0; offers && i < offers->len; i++)

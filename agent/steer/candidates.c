@@ -145,6 +145,7 @@ static void twins_separate(Candidate *candidates, const uint32_t *numbers, unsig
 
 static bool table_read(Compile *compile, const uintptr_t *table, size_t size)
 {
+    CseState *state = compile->states[DECISION_CSE];
     uint32_t numbers[JIT_MAX_CANDIDATES];
     unsigned count = 0;
     for (size_t i = 0; i < size; i++) {
@@ -154,24 +155,25 @@ static bool table_read(Compile *compile, const uintptr_t *table, size_t size)
             return false;
         if (descriptor.uses == 0)
             continue;
-        Candidate *candidate = &compile->candidates[compile->candidate_count];
+        Candidate *candidate = &state->candidates[state->candidate_count];
         candidate->descriptor = table[i];
         if (!candidate_read(candidate, &descriptor, compile))
             return false;
-        compile->candidate_count++;
+        state->candidate_count++;
         numbers[count++] = descriptor.number;
     }
-    twins_separate(&compile->candidates[compile->pass_start], numbers, count, compile->pass++);
+    twins_separate(&state->candidates[state->pass_start], numbers, count, state->pass++);
     return true;
 }
 
 bool candidates_read(Compile *compile, const JitHeuristic *heuristic)
 {
+    CseState *state = compile->states[DECISION_CSE];
     uintptr_t table[JIT_MAX_CANDIDATES];
     if (heuristic->table_bytes > sizeof table ||
         !memory_read(heuristic->table, table, heuristic->table_bytes))
         return false;
-    compile->table = heuristic->table;
-    compile->pass_start = compile->candidate_count;
+    state->table = heuristic->table;
+    state->pass_start = state->candidate_count;
     return table_read(compile, table, heuristic->table_bytes / sizeof *table);
 }

@@ -6,7 +6,8 @@
 #include "steer/state.h"
 
 #include "agent.h"
-#include "steer/knobs.h"
+#include "jit/calls.h"
+#include "jit/hook.h"
 #include "steer/plan.h"
 #include "steer/steer.h"
 #include "steer/verdict.h"
@@ -15,7 +16,8 @@
 #include <string.h>
 
 enum {
-    COMPILE_OK = 0
+    COMPILE_OK = 0,
+    UNOPTIMISED = JIT_FLAG_TIER_0 | JIT_FLAG_MIN_OPTS | JIT_FLAG_DEBUG_CODE
 };
 
 typedef struct {
@@ -42,51 +44,49 @@ void steer_compilation_finished(uintptr_t function)
         match_clear(&thread.expected);
 }
 
+static void compile_free(Compile *compile)
+{
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++) {
+        if (compile->states[kind] && KIND_HOOKS[kind]->end)
+            KIND_HOOKS[kind]->end(compile);
+        free(compile->states[kind]);
+    }
+    match_clear(&compile->match);
+    free(compile->met);
+    free(compile);
+}
+
 /* It takes the match, since compilations nest when loading a type runs managed code. */
 static Compile *compile_begin(const JitMethodInfo *method, uintptr_t frame)
 {
     if (!thread.expected.rule || thread.expected.function != method->function)
         return NULL;
     Compile *compile = calloc(1, sizeof *compile);
-    bool *met = calloc(thread.expected.rule->change_count + 1, sizeof *met);
-    if (!compile || !met) {
-        free(compile);
-        free(met);
+    if (!compile)
+        return NULL;
+    bool whole = (compile->met = calloc(thread.expected.rule->change_count + 1, sizeof(bool)));
+    for (DecisionKind kind = 0; whole && kind < DECISION_KIND_COUNT; kind++)
+        whole = (compile->states[kind] = calloc(1, KIND_HOOKS[kind]->state_size + 1));
+    if (!whole) {
+        compile_free(compile);
         return NULL;
     }
     compile->match = thread.expected;
     compile->outer = thread.current;
     compile->frame = frame;
     compile->method = method;
-    compile->met = met;
     thread.expected = (Match){0};
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        if (KIND_HOOKS[kind]->begin)
+            KIND_HOOKS[kind]->begin(compile);
     return compile;
-}
-
-static void compile_free(Compile *compile)
-{
-    knobs_return(compile->copy);
-    match_clear(&compile->match);
-    for (unsigned i = 0; i < compile->candidate_count; i++)
-        free((char *)compile->candidates[i].report.expression);
-    for (unsigned i = 0; i < compile->callee_count; i++) {
-        free((char *)compile->callees[i].key);
-        free((char *)compile->callees[i].name);
-    }
-    free(compile->met);
-    free(compile);
 }
 
 static void compile_report(Compile *compile, uintptr_t code, uint32_t code_size)
 {
     WRITER_AUTO(why_not);
     WRITER_AUTO(body);
-    CseReport *cses = calloc(compile->candidate_count + 1, sizeof *cses);
-    if (!cses)
-        return;
-    for (unsigned i = 0; i < compile->candidate_count; i++)
-        cses[i] = compile->candidates[i].report;
-    bool applied = verdict_give(compile, &why_not);
+    bool lasting, applied = verdict_give(compile, &why_not, &lasting);
     CompilationReport report = {
         .function = compile->match.function,
         .code_start = code,
@@ -96,16 +96,19 @@ static void compile_report(Compile *compile, uintptr_t code, uint32_t code_size)
         .plan_target = compile->match.plan_target,
         .why_not = writer_as_text(&why_not),
         .performed = compile->performed,
-        .cse_count = atomic_load(&steer.cse_disproved) ? 0 : compile->candidate_count,
-        .cses = cses,
-        .inline_count = compile->callee_count,
-        .inlines = compile->callees,
     };
+    Writer seen[DECISION_KIND_COUNT] = {0};
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++) {
+        KIND_HOOKS[kind]->report(compile, &seen[kind]);
+        report.seen[kind] = cursor_make(seen[kind].data, seen[kind].size);
+        body.failed |= seen[kind].failed;
+    }
     compilation_report_encode(&body, &report);
     if (!body.failed && (applied || report.why_not[0]))
         channel_send(&(Message){.type = MESSAGE_STEERING_COMPILATION,
                                 .body = cursor_make(body.data, body.size)});
-    free(cses);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        writer_clear(&seen[kind]);
 }
 
 /* Stacks grow downwards, so a compilation that is still under way has a higher frame than ours. */
@@ -135,9 +138,11 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     compile_sweep(frame);
     Compile *outer = thread.current, *compile = compile_begin(method, frame);
-    if (compile && (compile->copy = knobs_borrow(compile))) {
-        JitCompiler *other = self = knobs_compiler(compile->copy);
-        compile_method = other->methods->compile_method;
+    if (compile)
+        compile->optimised = !jit_compilation(runtime) || !(jit_calls_flags(runtime) & UNOPTIMISED);
+    if (compile && compile->compiler) {
+        self = compile->compiler;
+        compile_method = compile->compiler->methods->compile_method;
     }
 
     thread.current = compile;
@@ -151,5 +156,5 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
 
 bool steer_withholds_never_inline(void)
 {
-    return steer.replays && thread.current && thread.current->copy;
+    return steer.replays && thread.current && thread.current->compiler;
 }

@@ -4,9 +4,17 @@
 
 #include "steer/state.h"
 
-#define CSE_DISPROVED                                                                              \
-    "This JIT's CSE candidates are not laid out as its version's should be, so its CSEs cannot "   \
-    "be varied."
+typedef struct {
+    uintptr_t descriptor;
+    CseReport report; /* owns its expression */
+} Candidate;
+
+typedef struct {
+    uintptr_t table; /* of the present pass */
+    unsigned pass, pass_start;
+    unsigned candidate_count;
+    Candidate candidates[STEERING_MAX_CSES];
+} CseState;
 
 /* False, with nothing changed, unless the heuristics' tables have the shape that is expected. */
 bool cse_hook(const JitImage *image);

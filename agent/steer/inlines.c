@@ -7,14 +7,19 @@
 #include "steer/identity.h"
 #include "steer/state.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+typedef struct {
+    unsigned count;
+    InlineReport callees[STEERING_MAX_INLINES]; /* each owns its key and name */
+} InlineState;
 
 static bool rule_refuses(Compile *compile, const char *key)
 {
     const Rule *rule = compile->match.rule;
     for (size_t i = 0; i < rule->change_count; i++)
-        if (rule->changes[i].kind == CHANGE_REFUSE_INLINE &&
-            strcmp(rule->changes[i].subject, key) == 0)
+        if (rule->changes[i].kind == DECISION_INLINE && strcmp(rule->changes[i].subject, key) == 0)
             return compile->met[i] = true;
     return false;
 }
@@ -32,9 +37,10 @@ static char *readable_name(FunctionId function, const char *fallback)
 /* Instantiations of one callee each get a record, and share a key. */
 static InlineReport *callee_record(Compile *compile, FunctionId function, InlineReport *scratch)
 {
-    for (unsigned i = 0; i < compile->callee_count; i++)
-        if (compile->callees[i].function == function)
-            return &compile->callees[i];
+    InlineState *state = compile->states[DECISION_INLINE];
+    for (unsigned i = 0; i < state->count; i++)
+        if (state->callees[i].function == function)
+            return &state->callees[i];
 
     ModuleId module;
     Token token;
@@ -50,7 +56,7 @@ static InlineReport *callee_record(Compile *compile, FunctionId function, Inline
         .same_module = module == compile->match.module,
         .refused = rule_refuses(compile, identity.key),
     };
-    if (compile->callee_count == STEERING_MAX_INLINES)
+    if (state->count == STEERING_MAX_INLINES)
         return scratch;
 
     scratch->key = strdup(identity.key);
@@ -58,8 +64,8 @@ static InlineReport *callee_record(Compile *compile, FunctionId function, Inline
         metadata_read_mvid(module, scratch->mvid);
         scratch->name = readable_name(function, identity.key);
     }
-    compile->callees[compile->callee_count] = *scratch;
-    return &compile->callees[compile->callee_count++];
+    state->callees[state->count] = *scratch;
+    return &state->callees[state->count++];
 }
 
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee)
@@ -67,7 +73,7 @@ bool steer_allows_inline(uintptr_t caller, uintptr_t callee)
     Compile *compile = atomic_load(&steer.rules) ? compile_current() : NULL;
     /* Naming a callee opens its module's metadata, which a plan should not pay for in vain. */
     if (!compile ||
-        (compile->match.rule->from_plan && !rule_has(compile->match.rule, CHANGE_REFUSE_INLINE)))
+        (compile->match.rule->from_plan && !rule_has(compile->match.rule, DECISION_INLINE)))
         return true;
     InlineReport scratch, *record = callee_record(compile, callee, &scratch);
     if (!record)
@@ -76,3 +82,43 @@ bool steer_allows_inline(uintptr_t caller, uintptr_t callee)
     record->direct |= caller == compile->match.function;
     return !record->refused;
 }
+
+static bool inline_admits(const Change *change, ModuleId module, Writer *why_not)
+{
+    Token callee;
+    if (identity_search(module, change->subject, &callee) != KEY_CHANGED)
+        return true;
+    writer_format(why_not, "the IL of %.*s has changed", (int)strcspn(change->subject, "@"),
+                  change->subject);
+    return false;
+}
+
+static void inline_end(Compile *compile)
+{
+    const InlineState *state = compile->states[DECISION_INLINE];
+    for (unsigned i = 0; i < state->count; i++) {
+        free((char *)state->callees[i].key);
+        free((char *)state->callees[i].name);
+    }
+}
+
+/* A refused callee may have vanished with its own caller. */
+static bool inline_judge(const Compile *compile, size_t index, Writer *why_not)
+{
+    const Rule *rule = compile->match.rule;
+    for (size_t i = 0; i < rule->change_count; i++)
+        if (rule->changes[i].kind == DECISION_INLINE && compile->met[i])
+            return true;
+    writer_format(why_not, "The JIT did not ask to inline %s.", rule->changes[index].subject);
+    return false;
+}
+
+static void inline_report(const Compile *compile, Writer *out)
+{
+    const InlineState *state = compile->states[DECISION_INLINE];
+    for (unsigned i = 0; i < state->count; i++)
+        inline_report_encode(out, &state->callees[i]);
+}
+
+const KindHooks inline_hooks = {sizeof(InlineState), .admits = inline_admits, .end = inline_end,
+                                .judge = inline_judge, .report = inline_report};

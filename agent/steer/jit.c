@@ -3,12 +3,16 @@
 
 #include "agent.h"
 #include "jit/hook.h"
-#include "steer/cse.h"
-#include "steer/knobs.h"
 
+#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
+
+static struct {
+    atomic_bool claimed, written;
+    char reason[REASON_SIZE];
+} obstacles[DECISION_KIND_COUNT];
+static atomic_bool command_knows;
 
 static void jit_open_once(void)
 {
@@ -30,52 +34,24 @@ bool jit_open(void)
 
 static void jit_hook_once(void)
 {
-    if (!jit_open())
-        return;
-    const char *version = steer.image.version;
-    if (!jit_hook_image(&steer.image)) {
+    if (jit_open() && !jit_hook_image(&steer.image))
         snprintf(steer.why_no_steering, REASON_SIZE,
-                 "The JIT of .NET %s is not recognised, so it cannot be steered.", version);
-    } else if (!steer.layout) {
-        snprintf(steer.why_no_cse, REASON_SIZE,
-                 "The JIT of .NET %s is not recognised, so its CSEs cannot be varied.", version);
-        snprintf(steer.why_no_knob, REASON_SIZE,
-                 "The JIT of .NET %s is not recognised, so its settings cannot be varied.",
-                 version);
-    } else if (!steer.layout->has_heuristic) {
-        snprintf(steer.why_no_cse, REASON_SIZE,
-                 "CSEs cannot be varied on .NET %s: that needs .NET 9 or later.", version);
-    } else if (!memory_read_pointer((uintptr_t)&steer.layout)) {
-        snprintf(steer.why_no_cse, REASON_SIZE,
-                 "CSEs cannot be varied, because a sandbox refuses process_vm_readv, by which the "
-                 "JIT's data is read safely.");
-    } else if (!cse_hook(&steer.image)) {
-        snprintf(steer.why_no_cse, REASON_SIZE,
-                 "The CSE heuristic was not found in this build of the .NET %s JIT, so its CSEs "
-                 "cannot be varied.",
-                 version);
-    }
-}
-
-static const char *reason_for(const char *of_one_kind)
-{
-    return steer.why_no_steering[0] ? steer.why_no_steering : of_one_kind;
+                 "The JIT of .NET %s is not recognised, so it cannot be steered.",
+                 steer.image.version);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        if (KIND_HOOKS[kind]->prepare && !jit_obstacle(kind))
+            KIND_HOOKS[kind]->prepare();
 }
 
 static bool jit_describe(Writer *out)
 {
-    JitReport *report = calloc(1, sizeof *report);
-    if (!report)
-        return false;
-    report->runtime_version = steer.image.version;
-    report->build_id = steer.image.build_id;
-    report->why_no_inline = reason_for("");
-    report->why_no_cse = reason_for(steer.cse_disproved ? CSE_DISPROVED : steer.why_no_cse);
-    report->why_no_knob = reason_for(steer.why_no_knob);
-    if (!report->why_no_knob[0] && !knobs_describe(report))
-        report->why_no_knob = KNOBS_NO_COPY;
-    jit_report_encode(out, report);
-    free(report);
+    JitReport report = {steer.image.version, steer.image.build_id};
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++) {
+        if (KIND_HOOKS[kind]->probe && !jit_obstacle(kind))
+            KIND_HOOKS[kind]->probe();
+        report.why_not[kind] = jit_obstacle(kind);
+    }
+    jit_report_encode(out, &report);
     return !out->failed;
 }
 
@@ -85,6 +61,7 @@ static void jit_tell(void)
     if (jit_describe(&body))
         channel_send(
             &(Message){.type = MESSAGE_STEERING_JIT, .body = cursor_make(body.data, body.size)});
+    atomic_store(&command_knows, true);
 }
 
 void jit_hook(bool for_trial)
@@ -94,10 +71,24 @@ void jit_hook(bool for_trial)
         pthread_once(&steer.told, jit_tell);
 }
 
-void jit_disprove_cse(void)
+void jit_give_up(DecisionKind kind, const char *format, ...)
 {
-    if (!atomic_exchange(&steer.cse_disproved, true))
+    if (atomic_exchange(&obstacles[kind].claimed, true))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(obstacles[kind].reason, REASON_SIZE, format, arguments);
+    va_end(arguments);
+    atomic_store(&obstacles[kind].written, true);
+    if (atomic_load(&command_knows))
         jit_tell();
+}
+
+const char *jit_obstacle(DecisionKind kind)
+{
+    if (steer.why_no_steering[0])
+        return steer.why_no_steering;
+    return atomic_load(&obstacles[kind].written) ? obstacles[kind].reason : NULL;
 }
 
 __attribute__((visibility("default"))) bool jitscope_probe_jit(const char *path, int descriptor);

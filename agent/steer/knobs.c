@@ -1,20 +1,26 @@
-/* The copies of the JIT, and the ICorJitHost (inc/corjithost.h) that each one is started with.
+/* Settings for one method. A JIT reads its settings once, into globals, so a method with its own
+ * goes to a copy of the library, which is told them by an ICorJitHost (inc/corjithost.h) of ours.
  *
  * Starting a JIT again with another host makes it read all its settings again. So each copy has two
  * hosts and takes them in turn. They answer as the runtime's would, but for the rule's settings. */
-#include "steer/knobs.h"
-
 #include "steer/cse.h"
+#include "wire/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define NO_COPY                                                                                    \
+    "A second copy of the JIT could not be loaded, so its settings cannot be varied. It needs "    \
+    "memfd_create and /proc."
+
 enum {
-    KNOB_NAME_SIZE = 96
+    KNOB_NAME_SIZE = 96,
+    MAX_KNOBS = 128
 };
 
 typedef struct Host Host;
+typedef struct JitCopy JitCopy;
 
 typedef struct {
     void *(*allocate)(Host *host, size_t size);
@@ -39,8 +45,12 @@ struct JitCopy {
     Compile *compile; /* while it is being started for one */
     bool listing;     /* while it is being started for the first time */
     uint32_t knob_count;
-    KnobReport knobs[STEERING_MAX_KNOBS];
+    KnobReport knobs[MAX_KNOBS];
 };
+
+static pthread_mutex_t copy_lock = PTHREAD_MUTEX_INITIALIZER;
+static JitCopy *copies[MAX_JIT_COPIES];
+static unsigned copy_count;
 
 static void *host_allocate(Host *host, size_t size)
 {
@@ -106,7 +116,7 @@ static const char *value_from_rule(const JitCopy *copy, const char *name)
     const Rule *rule = copy->compile ? copy->compile->match.rule : NULL;
     for (size_t i = 0; rule && i < rule->change_count; i++) {
         const Change *change = &rule->changes[i];
-        if (change->kind == CHANGE_SET_KNOB && strcmp(change->subject, name) == 0) {
+        if (change->kind == DECISION_KNOB && strcmp(change->subject, name) == 0) {
             copy->compile->met[i] = true;
             return change->value;
         }
@@ -116,9 +126,9 @@ static const char *value_from_rule(const JitCopy *copy, const char *name)
 
 static void copy_list_knob(JitCopy *copy, const char *name, bool is_text, int value)
 {
-    char *kept = copy->listing && copy->knob_count < STEERING_MAX_KNOBS ? strdup(name) : NULL;
-    if (kept)
-        copy->knobs[copy->knob_count++] = (KnobReport){kept, is_text, value};
+    const Setting *row = copy->listing ? setting_find(name, NULL) : NULL;
+    if (row && copy->knob_count < MAX_KNOBS)
+        copy->knobs[copy->knob_count++] = (KnobReport){row->name, is_text, value};
 }
 
 static int number_or(const char *text, unsigned base, int fallback)
@@ -169,67 +179,88 @@ static void copy_start(JitCopy *copy, Compile *compile)
 /* Under the lock. A copy that fails is kept as NULL, since its library stays loaded. */
 static JitCopy *copy_add(void)
 {
-    unsigned number = steer.copy_count++;
+    unsigned number = copy_count++;
     JitCopy *copy = calloc(1, sizeof *copy);
     /* The file may have been replaced by an upgrade since the runtime loaded it. */
     if (!copy || !jit_image_open_copy(&copy->image, steer.path, number) ||
         copy->image.get_jit == steer.image.get_jit ||
         strcmp(copy->image.build_id, steer.image.build_id) != 0 ||
-        (!steer.why_no_cse[0] && !cse_hook(&copy->image))) {
+        (!jit_obstacle(DECISION_CSE) && !cse_hook(&copy->image))) {
         free(copy);
         return NULL;
     }
     copy_start(copy, NULL);
     /* Even a copy that did not start has our host, which must outlive it. */
-    return steer.copies[number] = copy->image.get_jit() ? copy : NULL;
-}
-
-bool knobs_describe(JitReport *report)
-{
-    pthread_mutex_lock(&steer.copy_lock);
-    const JitCopy *copy = steer.copy_count ? steer.copies[0] : copy_add();
-    pthread_mutex_unlock(&steer.copy_lock);
-    if (!copy)
-        return false;
-    report->knob_count = copy->knob_count;
-    memcpy(report->knobs, copy->knobs, sizeof copy->knobs);
-    return true;
+    return copies[number] = copy->image.get_jit() ? copy : NULL;
 }
 
 static JitCopy *copy_claim(void)
 {
     JitCopy *claimed = NULL;
-    pthread_mutex_lock(&steer.copy_lock);
+    pthread_mutex_lock(&copy_lock);
     for (unsigned i = 0; i < MAX_JIT_COPIES && !claimed; i++) {
-        JitCopy *copy = i < steer.copy_count ? steer.copies[i] : copy_add();
+        JitCopy *copy = i < copy_count ? copies[i] : copy_add();
         if (!copy)
             break;
         if (!atomic_exchange(&copy->busy, true))
             claimed = copy;
     }
-    pthread_mutex_unlock(&steer.copy_lock);
+    pthread_mutex_unlock(&copy_lock);
     return claimed;
 }
 
-JitCopy *knobs_borrow(Compile *compile)
+static void knob_prepare(void)
 {
-    if (!rule_has(compile->match.rule, CHANGE_SET_KNOB))
-        return NULL;
-    JitCopy *copy = steer.why_no_knob[0] ? NULL : copy_claim();
+    if (!steer.layout)
+        jit_give_up(DECISION_KNOB,
+                    "The JIT of .NET %s is not recognised, so its settings cannot be varied.",
+                    steer.image.version);
+}
+
+static void knob_probe(void)
+{
+    pthread_mutex_lock(&copy_lock);
+    const JitCopy *copy = copy_count ? copies[0] : copy_add();
+    pthread_mutex_unlock(&copy_lock);
+    if (!copy)
+        jit_give_up(DECISION_KNOB, NO_COPY);
+}
+
+/* The copy is this compilation's alone until its end. It never waits for another compilation. */
+static void knob_begin(Compile *compile)
+{
+    if (!rule_has(compile->match.rule, DECISION_KNOB) || jit_obstacle(DECISION_KNOB))
+        return;
+    JitCopy *copy = *(JitCopy **)compile->states[DECISION_KNOB] = copy_claim();
     if (copy)
         copy_start(copy, compile);
-    else
-        compile->problem = steer.why_no_knob[0] ? steer.why_no_knob : KNOBS_NO_COPY;
-    return copy;
+    compile->compiler = copy ? copy->image.get_jit() : NULL;
+    compile->problem = copy ? NULL : NO_COPY;
 }
 
-JitCompiler *knobs_compiler(const JitCopy *copy)
+static void knob_end(Compile *compile)
 {
-    return copy->image.get_jit();
-}
-
-void knobs_return(JitCopy *copy)
-{
+    JitCopy *copy = *(JitCopy **)compile->states[DECISION_KNOB];
     if (copy)
         atomic_store(&copy->busy, false);
 }
+
+static bool knob_judge(const Compile *compile, size_t index, Writer *why_not)
+{
+    if (!compile->met[index])
+        writer_format(why_not, "This JIT has no setting %s.",
+                      compile->match.rule->changes[index].subject);
+    return compile->met[index];
+}
+
+/* The probe has made the first copy, whose list never changes. */
+static void knob_report(const Compile *compile, Writer *out)
+{
+    (void)compile;
+    for (uint32_t i = 0; !jit_obstacle(DECISION_KNOB) && i < copies[0]->knob_count; i++)
+        knob_report_encode(out, &copies[0]->knobs[i]);
+}
+
+const KindHooks knob_hooks = {sizeof(JitCopy *),   .lasting = true,      .prepare = knob_prepare,
+                              .probe = knob_probe, .begin = knob_begin,  .end = knob_end,
+                              .judge = knob_judge, .report = knob_report};

@@ -35,16 +35,12 @@ static int name_length(const char *key)
     return (int)strcspn(key, "@");
 }
 
-static bool callees_are_unchanged(const Rule *rule, ModuleId module, Writer *why_not)
+static bool changes_are_admitted(const Rule *rule, ModuleId module, Writer *why_not)
 {
     for (size_t i = 0; i < rule->change_count; i++) {
-        const char *key = rule->changes[i].subject;
-        Token callee;
-        if (rule->changes[i].kind == CHANGE_REFUSE_INLINE &&
-            identity_search(module, key, &callee) == KEY_CHANGED) {
-            writer_format(why_not, "the IL of %.*s has changed", name_length(key), key);
+        const KindHooks *hooks = KIND_HOOKS[rule->changes[i].kind];
+        if (hooks->admits && !hooks->admits(&rule->changes[i], module, why_not))
             return false;
-        }
     }
     return true;
 }
@@ -64,7 +60,7 @@ static Token entry_resolve(const Rule *rule, ModuleId module, Writer *why_not)
         writer_format(why_not, "%s has no such method", rule->file);
     else if (search == KEY_CHANGED)
         writer_text(why_not, "the method's IL has changed");
-    else if (callees_are_unchanged(rule, module, why_not))
+    else if (changes_are_admitted(rule, module, why_not))
         return method;
     return ENTRY_SKIPPED;
 }
@@ -91,36 +87,22 @@ bool plan_matches(Rules *rules, size_t index, const char *file, ModuleId module,
 }
 
 /* Changes that are missing from one compilation are no news: OSR code lacks what precedes its loop.
- * These are the faults that no later compilation will mend. */
-static bool entry_is_hopeless(const Compile *compile)
-{
-    const Rule *rule = compile->match.rule;
-    for (size_t i = 0; i < rule->change_count; i++) {
-        const Change *change = &rule->changes[i];
-        if (change->kind == CHANGE_SET_KNOB && !compile->met[i])
-            return true;
-        if ((change->kind == CHANGE_REFUSE_CSE || change->kind == CHANGE_FORCE_CSE) &&
-            (steer.why_no_cse[0] || atomic_load(&steer.cse_disproved)))
-            return true;
-    }
-    return false;
-}
-
+ */
 void plan_review(const Compile *compile, uint32_t code_size)
 {
     const Match *match = &compile->match;
     const char *key = match->rule->key;
     PlanEntry *entry = &match->rules->entries[match->rule - match->rules->set.rules];
-    bool optimised = compile->candidate_count > 0 || compile->callee_count > 0;
+    bool lasting;
     WRITER_AUTO(why_not);
-    if (verdict_give(compile, &why_not)) {
+    if (verdict_give(compile, &why_not, &lasting)) {
         if (steer.verbose)
             plan_say("%.*s: compiled as planned, %u bytes", name_length(key), key, code_size);
-    } else if (entry_is_hopeless(compile)) {
+    } else if (lasting) {
         if (!atomic_exchange(&entry->warned, true))
             plan_say("warning: the plan's entry for %.*s was not applied in full. %s",
                      name_length(key), key, writer_as_text(&why_not));
-    } else if (steer.verbose && optimised) {
+    } else if (steer.verbose && compile->optimised) {
         plan_say("%.*s: not all changes apply to this compilation. %s", name_length(key), key,
                  writer_as_text(&why_not));
     }

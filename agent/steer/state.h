@@ -16,7 +16,6 @@
 
 enum {
     MAX_JIT_COPIES = 8,
-    MAX_HOOKED_HEURISTICS = 2 * (MAX_JIT_COPIES + 1),
     REASON_SIZE = 200
 };
 
@@ -47,13 +46,6 @@ typedef struct {
 } Match;
 
 typedef struct {
-    const HeuristicMethods *methods;
-    uintptr_t promotion_check, perform_cse; /* the JIT's own */
-} HookedHeuristic;
-
-typedef struct JitCopy JitCopy;
-
-typedef struct {
     pthread_mutex_t rules_lock; /* held while a reference is taken, or the rules are replaced */
     _Atomic(Rules *) rules;
     bool verbose;
@@ -65,43 +57,43 @@ typedef struct {
     char path[PATH_MAX];
     JitImage image;
     const JitLayout *layout;
-    char why_no_steering[REASON_SIZE], why_no_cse[REASON_SIZE], why_no_knob[REASON_SIZE];
-    atomic_bool cse_disproved;
-
-    /* These only grow: first while hooking, then under this lock. */
-    pthread_mutex_t copy_lock;
-    HookedHeuristic heuristics[MAX_HOOKED_HEURISTICS];
-    atomic_uint heuristic_count;
-    JitCopy *copies[MAX_JIT_COPIES];
-    unsigned copy_count;
+    char why_no_steering[REASON_SIZE];
 } Steer;
 
 extern Steer steer;
-
-typedef struct {
-    uintptr_t descriptor;
-    CseReport report; /* owns its expression */
-} Candidate;
 
 typedef struct Compile Compile;
 
 struct Compile {
     Match match;
-    Compile *outer;  /* the steered compilation within which this one began, or NULL */
-    uintptr_t frame; /* of the wrapper, on the thread's stack */
-    JitCopy *copy;   /* the JIT that has its settings, or NULL */
+    Compile *outer;        /* the steered compilation within which this one began, or NULL */
+    uintptr_t frame;       /* of the wrapper, on the thread's stack */
+    JitCompiler *compiler; /* a copy of the JIT that is to do the work, or NULL */
     const JitMethodInfo *method;
     bool *met;           /* for each change of the rule: whether it took effect */
     const char *problem; /* why the rule could not be followed, or NULL */
-
-    uintptr_t table; /* of the present CSE pass */
-    unsigned pass, pass_start;
-    unsigned candidate_count, performed;
-    Candidate candidates[STEERING_MAX_CSES];
-
-    unsigned callee_count;
-    InlineReport callees[STEERING_MAX_INLINES]; /* each owns its key and name */
+    bool optimised;
+    unsigned performed;                /* CSEs */
+    void *states[DECISION_KIND_COUNT]; /* each kind's own, zeroed */
 };
+
+/* What the agent does for one row of wire/kinds.h. Only `judge` and `report` are required. */
+typedef struct {
+    size_t state_size;
+    bool lasting; /* a change that one compilation misses, all will */
+    /* Once, when the JIT has been hooked; and once before the command is told what works. Either
+     * may call jit_give_up. */
+    void (*prepare)(void), (*probe)(void);
+    /* Whether a plan's change still fits the method's module. */
+    bool (*admits)(const Change *change, ModuleId module, Writer *why_not);
+    void (*begin)(Compile *compile), (*end)(Compile *compile);
+    /* Whether the code is as one change of the rule asks, even if another got there first. */
+    bool (*judge)(const Compile *compile, size_t index, Writer *why_not);
+    /* The records from which the command makes its offers. */
+    void (*report)(const Compile *compile, Writer *out);
+} KindHooks;
+
+extern const KindHooks *const KIND_HOOKS[DECISION_KIND_COUNT];
 
 /* The compilation that this thread is steering, or NULL. */
 Compile *compile_current(void);
@@ -114,5 +106,7 @@ void match_clear(Match *match);
 bool jit_open(void);
 /* Also hooks it, once. For a trial it then tells the command what works. */
 void jit_hook(bool for_trial);
-/* Gives up steering CSEs, because the JIT's data is not as its layout says. */
-void jit_disprove_cse(void);
+/* Stops steering one kind for good. The first reason stays. */
+void jit_give_up(DecisionKind kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Why a kind cannot be steered, or NULL. */
+const char *jit_obstacle(DecisionKind kind);

@@ -13,11 +13,15 @@
 
 Steer steer = {
     .rules_lock = PTHREAD_MUTEX_INITIALIZER,
-    .copy_lock = PTHREAD_MUTEX_INITIALIZER,
     .opened = PTHREAD_ONCE_INIT,
     .hooked = PTHREAD_ONCE_INIT,
     .told = PTHREAD_ONCE_INIT,
 };
+
+#define HOOKS_DECLARATION(constant, name, subject, value) extern const KindHooks name##_hooks;
+#define HOOKS_ADDRESS(constant, name, subject, value) &name##_hooks,
+DECISION_KINDS(HOOKS_DECLARATION)
+const KindHooks *const KIND_HOOKS[] = {DECISION_KINDS(HOOKS_ADDRESS)};
 
 static void rules_release(Rules *rules)
 {

@@ -3,5 +3,5 @@
 
 #include "steer/state.h"
 
-/* On false, writes the reason. */
-bool verdict_give(const Compile *compile, Writer *why_not);
+/* On false, writes the reason, and says whether every later compilation will fare the same. */
+bool verdict_give(const Compile *compile, Writer *why_not, bool *lasting);

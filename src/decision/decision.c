@@ -4,19 +4,23 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const KIND_NAMES[DECISION_KIND_COUNT] = {"cse", "inline", "knob"};
+#define KIND_DECLARATION(constant, name, subject, value) extern const Kind name##_kind;
+#define KIND_ADDRESS(constant, name, subject, value) &name##_kind,
+DECISION_KINDS(KIND_DECLARATION)
 
-const char *decision_kind_name(DecisionKind kind)
+const Kind *decision_kind(DecisionKind kind)
 {
-    return KIND_NAMES[kind];
+    static const Kind *const KINDS[] = {DECISION_KINDS(KIND_ADDRESS)};
+    return KINDS[kind];
 }
 
-Decision *decision_new(DecisionKind kind, const char *fingerprint, const char *label)
+Decision *decision_new(const char *fingerprint, const char *label)
 {
+    DecisionKind kind = decision_kind_of(fingerprint);
     Decision *decision = g_new(Decision, 1);
     *decision = (Decision){
         .kind = kind,
-        .stage = kind == DECISION_CSE ? STAGE_CSE : STAGE_SHAPE,
+        .stage = decision_kind(kind)->stage,
         .fingerprint = g_strdup(fingerprint),
         .label = g_strdup(label),
         .by_default = g_str_has_suffix(fingerprint, "=no"),
@@ -108,14 +112,6 @@ json_t *decision_to_json(const Decision *decision)
                      "held", decision->held);
 }
 
-static bool kind_from_name(const char *name, DecisionKind *kind)
-{
-    for (*kind = 0; *kind < DECISION_KIND_COUNT; (*kind)++)
-        if (g_str_equal(name, KIND_NAMES[*kind]))
-            return true;
-    return false;
-}
-
 static char *member_copy(const json_t *json, const char *key)
 {
     return g_strdup(json_string_value(json_object_get(json, key)));
@@ -123,19 +119,17 @@ static char *member_copy(const json_t *json, const char *key)
 
 Decision *decision_from_json(const json_t *json)
 {
-    const char *kind_name, *fingerprint, *label;
+    const char *fingerprint, *label;
     int by_default, mask_bit, il_offset, line;
     double impact;
     json_t *features;
-    DecisionKind kind;
-    if (json_unpack((json_t *)json, "{ss ss ss sb si sF so si si}", "kind", &kind_name,
-                    "fingerprint", &fingerprint, "label", &label, "by_default", &by_default,
-                    "mask_bit", &mask_bit, "impact", &impact, "features", &features, "il_offset",
-                    &il_offset, "line", &line) != 0 ||
-        !kind_from_name(kind_name, &kind))
+    if (json_unpack((json_t *)json, "{ss ss sb si sF so si si}", "fingerprint", &fingerprint,
+                    "label", &label, "by_default", &by_default, "mask_bit", &mask_bit, "impact",
+                    &impact, "features", &features, "il_offset", &il_offset, "line", &line) != 0 ||
+        decision_kind_of(fingerprint) == DECISION_KIND_COUNT)
         return NULL;
 
-    Decision *decision = decision_new(kind, fingerprint, label);
+    Decision *decision = decision_new(fingerprint, label);
     decision->by_default = by_default;
     decision->mask_bit = mask_bit;
     decision->impact = impact;

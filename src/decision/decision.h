@@ -9,23 +9,38 @@
  * A Variant is a set of changes, at most one for each subject. The empty one is the default. */
 #pragma once
 
+#include "wire/cursor.h"
+#include "wire/kinds.h"
+
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef enum {
-    DECISION_CSE,
-    DECISION_INLINE,
-    DECISION_KNOB,
-    DECISION_KIND_COUNT
-} DecisionKind;
 
 /* A change at an earlier stage alters what the later stages offer. */
 typedef enum {
     STAGE_SHAPE, /* inlines and settings */
     STAGE_CSE,
 } DecisionStage;
+
+typedef struct Offering Offering; /* see decision/steering.h */
+
+/* A word of --vary. Its bit is part of a stored exploration's key, so it never changes. */
+typedef struct {
+    const char *word;
+    guint bit;
+} VaryWord;
+
+/* What the command knows of one row of wire/kinds.h. */
+typedef struct {
+    const char *plural; /* "CSEs" */
+    DecisionStage stage;
+    VaryWord refusing, adding; /* for what the JIT does by default, and what it does not */
+    /* Adds the decisions that the agent's records of one compilation have on offer. */
+    void (*offer)(const Offering *offering, Cursor seen);
+} Kind;
+
+const Kind *decision_kind(DecisionKind kind);
 
 typedef struct {
     const char *name; /* interned: "use_weight" */
@@ -53,8 +68,8 @@ typedef struct {
     char *held;
 } Decision;
 
-/* The stage follows from the kind. by_default is whether the fingerprint ends in "=no". */
-Decision *decision_new(DecisionKind kind, const char *fingerprint, const char *label);
+/* The fingerprint gives the kind, which must be known, and by_default if it ends in "=no". */
+Decision *decision_new(const char *fingerprint, const char *label);
 Decision *decision_copy(const Decision *decision);
 void decision_free(Decision *decision);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decision, decision_free)
@@ -69,9 +84,6 @@ void decision_add_feature(Decision *decision, const char *name, double value);
 double decision_feature(const Decision *decision, const char *name);
 /* Whether no variant can hold both, as with two values of one setting. */
 bool decision_excludes(const Decision *a, const Decision *b);
-
-/* "cse", "inline" or "knob". */
-const char *decision_kind_name(DecisionKind kind);
 
 /* Every field, so that a stored decision comes back whole. NULL for a document of another shape. */
 json_t *decision_to_json(const Decision *decision);
@@ -92,7 +104,6 @@ void variant_remove(Variant *variant, const char *fingerprint);
 /* The number of changes, and their fingerprints in canonical order. */
 guint variant_size(const Variant *variant);
 const char *variant_change(const Variant *variant, guint index);
-bool variant_has_kind(const Variant *variant, DecisionKind kind);
 
 /* The canonical form, equal for equal variants and "" for the default. It has no spaces or quotes.
  * The variant owns it until its next change. */

@@ -1,9 +1,7 @@
 /* Sending rules, and keeping what the agents answer. */
 #include "decision/steering.h"
 
-#include "decision/knobs.h"
 #include "host/error.h"
-#include "wire/steering.h"
 
 #include <string.h>
 
@@ -67,17 +65,14 @@ static char *text_or_null(const char *text)
 
 JitIdentity *jit_identity_decode(Cursor body)
 {
-    g_autofree JitReport *report = g_new(JitReport, 1);
-    if (!jit_report_decode(body, report))
+    JitReport report;
+    if (!jit_report_decode(body, &report))
         return NULL;
     JitIdentity *jit = g_new0(JitIdentity, 1);
-    jit->runtime_version = g_strdup(report->runtime_version);
-    jit->build_id = g_strdup(report->build_id);
-    jit->unavailable[DECISION_CSE] = text_or_null(report->why_no_cse);
-    jit->unavailable[DECISION_INLINE] = text_or_null(report->why_no_inline);
-    jit->unavailable[DECISION_KNOB] = text_or_null(report->why_no_knob);
-    jit->settings = decision_list_new();
-    knobs_offer(jit->settings, report);
+    jit->runtime_version = g_strdup(report.runtime_version);
+    jit->build_id = g_strdup(report.build_id);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        jit->unavailable[kind] = text_or_null(report.why_not[kind]);
     return jit;
 }
 
@@ -89,31 +84,41 @@ void jit_identity_free(JitIdentity *jit)
     g_free(jit->build_id);
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
         g_free(jit->unavailable[kind]);
-    g_ptr_array_unref(jit->settings);
     g_free(jit);
 }
 
 Compilation *compilation_decode(Cursor body, const JitIdentity *jit)
 {
     CompilationReport report;
-    Compilation *compilation = NULL;
-    if (compilation_report_decode(body, &report)) {
-        compilation = g_new(Compilation, 1);
-        *compilation = (Compilation){
-            .function_id = report.function,
-            .code_start = report.code_start,
-            .code_size = report.code_size,
-            .variant = g_strdup(report.variant),
-            .applied = !*report.why_not,
-            .why_not = text_or_null(report.why_not),
-            .num_cse = report.performed,
-            .jit = jit,
-            .plan_target = text_or_null(report.plan_target),
-            .report = g_bytes_new(body.data + body.offset, cursor_remaining(&body)),
-        };
-    }
-    compilation_report_clear(&report);
+    if (!compilation_report_decode(body, &report))
+        return NULL;
+    Compilation *compilation = g_new(Compilation, 1);
+    *compilation = (Compilation){
+        .function_id = report.function,
+        .code_start = report.code_start,
+        .code_size = report.code_size,
+        .variant = g_strdup(report.variant),
+        .applied = !*report.why_not,
+        .why_not = text_or_null(report.why_not),
+        .num_cse = report.performed,
+        .jit = jit,
+        .plan_target = text_or_null(report.plan_target),
+        .report = g_bytes_new(body.data + body.offset, cursor_remaining(&body)),
+    };
     return compilation;
+}
+
+GPtrArray *compilation_offers(const Compilation *compilation, const Inlinee *inlinees,
+                              size_t inlinee_count, CatalogModule *module)
+{
+    CompilationReport report;
+    Offering offering = {&report, inlinees, inlinee_count, module, decision_list_new()};
+    gsize size;
+    const void *bytes = g_bytes_get_data(compilation->report, &size);
+    compilation_report_decode(cursor_make(bytes, size), &report);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        decision_kind(kind)->offer(&offering, report.seen[kind]);
+    return offering.offers;
 }
 
 void compilation_free(Compilation *compilation)

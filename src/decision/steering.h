@@ -11,6 +11,7 @@
 #include "decision/decision.h"
 #include "symbols/catalog.h"
 #include "target/target.h"
+#include "wire/steering.h"
 
 typedef struct SteeringRules SteeringRules;
 
@@ -29,7 +30,6 @@ typedef struct {
     char *build_id;        /* of libclrjit.so, in hexadecimal */
     /* For each kind, NULL if it can be varied, or else a sentence that says why not. */
     char *unavailable[DECISION_KIND_COUNT];
-    GPtrArray *settings; /* Decision: the values worth trying for the settings that it has */
 } JitIdentity;
 
 /* From the body of the agent's message; NULL if that is malformed. */
@@ -84,6 +84,15 @@ typedef struct {
     const uint8_t *mvid;
     uint32_t token;
 } Inlinee;
+
+/* What a kind is given to make its offers from. */
+struct Offering {
+    const CompilationReport *report;
+    const Inlinee *inlinees;
+    size_t inlinee_count;
+    CatalogModule *module;
+    GPtrArray *offers;
+};
 
 /* The Decisions that this compilation has on offer, beyond those of its variant; the caller frees
  * the array. The JIT asks about more calls than it inlines, so pass the code's inlinees; with NULL,

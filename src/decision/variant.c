@@ -78,8 +78,10 @@ void variant_merge(Variant *variant, const Variant *other)
 /* With no CSE changed, nothing tempts the JIT, and the variant must equal one that never held. */
 static void variant_release_idle_holds(Variant *variant)
 {
-    if (!variant_has_kind(variant, DECISION_CSE))
-        g_ptr_array_set_size(variant->held, 0);
+    for (guint i = 0; i < variant->changes->len; i++)
+        if (decision_kind_of(variant->changes->pdata[i]) == DECISION_CSE)
+            return;
+    g_ptr_array_set_size(variant->held, 0);
 }
 
 void variant_remove(Variant *variant, const char *fingerprint)
@@ -100,18 +102,6 @@ guint variant_size(const Variant *variant)
 const char *variant_change(const Variant *variant, guint index)
 {
     return variant->changes->pdata[index];
-}
-
-bool variant_has_kind(const Variant *variant, DecisionKind kind)
-{
-    const char *name = decision_kind_name(kind);
-    size_t length = strlen(name);
-    for (guint i = 0; i < variant->changes->len; i++) {
-        const char *change = variant->changes->pdata[i];
-        if (strncmp(change, name, length) == 0 && change[length] == ':')
-            return true;
-    }
-    return false;
 }
 
 static void list_join(GString *text, const GPtrArray *list, const char *separator)

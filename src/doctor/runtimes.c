@@ -103,7 +103,6 @@ static JitIdentity *jit_probe(SteeringProbe probe, const char *folder)
 
 static void runtime_judge(Diagnosis *diagnosis, const char *folder, const JitIdentity *jit)
 {
-    static const char *const KINDS[DECISION_KIND_COUNT] = {"CSEs", "inlines", "settings"};
     guint64 major = jit ? g_ascii_strtoull(jit->runtime_version, NULL, 10) : 0;
     if (major == 0) {
         diagnosis_add(diagnosis, AREA, "runtime", FINDING_LIMITED,
@@ -121,7 +120,8 @@ static void runtime_judge(Diagnosis *diagnosis, const char *folder, const JitIde
     g_autoptr(GString) gaps = g_string_new(NULL);
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++) {
         if (!jit->unavailable[kind])
-            g_string_append_printf(works, "%s%s", works->len ? ", " : "", KINDS[kind]);
+            g_string_append_printf(works, "%s%s", works->len ? ", " : "",
+                                   decision_kind(kind)->plural);
         else if (!strstr(gaps->str, jit->unavailable[kind]))
             g_string_append_printf(gaps, "%s%s", gaps->len ? " " : "", jit->unavailable[kind]);
     }

@@ -19,15 +19,6 @@ typedef enum {
     GOAL_SIZE
 } Goal;
 
-/* What may be varied, as bits. */
-enum {
-    VARY_CSE = 1 << 0,   /* refuse CSEs that the default performs */
-    VARY_FORCE = 1 << 1, /* force CSEs that it declines */
-    VARY_INLINE = 1 << 2,
-    VARY_KNOBS = 1 << 3,
-    VARY_ALL = VARY_CSE | VARY_FORCE | VARY_INLINE | VARY_KNOBS,
-};
-
 /* The default is experiment 0 of every study. */
 enum {
     DEFAULT_EXPERIMENT = 0,

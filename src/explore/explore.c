@@ -1,5 +1,6 @@
 #include "explore/explore.h"
 
+#include "decision/vary.h"
 #include "explore/budget.h"
 #include "explore/confirm.h"
 #include "explore/storage.h"
@@ -27,7 +28,7 @@ typedef struct {
 
 static guint kinds_or_all(const ExploreOptions *options)
 {
-    return options->kinds ? options->kinds : VARY_ALL;
+    return options->kinds ? options->kinds : vary_default();
 }
 
 char *explore_key(const char *subject_key, const ExploreOptions *options)
@@ -55,34 +56,6 @@ bool explore_find(Store *store, const char *key, const char *machine, const Expl
     *done = entry.id != 0 && !options->fresh &&
             is_done(entry.status, entry.budget, entry.spent, options);
     return true;
-}
-
-bool explore_parse_kinds(const char *text, guint *kinds, GError **error)
-{
-    static const struct {
-        const char *name;
-        guint bits;
-    } names[] = {
-        {"cse", VARY_CSE},     {"force", VARY_FORCE}, {"inline", VARY_INLINE},
-        {"knobs", VARY_KNOBS}, {"all", VARY_ALL},
-    };
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
-    *kinds = 0;
-    for (char **word = words; *word; word++) {
-        gsize i = 0;
-        while (i < G_N_ELEMENTS(names) && g_ascii_strcasecmp(g_strstrip(*word), names[i].name) != 0)
-            i++;
-        if (i == G_N_ELEMENTS(names))
-            return error_set(error, JITSCOPE_ERROR_USAGE,
-                             "--vary has no kind '%s'. Choose from cse, force, inline and knobs.",
-                             *word);
-        *kinds |= names[i].bits;
-    }
-    /* Only alone does "cse" mean the classic experiment, with subsets and nothing else. */
-    if ((*kinds & VARY_CSE) && *kinds != VARY_CSE)
-        *kinds |= VARY_FORCE;
-    return *kinds != 0 ||
-           error_set(error, JITSCOPE_ERROR_USAGE, "--vary needs a list, such as cse,inline,knobs.");
 }
 
 static bool run_save(Explorer *explorer, GError **error)

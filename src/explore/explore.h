@@ -10,7 +10,7 @@
 typedef struct {
     /* These make part of an exploration's key. */
     Goal goal;
-    guint kinds;        /* VARY_ bits; 0 for all that the runtime supports */
+    guint kinds;        /* as vary_parse gives them; 0 for all that the runtime supports */
     const char *method; /* or NULL for the hottest */
     guint top;
     double threshold; /* the least share of a hot method */
@@ -52,6 +52,3 @@ char *explore_key(const char *subject_key, const ExploreOptions *options);
  * `id` is 0 if there is none. `done` says that these options would measure nothing more. */
 bool explore_find(Store *store, const char *key, const char *machine, const ExploreOptions *options,
                   gint64 *id, bool *done, GError **error);
-
-/* Reads a list such as "cse,inline" into VARY_ bits. Anything else is wrong usage. */
-bool explore_parse_kinds(const char *text, guint *kinds, GError **error);

@@ -2,6 +2,7 @@
  * blame for a failure: a variant is charged only with what happens to it twice. */
 #include "lab/lab.h"
 
+#include "decision/vary.h"
 #include "host/clock.h"
 #include "host/error.h"
 #include "lab/fresh.h"
@@ -142,7 +143,7 @@ static bool check_kinds(Lab *lab, const BuildReport *report, GError **error)
     const char *reason = NULL;
     bool any = false;
     for (int kind = 0; kind < DECISION_KIND_COUNT; kind++) {
-        if (asked && !(asked & (1u << kind)))
+        if (asked && !vary_has_kind(asked, kind))
             continue;
         any |= !report->unavailable[kind];
         if (!report->unavailable[kind])

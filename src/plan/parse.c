@@ -2,11 +2,12 @@
  *
  * Jansson parses it, but keeps no positions. Its objects do keep their order, and duplicates are
  * refused, so the Nth key met in walking the document is the Nth key in the text. */
-#include "plan/format.h"
+#include "plan/plan.h"
 
-#include "decision/knobs.h"
 #include "host/error.h"
 #include "host/spelling.h"
+#include "wire/settings.h"
+#include "wire/steering.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -124,8 +125,8 @@ static bool text_check(const Reader *reader, const Member *member, const char *t
                       member->example);
 
     const Change *change = set.rules[0].changes;
-    bool vetted = set.rules[0].change_count == 0 || change->kind != CHANGE_SET_KNOB ||
-                  knob_is_vetted(change->subject, change->value);
+    bool vetted = set.rules[0].change_count == 0 || change->kind != DECISION_KNOB ||
+                  setting_find(change->subject, change->value);
     if (!vetted)
         refuse(reader, reader->keys_seen,
                "%.60s=%s is not among the settings known to be safe for one method",

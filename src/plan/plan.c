@@ -1,8 +1,8 @@
-/* A plan in memory is its JSON document, always a valid one: plan_parse.c checks what it reads. */
+/* A plan in memory is its JSON document, always a valid one: parse.c checks what it reads. */
 #include "plan/plan.h"
 
 #include "host/error.h"
-#include "plan/format.h"
+#include "wire/steering.h"
 
 #include <math.h>
 #include <string.h>

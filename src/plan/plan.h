@@ -4,7 +4,13 @@
 
 #include "decision/decision.h"
 
-typedef struct Plan Plan;
+enum {
+    PLAN_VERSION = 1
+};
+
+typedef struct {
+    json_t *document; /* always a valid one */
+} Plan;
 
 typedef struct {
     const char *method; /* its readable name */
@@ -23,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 /* A method has one entry: of two winners for it, the one with the lower ratio stays. */
 bool plan_add(Plan *plan, const PlanWinner *winner, GError **error);
 guint plan_size(const Plan *plan);
+
+/* Whether both entries would apply to the same method in the same process. */
+bool plan_entries_collide(const json_t *a, const json_t *b);
 
 /* The file's content. The caller frees it. */
 char *plan_format(const Plan *plan);

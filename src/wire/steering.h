@@ -15,6 +15,7 @@
  * Decoded reports point into the bytes that they came from. */
 #pragma once
 
+#include "wire/kinds.h"
 #include "wire/messages.h"
 
 #define STEERING_VARIABLE "JITSCOPE_STEER"
@@ -39,7 +40,6 @@ enum {
     STEERING_MAX_RULES_TEXT = 128000, /* Linux allows 128 KiB for one variable */
     STEERING_MAX_CSES = 256,          /* the JIT's 64, in each of a few repeated passes */
     STEERING_MAX_INLINES = 512,
-    STEERING_MAX_KNOBS = 512,
     STEERING_NAME_SIZE = 160,
     STEERING_KEY_SIZE = STEERING_NAME_SIZE + 9,
 };
@@ -57,19 +57,11 @@ void steering_plain_name(const char *name, char plain[STEERING_NAME_SIZE]);
 /* Whether two method keys, or names without a hash, are alike up to the '@'. */
 bool steering_same_name(const char *a, const char *b);
 
-typedef enum {
-    CHANGE_REFUSE_CSE,
-    CHANGE_FORCE_CSE,
-    CHANGE_HOLD_CSE, /* a refusal that need not meet its candidate */
-    CHANGE_REFUSE_INLINE,
-    CHANGE_SET_KNOB,
-} ChangeKind;
-
 typedef struct {
-    ChangeKind kind;
-    uint32_t cse;        /* the candidate's id */
-    const char *subject; /* a callee's key, a setting's name, or the id as text */
-    const char *value;
+    DecisionKind kind;
+    const char *subject, *value;
+    uint32_t id; /* a subject of FORM_ID, as a number */
+    bool held;   /* a refusal of a CSE that need not meet its candidate */
 } Change;
 
 typedef struct {
@@ -82,7 +74,7 @@ typedef struct {
     size_t change_count;
 } Rule;
 
-bool rule_has(const Rule *rule, ChangeKind kind);
+bool rule_has(const Rule *rule, DecisionKind kind);
 
 typedef struct {
     Rule *rules;
@@ -95,17 +87,9 @@ const char *rule_set_parse(RuleSet *set, const char *text, size_t size);
 void rule_set_clear(RuleSet *set);
 
 typedef struct {
-    const char *name;
-    bool is_text;  /* the JIT asks for a string, not a number */
-    int32_t value; /* in force in this process; for a string, whether it is set */
-} KnobReport;
-
-typedef struct {
     const char *runtime_version;
     const char *build_id;
-    const char *why_no_cse, *why_no_inline, *why_no_knob; /* "" where that kind works */
-    uint32_t knob_count;
-    KnobReport knobs[STEERING_MAX_KNOBS];
+    const char *why_not[DECISION_KIND_COUNT]; /* "" where that kind works */
 } JitReport;
 
 void jit_report_encode(Writer *out, const JitReport *report);
@@ -150,6 +134,20 @@ typedef struct {
     bool refused;
 } InlineReport;
 
+/* A setting of wire/settings.h that the JIT has. */
+typedef struct {
+    const char *name;
+    bool is_text;  /* the JIT asks for a string, not a number */
+    int32_t value; /* in force in this process; for a string, whether it is set */
+} KnobReport;
+
+void cse_report_encode(Writer *out, const CseReport *cse);
+void cse_report_decode(Cursor *in, CseReport *cse);
+void inline_report_encode(Writer *out, const InlineReport *callee);
+void inline_report_decode(Cursor *in, InlineReport *callee);
+void knob_report_encode(Writer *out, const KnobReport *knob);
+void knob_report_decode(Cursor *in, KnobReport *knob);
+
 typedef struct {
     uint64_t function;
     uint64_t code_start;
@@ -159,12 +157,8 @@ typedef struct {
     const char *plan_target; /* the selector's text after "plan=" */
     const char *why_not;     /* "" if the variant was applied */
     uint32_t performed;      /* CSEs, those of heuristics that cannot be steered included */
-    uint32_t cse_count, inline_count;
-    CseReport *cses;
-    InlineReport *inlines;
+    Cursor seen[DECISION_KIND_COUNT]; /* each kind's own records, one after the other */
 } CompilationReport;
 
 void compilation_report_encode(Writer *out, const CompilationReport *report);
-/* Allocates the two arrays, which compilation_report_clear frees, after a failure too. */
 bool compilation_report_decode(Cursor in, CompilationReport *report);
-void compilation_report_clear(CompilationReport *report);

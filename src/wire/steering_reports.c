@@ -2,48 +2,39 @@
 #include "wire/steering.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 void jit_report_encode(Writer *out, const JitReport *report)
 {
     writer_string(out, report->runtime_version);
     writer_string(out, report->build_id);
-    writer_string(out, report->why_no_cse);
-    writer_string(out, report->why_no_inline);
-    writer_string(out, report->why_no_knob);
-    writer_u32(out, report->knob_count);
-    for (uint32_t i = 0; i < report->knob_count; i++) {
-        writer_string(out, report->knobs[i].name);
-        writer_u8(out, report->knobs[i].is_text);
-        writer_i32(out, report->knobs[i].value);
-    }
-}
-
-static uint32_t count_decode(Cursor *in, uint32_t most)
-{
-    uint32_t count = cursor_u32(in);
-    if (count > most)
-        cursor_fail(in);
-    return in->failed ? 0 : count;
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        writer_string(out, report->why_not[kind]);
 }
 
 bool jit_report_decode(Cursor in, JitReport *report)
 {
     report->runtime_version = cursor_string(&in);
     report->build_id = cursor_string(&in);
-    report->why_no_cse = cursor_string(&in);
-    report->why_no_inline = cursor_string(&in);
-    report->why_no_knob = cursor_string(&in);
-    report->knob_count = count_decode(&in, STEERING_MAX_KNOBS);
-    for (uint32_t i = 0; i < report->knob_count; i++) {
-        report->knobs[i].name = cursor_string(&in);
-        report->knobs[i].is_text = cursor_u8(&in);
-        report->knobs[i].value = cursor_i32(&in);
-    }
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        report->why_not[kind] = cursor_string(&in);
     return !in.failed;
 }
 
-static void cse_encode(Writer *out, const CseReport *cse)
+void knob_report_encode(Writer *out, const KnobReport *knob)
+{
+    writer_string(out, knob->name);
+    writer_u8(out, knob->is_text);
+    writer_i32(out, knob->value);
+}
+
+void knob_report_decode(Cursor *in, KnobReport *knob)
+{
+    knob->name = cursor_string(in);
+    knob->is_text = cursor_u8(in);
+    knob->value = cursor_i32(in);
+}
+
+void cse_report_encode(Writer *out, const CseReport *cse)
 {
     writer_u32(out, cse->id);
     writer_u32(out, cse->flags);
@@ -65,7 +56,7 @@ static double weight_decode(Cursor *in)
     return isfinite(weight) && weight > 0 ? weight : 0;
 }
 
-static void cse_decode(Cursor *in, CseReport *cse)
+void cse_report_decode(Cursor *in, CseReport *cse)
 {
     cse->id = cursor_u32(in);
     cse->flags = cursor_u32(in);
@@ -80,7 +71,7 @@ static void cse_decode(Cursor *in, CseReport *cse)
     cse->expression = cursor_string(in);
 }
 
-static void inline_encode(Writer *out, const InlineReport *callee)
+void inline_report_encode(Writer *out, const InlineReport *callee)
 {
     writer_u64(out, callee->function);
     writer_bytes(out, callee->mvid, MVID_SIZE);
@@ -95,7 +86,7 @@ static void inline_encode(Writer *out, const InlineReport *callee)
     writer_u8(out, callee->refused);
 }
 
-static void inline_decode(Cursor *in, InlineReport *callee)
+void inline_report_decode(Cursor *in, InlineReport *callee)
 {
     callee->function = cursor_u64(in);
     cursor_copy(in, callee->mvid, MVID_SIZE);
@@ -120,12 +111,10 @@ void compilation_report_encode(Writer *out, const CompilationReport *report)
     writer_string(out, report->plan_target);
     writer_string(out, report->why_not);
     writer_u32(out, report->performed);
-    writer_u32(out, report->cse_count);
-    writer_u32(out, report->inline_count);
-    for (uint32_t i = 0; i < report->cse_count; i++)
-        cse_encode(out, &report->cses[i]);
-    for (uint32_t i = 0; i < report->inline_count; i++)
-        inline_encode(out, &report->inlines[i]);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++) {
+        writer_u32(out, (uint32_t)report->seen[kind].size);
+        writer_bytes(out, report->seen[kind].data, report->seen[kind].size);
+    }
 }
 
 bool compilation_report_decode(Cursor in, CompilationReport *report)
@@ -138,22 +127,7 @@ bool compilation_report_decode(Cursor in, CompilationReport *report)
     report->plan_target = cursor_string(&in);
     report->why_not = cursor_string(&in);
     report->performed = cursor_u32(&in);
-    report->cse_count = count_decode(&in, STEERING_MAX_CSES);
-    report->inline_count = count_decode(&in, STEERING_MAX_INLINES);
-    report->cses = calloc(report->cse_count + 1, sizeof(CseReport));
-    report->inlines = calloc(report->inline_count + 1, sizeof(InlineReport));
-    if (!report->cses || !report->inlines)
-        return false;
-    for (uint32_t i = 0; i < report->cse_count; i++)
-        cse_decode(&in, &report->cses[i]);
-    for (uint32_t i = 0; i < report->inline_count; i++)
-        inline_decode(&in, &report->inlines[i]);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        report->seen[kind] = cursor_take(&in, cursor_u32(&in));
     return !in.failed;
-}
-
-void compilation_report_clear(CompilationReport *report)
-{
-    free(report->cses);
-    free(report->inlines);
-    *report = (CompilationReport){0};
 }

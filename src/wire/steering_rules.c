@@ -111,53 +111,68 @@ static bool selector_parse(Rule *rule, char *text)
     return true;
 }
 
-static bool rule_add_cse(Rule *rule, ChangeKind kind, const char *id, const char *value)
+#define KIND_SYNTAX(constant, name, subject, value) {#name, subject, value},
+static const struct {
+    const char *name;
+    Form subject, value;
+} KINDS[] = {DECISION_KINDS(KIND_SYNTAX)};
+
+const char *decision_kind_name(DecisionKind kind)
 {
-    if (!is_hex(id, WORD_DIGITS))
-        return false;
-    rule->changes[rule->change_count++] = (Change){kind, hex_value(id), id, value};
-    return true;
+    return KINDS[kind].name;
 }
 
-static bool is_knob_value(const char *value)
+DecisionKind decision_kind_of(const char *change)
 {
-    return strcmp(value, "all") == 0 ||
-           (is_made_of(value, "0123456789") && strlen(value) <= MAX_NUMBER_DIGITS);
+    size_t length = strcspn(change, ":");
+    DecisionKind kind = 0;
+    while (kind < DECISION_KIND_COUNT && (!change[length] || strlen(KINDS[kind].name) != length ||
+                                          strncmp(change, KINDS[kind].name, length) != 0))
+        kind++;
+    return kind;
+}
+
+static bool has_form(const char *text, Form form)
+{
+    switch (form) {
+    case FORM_ID:
+        return is_hex(text, WORD_DIGITS);
+    case FORM_METHOD:
+        return is_key(text);
+    case FORM_NAME:
+        return is_made_of(text, PLAIN_CHARACTERS);
+    case FORM_NUMBER:
+        return strcmp(text, "all") == 0 ||
+               (is_made_of(text, "0123456789") && strlen(text) <= MAX_NUMBER_DIGITS);
+    default:
+        return strcmp(text, "no") == 0 || (form == FORM_YES_OR_NO && strcmp(text, "yes") == 0);
+    }
+}
+
+static bool rule_add(Rule *rule, Change change)
+{
+    change.id = hex_value(change.subject);
+    rule->changes[rule->change_count++] = change;
+    return has_form(change.subject, KINDS[change.kind].subject) &&
+           has_form(change.value, KINDS[change.kind].value);
 }
 
 static bool change_parse(Rule *rule, char *text)
 {
     if (skip_prefix(&text, STEERING_HOLD)) {
         while (text)
-            if (!rule_add_cse(rule, CHANGE_HOLD_CSE, strsep(&text, STEERING_HOLD_SEPARATOR), "no"))
+            if (!rule_add(rule, (Change){DECISION_CSE, strsep(&text, STEERING_HOLD_SEPARATOR), "no",
+                                         .held = true}))
                 return false;
         return true;
     }
-    char *subject = strsep(&text, "=");
-    if (!text)
-        return false;
-    bool no = strcmp(text, "no") == 0;
-    if (skip_prefix(&subject, "cse:"))
-        return (no || strcmp(text, "yes") == 0) &&
-               rule_add_cse(rule, no ? CHANGE_REFUSE_CSE : CHANGE_FORCE_CSE, subject, text);
-
-    Change change = {.value = text};
-    if (skip_prefix(&subject, "inline:")) {
-        change.kind = CHANGE_REFUSE_INLINE;
-        if (!is_key(subject) || !no)
-            return false;
-    } else {
-        change.kind = CHANGE_SET_KNOB;
-        if (!skip_prefix(&subject, "knob:") || !is_made_of(subject, PLAIN_CHARACTERS) ||
-            !is_knob_value(text))
-            return false;
-    }
-    change.subject = subject;
-    rule->changes[rule->change_count++] = change;
-    return true;
+    DecisionKind kind = decision_kind_of(text);
+    strsep(&text, ":");
+    const char *subject = strsep(&text, "=");
+    return kind < DECISION_KIND_COUNT && text && rule_add(rule, (Change){kind, subject, text});
 }
 
-bool rule_has(const Rule *rule, ChangeKind kind)
+bool rule_has(const Rule *rule, DecisionKind kind)
 {
     for (size_t i = 0; i < rule->change_count; i++)
         if (rule->changes[i].kind == kind)

@@ -1,5 +1,6 @@
 #include "scripted.h"
 
+#include "decision/vary.h"
 #include "explore/budget.h"
 #include "explore/search/search.h"
 #include "stats/sample.h"
@@ -120,7 +121,7 @@ static Decision *scripted_decision(const Script *script, guint number)
     char fingerprint[32], label[32];
     g_snprintf(fingerprint, sizeof fingerprint, "%s:%08u=no", decision_kind_name(kind), number);
     g_snprintf(label, sizeof label, "refuse %s %u", decision_kind_name(kind), number);
-    Decision *decision = decision_new(kind, fingerprint, label);
+    Decision *decision = decision_new(fingerprint, label);
     decision->mask_bit = kind == DECISION_CSE ? (int)number : -1;
     decision_add_feature(decision, "use_weight", number + 1);
     return decision;
@@ -237,7 +238,7 @@ void scripted_spend(Scripted *scripted, Exploration *exploration, guint32 seed, 
     g_autoptr(GError) error = NULL;
     Trials trials = {exploration, &scripted->base, random};
     exploration_describe(exploration, &scripted->base);
-    budget_spend(&trials, VARY_ALL, deadline, &error);
+    budget_spend(&trials, vary_default(), deadline, &error);
     g_assert_no_error(error);
     exploration->budget = deadline;
     exploration->spent = scripted->now;
@@ -259,7 +260,7 @@ guint64 scripted_nominate(Scripted *scripted, guint32 seed, double seconds)
     g_autoptr(GError) error = NULL;
     Trials trials = {exploration, &scripted->base, random};
     exploration_describe(exploration, &scripted->base);
-    g_autoptr(Search) search = search_open(&trials, 0, VARY_ALL, &error);
+    g_autoptr(Search) search = search_open(&trials, 0, vary_default(), &error);
     g_assert_no_error(error);
     search_run(search, seconds, &error);
     g_assert_no_error(error);

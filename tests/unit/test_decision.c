@@ -8,7 +8,7 @@
 
 static void add(Variant *variant, const char *fingerprint, const char *held)
 {
-    g_autoptr(Decision) decision = decision_new(DECISION_CSE, fingerprint, "");
+    g_autoptr(Decision) decision = decision_new(fingerprint, "");
     decision->held = g_strdup(held);
     variant_add(variant, decision);
 }
@@ -23,8 +23,6 @@ TEST(a_later_value_replaces_an_earlier_one_of_the_same_subject_alone)
     add(variant, "knob:JitMaxIL=40", NULL);
     assert_string_equal(variant_text(variant),
                         "knob:JitMax=3,knob:JitMaxIL=40,knob:JitMaxILProf=2");
-    assert_true(variant_has_kind(variant, DECISION_KNOB));
-    assert_false(variant_has_kind(variant, DECISION_CSE));
 }
 
 TEST(holds_last_as_long_as_a_change_to_a_cse)
@@ -76,9 +74,9 @@ TEST(text_that_is_no_variant_is_refused)
 
 TEST(only_values_of_one_subject_exclude_each_other)
 {
-    g_autoptr(Decision) one = decision_new(DECISION_KNOB, "knob:A=1", "");
-    g_autoptr(Decision) two = decision_new(DECISION_KNOB, "knob:A=2", "");
-    g_autoptr(Decision) other = decision_new(DECISION_KNOB, "knob:AB=1", "");
+    g_autoptr(Decision) one = decision_new("knob:A=1", "");
+    g_autoptr(Decision) two = decision_new("knob:A=2", "");
+    g_autoptr(Decision) other = decision_new("knob:AB=1", "");
     assert_true(decision_excludes(one, two));
     assert_false(decision_excludes(one, one));
     assert_false(decision_excludes(one, other));
@@ -86,7 +84,7 @@ TEST(only_values_of_one_subject_exclude_each_other)
 
 TEST(a_decision_comes_back_whole_from_json)
 {
-    g_autoptr(Decision) decision = decision_new(DECISION_CSE, "cse:00000001=no", "refuse \"é\"");
+    g_autoptr(Decision) decision = decision_new("cse:00000001=no", "refuse \"é\"");
     decision->mask_bit = 3;
     decision->file = g_strdup("A.cs");
     decision->line = 7;
@@ -100,7 +98,7 @@ TEST(a_decision_comes_back_whole_from_json)
     assert_true(copy->by_default && copy->stage == STAGE_CSE && !copy->hint);
     assert_true(decision_feature(copy, "cost") == 2.5 && isnan(decision_feature(copy, "size")));
 
-    json_object_set_new(stored, "kind", json_string("unroll"));
+    json_object_set_new(stored, "fingerprint", json_string("unroll:1=no"));
     assert_null(decision_from_json(stored));
 }
 

@@ -14,7 +14,7 @@ static bool add(Plan *plan, const char *target, const char *changes, double rati
 {
     g_autoptr(Variant) variant = variant_parse(changes, NULL);
     g_autoptr(GPtrArray) decisions = decision_list_new();
-    g_ptr_array_add(decisions, decision_new(DECISION_CSE, "cse:00000001=no", "a: \"b\\\": \xff"));
+    g_ptr_array_add(decisions, decision_new("cse:00000001=no", "a: \"b\\\": \xff"));
     return plan_add(
         plan, &(PlanWinner){"Peaks.Sum", target, variant, decisions, NULL, "speed", ratio, NAN, 1},
         NULL);

@@ -1,6 +1,7 @@
 /* The search and its confirmation, on scripted workloads whose true answers are known. */
 #include "unit.h"
 
+#include "decision/vary.h"
 #include "explore/confirm.h"
 #include "scripted_studies.h"
 
@@ -250,12 +251,12 @@ TEST(intervals_of_effects_and_of_experiments_hold_their_truths)
 TEST(kinds_are_read_in_any_case_and_cse_alone_forces_nothing)
 {
     guint kinds;
-    assert_true(explore_parse_kinds("CSE", &kinds, NULL));
-    assert_int_equal(kinds, VARY_CSE);
-    assert_true(explore_parse_kinds("cse, inline,knobs", &kinds, NULL));
-    assert_int_equal(kinds, VARY_ALL);
-    assert_false(explore_parse_kinds("cse,", &kinds, NULL));
-    assert_false(explore_parse_kinds("", &kinds, NULL));
+    assert_true(vary_parse("CSE", &kinds, NULL));
+    assert_int_equal(kinds, 1);
+    assert_true(vary_parse("cse, inline,knobs", &kinds, NULL));
+    assert_int_equal(kinds, 15); /* stored keys hold these numbers */
+    assert_false(vary_parse("cse,", &kinds, NULL));
+    assert_false(vary_parse("", &kinds, NULL));
 }
 
 int main(void)

@@ -32,11 +32,11 @@ TEST(rules_arrive_as_they_were_set)
     assert_string_equal(set.rules[0].variant, changes);
     const Change *parsed = set.rules[0].changes;
     assert_int_equal(set.rules[0].change_count, 6);
-    assert_true(parsed[0].kind == CHANGE_REFUSE_CSE && parsed[0].cse == 10);
-    assert_true(parsed[1].kind == CHANGE_FORCE_CSE && parsed[1].cse == 255);
+    assert_true(parsed[0].kind == DECISION_CSE && parsed[0].id == 10 && !parsed[0].held);
+    assert_true(g_str_equal(parsed[1].value, "yes") && parsed[1].id == 255);
     assert_string_equal(parsed[2].subject, "A+B.C@0000abcd");
     assert_string_equal(parsed[3].value, "12");
-    assert_true(parsed[5].kind == CHANGE_HOLD_CSE && parsed[5].cse == 2);
+    assert_true(parsed[5].kind == DECISION_CSE && parsed[5].held && parsed[5].id == 2);
     assert_true(set.rules[1].token == 0x06000003 && set.rules[1].change_count == 0);
     rule_set_clear(&set);
 }
@@ -81,31 +81,16 @@ TEST(any_name_becomes_one_that_a_rule_can_hold)
 
 static JitIdentity *jit_make(void)
 {
-    g_autofree JitReport *report = g_new(JitReport, 1);
-    *report = (JitReport){"8.0.1",
-                          "ab",
-                          "Too old.",
-                          "",
-                          "",
-                          4,
-                          .knobs = {{"JitAlignLoops", false, 1},
-                                    {"JitObjectStackAllocation", false, 0},
-                                    {"JitInlineBudget", false, 22},
-                                    {"EnableAVX2", false, 1}}};
     WRITER_AUTO(body);
-    jit_report_encode(&body, report);
+    jit_report_encode(&body, &(JitReport){"8.0.1", "ab", {[DECISION_CSE] = "Too old."}});
     return jit_identity_decode(cursor_make(body.data, body.size));
 }
 
-TEST(settings_are_those_of_the_table_that_the_jit_has_at_another_value)
+TEST(a_jit_says_which_kinds_it_lacks)
 {
     g_autoptr(JitIdentity) jit = jit_make();
     assert_string_equal(jit->unavailable[DECISION_CSE], "Too old.");
     assert_null(jit->unavailable[DECISION_KNOB]);
-    assert_int_equal(jit->settings->len, 2);
-    assert_non_null(decision_list_find(jit->settings, "knob:JitAlignLoops=0"));
-    const Decision *budget = decision_list_find(jit->settings, "knob:JitInlineBudget=100");
-    assert_true(g_str_has_prefix(budget->hint, "DOTNET_JitInlineBudget=0x64,"));
 }
 
 static void compilation_write(Writer *body)
@@ -126,14 +111,23 @@ static void compilation_write(Writer *body)
         {13, .key = "A.G@00000003", .name = "A.G()", .calls = 1, .refused = true},
         {14, {0xf0, 1, 2, [15] = 0x0f}, 7, "A.H@00000004", "A.H<int>(int)", .calls = 1},
     };
-    compilation_report_encode(body, &(CompilationReport){
-                                        .variant = "cse:00000002=no,knob:JitAlignLoops=0",
-                                        .performed = 2,
-                                        .cse_count = G_N_ELEMENTS(cses),
-                                        .cses = cses,
-                                        .inline_count = G_N_ELEMENTS(inlines),
-                                        .inlines = inlines,
-                                    });
+    KnobReport knobs[] = {{"JitAlignLoops", false, 1},
+                          {"JitObjectStackAllocation", false, 0},
+                          {"JitInlineBudget", false, 22},
+                          {"EnableAVX2", false, 1}};
+    Writer seen[DECISION_KIND_COUNT] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(cses); i++)
+        cse_report_encode(&seen[DECISION_CSE], &cses[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(inlines); i++)
+        inline_report_encode(&seen[DECISION_INLINE], &inlines[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(knobs); i++)
+        knob_report_encode(&seen[DECISION_KNOB], &knobs[i]);
+    CompilationReport report = {.variant = "cse:00000002=no,knob:JitAlignLoops=0", .performed = 2};
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        report.seen[kind] = cursor_make(seen[kind].data, seen[kind].size);
+    compilation_report_encode(body, &report);
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        writer_clear(&seen[kind]);
 }
 
 TEST(offers_are_what_the_variant_has_left_to_change)
@@ -165,6 +159,7 @@ TEST(offers_are_what_the_variant_has_left_to_change)
     assert_true(offer[0]->impact > offer[2]->impact);
     assert_string_equal(offer[0]->held, "00000003.00000004");
     assert_true(decision_feature(offer[3], "call_sites") == 2);
+    assert_true(g_str_has_prefix(offer[5]->hint, "DOTNET_JitInlineBudget=0x64,"));
 }
 
 TEST(a_report_that_is_cut_short_is_refused)
@@ -181,7 +176,7 @@ int main(void)
         cmocka_unit_test(rules_arrive_as_they_were_set),
         cmocka_unit_test(one_fault_discards_all_rules),
         cmocka_unit_test(any_name_becomes_one_that_a_rule_can_hold),
-        cmocka_unit_test(settings_are_those_of_the_table_that_the_jit_has_at_another_value),
+        cmocka_unit_test(a_jit_says_which_kinds_it_lacks),
         cmocka_unit_test(offers_are_what_the_variant_has_left_to_change),
         cmocka_unit_test(a_report_that_is_cut_short_is_refused),
     };

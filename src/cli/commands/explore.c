@@ -8,6 +8,7 @@
 #include "cli/subject_options.h"
 #include "cluster/shard.h"
 #include "cluster/slurm_queue.h"
+#include "decision/vary.h"
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "lab/lab.h"
@@ -50,9 +51,10 @@ typedef struct {
 
 static GOptionEntry *flags_table(Flags *flags)
 {
+    g_autofree char *vary_help =
+        g_strdup_printf("Kinds of decision: %s (default: all)", vary_words());
     const GOptionEntry table[] = {
-        {"vary", 0, 0, G_OPTION_ARG_STRING, &flags->vary,
-         "Kinds of decision: cse, force, inline, knobs (default: all)", "LIST"},
+        {"vary", 0, 0, G_OPTION_ARG_STRING, &flags->vary, g_intern_string(vary_help), "LIST"},
         {"goal", 0, 0, G_OPTION_ARG_STRING, &flags->goal, "What to improve (default: speed)",
          "speed|size"},
         {"method", 0, 0, G_OPTION_ARG_STRING, &flags->method,
@@ -136,14 +138,7 @@ static bool options_from_flags(ExploreOptions *options, const Flags *flags,
         .seed = (guint32)flags->seed,
         .fresh = flags->fresh,
     };
-    return !flags->vary || explore_parse_kinds(flags->vary, &options->kinds, error);
-}
-
-static guint lab_kinds(guint kinds)
-{
-    return (kinds & (VARY_CSE | VARY_FORCE) ? 1U << DECISION_CSE : 0) |
-           (kinds & VARY_INLINE ? 1U << DECISION_INLINE : 0) |
-           (kinds & VARY_KNOBS ? 1U << DECISION_KNOB : 0);
+    return !flags->vary || vary_parse(flags->vary, &options->kinds, error);
 }
 
 static Workload *work_open(GBytes *preparation, char **skipped, void *data, GError **error)
@@ -153,7 +148,7 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
         .method = work->options->method,
         .min_share = work->options->threshold,
         .top = work->options->top,
-        .kinds = lab_kinds(work->options->kinds),
+        .kinds = work->options->kinds,
         .budget = work->options->budget,
         .timeout = work->flags->timeout,
         .show_output = work->flags->show_output,

@@ -6,7 +6,7 @@
 
 typedef struct Search Search;
 
-/* Carries on from whatever the study holds. `kinds` has VARY_ bits. */
+/* Carries on from whatever the study holds. `kinds` is from vary_parse. */
 Search *search_open(Trials *trials, guint study, guint kinds, GError **error);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)

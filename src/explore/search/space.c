@@ -1,5 +1,6 @@
 #include "explore/search/space.h"
 
+#include "decision/vary.h"
 #include "host/error.h"
 
 #include <math.h>
@@ -36,18 +37,6 @@ static void offers_free(gpointer data)
     g_free(offers);
 }
 
-static bool decision_is_wanted(const Decision *decision, guint kinds)
-{
-    switch (decision->kind) {
-    case DECISION_CSE:
-        return (kinds & (decision->by_default ? VARY_CSE : VARY_FORCE)) != 0;
-    case DECISION_INLINE:
-        return (kinds & VARY_INLINE) != 0;
-    default:
-        return (kinds & VARY_KNOBS) != 0;
-    }
-}
-
 static guint space_number(Space *space, const Decision *decision)
 {
     gpointer number;
@@ -68,7 +57,7 @@ static Offers *space_keep_offers(Space *space, const Changes *shape, const Build
     for (guint i = 0; build->outcome == OUTCOME_OK && build->offers && i < build->offers->len;
          i++) {
         const Decision *decision = g_ptr_array_index(build->offers, i);
-        if (!decision_is_wanted(decision, space->kinds))
+        if (!vary_has_decision(space->kinds, decision))
             continue;
         guint number = space_number(space, decision);
         if (!changes_has(offers->numbers, number))

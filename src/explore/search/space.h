@@ -9,7 +9,8 @@
 
 typedef struct Space Space;
 
-/* Builds the default, whose offers become the study's first decisions. `kinds` has VARY_ bits. */
+/* Builds the default, whose offers become the study's first decisions. `kinds` is from vary_parse.
+ */
 Space *space_open(Trials *trials, guint study, guint kinds, GError **error);
 void space_free(Space *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Space, space_free)

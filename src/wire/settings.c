@@ -2,19 +2,12 @@
  * instruction sets and vector widths (programs can ask for them), tail calls (stack depth) and
  * range checks. Nor should it outlast the compilation: JitNoInline, the other inlining policies and
  * lower IL limits make the JIT mark callees as never to be inlined, for the whole process. */
-#include "decision/knobs.h"
+#include "wire/settings.h"
 
 #include <string.h>
 
-typedef struct {
-    const char *name;
-    const char *value;   /* decimal, or "all" for a list of methods */
-    double impact;       /* as in Decision */
-    const char *meaning; /* of that value, as an imperative */
-} Knob;
-
 /* clang-format off */
-static const Knob KNOBS[] = {
+const Setting SETTINGS[] = {
     {"JitAggressiveInlining",        "1",    0.60, "inline whatever can be inlined"},
     {"JitInlineBudget",              "100",  0.35, "allow much more inlining in all"},
     {"JitExtDefaultPolicyMaxIL",     "512",  0.35, "consider longer callees for inlining"},
@@ -54,50 +47,14 @@ static const Knob KNOBS[] = {
     {"JitEnregStructLocals",         "0",    0.10, "keep small structs in memory"},
     {"EnableEHWriteThru",            "0",    0.10, "keep variables that handlers use in memory"},
     {"JitObjectStackAllocation",     "0",    0.15, "allocate no objects on the stack"},
+    {NULL},
 };
 /* clang-format on */
 
-bool knob_is_vetted(const char *name, const char *value)
+const Setting *setting_find(const char *name, const char *value)
 {
-    for (const Knob *knob = KNOBS; knob < KNOBS + G_N_ELEMENTS(KNOBS); knob++)
-        if (g_str_equal(knob->name, name) && g_str_equal(knob->value, value))
-            return true;
-    return false;
-}
-
-static Decision *knob_decision(const Knob *knob, const KnobReport *asked)
-{
-    g_autofree char *fingerprint = g_strdup_printf("knob:%s=%s", knob->name, knob->value);
-    g_autofree char *label = g_strdup_printf("%s (%s=%s)", knob->meaning, knob->name, knob->value);
-    Decision *decision = decision_new(DECISION_KNOB, fingerprint, label);
-    decision->impact = knob->impact;
-    if (asked->is_text) {
-        decision->hint = g_strdup_printf("DOTNET_%s with the method's name", knob->name);
-        return decision;
-    }
-    guint value = (guint)g_ascii_strtoull(knob->value, NULL, 10);
-    decision_add_feature(decision, "value", value);
-    decision_add_feature(decision, "default_value", asked->value);
-    /* The runtime reads its variables as hexadecimal. */
-    decision->hint = g_strdup_printf(value > 9 ? "DOTNET_%s=0x%x, which affects every method"
-                                               : "DOTNET_%s=%x, which affects every method",
-                                     knob->name, value);
-    return decision;
-}
-
-static bool knob_is_in_force(const Knob *knob, const KnobReport *asked)
-{
-    return asked->is_text ? asked->value != 0
-                          : asked->value == g_ascii_strtoll(knob->value, NULL, 10);
-}
-
-void knobs_offer(GPtrArray *decisions, const JitReport *jit)
-{
-    for (const Knob *knob = KNOBS; knob < KNOBS + G_N_ELEMENTS(KNOBS); knob++) {
-        const KnobReport *asked = jit->knobs, *end = asked + jit->knob_count;
-        while (asked < end && !g_str_equal(asked->name, knob->name))
-            asked++;
-        if (asked < end && !knob_is_in_force(knob, asked))
-            g_ptr_array_add(decisions, knob_decision(knob, asked));
-    }
+    for (const Setting *row = SETTINGS; row->name; row++)
+        if (strcmp(row->name, name) == 0 && (!value || strcmp(row->value, value) == 0))
+            return row;
+    return NULL;
 }

@@ -1,27 +1,15 @@
-/* From what the agent saw of one compilation to the Decisions that it has on offer. */
+/* Refusing a common subexpression that the JIT would share, or forcing one that it would not. */
 #include "decision/steering.h"
-
-#include "wire/steering.h"
 
 #include <string.h>
 
 enum {
-    ACCESSOR_IL_SIZE = 8, /* a callee shorter than this is no more than a field access */
-    CALL_WEIGHT = 100,    /* the JIT's weight for a block that runs once a call */
+    CALL_WEIGHT = 100, /* the JIT's weight for a block that runs once a call */
     LABEL_EXPRESSION_CHARACTERS = 70,
 };
 
 #define LOCAL_PREFIX "loc"
-
-/* Guesses for Decision.impact. The costliest CSE of a method gets the whole of its figure. */
-#define IMPACT_OF_CSE 0.5
-#define IMPACT_OF_INLINE 0.8
-
-typedef struct {
-    const CompilationReport *report;
-    CatalogModule *module;
-    GPtrArray *offers;
-} Offering;
+#define IMPACT_OF_CSE 0.5 /* for the costliest of a method */
 
 static void decision_locate(Decision *decision, const Offering *offering)
 {
@@ -113,7 +101,7 @@ static Decision *cse_decision(const CseReport *cse, const Offering *offering)
 {
     g_autofree char *fingerprint =
         g_strdup_printf("cse:%08x=%s", cse->id, cse->flags & CSE_PERFORMED ? "no" : "yes");
-    Decision *decision = decision_new(DECISION_CSE, fingerprint, NULL);
+    Decision *decision = decision_new(fingerprint, NULL);
     decision->il_offset = cse->il_offset;
     decision_locate(decision, offering);
     cse_describe(decision, cse, offering);
@@ -127,19 +115,21 @@ static Decision *cse_decision(const CseReport *cse, const Offering *offering)
     return decision;
 }
 
-static char *cses_left_undone(const CompilationReport *report)
+static char *cses_left_undone(const CseReport *cses, const CseReport *end)
 {
     GString *ids = g_string_new(NULL);
-    for (const CseReport *cse = report->cses; cse < report->cses + report->cse_count; cse++)
+    for (const CseReport *cse = cses; cse < end; cse++)
         if (!(cse->flags & (CSE_PERFORMED | CSE_CHANGED)))
             g_string_append_printf(ids, "%s%08x", ids->len ? STEERING_HOLD_SEPARATOR : "", cse->id);
     return g_string_free(ids, ids->len == 0);
 }
 
-static void cses_offer(const Offering *offering)
+static void cses_offer(const Offering *offering, Cursor seen)
 {
-    const CseReport *cses = offering->report->cses, *end = cses + offering->report->cse_count;
-    g_autofree char *undone = cses_left_undone(offering->report);
+    CseReport cses[STEERING_MAX_CSES], *end = cses;
+    while (end < cses + STEERING_MAX_CSES && (cse_report_decode(&seen, end), !seen.failed))
+        end++;
+    g_autofree char *undone = cses_left_undone(cses, end);
     double most = G_MINDOUBLE;
     for (const CseReport *cse = cses; cse < end; cse++)
         most = MAX(most, cse_saving(cse));
@@ -156,89 +146,4 @@ static void cses_offer(const Offering *offering)
     }
 }
 
-static guint inlined_count(const InlineReport *callee, const Inlinee *inlinees, size_t count)
-{
-    guint found = 0;
-    for (const Inlinee *inlinee = inlinees; inlinee < inlinees + count; inlinee++)
-        found += inlinee->function_id == callee->function ||
-                 (inlinee->mvid && inlinee->token == callee->token &&
-                  memcmp(inlinee->mvid, callee->mvid, MVID_SIZE) == 0);
-    return found;
-}
-
-/* Authors who force an inline, and the framework's above all, usually measured it. */
-static double inline_impact(const InlineReport *callee)
-{
-    return IMPACT_OF_INLINE * (callee->il_size < ACCESSOR_IL_SIZE ? 0.25 : 1) *
-           (callee->aggressive ? 0.5 : 1) * (callee->same_module ? 1 : 0.6) *
-           (callee->direct ? 1 : 0.8);
-}
-
-/* With its parameters only if they are needed to tell it from an overload. */
-static char *callee_name(const CompilationReport *report, const InlineReport *callee)
-{
-    size_t length = strcspn(callee->name, "(");
-    for (uint32_t i = 0; i < report->inline_count; i++) {
-        const InlineReport *other = &report->inlines[i];
-        if (steering_same_name(other->key, callee->key) && !g_str_equal(other->key, callee->key))
-            length = strlen(callee->name);
-    }
-    return g_utf8_make_valid(callee->name, (gssize)length);
-}
-
-static Decision *inline_decision(const CompilationReport *report, const InlineReport *callee,
-                                 const char *fingerprint, guint sites)
-{
-    g_autofree char *name = callee_name(report, callee);
-    g_autofree char *label = g_strconcat("refuse to inline ", name, NULL);
-    Decision *decision = decision_new(DECISION_INLINE, fingerprint, label);
-    decision->impact = inline_impact(callee);
-    decision->hint = g_strdup_printf(
-        callee->same_module ? "[MethodImpl(MethodImplOptions.NoInlining)] on %s"
-                            : "call %s through a [MethodImpl(MethodImplOptions.NoInlining)] method",
-        name);
-    decision_add_feature(decision, "il_size", callee->il_size);
-    decision_add_feature(decision, "call_sites", sites);
-    decision_add_feature(decision, "direct", callee->direct);
-    decision_add_feature(decision, "aggressive", callee->aggressive);
-    return decision;
-}
-
-static void inlines_offer(const Offering *offering, const Inlinee *inlinees, size_t count)
-{
-    const CompilationReport *report = offering->report;
-    for (uint32_t i = 0; i < report->inline_count; i++) {
-        const InlineReport *callee = &report->inlines[i];
-        guint sites = inlinees ? inlined_count(callee, inlinees, count) : callee->calls;
-        g_autofree char *fingerprint = g_strdup_printf("inline:%s=no", callee->key);
-        if (sites > 0 && !callee->refused && !decision_list_find(offering->offers, fingerprint))
-            g_ptr_array_add(offering->offers, inline_decision(report, callee, fingerprint, sites));
-    }
-}
-
-static void settings_offer(const Offering *offering, const JitIdentity *jit)
-{
-    for (guint i = 0; i < jit->settings->len; i++) {
-        const Decision *decision = jit->settings->pdata[i];
-        g_autofree char *subject =
-            g_strndup(decision->fingerprint, strcspn(decision->fingerprint, "=") + 1);
-        if (!strstr(offering->report->variant, subject))
-            g_ptr_array_add(offering->offers, decision_copy(decision));
-    }
-}
-
-GPtrArray *compilation_offers(const Compilation *compilation, const Inlinee *inlinees,
-                              size_t inlinee_count, CatalogModule *module)
-{
-    CompilationReport report;
-    Offering offering = {&report, module, decision_list_new()};
-    gsize size;
-    const void *bytes = g_bytes_get_data(compilation->report, &size);
-    if (compilation_report_decode(cursor_make(bytes, size), &report)) {
-        cses_offer(&offering);
-        inlines_offer(&offering, inlinees, inlinee_count);
-        settings_offer(&offering, compilation->jit);
-    }
-    compilation_report_clear(&report);
-    return offering.offers;
-}
+const Kind cse_kind = {"CSEs", STAGE_CSE, {"cse", 1 << 0}, {"force", 1 << 1}, cses_offer};

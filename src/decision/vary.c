@@ -1,0 +1,66 @@
+#include "decision/vary.h"
+
+#include "host/error.h"
+
+enum {
+    WORD_COUNT = 2 * DECISION_KIND_COUNT
+};
+
+/* A kind may lack either word, which then has no bit. */
+static VaryWord word_at(guint index)
+{
+    return index % 2 ? decision_kind(index / 2)->adding : decision_kind(index / 2)->refusing;
+}
+
+guint vary_default(void)
+{
+    guint bits = 0;
+    for (guint i = 0; i < WORD_COUNT; i++)
+        bits |= word_at(i).bit;
+    return bits;
+}
+
+const char *vary_words(void)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < WORD_COUNT; i++)
+        if (word_at(i).bit)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", word_at(i).word);
+    return g_intern_string(text->str);
+}
+
+static guint word_bits(const char *word)
+{
+    for (guint i = 0; i < WORD_COUNT; i++)
+        if (word_at(i).bit && g_ascii_strcasecmp(word, word_at(i).word) == 0)
+            return word_at(i).bit;
+    return g_ascii_strcasecmp(word, "all") == 0 ? vary_default() : 0;
+}
+
+bool vary_parse(const char *text, guint *bits, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
+    *bits = 0;
+    for (char **word = words; *word; word++) {
+        if (!word_bits(g_strstrip(*word)))
+            return error_set(error, JITSCOPE_ERROR_USAGE,
+                             "--vary has no kind '%s'. Choose from %s.", *word, vary_words());
+        *bits |= word_bits(*word);
+    }
+    /* Only alone does "cse" mean the classic experiment, with subsets and nothing else. */
+    const Kind *cse = decision_kind(DECISION_CSE);
+    if (*bits & cse->refusing.bit && *bits != cse->refusing.bit)
+        *bits |= cse->adding.bit;
+    return true;
+}
+
+bool vary_has_kind(guint bits, DecisionKind kind)
+{
+    return bits & (decision_kind(kind)->refusing.bit | decision_kind(kind)->adding.bit);
+}
+
+bool vary_has_decision(guint bits, const Decision *decision)
+{
+    const Kind *kind = decision_kind(decision->kind);
+    return bits & (decision->by_default ? kind->refusing : kind->adding).bit;
+}

@@ -1,0 +1,14 @@
+/* What a search may vary: the words of --vary, as the bits that the kinds give them. */
+#pragma once
+
+#include "decision/decision.h"
+
+/* Reads a list such as "cse,inline". Anything else is wrong usage. */
+bool vary_parse(const char *text, guint *bits, GError **error);
+/* What is varied when nothing is said. */
+guint vary_default(void);
+/* "cse, force, inline, knobs". */
+const char *vary_words(void);
+
+bool vary_has_kind(guint bits, DecisionKind kind);
+bool vary_has_decision(guint bits, const Decision *decision);

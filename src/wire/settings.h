@@ -1,0 +1,17 @@
+/* The JIT's settings that are worth varying for one method. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    const char *value;   /* decimal, or "all" for a list of methods */
+    double impact;       /* as in Decision */
+    const char *meaning; /* of that value, as an imperative */
+} Setting;
+
+/* It ends with a row of NULLs. */
+extern const Setting SETTINGS[];
+
+/* The row with this name and value, or with any value for NULL. NULL if there is none. */
+const Setting *setting_find(const char *name, const char *value);
