@@ -17,6 +17,7 @@ typedef uint32_t Token;
 typedef uint16_t Utf16;
 
 #define S_OK 0u
+#define E_NOTIMPL 0x80004001u
 #define E_NOINTERFACE 0x80004002u
 #define E_INVALIDARG 0x80070057u
 #define E_FAIL 0x80004005u
@@ -129,6 +130,9 @@ COM_METHOD(clr_get_module_info2, 70,
            (module, base, capacity, length, path, assembly, flags))
 COM_METHOD(clr_request_rejit, 73, (uint32_t count, ModuleId *modules, Token *methods),
            (count, modules, methods))
+COM_METHOD(clr_request_revert, 74,
+           (uint32_t count, ModuleId *modules, Token *methods, HResult *statuses),
+           (count, modules, methods, statuses))
 COM_METHOD(clr_set_event_mask2, 82, (uint32_t low, uint32_t high), (low, high))
 COM_METHOD(clr_is_function_dynamic, 87, (FunctionId function, int32_t *answer), (function, answer))
 COM_METHOD(clr_get_function_from_ip3, 88, (uintptr_t ip, FunctionId *function, uintptr_t *rejit),

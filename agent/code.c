@@ -6,6 +6,7 @@
 #include "describe.h"
 #include "host/clock.h"
 #include "references.h"
+#include "renew/compile.h"
 
 typedef struct {
     uint64_t time_ns;
@@ -119,6 +120,7 @@ static void compiled_code_send(const MethodEvent *event, uint64_t rejit_id)
     Message message = code_begin(event, pending.time_ns);
     CodeMessage *code = &message.code;
     code->rejit_id = rejit_id;
+    code->tier = renew_tier(code->method, rejit_id, code->tier);
     if (event->is_dynamic || !describe_method(event->method)) {
         describe_module(event->module, 0);
         describe_method_from_event(event);
@@ -174,6 +176,7 @@ void code_describe_existing(const ExistingMessage *existing)
     if (!is_alive || !describe_method(event.method))
         describe_method_from_event(&event);
     code->rejit_id = rejit_id;
+    code->tier = renew_tier(code->method, rejit_id, code->tier);
     WRITER_AUTO(bytes);
     if (wants_detail() && writer_extend(&bytes, code->size) &&
         memory_read(code->address, bytes.data, code->size)) {

@@ -54,6 +54,16 @@ void describe_loaded_modules(void)
     unloading_release();
 }
 
+/* The runtime would follow the id of a module that has been unloaded. Nor does it keep versions of
+ * the methods in one that could be. */
+bool module_allows_rejit(ModuleId module)
+{
+    uint32_t flags = CLR_MODULE_COLLECTIBLE;
+    if (channel_has_told(TOLD_MODULE, module))
+        clr_get_module_info2(agent.info, module, NULL, 0, NULL, NULL, NULL, &flags);
+    return !(flags & CLR_MODULE_COLLECTIBLE);
+}
+
 void unloading_hold(void)
 {
     pthread_mutex_lock(&agent.unloading);

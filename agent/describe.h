@@ -22,3 +22,6 @@ void unloading_hold(void);
  */
 bool unloading_try_hold(void);
 void unloading_release(void);
+
+/* Whether the methods of a module that the command names can be recompiled. Hold unloading. */
+bool module_allows_rejit(ModuleId module);

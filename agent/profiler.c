@@ -5,6 +5,7 @@
 #include "describe.h"
 #include "events.h"
 #include "host/clock.h"
+#include "renew/compile.h"
 #include "session.h"
 #include "steer/steer.h"
 #include "wire/address.h"
@@ -151,6 +152,7 @@ static HResult on_module_unloading(UNUSED ComObject *self, ModuleId module)
 static HResult on_compilation_started(UNUSED ComObject *self, FunctionId function)
 {
     steer_compilation_started(function);
+    renew_compilation_started(function);
     return S_OK;
 }
 
@@ -165,6 +167,7 @@ static HResult on_recompilation_finished(UNUSED ComObject *self, FunctionId func
                                          uintptr_t rejit_id)
 {
     steer_compilation_finished(function);
+    renew_compilation_finished(function, rejit_id);
     code_finish(function, rejit_id);
     return S_OK;
 }
@@ -179,7 +182,7 @@ static HResult on_recompilation_error(UNUSED ComObject *self, UNUSED ModuleId mo
 static HResult on_inlining(UNUSED ComObject *self, FunctionId caller, FunctionId callee,
                            int32_t *allowed)
 {
-    *allowed = steer_allows_inline(caller, callee);
+    *allowed = renew_allows_inline(callee) && steer_allows_inline(caller, callee);
     return S_OK;
 }
 

@@ -8,6 +8,7 @@
 #include "events.h"
 #include "exit.h"
 #include "host/clock.h"
+#include "renew/trial.h"
 #include "steer/steer.h"
 #include "wire/address.h"
 
@@ -47,7 +48,7 @@ static HResult callbacks_request(void)
 {
     uint32_t watch = agent.watch;
     uint32_t low = agent.rejit_enabled ? MONITOR_ENABLE_REJIT : 0;
-    if (agent.started || steer_is_requested())
+    if (agent.started || steer_is_requested() || renew_needs_callbacks())
         low |= MONITOR_JIT_COMPILATION;
     if (watch & WATCH_CODE || agent.listing_until_ns)
         low |= MONITOR_MODULE_LOADS;
@@ -92,6 +93,7 @@ static void session_begin(int socket)
 
 static void session_end(void)
 {
+    renew_abandon();
     sampler_configure(&(SamplingMessage){0});
     references_catch_up(); /* so that none is kept */
     if (agent.started && !agent.shut_down) {
@@ -159,33 +161,29 @@ static HResult rejit_request(const RejitMessage *rejit)
     WRITER_AUTO(tokens);
     for (uint32_t i = 0; i < rejit->count; i++) {
         RejitMethod method = rejit->methods[i];
-        /* The runtime would follow the id of a module that has been unloaded. Nor does it keep
-         * versions of the methods in one that could be. */
-        uint32_t flags = CLR_MODULE_COLLECTIBLE;
-        if (channel_has_told(TOLD_MODULE, method.module))
-            clr_get_module_info2(agent.info, method.module, NULL, 0, NULL, NULL, NULL, &flags);
-        if (flags & CLR_MODULE_COLLECTIBLE)
+        if (!module_allows_rejit(method.module))
             continue;
         writer_u64(&modules, method.module);
         writer_u32(&tokens, method.token);
     }
     if (modules.size == 0 || modules.failed || tokens.failed)
         return E_INVALIDARG;
-    HResult result = rejit_enable();
-    if (clr_failed(result))
-        return result;
     return clr_request_rejit(agent.info, (uint32_t)(tokens.size / sizeof(Token)),
                              (ModuleId *)modules.data, (Token *)tokens.data);
 }
 
-static void rejit_obey(const RejitMessage *rejit)
+static void rejit_obey(const Message *message)
 {
+    bool renews = message->type == MESSAGE_RENEW;
     unloading_hold();
-    HResult status = rejit_request(rejit);
+    HResult status = rejit_enable();
+    if (!clr_failed(status))
+        status = renews ? renew_obey(&message->renew) : rejit_request(&message->rejit);
     unloading_release();
-    channel_send(&(Message){.type = MESSAGE_REJIT_DONE,
-                            .time_ns = clock_now_ns(),
-                            .rejit_done = {rejit->request, status}});
+    channel_send(&(Message){
+        .type = MESSAGE_REJIT_DONE,
+        .time_ns = clock_now_ns(),
+        .rejit_done = {renews ? message->renew.request : message->rejit.request, status}});
 }
 
 static bool command_obey(const Message *message)
@@ -197,7 +195,8 @@ static bool command_obey(const Message *message)
         sampler_configure(&message->sampling);
         break;
     case MESSAGE_REJIT:
-        rejit_obey(&message->rejit);
+    case MESSAGE_RENEW:
+        rejit_obey(message);
         break;
     case MESSAGE_EXISTING:
         unloading_hold();
@@ -306,7 +305,10 @@ static int rest_ms(void)
         return SAMPLER_STEP_MS;
     if (agent.watch & WATCH_UNHURRIED)
         return REFERENCES_STEP_MS;
-    return agent.listing_until_ns ? milliseconds_until(agent.listing_until_ns) : -1;
+    uint64_t due = renew_deadline_ns();
+    if (!due || (agent.listing_until_ns && agent.listing_until_ns < due))
+        due = agent.listing_until_ns;
+    return due ? milliseconds_until(due) : -1;
 }
 
 static void *worker_run(void *unused)
@@ -343,6 +345,7 @@ static void *worker_run(void *unused)
         if (waits[WAKE].revents)
             eventfd_read(agent.channel.wake, &count);
         conversation_step(waits[COMMAND].revents & ~POLLOUT);
+        renew_check_deadline();
         if (waits[LISTENER].revents)
             caller_accept();
     }

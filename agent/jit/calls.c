@@ -2,6 +2,7 @@
 
 #include "agent.h"
 #include "jit/leaf.h"
+#include "renew/compile.h"
 #include "steer/steer.h"
 
 enum {
@@ -28,9 +29,42 @@ uint64_t jit_calls_flags(JitInfo *info)
     return flags.flags;
 }
 
+bool jit_calls_have_profile(JitInfo *info, FunctionId method)
+{
+    PgoRow *rows = NULL;
+    uint32_t row_count = 0;
+    uint8_t *data = NULL;
+    PgoSource source = 0;
+    bool pgo_is_on = false;
+    return !clr_failed(RUNTIME(JitGetProfile, get_profile)(info, method, &rows, &row_count, &data,
+                                                           &source, &pgo_is_on));
+}
+
+static uint32_t on_get_flags(JitInfo *self, JitFlags *flags, uint32_t size)
+{
+    uint32_t filled = RUNTIME(JitGetFlags, get_flags)(self, flags, size);
+    JitCompilation *compilation = jit_compilation(self);
+    if (compilation && renew_adjust_flags(compilation, &flags->flags))
+        RUNTIME(JitSetAttributes, set_attributes)
+        (self, compilation->function, JIT_SWITCHED_TO_OPTIMISED);
+    return filled;
+}
+
+static HResult on_alloc_profile(JitInfo *self, FunctionId method, PgoRow *rows, uint32_t row_count,
+                                uint8_t **data)
+{
+    const JitCompilation *compilation = jit_compilation(self);
+    if (compilation && compilation->renewal == RENEW_INSTRUMENTED)
+        return renew_allocate_profile(compilation, method, rows, row_count, data);
+    return RUNTIME(JitAllocProfile, alloc_profile)(self, method, rows, row_count, data);
+}
+
 static void on_set_attributes(JitInfo *self, FunctionId method, uint32_t attributes)
 {
-    if (attributes != JIT_NEVER_INLINE || !steer_withholds_never_inline())
+    /* Without its profile, a method finds callees too long that it inlines with one. */
+    const JitCompilation *compilation = jit_compilation(self);
+    bool is_unusual = (compilation && compilation->renewal) || steer_withholds_never_inline();
+    if (attributes != JIT_NEVER_INLINE || !is_unusual)
         RUNTIME(JitSetAttributes, set_attributes)(self, method, attributes);
 }
 
@@ -39,6 +73,9 @@ static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, u
 {
     HResult result =
         RUNTIME(JitGetProfile, get_profile)(self, method, rows, row_count, data, source, pgo_is_on);
+    const JitCompilation *compilation = jit_compilation(self);
+    if (compilation && compilation->renewal)
+        result = renew_adjust_profile(compilation, result, method, rows, row_count, data, source);
     /* The runtime reads a profile from a file only with Dynamic PGO off, and tells the JIT so. The
      * JIT then treats methods that have no counts differently, and one of 5,000 bytes can become
      * one of 300. So a profile that a trial replays is made to look live. */
@@ -71,6 +108,8 @@ static void table_prepare(void)
     ComSlot *table = calls.table + PREFIX_SLOTS;
     table[calls.slots.set_attributes] = (ComSlot)on_set_attributes;
     table[calls.slots.get_profile] = (ComSlot)on_get_profile;
+    table[calls.slots.alloc_profile] = (ComSlot)on_alloc_profile;
+    table[calls.slots.get_flags] = (ComSlot)on_get_flags;
     calls.own = calls.first_seen;
 }
 

@@ -14,3 +14,5 @@ bool jit_calls_are_recognised(void);
 
 /* What the runtime itself asks of an intercepted compilation: JIT_FLAG_ bits. */
 uint64_t jit_calls_flags(JitInfo *info);
+/* Whether the runtime has a profile of the method. */
+bool jit_calls_have_profile(JitInfo *info, FunctionId method);

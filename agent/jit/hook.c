@@ -30,6 +30,11 @@ JitCompilation *jit_compilation(const JitInfo *info)
     return NULL;
 }
 
+JitCompilation *jit_compilation_innermost(void)
+{
+    return thread.depth > 0 ? &thread.under_way[thread.depth - 1] : NULL;
+}
+
 static int on_compile(void *self, void *info, void *method, unsigned flags, uint8_t **code,
                       uint32_t *code_size)
 {

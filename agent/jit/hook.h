@@ -8,6 +8,7 @@
 
 #include "jit/image.h"
 #include "jit/info.h"
+#include "wire/messages.h"
 
 /* Wraps this JIT, which must be the runtime's own. False if it is not recognised. */
 bool jit_hook_image(const JitImage *image);
@@ -20,7 +21,10 @@ typedef struct {
     const JitInfo *info;
     uintptr_t frame; /* of the wrapper */
     FunctionId function;
+    RenewStep renewal; /* 0 unless `reprofile` has a say in it */
 } JitCompilation;
 
 /* The compilation on this thread that is making a call, or NULL if there is none to be had. */
 JitCompilation *jit_compilation(const JitInfo *info);
+/* The same for the runtime's callbacks during a compilation, which do not name it. */
+JitCompilation *jit_compilation_innermost(void);

@@ -242,6 +242,16 @@ static void body_lay_out(Codec *codec, Message *message)
         CODEC_FIELD(codec, message->rejit.request);
         CODEC_ARRAY(codec, message->rejit.count, message->rejit.methods);
         break;
+    case MESSAGE_RENEW:
+        CODEC_FIELD(codec, message->renew.request);
+        message->renew.step = codec_choice(codec, message->renew.step, RENEW_ABANDON);
+        CODEC_ARRAY(codec, message->renew.count, message->renew.methods);
+        CODEC_ARRAY(codec, message->renew.receiver_count, message->renew.receivers);
+        break;
+    case MESSAGE_STALE_INLINEE:
+        CODEC_FIELD(codec, message->inlinee.inliner);
+        CODEC_FIELD(codec, message->inlinee.inlinee);
+        break;
     case MESSAGE_EXISTING:
         CODEC_ARRAY(codec, message->existing.method_size, message->existing.method);
         CODEC_ARRAY(codec, message->existing.il_map_size, message->existing.il_map);

@@ -38,6 +38,7 @@ typedef enum {
     MESSAGE_SAMPLE = 11,
     MESSAGE_REJIT_DONE = 12,
     MESSAGE_GC = 13,
+    MESSAGE_STALE_INLINEE = 20,
     /* From the command. */
     MESSAGE_START = 64,
     MESSAGE_SAMPLING = 65,
@@ -45,6 +46,7 @@ typedef enum {
     MESSAGE_SYNC = 67, /* Comes back as it went, behind everything that happened before it. */
     MESSAGE_EXIT = 68, /* No body. A launched process exits in good order, writing its PGO data. */
     MESSAGE_EXISTING = 69,
+    MESSAGE_RENEW = 70, /* Answered by a REJIT_DONE. */
     /* Either way, with bodies that wire/steering.h defines. Read them from `Message.body`. */
     MESSAGE_STEERING_FIRST = 256,
     MESSAGE_STEERING_LAST = 511,
@@ -255,6 +257,41 @@ typedef struct {
     uint32_t status; /* An HRESULT. 0 means accepted, not compiled: watch for the CODE. */
 } RejitDoneMessage;
 
+/* The first five are for the methods named, which are on trial from then on. Like a REJIT they take
+ * effect at a method's next call. */
+typedef enum {
+    RENEW_PUT_BACK,      /* The code from before the trial. The new profile stays on trial. */
+    RENEW_AS_BEFORE,     /* Optimise from the profile that it has. */
+    RENEW_INSTRUMENTED,  /* Optimise, with fresh counters. */
+    RENEW_AFRESH,        /* Optimise from the fresh counters, those of inlinees too. */
+    RENEW_THROUGH_TIERS, /* Leave it to the runtime, from Tier0. The only way without the hook. */
+    RENEW_HOLD,          /* Only extend the lease. */
+    RENEW_KEEP,          /* End the trial. Finished code stays, and the rest is put back. */
+    RENEW_ABANDON,       /* End the trial, and put all back. */
+} RenewStep;
+
+enum {
+    RENEW_LEASE_MS = 3000, /* Without a request for so long, or a command, a trial is abandoned. */
+    RENEW_MAX_RECEIVERS = 32,
+    /* Statuses of our own. */
+    RENEW_NO_HOOK = 1,
+    RENEW_LAPSED = 2, /* The answer to everything, up to the request that ends the trial. */
+};
+
+typedef struct {
+    uint32_t request;
+    RenewStep step;
+    uint32_t count;
+    const RejitMethod *methods;
+    uint32_t receiver_count; /* The types and methods that stale guards expect. */
+    const UnalignedAddress *receivers;
+} RenewMessage;
+
+/* The profile of this inlinee has one of those receivers. It comes before the inliner's CODE. */
+typedef struct {
+    uint64_t inliner, inlinee;
+} StaleInlineeMessage;
+
 typedef struct {
     uint32_t request;
 } SyncMessage;
@@ -286,6 +323,8 @@ typedef struct {
         StartMessage start;
         SamplingMessage sampling;
         RejitMessage rejit;
+        RenewMessage renew;
+        StaleInlineeMessage inlinee;
         SyncMessage sync;
         ExistingMessage existing;
     };
