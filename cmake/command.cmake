@@ -6,14 +6,16 @@ find_library(PFM pfm REQUIRED)
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 
-# Each src/cli/commands/NAME.c is a subcommand.
-file(GLOB commands CONFIGURE_DEPENDS src/cli/commands/*.c)
-set(command_list "")
-foreach(source IN LISTS commands)
-  get_filename_component(name ${source} NAME_WE)
-  string(APPEND command_list "COMMAND(${name})\n")
-endforeach()
-file(CONFIGURE OUTPUT ${generated}/commands.inc CONTENT "${command_list}")
+# Writes MACRO(NAME) for each NAME.c that matches.
+function(jitscope_list output macro pattern)
+  file(GLOB found CONFIGURE_DEPENDS ${pattern})
+  list(TRANSFORM found REPLACE "^.*/(.*)\\.c$" "${macro}(\\1)\n")
+  list(SORT found)
+  list(JOIN found "" content)
+  file(CONFIGURE OUTPUT ${generated}/${output} CONTENT "${content}")
+endfunction()
+jitscope_list(commands.inc COMMAND src/cli/commands/*.c)
+jitscope_list(kinds.inc KIND src/explain/kinds/*/*.c)
 
 # Each file under web/ and data/ is compiled in; see src/host/embedded.h.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS web/* data/*)

@@ -1,0 +1,29 @@
+/* A kind of finding: one search of the analysis, which charges what it can explain.
+ *
+ * src/explain/kinds/FOLDER/NAME.c defines `const Kind kind_NAME`, and the build lists it.
+ * kinds/code has those that are read from machine code, kinds/calls those that are read from
+ * stacks, and kinds/runtime those that rest on what the JIT and the runtime said. */
+#pragma once
+
+#include "explain/charge.h"
+#include "explain/wording.h"
+
+/* Time goes to the first kind that takes it, so a cause comes before its own effects: a throw
+ * allocates, and unoptimised code has every fault. Within a turn, kinds go by their file's name. */
+typedef enum {
+    TURN_EVENT,       /* all that lies under a throw, a compilation or a wait for a lock */
+    TURN_FACILITY,    /* all that lies under reflection, or an API that is known to be costly */
+    TURN_HELPER,      /* the runtime's work for one operation: allocating, casting, a lookup */
+    TURN_TIER,        /* the instructions of code that is not optimised */
+    TURN_OPERATION,   /* one slow instruction */
+    TURN_CALL,        /* the price of a call that was not inlined or devirtualised */
+    TURN_INSTRUCTION, /* cheap instructions in a hot loop */
+    TURN_METHOD,      /* what is left of a method that was compiled with too little knowledge */
+    TURN_REST,
+    TURN_COUNT
+} Turn;
+
+typedef struct {
+    Turn turn;
+    void (*find)(Analysis *analysis);
+} Kind;

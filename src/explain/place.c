@@ -1,0 +1,113 @@
+#include "explain/place.h"
+
+/* A listing names its frames, and overloads share their assembly. */
+static const Method *frame_method(const Body *body, int frame)
+{
+    const CodeVersion *code = body->code;
+    const char *name = listing_frame(body->listing, frame)->name;
+    for (uint32_t node = 1; frame > 0 && node < code->inline_count; node++)
+        if (code->inlines[node].method && g_str_equal(code->inlines[node].method->name, name))
+            return code->inlines[node].method;
+    return frame == 0 ? code->method : NULL;
+}
+
+/* Code that belongs to no statement goes with the one before it. */
+static int instruction_line(const Listing *listing, int instruction)
+{
+    while (instruction > 0 && listing_instruction(listing, instruction)->line == LISTING_NONE)
+        instruction--;
+    return instruction < 0 ? LISTING_NONE : listing_instruction(listing, instruction)->line;
+}
+
+static int line_frame(const Listing *listing, int line)
+{
+    return line == LISTING_NONE ? 0 : listing_line(listing, line)->frame;
+}
+
+const Method *body_method_at(Analysis *analysis, Body *body, int instruction)
+{
+    const Listing *listing = body_listing(analysis, body);
+    return frame_method(body, line_frame(listing, instruction_line(listing, instruction)));
+}
+
+/* Walks out of the inlinees around an instruction to the first that is the user's. */
+static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Place *place)
+{
+    const Listing *listing = body->listing;
+    int line = instruction_line(listing, instruction);
+    for (int frame = line_frame(listing, line); frame != LISTING_NONE;) {
+        const Method *method = frame_method(body, frame);
+        if (frame == 0 ? body->own : ownership_includes(analysis->ownership, method)) {
+            /* Where the call of an inlinee is not known, the last line before it stands in. */
+            for (int i = instruction; line == LISTING_NONE && i >= 0; i--) {
+                int before = listing_instruction(listing, i)->line;
+                line = line_frame(listing, before) == frame ? before : LISTING_NONE;
+            }
+            place->method = method;
+            place->line = line == LISTING_NONE || !listing_line(listing, line)->file
+                              ? NULL
+                              : listing_line(listing, line);
+            return true;
+        }
+        place->through = method ? method->name : place->through;
+        line = listing_frame(listing, frame)->call_line;
+        frame = listing_frame(listing, frame)->parent;
+    }
+    return false;
+}
+
+bool body_is_own_at(Analysis *analysis, Body *body, int instruction)
+{
+    return body->own || (body->has_own && body_listing(analysis, body) &&
+                         place_in_listing(analysis, body, instruction, &(Place){0}));
+}
+
+static bool place_in_body(Analysis *analysis, const Site *site, int instruction, Place *place)
+{
+    Body *body = site->body;
+    bool wanted = body->listed || !analysis_is_slight(analysis, body->nearest);
+    const Listing *listing = wanted ? body_listing(analysis, body) : NULL;
+    place->body = body;
+    place->offset = site->offset;
+    place->method = body->code->method;
+    if (listing && instruction == LISTING_NONE)
+        instruction = listing_instruction_at(listing, site->offset);
+    if (!listing || instruction == LISTING_NONE)
+        return body->own;
+    place->offset = listing_instruction(listing, instruction)->offset;
+    return place_in_listing(analysis, body, instruction, place);
+}
+
+Place place_find(Analysis *analysis, const Trace *trace, guint depth, int instruction)
+{
+    Place foreign = {.trace = trace};
+    const char *through = NULL;
+    for (guint i = depth; i < trace->depth; i++) {
+        const Site *site = trace->sites[i];
+        const Method *method = trace_method(trace, i);
+        Place place = {.own = true, .depth = i, .through = through, .trace = trace};
+        if (site->body->has_own &&
+            place_in_body(analysis, site, i == depth ? instruction : LISTING_NONE, &place))
+            return place;
+        if (method->kind != CODE_MANAGED || !method->token)
+            continue;
+        through = method->name;
+        if (!foreign.method)
+            foreign = (Place){false, method, site->body, i, site->offset, .trace = trace};
+    }
+    return foreign;
+}
+
+void place_widen(Analysis *analysis, Place *place)
+{
+    if (!place->own || !place->body->own)
+        return;
+    const Listing *listing = place->line ? body_listing(analysis, place->body) : NULL;
+    *place =
+        (Place){true, place->body->code->method, place->body, place->depth, .trace = place->trace};
+    for (guint i = 0; listing && i < listing->lines->len; i++) {
+        const ListingLine *line = listing_line(listing, i);
+        if (line->frame == 0 && line->file && (!place->line || line->number < place->line->number))
+            place->line = line;
+    }
+}

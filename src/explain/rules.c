@@ -1,0 +1,96 @@
+#include "explain/rules.h"
+
+#include <string.h>
+
+#include "explain/wording.h"
+#include "listing/lines_calls.h"
+
+typedef struct {
+    const Rule *rules;
+    GPtrArray *patterns; /* GRegex, one for each rule and then one for them all */
+    GHashTable *known;   /* a name to its Rule, or to NULL */
+} Matcher;
+
+static const Rule *matcher_find(const Matcher *matcher, const char *name)
+{
+    void *found = NULL;
+    if (!name || g_hash_table_lookup_extended(matcher->known, name, NULL, &found))
+        return found;
+    g_autofree char *plain = method_name_plain(name);
+    const char *subject = plain + (g_str_has_prefix(plain, "System.") ? strlen("System.") : 0);
+    guint count = matcher->patterns->len - 1;
+    bool any = g_regex_match(matcher->patterns->pdata[count], subject, 0, NULL);
+    for (guint i = 0; any && i < count && !found; i++)
+        if (g_regex_match(matcher->patterns->pdata[i], subject, 0, NULL))
+            found = (void *)&matcher->rules[i];
+    g_hash_table_insert(matcher->known, (char *)name, found);
+    return found;
+}
+
+static const char *call_target(Analysis *analysis, const Place *place)
+{
+    const Listing *listing =
+        place->depth > 0 && place->body->listed ? body_listing(analysis, place->body) : NULL;
+    int index = listing ? listing_instruction_at(listing, place->offset) : LISTING_NONE;
+    const ListingInstruction *call =
+        index == LISTING_NONE ? NULL : listing_instruction(listing, index);
+    return call && call->is_call ? call->target : NULL;
+}
+
+const char *place_callee(Analysis *analysis, const Place *place)
+{
+    return place->through ? place->through : call_target(analysis, place);
+}
+
+/* An inlined callee that left no mark shows only by what it calls, so both count as called. */
+static const Rule *trace_rule(Analysis *analysis, const Matcher *matcher, const Trace *trace,
+                              const Place *place)
+{
+    const Rule *rule = place->depth > 0 ? matcher_find(matcher, place->through) : NULL;
+    rule = rule ? rule : matcher_find(matcher, call_target(analysis, place));
+    for (guint depth = place->depth; !rule && depth-- > 0;) {
+        rule = matcher_find(matcher, trace_method(trace, depth)->name);
+        if (rule && rule->reach == REACH_CALLED && depth + 1 < place->depth)
+            rule = NULL;
+    }
+    return rule;
+}
+
+static void trace_search(Analysis *analysis, const Cause *common, const Matcher *matcher,
+                         Trace *trace)
+{
+    Place place = place_find(analysis, trace, 0, LISTING_NONE);
+    const Rule *rule = place.own ? trace_rule(analysis, matcher, trace, &place) : NULL;
+    if (!rule)
+        return;
+    const char *callee = place_callee(analysis, &place);
+    g_autoptr(GString) text = g_string_new(rule->text);
+    g_string_replace(text, "{}", callee ? analysis_name(analysis, callee) : "the framework", 1);
+    Cause cause = *common;
+    cause.key = rule->pattern;
+    cause.text = analysis_text(analysis, "%s", text->str);
+    cause.remedy = rule->remedy;
+    cause.least_share = rule->least_share > 0 ? rule->least_share : common->least_share;
+    if (rule->reach == REACH_CALLED && !strstr(rule->text, "{}"))
+        place.through = NULL;
+    charge_place(analysis, &cause, &place, trace_take(trace, 1));
+}
+
+void rules_charge(Analysis *analysis, const Cause *common, const Rule *rules, size_t count)
+{
+    const GRegexCompileFlags flags = G_REGEX_ANCHORED | G_REGEX_RAW;
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_ptr_array_add(patterns, g_regex_new(rules[i].pattern, flags, 0, NULL));
+        g_string_append_printf(all, "%s%s", i ? "|" : "", rules[i].pattern);
+    }
+    g_ptr_array_add(patterns, g_regex_new(all->str, flags, 0, NULL));
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    const Matcher matcher = {rules, patterns, known};
+    for (guint i = 0; i < analysis->traces->len; i++) {
+        Trace *trace = analysis->traces->pdata[i];
+        if (trace->left > 0 && !trace->sites[0]->body->own)
+            trace_search(analysis, common, &matcher, trace);
+    }
+}

@@ -1,0 +1,130 @@
+#include "report/explain/explain.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "explain/wording.h"
+#include "report/format/text.h"
+
+enum {
+    INDENT = 7,
+    WIDTH = 100,
+    MOST_PARTS = 3,
+};
+
+static const double LEAST_PART = 0.005;
+
+static int share_digits(double share)
+{
+    return share < 0.095 ? 1 : 0;
+}
+
+char *finding_describe(const Finding *finding)
+{
+    GString *text = g_string_new(finding->text);
+    g_autofree char *through = finding->through ? name_as_written(finding->through) : NULL;
+    if (through && !strstr(finding->text, through))
+        g_string_append_printf(text, " This happens inside %s.", through);
+    guint count = 0;
+    while (count < MIN(finding->parts->len, MOST_PARTS) &&
+           g_array_index(finding->parts, FindingPart, count).share >= LEAST_PART)
+        count++;
+    for (guint i = 0; count > 1 && i < count; i++) {
+        const FindingPart *part = &g_array_index(finding->parts, FindingPart, i);
+        g_string_append_printf(text, "%s%.*f%% %s%s", i ? ", " : " (", share_digits(part->share),
+                               100 * part->share, part->name, i + 1 == count ? ")" : "");
+    }
+    return g_string_free(text, false);
+}
+
+static void paragraph_print(FILE *out, TextStyle style, const char *lead, const char *text)
+{
+    g_autofree char *whole = g_strconcat(lead, text, NULL);
+    g_autofree char *safe = text_safe(whole);
+    g_auto(GStrv) words = g_strsplit(safe, " ", -1);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (char **word = words; *word; word++) {
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", *word);
+        if (word[1] && INDENT + g_utf8_strlen(line->str, -1) + g_utf8_strlen(word[1], -1) < WIDTH)
+            continue;
+        text_print(out, style, "%*s%s\n", INDENT, "", line->str);
+        g_string_truncate(line, 0);
+    }
+}
+
+static void share_print(FILE *out, TextStyle style, double share)
+{
+    text_print(out, style, "%*.*f%%  ", INDENT - 3, share_digits(share), 100 * share);
+}
+
+static void heading_print(FILE *out, const Finding *finding)
+{
+    g_autofree char *method = finding->method ? name_as_written(finding->method->name) : NULL;
+    g_autofree char *file = finding->file ? g_path_get_basename(finding->file) : NULL;
+    g_autofree char *place = file     ? g_strdup_printf("%s:%u", file, finding->line)
+                             : method ? g_strdup(method)
+                                      : g_strdup("The whole program");
+    g_autofree char *safe = text_safe(place);
+    share_print(out, TEXT_HOT, finding->share);
+    text_print(out, TEXT_BOLD, "%s", safe);
+    if (file) {
+        g_autofree char *source = g_strdup(finding->source ? finding->source : method);
+        source[strcspn(source, "\n")] = '\0';
+        g_autofree char *fitted =
+            text_fit(source, MAX(WIDTH - INDENT - 2 - (int)g_utf8_strlen(safe, -1), WIDTH / 2));
+        text_print(out, TEXT_SOURCE, "  %s", fitted);
+    } else if (method && !finding->own) {
+        text_print(out, TEXT_DIM, "  (not under your code)");
+    }
+    fputc('\n', out);
+}
+
+static void finding_print(FILE *out, const Finding *finding)
+{
+    g_autofree char *text = finding_describe(finding);
+    heading_print(out, finding);
+    paragraph_print(out, TEXT_PLAIN, finding->certainty == CERTAINTY_LIKELY ? "Likely: " : "",
+                    text);
+    if (finding->evidence)
+        paragraph_print(out, TEXT_DIM, "", finding->evidence);
+    paragraph_print(out, TEXT_GOOD, "Try: ", finding->remedy);
+    fputc('\n', out);
+}
+
+static void hot_methods_print(FILE *out, const Explanation *explanation)
+{
+    if (explanation->hot_methods->len > 0)
+        fputs("Where the time goes, with what each method calls outside your code:\n", out);
+    for (guint i = 0; i < explanation->hot_methods->len; i++) {
+        const HotMethod *hot = &g_array_index(explanation->hot_methods, HotMethod, i);
+        g_autofree char *name = name_as_written(hot->method->name);
+        g_autofree char *fitted = text_fit(name, WIDTH - INDENT);
+        share_print(out, TEXT_PLAIN, hot->share);
+        text_print(out, TEXT_PLAIN, "%s\n", fitted);
+    }
+}
+
+void explanation_print(FILE *out, const Explanation *explanation, bool all)
+{
+    double share, all_share;
+    guint count = explanation_count(explanation, all, &share);
+    guint hidden = explanation_count(explanation, true, &all_share) - count;
+    for (guint i = 0; i < explanation->findings->len; i++)
+        if (all || explanation_finding(explanation, i)->matters)
+            finding_print(out, explanation_finding(explanation, i));
+
+    if (count == 0)
+        text_print(out, TEXT_BOLD, "Nothing to report in");
+    else
+        text_print(out, TEXT_BOLD, "%s %.0f%% of", count == 1 ? "This explains" : "These explain",
+                   100 * share);
+    text_print(out, TEXT_BOLD, " %" PRIu64 " samples of %s.", explanation->samples,
+               explanation->event);
+    if (hidden)
+        fprintf(out, " --all adds %u smaller finding%s, with %.*f%%.", hidden,
+                hidden == 1 ? "" : "s", share_digits(all_share - share), 100 * (all_share - share));
+    fputc('\n', out);
+    if (share < 0.5)
+        hot_methods_print(out, explanation);
+    text_print_doubts(out, TEXT_WARNING, "Note: ", explanation->doubts);
+}
