@@ -162,6 +162,16 @@ const Module *profile_intern_module(Profile *profile, const char *path, const ui
     return module;
 }
 
+static CodeRole method_role(const Method *method)
+{
+    if (method->kind == CODE_GC || method->kind == CODE_JIT)
+        return method->kind == CODE_GC ? ROLE_COLLECTION : ROLE_JIT;
+    CodeRole role = method->kind == CODE_KERNEL ? ROLE_NONE : code_role_of_name(method->name);
+    if (role == ROLE_NONE && (method->kind == CODE_RUNTIME || method->kind == CODE_STUB))
+        return method->kind == CODE_STUB ? ROLE_CALL_STUB : ROLE_RUNTIME;
+    return role;
+}
+
 Method *profile_intern_method(Profile *profile, const Method *pattern)
 {
     ProfileState *state = profile->state;
@@ -177,6 +187,7 @@ Method *profile_intern_method(Profile *profile, const Method *pattern)
     method->instantiation = g_string_chunk_insert_const(state->strings, wanted.instantiation);
     method->versions = g_ptr_array_new();
     method->index = profile->methods->len;
+    method->role = wanted.role ? wanted.role : method_role(method);
     g_ptr_array_add(profile->methods, method);
     g_hash_table_add(state->methods, method);
     return method;

@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "host/doubts.h"
+#include "profile/role.h"
 #include "wire/messages.h"
 
 #define PROFILE_FOREVER UINT64_MAX
@@ -61,6 +62,7 @@ typedef struct {
     uint32_t token;            /* MethodDef; 0 for dynamic methods and whatever is not managed */
     GPtrArray *versions;       /* CodeVersion, oldest first; empty if it was only ever inlined */
     guint index;               /* in Profile.methods, for tallies in plain arrays */
+    CodeRole role;
 } Method;
 
 /* From native_offset up to the next mapping, the code comes from il_offset in one inline node. */
@@ -123,6 +125,7 @@ typedef struct {
     uint32_t first_frame; /* its callers in Profile.frames, the nearest first */
     uint16_t frame_count;
     uint8_t event; /* index in Profile.events */
+    bool unwound;  /* else its callers came from frame pointers alone, and some may be missing */
 } Sample;
 
 /* One measured BenchmarkDotNet iteration. */

@@ -30,6 +30,7 @@ AgentState *process_agent_state(ProcessState *process)
     agent->modules = g_hash_table_new_full(NULL, NULL, NULL, loaded_module_free);
     agent->methods = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     agent->names = g_hash_table_new(NULL, NULL);
+    agent->doors = g_hash_table_new(NULL, NULL);
     return agent;
 }
 
@@ -43,6 +44,7 @@ void agent_state_free(AgentState *agent)
     g_hash_table_unref(agent->modules);
     g_hash_table_unref(agent->methods);
     g_hash_table_unref(agent->names);
+    g_hash_table_unref(agent->doors);
     g_free(agent);
 }
 

@@ -174,7 +174,8 @@ static void sample_apply(Profile *profile, const Record *record)
                               .process = record->pid,
                               .first_frame = profile->frames->len,
                               .frame_count = from->frame_count,
-                              .event = from->event},
+                              .event = from->event,
+                              .unwound = from->unwound},
                              from->top_of_stack};
     for (unsigned i = 0; i < from->frame_count; i++)
         g_array_append_val(profile->frames, (Frame){from->frames[i]});

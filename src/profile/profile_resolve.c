@@ -119,6 +119,11 @@ static void sample_resolve(Profile *profile, Sample *sample)
         if (frame->code == profile->state->unknown && !profile->state->resolved_early)
             sample->frame_count = (uint16_t)depth;
     }
+    if (sample->unwound)
+        profile_name_runtime(profile, sample);
+    /* Without stacks, a few frames were kept for that alone. */
+    if (sample->unwound && !profile->has_stacks && !profile->state->resolved_early)
+        sample->frame_count = 0;
 }
 
 static bool returns_through_top_of_stack(const CodeVersion *code, uint64_t address)

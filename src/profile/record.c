@@ -95,8 +95,7 @@ static void sample_encode(Writer *out, const SampleRecord *sample)
     writer_u16(out, sample->frame_count);
     for (unsigned i = 0; i < sample->frame_count; i++)
         writer_u64(out, sample->frames[i]);
-    if (sample->unwound)
-        writer_varint(out, sample->call_site);
+    writer_u8(out, sample->unwound);
 }
 
 static void sample_decode(Cursor *in, SampleRecord *sample)
@@ -108,8 +107,7 @@ static void sample_decode(Cursor *in, SampleRecord *sample)
     sample->top_of_stack = cursor_varint(in);
     sample->frame_count = cursor_u16(in);
     sample->frames = cursor_array(in, sample->frame_count, sizeof(uint64_t));
-    sample->unwound = cursor_remaining(in) > 0;
-    sample->call_site = sample->unwound ? cursor_varint(in) : 0;
+    sample->unwound = cursor_remaining(in) > 0 && cursor_u8(in);
     sample->copy = NULL;
     if (sample->frame_count > RECORD_MAX_FRAMES)
         cursor_fail(in);

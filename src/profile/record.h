@@ -92,8 +92,7 @@ typedef struct {
     uint64_t top_of_stack; /* the word at the stack pointer, or 0 */
     uint16_t frame_count;
     const UnalignedAddress *frames; /* return addresses, the nearest first */
-    bool unwound;       /* else the frames are the bare chain of frame pointers, with its gaps */
-    uint64_t call_site; /* in place of frames: the return address into managed code, or 0 */
+    bool unwound; /* else the frames are the bare chain of frame pointers, with its gaps */
     const StackCopy *copy;
 } SampleRecord;
 

@@ -48,7 +48,8 @@ typedef struct AgentState {
     GHashTable *modules;     /* id -> LoadedModule */
     GHashTable *methods;     /* id -> LoadedMethod */
     GHashTable *names;       /* address -> AddressName */
-    uint64_t silent_from;    /* when it stopped telling of new code, or 0 */
+    GHashTable *doors;    /* a return address in the runtime -> the method whose call led there */
+    uint64_t silent_from; /* when it stopped telling of new code, or 0 */
     uint64_t collection_start, iteration_start;
     uint32_t collection_tid;
 } AgentState;
@@ -78,6 +79,9 @@ void profile_apply_message(Profile *profile, uint32_t pid, const Message *messag
 /* Resolves the samples taken before `time`. PROFILE_FOREVER is for when no more records will come,
  * and also corrects what was resolved too early. */
 void profile_resolve(Profile *profile, uint64_t time);
+
+/* Gives the nameless frames of a resolved and unwound sample the names of what they are doing. */
+void profile_name_runtime(Profile *profile, Sample *sample);
 
 /* The image that had this pid at that time. One is made if the pid was never announced. */
 ProcessState *profile_process_at(Profile *profile, uint32_t pid, uint64_t time);

@@ -57,8 +57,11 @@ static void sample_send(HeldSamples *held, const Record *record)
     SampleRecord *sample = &unwound.sample;
     sample->copy = NULL;
     sample->frames = frames;
-    sample->frame_count = held->stacks ? unwinder_walk(held->unwinder, process, record, frames) : 0;
-    sample->call_site = held->stacks ? 0 : unwinder_find_call_site(held->unwinder, process, record);
+    /* The kernel's functions have names of their own. */
+    if (held->stacks || record->sample.copy->chain_start == 0)
+        sample->frame_count = unwinder_walk(held->unwinder, process, record, held->stacks, frames);
+    else
+        sample->frame_count = 0;
     sample->unwound = true;
     record_send(&held->sink, &unwound);
 }

@@ -6,7 +6,7 @@
 
 typedef struct HeldSamples HeldSamples;
 
-/* Samples leave through `sink`: with all their callers if `stacks`, else with a call site alone. */
+/* Samples leave through `sink`: with all their callers if `stacks`, else up to a managed one. */
 HeldSamples *held_samples_new(Profile *profile, CodeMap *map, bool stacks, RecordSink sink);
 void held_samples_free(HeldSamples *held);
 

@@ -4,6 +4,10 @@
 #include "symbols/elf.h"
 #include "symbols/readytorun/readytorun.h"
 
+enum {
+    ADDRESS_BITS = 48
+};
+
 /* All NULL for a file that cannot be read. */
 typedef struct {
     ElfSymbols *native;
@@ -17,6 +21,7 @@ struct Symbolizer {
     RecordSink sink;
     GHashTable *images;           /* Image -> OpenImage */
     GHashTable *kernel_addresses; /* a set */
+    GHashTable *imports; /* a set of the cells that were named, each with its process above it */
 };
 
 static void open_image_free(void *pointer)
@@ -34,7 +39,7 @@ Symbolizer *symbolizer_new(Profile *profile, RecordSink sink)
     Symbolizer *symbolizer = g_new(Symbolizer, 1);
     *symbolizer =
         (Symbolizer){profile, sink, g_hash_table_new_full(NULL, NULL, NULL, open_image_free),
-                     g_hash_table_new(NULL, NULL)};
+                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     return symbolizer;
 }
 
@@ -44,6 +49,7 @@ void symbolizer_free(Symbolizer *symbolizer)
         return;
     g_hash_table_unref(symbolizer->images);
     g_hash_table_unref(symbolizer->kernel_addresses);
+    g_hash_table_unref(symbolizer->imports);
     g_free(symbolizer);
 }
 
@@ -140,14 +146,47 @@ FilePlace symbolizer_find(Symbolizer *symbolizer, const ProcessState *process, u
     return place;
 }
 
+/* The agent names the targets of calls in the JIT's code alone. An assembly names its own. */
+static void import_send(Symbolizer *symbolizer, const ProcessState *process, FilePlace place,
+                        uint64_t return_address)
+{
+    const ImageSymbol *caller = place.symbol;
+    const OpenImage *open = g_hash_table_lookup(symbolizer->images, place.image);
+    uint32_t offset = (uint32_t)(place.offset + 1 - caller->offset);
+    uint64_t start = return_address - offset;
+    uint64_t cell = frame_call_target((CodeBytes){caller->bytes, caller->size, start}, offset);
+    uint64_t rva = cell - start + caller->rva;
+    if (!cell || rva > UINT32_MAX ||
+        !g_hash_table_add(
+            symbolizer->imports,
+            GSIZE_TO_POINTER(cell ^ (uint64_t)process->process.index << ADDRESS_BITS)))
+        return;
+    g_autofree char *name = readytorun_target_name(open->precompiled, (uint32_t)rva);
+    Message message = {MESSAGE_SYMBOL, process->process.start_time,
+                       .symbol = {cell, 0, SYMBOL_METHOD, 0, name}};
+    if (name)
+        record_send(&symbolizer->sink,
+                    &(Record){RECORD_AGENT, process->process.pid, .agent = &message});
+}
+
+static bool place_is_precompiled(FilePlace place)
+{
+    return place.symbol && place.symbol->bytes;
+}
+
 void symbolizer_visit(Symbolizer *symbolizer, const Record *record)
 {
     const ProcessState *process =
         profile_process_at(symbolizer->profile, record->pid, record->time);
     const SampleRecord *sample = &record->sample;
-    symbolizer_find(symbolizer, process, sample->address, record->time);
-    for (unsigned i = 0; i < sample->frame_count; i++)
-        symbolizer_find(symbolizer, process, sample->frames[i] - 1, record->time);
+    FilePlace callee = symbolizer_find(symbolizer, process, sample->address, record->time);
+    for (unsigned i = 0; i < sample->frame_count; i++) {
+        FilePlace caller =
+            symbolizer_find(symbolizer, process, sample->frames[i] - 1, record->time);
+        if (sample->unwound && place_is_precompiled(caller) && !place_is_precompiled(callee))
+            import_send(symbolizer, process, caller, sample->frames[i]);
+        callee = caller;
+    }
 }
 
 void symbolizer_name_kernel(Symbolizer *symbolizer)

@@ -298,35 +298,6 @@ static bool walk_step(Walk *walk, Place place)
     }
 }
 
-/* Walks to the end of the stack, or to the first managed frame. True if it stopped at one. */
-static bool walk_run(Walk *walk, Unwinder *unwinder, const ProcessState *process,
-                     const Record *record, uint64_t *frames, bool to_managed)
-{
-    const SampleRecord *sample = &record->sample;
-    const StackCopy *copy = sample->copy;
-    *walk = (Walk){unwinder,
-                   process,
-                   sample,
-                   record->time,
-                   .stack_pointer = copy->stack_pointer,
-                   .frame_pointer = copy->frame_pointer,
-                   .on_chain = true,
-                   .frames = frames};
-    while (walk->next < MIN(copy->chain_start, sample->frame_count))
-        walk_push(walk, sample->frames[walk->next++], 0);
-    walk->address = walk->count ? walk->address - 1 : sample->address;
-    walk->interrupted = true;
-
-    while (walk->count < RECORD_MAX_FRAMES) {
-        Place place = walk_place(walk, walk->address, walk->interrupted);
-        if (to_managed && place.kind == PLACE_MANAGED)
-            return true;
-        if (!walk_step(walk, place))
-            break;
-    }
-    return false;
-}
-
 /* Only the rests that a stranded walk has asked for are kept. */
 static void rests_teach(const Walk *walk)
 {
@@ -340,19 +311,28 @@ static void rests_teach(const Walk *walk)
 }
 
 uint16_t unwinder_walk(Unwinder *unwinder, const ProcessState *process, const Record *record,
-                       uint64_t frames[RECORD_MAX_FRAMES])
+                       bool whole, uint64_t frames[RECORD_MAX_FRAMES])
 {
-    Walk walk;
-    walk_run(&walk, unwinder, process, record, frames, false);
+    const SampleRecord *sample = &record->sample;
+    const StackCopy *copy = sample->copy;
+    Walk walk = {unwinder,
+                 process,
+                 sample,
+                 record->time,
+                 .stack_pointer = copy->stack_pointer,
+                 .frame_pointer = copy->frame_pointer,
+                 .on_chain = true,
+                 .frames = frames};
+    while (walk.next < MIN(copy->chain_start, sample->frame_count))
+        walk_push(&walk, sample->frames[walk.next++], 0);
+    walk.address = walk.count ? walk.address - 1 : sample->address;
+    walk.interrupted = true;
+
+    while (walk.count < RECORD_MAX_FRAMES) {
+        Place place = walk_place(&walk, walk.address, walk.interrupted);
+        if ((!whole && place.kind == PLACE_MANAGED) || !walk_step(&walk, place))
+            break;
+    }
     rests_teach(&walk);
     return walk.count;
-}
-
-uint64_t unwinder_find_call_site(Unwinder *unwinder, const ProcessState *process,
-                                 const Record *record)
-{
-    Walk walk;
-    uint64_t frames[RECORD_MAX_FRAMES];
-    bool found = walk_run(&walk, unwinder, process, record, frames, true);
-    return found && !walk.interrupted ? walk.address : 0;
 }

@@ -14,12 +14,7 @@ typedef struct Unwinder Unwinder;
 Unwinder *unwinder_new(CodeMap *map);
 void unwinder_free(Unwinder *unwinder);
 
-/* Fills `frames` with the callers of a RECORD_SAMPLE that has a copy of its stack, and counts
- * them. */
+/* Fills `frames` with the callers of a RECORD_SAMPLE that has a copy of its stack, and counts them.
+ * Unless `whole`, they end at the first managed frame, and a sample in managed code has none. */
 uint16_t unwinder_walk(Unwinder *unwinder, const ProcessState *process, const Record *record,
-                       uint64_t frames[RECORD_MAX_FRAMES]);
-
-/* The return address into the nearest managed caller; 0 if there is none, or if the sample itself
- * fell in managed code. */
-uint64_t unwinder_find_call_site(Unwinder *unwinder, const ProcessState *process,
-                                 const Record *record);
+                       bool whole, uint64_t frames[RECORD_MAX_FRAMES]);

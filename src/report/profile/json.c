@@ -100,6 +100,8 @@ static json_t *method_json(const Summary *summary, const SummaryRow *row)
                   tiers_json(tally, row->tally->tier_weight), "samples",
                   count_json(row->tally->samples), "signature", json_text(method->signature),
                   "module", json_text(method->module ? method->module->path : NULL));
+    if (method->role)
+        json_object_set_new(json, "role", json_string(code_role_name(method->role)));
     if (summary->profile->has_stacks)
         json_object_set_new(json, "total_share",
                             json_real(tally_share(tally, row->tally->total_weight)));
