@@ -36,9 +36,9 @@ static CodeRole role_outwards(CodeRole inner, const Method *method)
     return method->role ? method->role : inner;
 }
 
-Cause sample_cause(const Profile *profile, const Sample *sample)
+SampleCause sample_cause(const Profile *profile, const Sample *sample)
 {
-    Cause cause = {ROLE_NONE};
+    SampleCause cause = {ROLE_NONE};
     guint throws_at = outermost_exception_level(profile, sample);
     for (guint level = 0; level <= sample->frame_count; level++) {
         const Method *method = level_method(profile, sample, level);

@@ -12,7 +12,7 @@ typedef struct {
      * on the runtime's own threads, and if the sample itself is in ordinary managed code. */
     const Frame *site;
     guint depth; /* of `site`, for profile_frame() */
-} Cause;
+} SampleCause;
 
 /* While an exception is dispatched, the site is the `throw`, whatever code the dispatch runs. */
-Cause sample_cause(const Profile *profile, const Sample *sample);
+SampleCause sample_cause(const Profile *profile, const Sample *sample);

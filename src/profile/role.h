@@ -15,7 +15,7 @@ typedef enum {
     ROLE_GENERIC_LOOKUP,
     ROLE_STATICS,
     ROLE_INTEROP, /* getting into native code and back */
-    ROLE_NATIVE,  /* a native library's own work; only a Cause has this role */
+    ROLE_NATIVE,  /* a native library's own work; only a SampleCause has this role */
     ROLE_ZEROING,
     ROLE_COPY,
     ROLE_LOCK,
