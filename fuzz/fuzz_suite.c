@@ -8,18 +8,20 @@
 #include "bdn/source.h"
 #include "cluster/slurm_queue.h"
 #include "run/metric.h"
+#include "run/sources/benchmark.h"
 
-static void read_values(const char *line)
+/* A line for the metric to learn from, and then the others. */
+static void read_values(const char *text)
 {
-    static GRegex *metric;
-    if (!metric)
-        metric = g_regex_new("=(\\S*)", 0, 0, NULL);
-    line_find_exception(line);
+    static const char *const patterns[] = {"=(\\S*)", "([0-9.]+) ms", "t (.*),"};
+    g_autoptr(Metric) metric = metric_new(patterns[strlen(text) % 3], BETTER_UNSTATED, NULL);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 4);
     double first, second;
-    const char *unit;
-    if (line_read_metric(line, metric, &first, &unit) == LINE_VALUE)
-        assert(first > 0 && 1 / first > 0);
-    if (line_read_iteration(line, &first, &second) == LINE_VALUE)
+    for (char **line = lines; *line; line++)
+        if (metric_read(metric, *line, &first, NULL) == LINE_VALUE)
+            assert(first > 0 && 1 / first > 0);
+    line_find_exception(text);
+    if (line_read_iteration(text, &first, &second))
         assert(first > 0 && second > 0);
 }
 

@@ -12,6 +12,8 @@ GOptionEntry *subject_options_table(SubjectOptions *options)
          "Take timings from the output lines that match; the first group is the number", "REGEX"},
         {"higher-is-better", 0, 0, G_OPTION_ARG_NONE, &options->higher_is_better,
          "The metric is a rate, not a cost", NULL},
+        {"lower-is-better", 0, 0, G_OPTION_ARG_NONE, &options->lower_is_better,
+         "The metric is a cost, though its line looks like a rate", NULL},
         {"bdn", 0, 0, G_OPTION_ARG_FILENAME, &options->bdn,
          "Measure a BenchmarkDotNet suite: a project, its folder or a built assembly", "PROJECT"},
         {"filter", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->filters,
@@ -23,6 +25,13 @@ GOptionEntry *subject_options_table(SubjectOptions *options)
         {0},
     };
     return g_memdup2(table, sizeof table);
+}
+
+Better subject_options_better(const SubjectOptions *options)
+{
+    return options->higher_is_better  ? BETTER_HIGHER
+           : options->lower_is_better ? BETTER_LOWER
+                                      : BETTER_UNSTATED;
 }
 
 bool subject_options_check(const SubjectOptions *options, const char *const *command,
@@ -38,8 +47,10 @@ bool subject_options_check(const SubjectOptions *options, const char *const *com
         wrong = "--metric is for a command: a benchmark is timed by BenchmarkDotNet";
     else if (!options->bdn && (options->filters || options->framework || options->bdn_args))
         wrong = "--filter, --framework and --bdn-arg need --bdn PROJECT";
-    else if (options->higher_is_better && !options->metric)
-        wrong = "--higher-is-better needs --metric";
+    else if (options->higher_is_better && options->lower_is_better)
+        wrong = "choose one of --higher-is-better and --lower-is-better";
+    else if (subject_options_better(options) && !options->metric)
+        wrong = "--higher-is-better and --lower-is-better need --metric";
     return !wrong || error_set(error, JITSCOPE_ERROR_USAGE, "%s", wrong);
 }
 
@@ -62,7 +73,7 @@ GPtrArray *subject_options_load(const SubjectOptions *options, const char *const
     }
 
     Subject *subject =
-        subject_new_command(command, options->metric, options->higher_is_better, error);
+        subject_new_command(command, options->metric, subject_options_better(options), error);
     if (!subject)
         return NULL;
     if (subject->uncached)

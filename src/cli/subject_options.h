@@ -1,6 +1,6 @@
 /* The options with which `explore` and `compare` name what to measure:
  *
- *   [--metric REGEX [--higher-is-better]] -- COMMAND...
+ *   [--metric REGEX [--higher-is-better | --lower-is-better]] -- COMMAND...
  *   --bdn PROJECT [--filter GLOB]... [--framework TFM] [--bdn-arg ARG]...
  */
 #pragma once
@@ -13,7 +13,7 @@
 /* Starts zeroed. */
 typedef struct {
     char *metric;
-    bool higher_is_better;
+    bool higher_is_better, lower_is_better;
     char *bdn;
     char **filters;
     char *framework;
@@ -24,6 +24,8 @@ typedef struct {
 
 /* A table for command_parse, which then fills `options`. The caller frees it with g_free. */
 GOptionEntry *subject_options_table(SubjectOptions *options);
+
+Better subject_options_better(const SubjectOptions *options);
 
 /* Finds wrong usage, at once. `command` is what follows `--`, and may be NULL or empty. */
 bool subject_options_check(const SubjectOptions *options, const char *const *command,

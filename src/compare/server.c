@@ -25,11 +25,11 @@ struct Server {
     char *key;
 };
 
-static Subject *shell_subject_new(const char *command, const char *metric, bool higher_is_better,
+static Subject *shell_subject_new(const char *command, const char *metric, Better better,
                                   GError **error)
 {
-    return subject_new_command((const char *[]){"/bin/sh", "-c", command, NULL}, metric,
-                               higher_is_better, error);
+    return subject_new_command((const char *[]){"/bin/sh", "-c", command, NULL}, metric, better,
+                               error);
 }
 
 static bool options_check(const ServerOptions *options, const char *metric, GError **error)
@@ -62,12 +62,11 @@ static char *options_key(const ServerOptions *options)
     return key_finish(key);
 }
 
-Server *server_new(const ServerOptions *options, const char *metric, bool higher_is_better,
-                   GError **error)
+Server *server_new(const ServerOptions *options, const char *metric, Better better, GError **error)
 {
     g_autoptr(Server) server = g_new0(Server, 1);
     if (!options_check(options, metric, error) ||
-        !(server->load = shell_subject_new(options->load, metric, higher_is_better, error)))
+        !(server->load = shell_subject_new(options->load, metric, better, error)))
         return NULL;
     if (options->ready_command &&
         !(server->ready_command = shell_subject_new(options->ready_command, NULL, false, error)))

@@ -17,8 +17,7 @@ typedef struct {
 typedef struct Server Server;
 
 /* Finds wrong usage; runs nothing. `metric` is looked for in the load command's output. */
-Server *server_new(const ServerOptions *options, const char *metric, bool higher_is_better,
-                   GError **error);
+Server *server_new(const ServerOptions *options, const char *metric, Better better, GError **error);
 void server_free(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 

@@ -6,7 +6,7 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "run/metric.h"
+#include "run/sources/benchmark.h"
 
 #define NS_PER_US 1e3
 
@@ -26,9 +26,9 @@ struct SubjectRun {
     bool iteration_events; /* rather than lines */
     uint64_t previous_ns;  /* when the value under way began; 0 between iterations */
     guint64 values;
-    guint64 dropped; /* lines that matched and were of no use, since the first value */
-    char *unusable;  /* what was wrong with the latest such line */
-    char *thrown;    /* the innermost exception that a benchmark printed */
+    guint64 dropped;  /* lines that matched and were of no use, since the first value */
+    GError *unusable; /* what was wrong with the latest such line */
+    char *thrown;     /* the innermost exception that a benchmark printed */
 };
 
 /* The subject's settings that the caller's do not replace, then the caller's. */
@@ -129,50 +129,25 @@ static bool observe_exit(SubjectRun *run, SubjectValue *value)
     return true;
 }
 
-/* NULL for a line that can be used. Tools such as wrk choose a unit to suit each number, and 1.2ms
- * must not beat 950us. */
-static char *metric_fault(Subject *subject, LineKind kind, const char *unit, const char *line)
-{
-    if (kind == LINE_UNUSABLE)
-        return g_strdup_printf(
-            "the first group of --metric must be the whole of a number above 0, with a decimal "
-            "point and no separators, and is not in this line: %.200s",
-            line);
-    if (!subject->printed_unit)
-        subject->printed_unit = unit;
-    if (g_str_equal(unit, subject->printed_unit))
-        return NULL;
-    return g_strdup_printf(
-        "--metric needs all its numbers in one unit, but the first came with '%s' "
-        "and this line has '%s': %.200s",
-        subject->printed_unit, unit, line);
-}
-
 static bool observe_metric(SubjectRun *run, const TargetEvent *event, SubjectValue *value)
 {
-    double number;
-    const char *unit = "";
-    LineKind kind = line_read_metric(event->line, run->subject->metric, &number, &unit);
-    if (kind == LINE_OTHER)
-        return false;
-    uint64_t start_ns = run->previous_ns;
-    run->previous_ns = event->time_ns;
-    char *fault = metric_fault(run->subject, kind, unit, event->line);
+    g_autoptr(GError) fault = NULL;
+    *value = (SubjectValue){run->previous_ns, event->time_ns};
+    LineKind kind = metric_read(run->subject->metric, event->line, &value->cost, &fault);
+    if (kind != LINE_OTHER)
+        run->previous_ns = event->time_ns;
     if (fault) {
-        g_free(run->unusable);
-        run->unusable = fault;
-        run->dropped += run->values > 0;
-        return false;
+        g_clear_error(&run->unusable);
+        run->unusable = g_steal_pointer(&fault);
+        run->dropped += run->values > 0 || kind == LINE_REFUSED;
     }
-    double cost = run->subject->higher_is_better ? 1 / number : number;
-    *value = (SubjectValue){start_ns, event->time_ns, cost};
-    return true;
+    return kind == LINE_VALUE;
 }
 
 static bool observe_iteration_line(const TargetEvent *event, SubjectValue *value)
 {
     double operations, nanoseconds;
-    if (line_read_iteration(event->line, &operations, &nanoseconds) != LINE_VALUE ||
+    if (!line_read_iteration(event->line, &operations, &nanoseconds) ||
         nanoseconds >= (double)event->time_ns)
         return false;
     double cost = nanoseconds / NS_PER_US / operations;
@@ -247,11 +222,11 @@ bool subject_run_check(const SubjectRun *run, GError **error)
                          "the %s %s. %s", noun, how, output);
     }
     if (run->unusable)
-        return error_set(error, JITSCOPE_ERROR_FAILED, "%s", run->unusable);
+        return error_set(error, run->unusable->code, "%s", run->unusable->message);
     if (subject->timing == SUBJECT_METRIC)
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "--metric '%s' matched no line of the program's output. %s",
-                         g_regex_get_pattern(subject->metric), output);
+                         metric_pattern(subject->metric), output);
     return error_set(error, JITSCOPE_ERROR_FAILED, "the %s %s. %s", noun,
                      subject->timing == SUBJECT_WHOLE ? "did not run to its end"
                                                       : "finished no iteration",
@@ -263,7 +238,7 @@ void subject_run_free(SubjectRun *run)
     if (!run)
         return;
     target_free(run->target);
-    g_free(run->unusable);
+    g_clear_error(&run->unusable);
     g_free(run->thrown);
     g_free(run);
 }

@@ -128,14 +128,14 @@ static bool add_programs(GChecksum *key, const Program *program, char **argv, GE
     return add_binaries(key, program->stem, error);
 }
 
-static void identify(Subject *subject)
+static void identify(Subject *subject, Better better)
 {
     g_auto(Program) program = find_program((const char *const *)subject->argv);
     g_autoptr(GChecksum) key = key_new();
     g_autofree char *current = g_get_current_dir();
     key_add_text(key, current);
-    key_add_text(key, subject->metric ? g_regex_get_pattern(subject->metric) : "");
-    key_add_text(key, subject->higher_is_better ? "higher" : "lower");
+    key_add_text(key, subject->metric ? metric_pattern(subject->metric) : "");
+    key_add_text(key, (const char *[]){"unstated", "higher is better", "lower is better"}[better]);
     key_add_settings(key);
     for (char **word = subject->argv; *word; word++)
         key_add_word(key, *word);
@@ -151,22 +151,6 @@ static void identify(Subject *subject)
     subject->machine = key_machine(program.dotnet_root);
     subject->runtimeconfig =
         program.stem ? g_strconcat(program.stem, RUNTIMECONFIG_SUFFIX, NULL) : NULL;
-}
-
-static GRegex *compile_metric(const char *pattern, GError **error)
-{
-    g_autoptr(GError) wrong = NULL;
-    g_autofree char *valid = g_utf8_make_valid(pattern, -1);
-    g_autoptr(GRegex) metric = g_regex_new(valid, G_REGEX_OPTIMIZE, 0, &wrong);
-    if (!metric)
-        error_set(error, JITSCOPE_ERROR_USAGE, "--metric is not a regular expression: %s",
-                  wrong->message);
-    else if (g_regex_get_capture_count(metric) == 0)
-        error_set(error, JITSCOPE_ERROR_USAGE,
-                  "--metric needs parentheses around the number, as in 'time=([0-9.]+)'");
-    else
-        return g_steal_pointer(&metric);
-    return NULL;
 }
 
 static char *describe_command(const char *const *argv)
@@ -194,11 +178,11 @@ static bool check_runnable(const char *program, GError **error)
                          : "command not found");
 }
 
-Subject *subject_new_command(const char *const *argv, const char *metric, bool higher_is_better,
+Subject *subject_new_command(const char *const *argv, const char *metric, Better better,
                              GError **error)
 {
     g_autoptr(Subject) subject = g_new0(Subject, 1);
-    if (metric && !(subject->metric = compile_metric(metric, error)))
+    if (metric && !(subject->metric = metric_new(metric, better, error)))
         return NULL;
     if (!check_runnable(argv[0], error))
         return NULL;
@@ -207,8 +191,8 @@ Subject *subject_new_command(const char *const *argv, const char *metric, bool h
     subject->unit = metric ? "" : "s";
     subject->argv = g_strdupv((char **)argv);
     subject->settings = g_new0(char *, 1);
-    subject->higher_is_better = higher_is_better;
-    identify(subject);
+    subject->higher_is_better = better == BETTER_HIGHER;
+    identify(subject, better);
     return g_steal_pointer(&subject);
 }
 
@@ -221,7 +205,7 @@ void subject_free(Subject *subject)
     g_strfreev(subject->settings);
     g_free(subject->directory);
     g_free(subject->runtimeconfig);
-    g_clear_pointer(&subject->metric, g_regex_unref);
+    metric_free(subject->metric);
     if (subject->release)
         subject->release(subject->lease);
     g_free(subject->key);

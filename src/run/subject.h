@@ -4,8 +4,7 @@
  * under which keys its results are cached. run/run.h starts one. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "run/metric.h"
 
 #define RUNTIMECONFIG_SUFFIX ".runtimeconfig.json"
 
@@ -30,9 +29,8 @@ typedef struct {
     char *directory;     /* NULL for the current one */
     char *runtimeconfig; /* where its runtimeconfig.json would be; NULL if that is not known */
 
-    GRegex *metric; /* SUBJECT_METRIC only */
+    Metric *metric; /* SUBJECT_METRIC only */
     bool higher_is_better;
-    const char *printed_unit; /* what followed the first value of any run; NULL until then */
 
     /* SUBJECT_ITERATIONS only. */
     guint operations_per_call;
@@ -51,7 +49,7 @@ typedef struct {
 
 /* `metric` may be NULL. Fails if the command is not found, or if the metric is not a regular
  * expression with a group. Runs nothing. */
-Subject *subject_new_command(const char *const *argv, const char *metric, bool higher_is_better,
+Subject *subject_new_command(const char *const *argv, const char *metric, Better better,
                              GError **error);
 
 void subject_free(Subject *subject);

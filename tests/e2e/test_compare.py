@@ -119,6 +119,29 @@ def test_a_rate_is_inverted_and_its_winner_recommended(jitscope):
         assert words in text
 
 
+@pytest.mark.parametrize("pattern, quick, slow, ratio", [
+    ("([0-9.]+) ms", "900.0 ms", "1,100.0 ms", 1100 / 900),
+    ("([0-9.]+) ms", "10,9 ms", "20,1 ms", 20.1 / 10.9),
+    ("took ([0-9.]+)", "took 900  msec", "took 1.8\033[0m seconds", 2),
+    ("took ([0-9]+)", "took 1.1 ms", "took 1.9 ms", 1.9 / 1.1),
+    ("took ([0-9.]+) ms", "took 900 ms", "took 1.8 s", 2),
+])
+def test_a_metric_is_read_as_a_person_would(jitscope, pattern, quick, slow, ratio):
+    document = jitscope.json("compare", "--no-agent", "--metric", pattern, *PGO, "--", "sh", "-c",
+                             '[ "$DOTNET_TieredPGO" ] && shift; echo "$1"', "sh", quick, slow)
+    assert document["configs"][1]["verdict"] == "slower"
+    assert document["configs"][1]["ratio"] == pytest.approx(ratio)
+
+
+def test_a_rate_needs_a_direction(jitscope):
+    arguments = ("--no-agent", "--metric", "Requests/sec: +([0-9.]+)", *PGO,
+                 "--", "sh", "-c", 'echo "Requests/sec:  10$DOTNET_TieredPGO"')
+    refused = jitscope("compare", *arguments, status=2)
+    assert "--higher-is-better" in refused.stderr and "Requests/sec:  10" in refused.stderr
+    for direction, verdict in ("--higher-is-better", "faster"), ("--lower-is-better", "slower"):
+        assert jitscope.json("compare", direction, *arguments)["configs"][1]["verdict"] == verdict
+
+
 def test_a_setting_that_the_program_brings_along_is_pointed_out(jitscope):
     (jitscope.folder / "app.dll").touch()
     (jitscope.folder / "app.runtimeconfig.json").write_text(json.dumps(

@@ -8,8 +8,8 @@
 #include "host/paths.h"
 #include "host/scratch.h"
 #include "run/key.h"
-#include "run/metric.h"
 #include "run/run.h"
+#include "run/sources/benchmark.h"
 
 static void put(const Scratch *scratch, const char *name, const char *text)
 {
@@ -145,51 +145,17 @@ TEST(bad_commands_and_metrics_are_named)
     assert_refused("true", "t=[0-9]+", JITSCOPE_ERROR_USAGE, "parentheses");
 }
 
-TEST(metrics_are_positive_numbers_or_unusable)
-{
-    g_autoptr(GRegex) metric = g_regex_new("t=(\\S*)|none", 0, 0, NULL);
-    double value;
-    const char *unit;
-    assert_int_equal(line_read_metric("\xff\xfe t=1.5e3", metric, &value, &unit), LINE_VALUE);
-    assert_true(value == 1500);
-    assert_int_equal(line_read_metric("it took t=2.5.", metric, &value, &unit), LINE_VALUE);
-    assert_true(value == 2.5);
-    assert_int_equal(line_read_metric("other", metric, &value, &unit), LINE_OTHER);
-    const char *unusable[] = {"t=0", "t=-1", "t=nan", "t=inf", "t=1,5", "t=", "t=1e-320", "none"};
-    for (size_t i = 0; i < G_N_ELEMENTS(unusable); i++)
-        assert_int_equal(line_read_metric(unusable[i], metric, &value, &unit), LINE_UNUSABLE);
-}
-
-TEST(a_part_of_a_number_is_not_a_value)
-{
-    g_autoptr(GRegex) open = g_regex_new("t=([0-9.]+)", 0, 0, NULL);
-    g_autoptr(GRegex) closed = g_regex_new("t=([0-9.]+),", 0, 0, NULL);
-    double value;
-    const char *unit, *parts[] = {"t=1,234", "t=9.5E-05", "t=2e3"};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        assert_int_equal(line_read_metric(parts[i], open, &value, &unit), LINE_UNUSABLE);
-    assert_int_equal(line_read_metric("t=1,234", closed, &value, &unit), LINE_VALUE);
-    const char *wholes[][2] = {{"t=1.5,2.5", ""}, {"t=1, 2", ""},  {"t=1 so far", ""},
-                               {"t=1each", ""},   {"t=1ms", "ms"}, {"t=1 µs", "µs"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(wholes); i++) {
-        assert_int_equal(line_read_metric(wholes[i][0], open, &value, &unit), LINE_VALUE);
-        assert_string_equal(unit, wholes[i][1]);
-    }
-}
-
 TEST(only_measured_iterations_are_read)
 {
     double operations, ns;
-    assert_int_equal(line_read_iteration("WorkloadActual  12: 64 op, 998700.50 ns, 15.6 us/op",
-                                         &operations, &ns),
-                     LINE_VALUE);
+    assert_true(line_read_iteration("WorkloadActual  12: 64 op, 998700.50 ns, 15.6 us/op",
+                                    &operations, &ns));
     assert_true(operations == 64 && ns == 998700.5);
     const char *others[] = {"WorkloadPilot    1: 1 op, 5.00 ns, 5 ns/op",
-                            "OverheadActual   1: 1 op, 5.00 ns, 5 ns/op", "WorkloadActual ", ""};
+                            "OverheadActual   1: 1 op, 5.00 ns, 5 ns/op",
+                            "WorkloadActual 1: 1 op, 0.00 ns", "WorkloadActual ", ""};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        assert_int_equal(line_read_iteration(others[i], &operations, &ns), LINE_OTHER);
-    assert_int_equal(line_read_iteration("WorkloadActual 1: 1 op, 0.00 ns", &operations, &ns),
-                     LINE_UNUSABLE);
+        assert_false(line_read_iteration(others[i], &operations, &ns));
 }
 
 /* Runs a subject to its end. Returns its values, and sets the error that a check gives. */
@@ -211,7 +177,7 @@ static GArray *run_to_end(Subject *subject, const char *const *environment, GErr
 TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
 {
     const char *argv[] = {"sh", "-c", "echo rate=$A; echo rate=$B", NULL};
-    g_autoptr(Subject) subject = subject_new_command(argv, "rate=(.*)", true, NULL);
+    g_autoptr(Subject) subject = subject_new_command(argv, "rate=(.*)", BETTER_HIGHER, NULL);
     g_strfreev(subject->settings);
     subject->settings = g_strsplit("A=2 B=3", " ", -1);
     g_autoptr(GArray) values = run_to_end(subject, (const char *[]){"B=4", NULL}, NULL);
@@ -234,7 +200,7 @@ TEST(a_run_without_values_says_why)
     const char *cases[][3] = {
         {"sh -c 'echo oops; exit 3'", NULL, "status 3. Its output ended with:\noops"},
         {"echo other", "t=(.*)", "matched no line"},
-        {"echo t=1,5", "t=(.*)", "t=1,5"},
+        {"echo t=-1", "t=(.*)", "t=-1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Subject) subject = command(cases[i][0], cases[i][1]);
@@ -251,7 +217,8 @@ TEST(values_are_not_believed_when_many_were_dropped)
     const char *cases[][2] = {
         {"A=0us 0us 950us", NULL},
         {"A=950us 0us 900us", "t=0us"},
-        {"A=1.2ms", "came with 'us' and this line has 'ms'"},
+        {"A=1.2ms", NULL},
+        {"A=1.2KB", "t=1.2KB\nThe first line had: 950us"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
@@ -302,8 +269,6 @@ int main(void)
         cmocka_unit_test_setup_teardown(
             a_command_that_hides_its_program_is_never_served_from_the_store, install, uninstall),
         cmocka_unit_test(bad_commands_and_metrics_are_named),
-        cmocka_unit_test(metrics_are_positive_numbers_or_unusable),
-        cmocka_unit_test(a_part_of_a_number_is_not_a_value),
         cmocka_unit_test(only_measured_iterations_are_read),
         cmocka_unit_test(a_rate_becomes_a_cost_and_the_callers_settings_win),
         cmocka_unit_test(a_whole_run_is_one_value),

@@ -213,8 +213,8 @@ static int compare_run(const Command *command, char **words, GError **error)
         !(configs = configs_parse((const char *const *)given.configs, error)))
         return EXIT_FAILURE;
     if (arguments_name_server(&given) &&
-        !(server = server_new(&given.server, given.subject.metric, given.subject.higher_is_better,
-                              error)))
+        !(server = server_new(&given.server, given.subject.metric,
+                              subject_options_better(&given.subject), error)))
         return EXIT_FAILURE;
     if (given.events && !(counters = counters_parse(given.events, error)))
         return EXIT_FAILURE;
