@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* With this set, a benchmark's program takes no timings, and prints what the benchmark returns. */
+#define BDN_RETURNS_VARIABLE "JITSCOPE_RETURNS"
+
 typedef struct {
     guint operations_per_call;
     guint calls;     /* the job's InvocationCount, which [IterationSetup] sets to 1; else 0 */

@@ -26,7 +26,8 @@ static double confirmation_seconds(const Trials *trials, guint study)
         if (pairs->len > 0)
             pair = g_array_index(pairs, Pair, pairs->len - 1).seconds;
     }
-    return pair * (confirmation_least_pairs(trials->exploration, study) + 1);
+    return pair * (confirmation_least_pairs(trials->exploration, study) + 1) +
+           trials->workload->check_seconds;
 }
 
 /* Finishes what an earlier run left open, but leaves the search a part of the time. */

@@ -16,7 +16,8 @@ static const double GREATEST_WINNING_RATIO = 0.99;
 enum {
     MOST_PAIRS = 60,
     LEAST_PAIRS_TO_LOSE = 4,
-    PAIRS_FOR_A_VOID = 8
+    PAIRS_FOR_A_VOID = 8,
+    CHECK_TRIES = 2
 };
 
 Estimate confirmation_estimate(const Confirmation *confirmation)
@@ -119,20 +120,6 @@ static bool confirmation_is_hopeless(const Exploration *exploration,
     return pairs >= MOST_PAIRS || likely.low >= greatest_winning_ratio(exploration->goal);
 }
 
-static void confirmation_judge(const Exploration *exploration, Confirmation *confirmation)
-{
-    guint pairs = confirmation->pairs->len;
-    if (pairs >= MOST_PAIRS && confirmation->planned_look == 0)
-        confirmation->planned_look = pairs;
-    if (confirmation_wins(exploration, confirmation))
-        confirmation->state = CONFIRMATION_WON;
-    else if (pairs >= LEAST_PAIRS_TO_LOSE && 2 * same_code_count(confirmation) > pairs)
-        confirmation_lose(confirmation,
-                          "under the program's own profile it makes the default's code", NULL);
-    else if (confirmation_is_hopeless(exploration, confirmation))
-        confirmation_lose(confirmation, "fresh processes did not bear out its gain", NULL);
-}
-
 static void confirmation_blame(Exploration *exploration, Confirmation *confirmation,
                                const Timing *timing)
 {
@@ -141,10 +128,45 @@ static void confirmation_blame(Exploration *exploration, Confirmation *confirmat
         experiment_fail(study_experiment(exploration_study(exploration, study),
                                          confirmation_experiment(confirmation, study)),
                         timing->outcome, timing->detail);
-    confirmation_lose(confirmation,
-                      timing->outcome == OUTCOME_HUNG ? "a fresh process hung with it"
-                                                      : "a fresh process crashed with it",
-                      timing->detail);
+    if (timing->outcome == OUTCOME_MISCOMPILED)
+        confirmation_lose(confirmation, "the JIT miscompiled it", timing->detail);
+    else
+        confirmation_lose(confirmation,
+                          timing->outcome == OUTCOME_HUNG ? "a fresh process hung with it"
+                                                          : "a fresh process crashed with it",
+                          timing->detail);
+}
+
+/* The last step to a win. The confirmation stays open until it is over, in case it is cut short. */
+static bool confirmation_check(Trials *trials, Confirmation *confirmation, GError **error)
+{
+    Timing checked = {.outcome = OUTCOME_VOID};
+    for (guint i = 0; i < CHECK_TRIES && checked.outcome == OUTCOME_VOID; i++)
+        if (!trials_check(trials, confirmation, &checked, error))
+            return false;
+    if (checked.outcome == OUTCOME_OK)
+        confirmation->state = CONFIRMATION_WON;
+    else if (checked.outcome == OUTCOME_VOID)
+        confirmation_lose(confirmation, "its behaviour could not be checked", checked.detail);
+    else
+        confirmation_blame(trials->exploration, confirmation, &checked);
+    return true;
+}
+
+static bool confirmation_judge(Trials *trials, Confirmation *confirmation, GError **error)
+{
+    const Exploration *exploration = trials->exploration;
+    guint pairs = confirmation->pairs->len;
+    if (pairs >= MOST_PAIRS && confirmation->planned_look == 0)
+        confirmation->planned_look = pairs;
+    if (confirmation_wins(exploration, confirmation))
+        return confirmation_check(trials, confirmation, error);
+    if (pairs >= LEAST_PAIRS_TO_LOSE && 2 * same_code_count(confirmation) > pairs)
+        confirmation_lose(confirmation,
+                          "under the program's own profile it makes the default's code", NULL);
+    else if (confirmation_is_hopeless(exploration, confirmation))
+        confirmation_lose(confirmation, "fresh processes did not bear out its gain", NULL);
+    return true;
 }
 
 static void confirmation_note_void(Confirmation *confirmation, const char *why,
@@ -163,8 +185,14 @@ static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GE
     if (plain.outcome != OUTCOME_OK) {
         confirmation_note_void(confirmation, "the default could not be timed in fresh processes",
                                &plain);
-    } else if (varied.outcome == OUTCOME_CRASHED || varied.outcome == OUTCOME_HUNG) {
-        confirmation_blame(trials->exploration, confirmation, &varied);
+    } else if (outcome_is_failure(varied.outcome)) {
+        /* The check tells what the program said, and that the default does not do the same. */
+        Timing checked = {0};
+        if (varied.outcome == OUTCOME_CRASHED &&
+            !trials_check(trials, confirmation, &checked, error))
+            return false;
+        confirmation_blame(trials->exploration, confirmation,
+                           checked.outcome == OUTCOME_MISCOMPILED ? &checked : &varied);
     } else if (varied.outcome != OUTCOME_OK) {
         confirmation_note_void(confirmation, "it did not hold under the program's own profile",
                                &varied);
@@ -176,7 +204,7 @@ static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GE
             .seconds = trials_now(trials) - start,
         };
         g_array_append_val(confirmation->pairs, pair);
-        confirmation_judge(trials->exploration, confirmation);
+        return confirmation_judge(trials, confirmation, error);
     }
     return true;
 }
@@ -200,7 +228,7 @@ bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadlin
     if (confirmation->state == CONFIRMATION_OPEN && confirmation->planned_look == 0 &&
         confirmation->pairs->len >= least_pairs(alpha)) {
         confirmation->planned_look = confirmation->pairs->len;
-        confirmation_judge(exploration, confirmation);
+        return confirmation_judge(trials, confirmation, error);
     }
     return true;
 }
@@ -230,7 +258,7 @@ const Confirmation *exploration_winner(const Exploration *exploration, guint stu
             continue;
         const Experiment *experiment = study_experiment(
             exploration_study(exploration, study), confirmation_experiment(confirmation, study));
-        if (experiment->outcome != OUTCOME_CRASHED && experiment->outcome != OUTCOME_HUNG &&
+        if (!outcome_is_failure(experiment->outcome) &&
             (!winner ||
              confirmation_estimate(confirmation).value < confirmation_estimate(winner).value))
             winner = confirmation;

@@ -1,6 +1,6 @@
 /* Deciding whether a nominee is a winner, on evidence that played no part in choosing it: pairs of
  * fresh processes under the user's own settings, one with the variant and one without, in random
- * order.
+ * order. A nominee that wins on those must also leave the program's behaviour alone.
  *
  * All that one command asks for shares one chance in a hundred of a false win. That is divided
  * among its benchmarks, among their methods, and among each method's nominees over all resumed
@@ -25,7 +25,7 @@ guint confirmation_least_pairs(const Exploration *exploration, guint study);
  * Returns whether there was one. */
 bool exploration_widen_family(Exploration *exploration, guint family);
 
-/* A study's best confirmed win, or NULL. A variant that has since crashed or hung is no winner. */
+/* A study's best confirmed win, or NULL. A variant that has since failed is no winner. */
 const Confirmation *exploration_winner(const Exploration *exploration, guint study);
 /* The latest confirmation of a study, or of CONFIRMATION_JOINT, or NULL. */
 Confirmation *exploration_latest(const Exploration *exploration, int study);

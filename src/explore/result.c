@@ -83,8 +83,7 @@ static void method_add_experiments(MethodResult *method)
         result.ratio = result.search_ratio;
         result.cost = method->default_cost * result.ratio.ratio;
         experiment_find_mask(&result, study);
-        method->failures +=
-            experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_HUNG;
+        method->failures += outcome_is_failure(experiment->outcome);
         method->voids += experiment->outcome == OUTCOME_VOID;
         method->judged += i != DEFAULT_EXPERIMENT && !isnan(result.ratio.ratio);
         g_array_append_val(method->experiments, result);

@@ -110,3 +110,15 @@ bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *pl
     *plain = timings[varied_first ? 1 : 0];
     return true;
 }
+
+bool trials_check(Trials *trials, const Confirmation *confirmation, Timing *timing, GError **error)
+{
+    Workload *workload = trials->workload;
+    *timing = (Timing){0};
+    if (!workload->ops->check)
+        return true;
+    g_autoptr(GPtrArray) side = side_new(trials, confirmation, true, error);
+    return side &&
+           trial_begin(trials, ACTIVITY_CONFIRM, MAX(confirmation_study(confirmation), 0), error) &&
+           workload->ops->check(workload, (void *)side->pdata, timing, error);
+}

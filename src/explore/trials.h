@@ -41,3 +41,5 @@ bool trials_slice(Trials *trials, guint study, guint experiment, Timing *timing,
  * cost is the code size if that is the goal. */
 bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain, Timing *varied,
                     GError **error);
+/* Whether a confirmation's variants leave the program's behaviour alone. */
+bool trials_check(Trials *trials, const Confirmation *confirmation, Timing *timing, GError **error);

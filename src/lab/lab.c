@@ -5,6 +5,7 @@
 #include "decision/vary.h"
 #include "host/clock.h"
 #include "host/error.h"
+#include "lab/behaviour.h"
 #include "lab/fresh.h"
 #include "lab/live.h"
 #include "lab/overlap.h"
@@ -102,7 +103,7 @@ static bool is_default(const Lab *lab, const Request *request)
 /* A void timing is the search's to drop, but without the default's code there is no search. */
 static bool is_failure(const Request *request, const Timing *timing, bool of_default)
 {
-    return timing->outcome == OUTCOME_CRASHED || timing->outcome == OUTCOME_HUNG ||
+    return outcome_is_failure(timing->outcome) ||
            (timing->outcome == OUTCOME_VOID && of_default && request->kind == REQUEST_BUILD);
 }
 
@@ -217,6 +218,16 @@ static bool lab_confirm(Workload *workload, const Variant *const *const sides[2]
     return true;
 }
 
+static bool lab_check(Workload *workload, const Variant *const *variants, Timing *timing,
+                      GError **error)
+{
+    Lab *lab = (Lab *)workload;
+    live_stop(lab->live);
+    bool checked = behaviour_check(&lab->setup, variants, timing, error);
+    publish(lab);
+    return checked;
+}
+
 static double lab_now(Workload *workload G_GNUC_UNUSED)
 {
     return clock_now_seconds();
@@ -238,7 +249,8 @@ static void lab_free(Workload *workload)
 
 static Lab *lab_new(Subject *subject, const LabOptions *options)
 {
-    static const WorkloadOps ops = {lab_now, lab_build, lab_slice, lab_confirm, lab_free};
+    static const WorkloadOps ops = {lab_now,     lab_build, lab_slice,
+                                    lab_confirm, lab_free,  lab_check};
     Lab *lab = g_new0(Lab, 1);
     lab->workload = (Workload){
         .ops = &ops,
@@ -279,6 +291,7 @@ Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, 
     if (!lab->setup.preparation)
         return NULL;
     lab->live = live_new(&lab->setup);
+    workload->check_seconds = behaviour_check_seconds(&lab->setup);
     list_methods(lab);
     publish(lab);
     return g_steal_pointer(&workload);

@@ -37,6 +37,8 @@ static char **environment_new(const Trial *trial, const TrialOptions *options, G
     /* A runtime that is stopped by a signal would leave these endpoints behind in TMPDIR. */
     g_strv_builder_add_many(settings, "DOTNET_EnableDiagnostics_IPC=0",
                             "DOTNET_EnableDiagnostics_Debugger=0", NULL);
+    if (options->environment)
+        g_strv_builder_addv(settings, (const char **)options->environment);
     if (options->variants) {
         g_autoptr(SteeringRules) rules = setup_rules(setup, options->variants);
         g_autofree char *variable = steering_rules_variable(rules);

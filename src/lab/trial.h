@@ -24,6 +24,7 @@ typedef struct {
     PinMode pin;
     bool sampled;
     uint32_t watch;
+    const char *const *environment; /* more variables, or NULL */
     const Variant *const *variants; /* by hot method, NULL for one left alone; or NULL for all */
 } TrialOptions;
 

@@ -34,9 +34,8 @@ void build_clear(Build *build)
 const char *outcome_name(Outcome outcome)
 {
     static const char *const names[] = {
-        [OUTCOME_OK] = "ok",
-        [OUTCOME_VOID] = "void",
-        [OUTCOME_CRASHED] = "crashed",
+        [OUTCOME_OK] = "ok",           [OUTCOME_VOID] = "void",
+        [OUTCOME_CRASHED] = "crashed", [OUTCOME_MISCOMPILED] = "miscompiled",
         [OUTCOME_HUNG] = "hung",
     };
     return names[outcome];

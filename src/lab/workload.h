@@ -1,10 +1,11 @@
 /* Something that runs and yields timings: all that the search knows of the program under study.
  *
- * A workload has one or more hot methods, and does three things with a variant of one of them:
+ * A workload has one or more hot methods, and does four things with a variant of one of them:
  *
  *   build    compile it under the pinned profile, and say what came out
  *   slice    time it briefly, in whatever way is cheapest, to be compared with neighbouring slices
  *   confirm  time it and the default in a fresh process each, under the user's own settings
+ *   check    see whether the program behaves as it does with the default
  *
  * The workload owns the clock, so a scripted one runs in virtual time. An implementation embeds a
  * Workload as its first member. It judges nothing: order, repetition and statistics are the
@@ -24,11 +25,12 @@ typedef enum {
     OUTCOME_OK,
     OUTCOME_VOID,    /* the variant was not applied in full, or no timing fell in the right tier */
     OUTCOME_CRASHED, /* the program died, which may be a JIT bug */
-    OUTCOME_HUNG,    /* the program stopped answering within the time-out */
+    OUTCOME_MISCOMPILED, /* the program did something else than with the default code */
+    OUTCOME_HUNG,        /* the program stopped answering within the time-out */
 } Outcome;
 
 enum {
-    WORKLOAD_DETAIL_SIZE = 200
+    WORKLOAD_DETAIL_SIZE = 400
 };
 
 typedef struct {
@@ -85,12 +87,17 @@ typedef struct {
 
     /* Ends every process that the workload started. */
     void (*free)(Workload *workload);
+
+    /* Takes one side, as above. The outcome is OK, MISCOMPILED or VOID, with no cost. Optional. */
+    bool (*check)(Workload *workload, const Variant *const *variants, Timing *timing,
+                  GError **error);
 } WorkloadOps;
 
 struct Workload {
     const WorkloadOps *ops;
-    GPtrArray *methods; /* WorkloadMethod, hottest first, never empty */
-    const char *unit;   /* of a cost: "us/op", "s", or "" for a metric */
+    GPtrArray *methods;   /* WorkloadMethod, hottest first, never empty */
+    const char *unit;     /* of a cost: "us/op", "s", or "" for a metric */
+    double check_seconds; /* that a check is expected to take */
     /* The three below may change at any call. They are read when results are saved. */
     bool live;      /* slices are swapped within one process, rather than a process each */
     Doubts *doubts; /* about the workload as a whole. May be NULL */
@@ -110,5 +117,11 @@ void workload_method_free(WorkloadMethod *method);
 void build_clear(Build *build);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, build_clear)
 
-/* "ok", "void", "crashed" or "hung". */
+/* Whether the variant harmed the program. */
+static inline bool outcome_is_failure(Outcome outcome)
+{
+    return outcome > OUTCOME_VOID;
+}
+
+/* "ok", "void", "crashed", "miscompiled" or "hung". */
 const char *outcome_name(Outcome outcome);

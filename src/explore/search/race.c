@@ -161,7 +161,7 @@ static void race_note_outcome(Race *race, guint code, const Timing *timing)
 static bool race_note_default(Race *race, const Timing *timing, GError **error)
 {
     race->spoiled_blocks = timing->outcome == OUTCOME_OK ? 0 : race->spoiled_blocks + 1;
-    if (timing->outcome == OUTCOME_CRASHED || timing->outcome == OUTCOME_HUNG)
+    if (outcome_is_failure(timing->outcome))
         doubts_add(race->trials->exploration->doubts, "default-failed",
                    "The program also %s with the default code, so a variant that did may not be "
                    "at fault.",

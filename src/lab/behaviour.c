@@ -1,0 +1,237 @@
+/* One run of each side settles it if they agree. Otherwise the sides take turns, so that a date or
+ * an hour cannot change with the side, until the default has failed to repeat itself on every
+ * difference or one has held often enough not to be chance.
+ *
+ * What depends on speed may repeat too ("rounds=3"), so a difference must also survive three
+ * controls: the default slowed, the default unoptimised, and the variant slowed. */
+#include "lab/behaviour.h"
+
+#include "bdn/source.h"
+#include "host/clock.h"
+#include "lab/build.h"
+#include "lab/transcript.h"
+
+#include <signal.h>
+
+#define MARGIN_NS (500 * NS_PER_MS) /* that code runs in its tier, at the least */
+#define PATIENCE_NS (5 * NS_PER_SECOND)
+#define BURST_NS (10 * NS_PER_MS) /* between the pauses of a slowed run */
+
+enum {
+    BUDGET_PARTS = 8, /* a program that does not end gets one */
+    LEAST_SECONDS = 3,
+    SLOWDOWN = 3,
+    CONTROL_ROUND = 2,
+    FAILURE_ROUNDS = 3,
+    OUTPUT_ROUNDS = 4,
+    MOST_ROUNDS = 8,
+};
+
+typedef enum {
+    MANNER_PLAIN,
+    MANNER_SLOWED,
+    MANNER_UNOPTIMISED
+} Manner;
+
+/* How far the runs so far went, which is how far the next must go. */
+typedef struct {
+    Setup *setup;
+    const Variant *const *variants;
+    uint64_t ending_ns; /* the longest that a run took to end; 0 if none did */
+    guint64 news_line;  /* the last line that said something new */
+    bool default_failed;
+    Timing *timing;
+} Check;
+
+typedef struct {
+    Transcript *transcript;
+    guint64 lines, news_line;
+} Listener;
+
+static uint64_t watch_ns(const Setup *setup)
+{
+    const SubjectPace *pace = &setup->preparation->pace;
+    uint64_t warm = pace->optimise_ns + pace->settle_ns + MARGIN_NS;
+    double seconds = MAX(setup->options.budget / BUDGET_PARTS, LEAST_SECONDS);
+    /* A benchmark does the same for ever. */
+    return setup->subject->timing == SUBJECT_ITERATIONS
+               ? warm
+               : MAX(warm, (uint64_t)(seconds * NS_PER_SECOND));
+}
+
+double behaviour_check_seconds(const Setup *setup)
+{
+    const SubjectPace *pace = &setup->preparation->pace;
+    uint64_t whole = pace->steady ? pace->optimise_ns + MARGIN_NS : pace->value_ns;
+    return (double)(pace->ends ? 2 * whole : watch_ns(setup) + pace->optimise_ns) / NS_PER_SECOND;
+}
+
+static void on_event(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
+{
+    Listener *listener = data;
+    if (event->kind != TARGET_LINE)
+        return;
+    listener->lines++;
+    if (transcript_add_line(listener->transcript, event->line, event->is_stderr))
+        listener->news_line = listener->lines;
+}
+
+/* When the last of the variants' code came, or 0 with the reason while some is missing. */
+static uint64_t applied_at(const Check *check, Trial *trial, Timing *why_not)
+{
+    uint64_t latest = 0;
+    for (guint i = 0; i < check->setup->preparation->methods->len; i++) {
+        const CodeVersion *code = check->variants[i] ? trial_code(trial, i) : NULL;
+        if (check->variants[i] && !code)
+            return !timing_fail(why_not, OUTCOME_VOID, "the method never reached its tier");
+        if (code && !build_check_applied(trial, code, check->variants[i], why_not))
+            return 0;
+        latest = MAX(latest, code ? code->load_time : 0);
+    }
+    return latest;
+}
+
+static bool seen_enough(const Check *check, Trial *trial, const Listener *listener, bool varied,
+                        Manner manner)
+{
+    const Setup *setup = check->setup;
+    uint64_t now = clock_now_ns(), elapsed = now - trial->start_ns;
+    guint slowdown = manner == MANNER_PLAIN ? 1 : SLOWDOWN;
+    if (check->ending_ns)
+        return elapsed > check->ending_ns * SLOWDOWN * slowdown + PATIENCE_NS;
+    if (setup->preparation->pace.ends && elapsed < setup->options.timeout * NS_PER_SECOND)
+        return false;
+    if (!varied)
+        return elapsed > watch_ns(setup) * slowdown ||
+               (elapsed > MARGIN_NS && listener->lines > 2 * check->news_line + 2);
+    uint64_t applied = applied_at(check, trial, &(Timing){0});
+    return elapsed > watch_ns(setup) &&
+           (applied ? now > applied + MARGIN_NS : elapsed > setup_optimise_patience_ns(setup));
+}
+
+static void slow_down(const Trial *trial, uint64_t *resumed_ns)
+{
+    uint64_t ran = clock_now_ns() - *resumed_ns;
+    if (ran < BURST_NS || trial->finished)
+        return;
+    kill(-target_pid(trial->target), SIGSTOP);
+    g_usleep((SLOWDOWN - 1) * MIN(ran, MARGIN_NS) / (NS_PER_MS / 1000));
+    kill(-target_pid(trial->target), SIGCONT);
+    *resumed_ns = clock_now_ns();
+}
+
+/* Leaves `*transcript` NULL for a run that is no witness: the variants' code did not run, or a
+ * control failed where the default does not. */
+static bool witness(Check *check, bool varied, Manner manner, Transcript **transcript,
+                    GError **error)
+{
+    const char *environment[] = {BDN_RETURNS_VARIABLE "=1",
+                                 manner == MANNER_UNOPTIMISED ? "DOTNET_JITMinOpts=1" : NULL, NULL};
+    TrialOptions options = {
+        .activity = "checking that the program behaves the same",
+        .pin = PIN_NONE,
+        .watch = WATCH_CODE,
+        .variants = varied ? check->variants : NULL,
+        .environment = environment,
+    };
+    g_autoptr(Transcript) heard = transcript_new(check->setup->subject->metric);
+    Listener listener = {heard};
+    g_autoptr(Trial) trial = trial_start(check->setup, &options, error);
+    if (!trial)
+        return false;
+    target_subscribe(trial->target, on_event, &listener);
+    Timing wrong = {0};
+    for (uint64_t resumed = trial->start_ns;
+         !trial_went_wrong(trial, &wrong) && !trial->finished &&
+         !seen_enough(check, trial, &listener, varied, manner);) {
+        if (!trial_step(trial, error))
+            return false;
+        if (manner == MANNER_SLOWED)
+            slow_down(trial, &resumed);
+    }
+    target_unsubscribe(trial->target, on_event, &listener);
+
+    bool failed = wrong.outcome != OUTCOME_OK;
+    if (trial->finished || failed) {
+        g_autofree char *how =
+            trial->finished ? target_exit_describe(target_exit(trial->target)) : g_strdup("hung");
+        transcript_end(heard, how, failed);
+    }
+    if (manner == MANNER_PLAIN && trial->finished)
+        check->ending_ns = MAX(check->ending_ns, clock_now_ns() - trial->start_ns);
+    check->news_line = check->news_line ? check->news_line : listener.news_line;
+    check->default_failed |= failed && !varied && manner == MANNER_PLAIN;
+    bool fit = failed ? manner == MANNER_PLAIN || check->default_failed
+                      : !varied || applied_at(check, trial, check->timing);
+    transcript_free(*transcript);
+    *transcript = fit ? g_steal_pointer(&heard) : NULL;
+    return true;
+}
+
+static bool hear(Check *check, Differences *differences, bool varied, Manner manner, GError **error)
+{
+    g_autoptr(Transcript) transcript = NULL;
+    if (differences_count(differences) > 0 && !witness(check, varied, manner, &transcript, error))
+        return false;
+    Witness of_variant = manner == MANNER_PLAIN ? WITNESS_VARIANT : WITNESS_SLOWED_VARIANT;
+    if (transcript)
+        differences_weigh(differences, transcript, varied ? of_variant : WITNESS_DEFAULT);
+    return true;
+}
+
+/* The more of a program's output is chance, the longer chance can keep up a difference. */
+static bool is_proved(const Differences *differences)
+{
+    const Difference *plainest = differences_plainest(differences);
+    guint extra = (g_bit_storage(differences_excused(differences) + 1) - 1) / 2;
+    return plainest && plainest->missed == 0 &&
+           plainest->shown >= (plainest->is_failure ? FAILURE_ROUNDS : OUTPUT_ROUNDS + extra);
+}
+
+static bool cross_examine(Check *check, Differences *differences, GError **error)
+{
+    for (guint round = 2;
+         round <= MOST_ROUNDS && differences_count(differences) > 0 && !is_proved(differences);
+         round++) {
+        if (!hear(check, differences, false, MANNER_PLAIN, error) ||
+            !hear(check, differences, true, MANNER_PLAIN, error))
+            return false;
+        const Difference *plainest = differences_plainest(differences);
+        if (round == CONTROL_ROUND && !(plainest && plainest->is_failure) &&
+            !(hear(check, differences, false, MANNER_UNOPTIMISED, error) &&
+              hear(check, differences, false, MANNER_SLOWED, error) &&
+              hear(check, differences, true, MANNER_SLOWED, error)))
+            return false;
+    }
+    return true;
+}
+
+bool behaviour_check(Setup *setup, const Variant *const *variants, Timing *timing, GError **error)
+{
+    Check check = {setup, variants, .timing = timing};
+    g_autoptr(Transcript) varied = NULL;
+    g_autoptr(Transcript) plain = NULL;
+    if (!witness(&check, true, MANNER_PLAIN, &varied, error) ||
+        (varied && !witness(&check, false, MANNER_PLAIN, &plain, error)))
+        return false;
+    if (varied && transcript_ended(plain) && !transcript_ended(varied) &&
+        !witness(&check, true, MANNER_PLAIN, &varied, error))
+        return false;
+    if (!varied)
+        return true;
+    g_autoptr(Differences) differences = differences_new(g_steal_pointer(&plain), varied);
+    if (!cross_examine(&check, differences, error))
+        return false;
+
+    const Difference *found = differences_plainest(differences);
+    if (found)
+        return timing_fail(timing, OUTCOME_MISCOMPILED, "in %u of %u runs %s", found->shown,
+                           found->shown + found->missed, found->text);
+    *timing = (Timing){0};
+    if (!check.ending_ns && setup->subject->timing != SUBJECT_ITERATIONS)
+        doubts_add(setup->preparation->doubts, "ending-unchecked",
+                   "The program had not ended after %.0f s, so its exit status and last lines were "
+                   "not compared with the default's. With less work or a larger --budget they are.",
+                   (double)watch_ns(setup) / NS_PER_SECOND);
+    return true;
+}
