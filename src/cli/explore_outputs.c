@@ -93,9 +93,9 @@ static void writer_begin(Writer *writer)
     if (writer_file(writer, FILE_HTML))
         writer->page = html_explore_begin(writer_file(writer, FILE_HTML));
     if (writer_file(writer, FILE_CSV))
-        explore_csv_header(writer_file(writer, FILE_CSV));
+        explore_csv(writer_file(writer, FILE_CSV), NULL);
     if (writer_file(writer, FILE_EFFECTS))
-        effects_csv_header(writer_file(writer, FILE_EFFECTS));
+        effects_csv(writer_file(writer, FILE_EFFECTS), NULL);
     if (writer->outputs->json)
         json_stream_begin(stdout, "benchmarks");
 }
@@ -159,9 +159,9 @@ static bool writer_add(Writer *writer, gint64 id, GError **error)
         (writer->text && writer->lone))
         result_find_effects(result);
     if (writer_file(writer, FILE_CSV))
-        explore_csv_rows(writer_file(writer, FILE_CSV), result);
+        explore_csv(writer_file(writer, FILE_CSV), result);
     if (writer_file(writer, FILE_EFFECTS))
-        effects_csv_rows(writer_file(writer, FILE_EFFECTS), result);
+        effects_csv(writer_file(writer, FILE_EFFECTS), result);
     if (outputs->json)
         write_json(writer, result);
     if (writer->markdown)

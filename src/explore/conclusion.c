@@ -1,6 +1,7 @@
 #include "explore/conclusion.h"
 
 #include "stats/shape.h"
+#include "stats/spell.h"
 
 #include <math.h>
 
@@ -12,15 +13,6 @@ static const double DISAGREEMENT = 1.15;
 enum {
     NOTABLE_VOIDS_ONE_IN = 4
 };
-
-char *ratio_text(Ratio ratio)
-{
-    if (isnan(ratio.ratio))
-        return g_strdup("not measured");
-    if (!isfinite(ratio.high) || ratio.low == ratio.high)
-        return g_strdup_printf("%.3fx", ratio.ratio);
-    return g_strdup_printf("%.3fx [%.3f, %.3f]", ratio.ratio, ratio.low, ratio.high);
-}
 
 static const char *cost_name(Goal goal)
 {
@@ -39,7 +31,7 @@ static void doubt_default_slices(MethodResult *method)
             100 * (modes.high / modes.low - 1));
     if (drift.found)
         doubts_add(method->doubts, "drift",
-                   "The default drifted to %.2fx during the search. Pairing cancels a slow drift.",
+                   "The default drifted to %.3fx during the search. Pairing cancels a slow drift.",
                    drift.ratio);
 }
 
@@ -59,12 +51,12 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
 {
     const Confirmation *confirmation = result->confirmation;
     Ratio searched = result_experiment(method, result->experiment)->search_ratio;
-    g_autofree char *fresh = ratio_text(result->ratio);
     if (confirmation->state == CONFIRMATION_OPEN)
         doubts_add(method->doubts, "few-runs",
                    "Experiment %d showed %.3fx in the search, but %u pairs of fresh processes (%s) "
                    "are too few to decide. A larger --budget continues with it.",
-                   result->experiment, searched.ratio, confirmation->pairs->len, fresh);
+                   result->experiment, searched.ratio, confirmation->pairs->len,
+                   spell_ratio(result->ratio).text);
     else if (confirmation->state == CONFIRMATION_LOST)
         doubts_add(method->doubts, "not-confirmed",
                    "Experiment %d showed %.3fx in the search, but %s.", result->experiment,
@@ -116,9 +108,9 @@ static void method_doubt(MethodResult *method, const Exploration *exploration)
 static char *winner_sentence(const MethodResult *method, Goal goal)
 {
     g_autofree char *changes = result_changes_text(method, method->best.experiment);
-    g_autofree char *ratio = ratio_text(method->best.ratio);
-    return g_strdup_printf("%s the %s, confirmed in fresh processes, by this in %s: %s.", ratio,
-                           cost_name(goal), method->study->method->name, changes);
+    return g_strdup_printf("%s the %s, confirmed in fresh processes, by this in %s: %s.",
+                           spell_ratio(method->best.ratio).text, cost_name(goal),
+                           method->study->method->name, changes);
 }
 
 static char *no_winner_sentence(const MethodResult *method, Goal goal)
@@ -178,16 +170,15 @@ void method_conclude(MethodResult *method, const Exploration *exploration)
 static char *combined_sentence(const Result *result)
 {
     const Confirmation *joint = result->combined.confirmation;
-    g_autofree char *ratio = ratio_text(result->combined.ratio);
     if (joint->state == CONFIRMATION_WON)
         return g_strdup_printf(
             "%s the %s with the winners of several methods together, confirmed in fresh processes.",
-            ratio, cost_name(result->exploration->goal));
+            spell_ratio(result->combined.ratio).text, cost_name(result->exploration->goal));
     if (joint->state == CONFIRMATION_OPEN)
         return g_strdup_printf(
             "Several methods have a winner, but the budget ended before they were confirmed "
             "together (so far: %s). Until then a plan keeps only the best.",
-            ratio);
+            spell_ratio(result->combined.ratio).text);
     return g_strdup_printf(
         "Several methods have a winner, but not together: %s. A plan keeps only the best.",
         joint->detail ? joint->detail : "");

@@ -18,6 +18,3 @@ void suite_tally_add(SuiteTally *tally, const Result *result);
 /* Over the explored benchmarks, with 1 for each that has no winner. NAN if there are none. */
 double suite_geometric_mean(const SuiteTally *tally);
 char *suite_conclusion(const SuiteTally *tally);
-
-/* "0.552x [0.541, 0.563]", without the interval where it has no bound or no width. */
-char *ratio_text(Ratio ratio);

@@ -1,7 +1,8 @@
 /* Both forms lead with the same one-sentence conclusion. */
 #include "report/phases.h"
 
-#include "report/format/text.h"
+#include "report/format/table.h"
+#include "stats/spell.h"
 
 #include <inttypes.h>
 
@@ -28,32 +29,35 @@ static char *conclusion_write(const Phases *phases)
     return g_string_free(text, false);
 }
 
-static void method_print(FILE *out, const PhaseMethod *method, int phase)
+static void method_add(Table *table, const PhaseMethod *method, int phase)
 {
     g_autofree char *name = text_fit(method->method->name, NAME_WIDTH);
-    int padding = NAME_WIDTH - (int)g_utf8_strlen(name, -1);
     const char *where = method->method->kind == CODE_MANAGED ? tier_name(method->tier)
                                                              : code_kind_name(method->method->kind);
-    text_print(out, TEXT_PLAIN, "  %5.1f%%  %s%*s  %s", 100 * method->share, name, padding, "",
-               where);
+    table_cell(table, TEXT_PLAIN, "%.1f%%", 100 * method->share);
+    table_text(table, name);
     if (method->predates)
-        text_print(out, TEXT_DIM, ", optimised earlier");
+        table_cell(table, TEXT_DIM, "%s, optimised earlier", where);
     else if (method->optimised_in != PHASE_NONE)
-        text_print(out, method->optimised_in == phase ? TEXT_DIM : TEXT_PLAIN,
-                   ", optimised in phase %d", method->optimised_in + 1);
-    fputc('\n', out);
+        table_cell(table, method->optimised_in == phase ? TEXT_DIM : TEXT_PLAIN,
+                   "%s, optimised in phase %d", where, method->optimised_in + 1);
+    else
+        table_text(table, where);
 }
 
 static void phase_print(FILE *out, const Phase *phase, int index)
 {
     text_print(out, TEXT_BOLD, "\nPhase %d", index + 1);
-    text_print(out, TEXT_PLAIN, "  %.2f s to %.2f s, %" PRIu64 " samples", phase->start_s,
-               phase->end_s, phase->samples);
+    text_print(out, TEXT_PLAIN, "  %s to %s, %" PRIu64 " samples",
+               spell_duration(phase->start_s).text, spell_duration(phase->end_s).text,
+               phase->samples);
     if (phase->resembles != PHASE_NONE)
         text_print(out, TEXT_PLAIN, ", like phase %d", phase->resembles + 1);
     fputc('\n', out);
+    g_autoptr(Table) table = table_new("  >6|  |  ");
     for (guint i = 0; i < phase->methods->len; i++)
-        method_print(out, &g_array_index(phase->methods, PhaseMethod, i), index);
+        method_add(table, &g_array_index(phase->methods, PhaseMethod, i), index);
+    table_print(out, table, TABLE_TEXT);
 }
 
 static void stale_print(FILE *out, const PhaseStale *stale)

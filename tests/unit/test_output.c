@@ -1,29 +1,11 @@
 /* Users' text stays text in each format, and an output file is replaced whole or not at all. */
 #include "unit.h"
 
-#include <math.h>
 #include <sys/stat.h>
 
 #include "host/scratch.h"
-#include "report/format/csv.h"
 #include "report/format/output.h"
 #include "report/format/text.h"
-
-TEST(csv_quotes_and_neutralises)
-{
-    g_autofree char *text = NULL;
-    size_t size = 0;
-    Csv csv = {.out = open_memstream(&text, &size)};
-    csv_text(&csv, "=cmd()");
-    csv_text(&csv, " @a,\"b\"\n");
-    csv_number(&csv, -1.5, 2);
-    csv_number(&csv, NAN, 2);
-    csv_text(&csv, NULL);
-    csv_end_row(&csv);
-    csv_integer(&csv, 7);
-    fclose(csv.out);
-    assert_string_equal(text, "'=cmd(),\"' @a,\"\"b\"\" \",-1.50,,\n7");
-}
 
 TEST(any_bytes_fit_as_plain_text)
 {
@@ -94,7 +76,6 @@ TEST(scratch_sweeps_only_abandoned_folders)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(csv_quotes_and_neutralises),
         cmocka_unit_test(any_bytes_fit_as_plain_text),
         cmocka_unit_test(markdown_escapes_markup),
         cmocka_unit_test(output_changes_only_on_commit),

@@ -4,7 +4,8 @@
 #include <math.h>
 
 #include "report/format/json.h"
-#include "report/format/text.h"
+#include "report/format/table.h"
+#include "stats/spell.h"
 
 /* NAN for code that was there before the recording began. */
 static double compiled_seconds(const Profile *profile, const CodeVersion *code)
@@ -19,18 +20,19 @@ void versions_print(FILE *out, const Profile *profile, const Tally *tally, const
     g_autofree char *name = g_strconcat(method->name, method->signature, NULL);
     g_autofree char *safe = text_safe(name);
     text_print(out, TEXT_BOLD, "%s\n", safe);
-    text_print(out, TEXT_DIM, "%4s  %-18s %7s %8s %10s %8s\n", "code", "tier", "bytes", "share",
-               "compiled", "pid");
+    g_autoptr(Table) table = table_new("code>4|  tier<18| bytes>7| share>8| compiled>10| pid>8");
     for (guint i = 0; i < method->versions->len; i++) {
         const CodeVersion *code = method->versions->pdata[i];
         double seconds = compiled_seconds(profile, code);
-        g_autofree char *when =
-            isnan(seconds) ? g_strdup("before") : g_strdup_printf("%.3f s", seconds);
-        text_print(out, TEXT_PLAIN, "%4u  %-18s %7u %7.2f%% %10s %8u\n", i + 1,
-                   tier_name(code->tier), code->size,
-                   100 * tally_share(tally, tally->code_weight[code->index]), when,
-                   code->process ? code->process->pid : 0);
+        table_number(table, i + 1, 0);
+        table_text(table, tier_name(code->tier));
+        table_number(table, code->size, 0);
+        table_cell(table, TEXT_PLAIN, "%.2f%%",
+                   100 * tally_share(tally, tally->code_weight[code->index]));
+        table_text(table, isnan(seconds) ? "before" : spell_duration(seconds).text);
+        table_number(table, code->process ? code->process->pid : 0, 0);
     }
+    table_print(out, table, TABLE_TEXT);
 }
 
 json_t *versions_json(const Profile *profile, const Tally *tally, const Method *method)

@@ -193,9 +193,10 @@ static int name_width(const Summary *summary)
     enum {
         ROWS_THAT_COUNT = 100
     };
-    g_autofree char *titles = profile_titles_text(summary, 1);
-    int room =
-        terminal_width() - (int)strlen(titles) + (int)strlen("Tier or kind") - ROOM_FOR_TIERS;
+    g_autoptr(Table) empty = profile_table(summary, 0, 0);
+    g_autofree char *titles = table_row(empty, TABLE_TEXT, 0);
+    int room = terminal_width() - (int)strlen(titles) + (int)strlen("Method  Tier or kind") -
+               ROOM_FOR_TIERS;
     int longest = 0;
     for (guint i = 0; i < MIN(summary->rows->len, ROWS_THAT_COUNT); i++)
         longest = MAX(longest, (int)strlen(summary_row(summary, i)->label));
@@ -205,15 +206,15 @@ static int name_width(const Summary *summary)
 static void methods_fill(const Browser *browser, Pager *pager, const char *pattern)
 {
     const Summary *summary = browser->summary;
-    int width = name_width(summary);
+    g_autoptr(Table) table = profile_table(summary, summary->rows->len, name_width(summary));
     g_autofree char *heading = profile_heading_text(summary);
     pager_reset(pager, *pattern ? g_strdup_printf("%s; names with '%s'", heading, pattern)
                                 : g_strdup(heading));
-    pager->columns = profile_titles_text(summary, width);
+    pager->columns = table_row(table, TABLE_TEXT, 0);
     for (guint i = 0; i < summary->rows->len; i++) {
         const SummaryRow *row = summary_row(summary, i);
         if (!*pattern || method_matches(row->tally->method, pattern))
-            pager_add(pager, profile_row_text(summary, row, width),
+            pager_add(pager, table_row(table, TABLE_TEXT, i + 1),
                       browser_heat(tally_share(summary->tally, row->tally->weight)),
                       (int)row->tally->method->index);
     }

@@ -4,103 +4,21 @@
 #include "report/compare/compare.h"
 
 #include "report/compare/words.h"
-#include "report/format/text.h"
+#include "report/format/table.h"
+#include "stats/spell.h"
 
 enum {
-    MOST_COLUMNS = FIGURES_MAX + 1,
     METHOD_WIDTH = 60
 };
-
-typedef struct {
-    char *text;
-    TextStyle style;
-} Cell;
-
-/* Row after row, the titles first. */
-typedef struct {
-    GArray *cells;
-    const char *alignment; /* 'l' or 'r' for each column, and so their number */
-} Table;
 
 typedef struct {
     FILE *out;
     bool markdown;
 } Page;
 
-static void cell_clear(void *cell)
-{
-    g_free(((Cell *)cell)->text);
-}
-
-static Table table_new(const char *alignment)
-{
-    Table table = {g_array_new(false, false, sizeof(Cell)), alignment};
-    g_array_set_clear_func(table.cells, cell_clear);
-    return table;
-}
-
-static void table_clear(Table *table)
-{
-    g_array_unref(table->cells);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Table, table_clear)
-
-static void table_take(Table *table, TextStyle style, char *text)
-{
-    Cell cell = {text_safe(text), style};
-    g_array_append_val(table->cells, cell);
-    g_free(text);
-}
-
-static void table_add(Table *table, TextStyle style, const char *text)
-{
-    table_take(table, style, g_strdup(text));
-}
-
-static void table_print_text(FILE *out, const Table *table)
-{
-    guint columns = (guint)strlen(table->alignment);
-    int widths[MOST_COLUMNS] = {0};
-    for (guint i = 0; i < table->cells->len; i++) {
-        int width = (int)g_utf8_strlen(g_array_index(table->cells, Cell, i).text, -1);
-        widths[i % columns] = MAX(widths[i % columns], width);
-    }
-    int owed = 0; /* spaces, which are only written if something follows them */
-    for (guint i = 0; i < table->cells->len; i++) {
-        const Cell *cell = &g_array_index(table->cells, Cell, i);
-        int padding = widths[i % columns] - (int)g_utf8_strlen(cell->text, -1);
-        bool right = table->alignment[i % columns] == 'r';
-        owed += 2 + (right ? padding : 0);
-        if (*cell->text) {
-            fprintf(out, "%*s", owed, "");
-            text_print(out, cell->style, "%s", cell->text);
-            owed = 0;
-        }
-        owed += right ? 0 : padding;
-        if ((i + 1) % columns == 0) {
-            fputc('\n', out);
-            owed = 0;
-        }
-    }
-}
-
-static void table_print_markdown(FILE *out, const Table *table)
-{
-    guint columns = (guint)strlen(table->alignment);
-    for (guint i = 0; i < table->cells->len; i++) {
-        const Cell *cell = &g_array_index(table->cells, Cell, i);
-        g_autofree char *text = text_markdown(cell->text);
-        const char *mark = cell->style == TEXT_GOOD || cell->style == TEXT_HOT ? "**" : "";
-        fprintf(out, "| %s%s%s %s", mark, text, mark, (i + 1) % columns ? "" : "|\n");
-        for (guint column = 0; i + 1 == columns && column < columns; column++)
-            fprintf(out, "|---%s%s", table->alignment[column] == 'r' ? ":" : "",
-                    column + 1 < columns ? "" : "|\n");
-    }
-}
-
 static void page_table(const Page *page, const Table *table)
 {
-    (page->markdown ? table_print_markdown : table_print_text)(page->out, table);
+    table_print(page->out, table, page->markdown ? TABLE_MARKDOWN : TABLE_TEXT);
     fputc('\n', page->out);
 }
 
@@ -147,22 +65,34 @@ static TextStyle verdict_style(RatioVerdict verdict)
 static void headline_print(const Page *page, const Comparison *comparison)
 {
     FigureKind kind = comparison->headline;
-    g_auto(Table) table = table_new("lrrll");
-    const char *titles[] = {"configuration", "runs", words_figure_title(comparison, kind),
-                            "cost [95% interval]", "verdict"};
-    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
-        table_add(&table, TEXT_DIM, titles[i]);
+    g_autoptr(Table) table = table_new("  configuration|  runs>");
+    table_column(table, "  >", words_figure_title(comparison, kind));
+    table_column(table, "  ", "cost [95% interval]");
+    table_column(table, "  ", "verdict");
     for (guint i = 0; i < comparison->outcome_count; i++) {
         const ConfigOutcome *outcome = &comparison->outcomes[i];
         const Figure *figure = &outcome->figures[kind];
-        table_add(&table, TEXT_PLAIN, outcome->config->name);
-        table_take(&table, TEXT_PLAIN, g_strdup_printf("%u", outcome->runs));
-        table_take(&table, TEXT_PLAIN, words_value(comparison, kind, figure->median));
-        table_take(&table, TEXT_PLAIN, words_ratio(figure));
-        table_add(&table, verdict_style(figure->verdict),
-                  outcome->failure ? "failed" : words_verdict(comparison, outcome, kind));
+        table_text(table, outcome->config->name);
+        g_autofree char *median = words_value(comparison, kind, figure->median);
+        table_number(table, outcome->runs, 0);
+        table_text(table, median);
+        table_text(table, figure->pairs ? spell_ratio(figure->ratio).text : NULL);
+        table_cell(table, verdict_style(figure->verdict), "%s",
+                   outcome->failure ? "failed" : words_verdict(comparison, outcome, kind));
     }
-    page_table(page, &table);
+    page_table(page, table);
+}
+
+static void figure_add(Table *table, const Comparison *comparison, const ConfigOutcome *outcome,
+                       FigureKind kind)
+{
+    const Figure *figure = &outcome->figures[kind];
+    g_autofree char *value = words_value(comparison, kind, figure->median);
+    TextStyle style = verdict_style(figure->verdict);
+    if (style == TEXT_PLAIN)
+        table_text(table, value);
+    else
+        table_cell(table, style, "%s (%s)", value, spell_times(figure->ratio.ratio).text);
 }
 
 static void figures_print(const Page *page, const Comparison *comparison)
@@ -176,19 +106,16 @@ static void figures_print(const Page *page, const Comparison *comparison)
         if (kind != comparison->headline && comparison_has_figure(comparison, kind))
             kinds[count++] = kind;
     }
-    g_autofree char *alignment = g_strnfill(count + 1, 'l');
-    g_auto(Table) table = table_new(alignment);
-    table_add(&table, TEXT_DIM, "configuration");
+    g_autoptr(Table) table = table_new("  configuration");
     for (guint column = 0; column < count; column++)
-        table_add(&table, TEXT_DIM, words_figure_title(comparison, kinds[column]));
+        table_column(table, "  ", words_figure_title(comparison, kinds[column]));
     for (guint i = 0; i < comparison->outcome_count; i++) {
         const ConfigOutcome *outcome = &comparison->outcomes[i];
-        table_add(&table, TEXT_PLAIN, outcome->config->name);
+        table_text(table, outcome->config->name);
         for (guint column = 0; column < count; column++)
-            table_take(&table, verdict_style(outcome->figures[kinds[column]].verdict),
-                       words_cell(comparison, outcome, kinds[column]));
+            figure_add(table, comparison, outcome, kinds[column]);
     }
-    page_table(page, &table);
+    page_table(page, table);
 }
 
 static void changes_print(const Page *page, const Comparison *comparison,
@@ -198,20 +125,21 @@ static void changes_print(const Page *page, const Comparison *comparison,
         return;
     g_autofree char *title = g_strdup_printf("where %s differs, in %% of %s", outcome->config->name,
                                              comparison->outcomes[0].config->name);
-    g_auto(Table) table = table_new("lrrrl");
+    g_autoptr(Table) table = table_new("");
     const char *titles[] = {title, "before", "after", "change", ""};
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
-        table_add(&table, TEXT_DIM, titles[i]);
+        table_column(table, i > 0 && *titles[i] ? "  >" : "  ", titles[i]);
     for (guint i = 0; i < outcome->changes->len; i++) {
         const MethodChange *change = &g_array_index(outcome->changes, MethodChange, i);
         double lost = change->after - change->before;
-        table_take(&table, TEXT_PLAIN, text_fit(change->name, METHOD_WIDTH));
-        table_take(&table, TEXT_PLAIN, g_strdup_printf("%.0f", 100 * change->before));
-        table_take(&table, TEXT_PLAIN, g_strdup_printf("%.0f", 100 * change->after));
-        table_take(&table, lost > 0 ? TEXT_HOT : TEXT_GOOD, g_strdup_printf("%+.0f", 100 * lost));
-        table_take(&table, TEXT_PLAIN, words_change(change));
+        g_autofree char *name = text_fit(change->name, METHOD_WIDTH), *how = words_change(change);
+        table_text(table, name);
+        table_number(table, 100 * change->before, 0);
+        table_number(table, 100 * change->after, 0);
+        table_cell(table, lost > 0 ? TEXT_HOT : TEXT_GOOD, "%+.0f", 100 * lost);
+        table_text(table, how);
     }
-    page_table(page, &table);
+    page_table(page, table);
 }
 
 static void advice_print(const Page *page, const Comparison *comparison)

@@ -2,59 +2,26 @@
 
 #include <math.h>
 
-/* Three digits, without an exponent or a bare point. */
-static char *number_text(double value, const char *unit)
-{
-    double size = fabs(value);
-    int decimals = size == 0 ? 0 : (int)CLAMP(2 - floor(log10(size)), 0, 9);
-    return g_strdup_printf("%.*f%s", decimals, value, unit);
-}
-
-static char *seconds_text(double seconds)
-{
-    return seconds < 1 ? number_text(1000 * seconds, " ms") : number_text(seconds, " s");
-}
+#include "stats/spell.h"
 
 static char *count_text(double count)
 {
     if (count >= 1e9)
-        return number_text(count / 1e9, "G");
-    return count >= 1e6 ? number_text(count / 1e6, "M") : g_strdup_printf("%.0f", count);
+        return g_strconcat(spell_number(count / 1e9).text, "G", NULL);
+    return count >= 1e6 ? g_strconcat(spell_number(count / 1e6).text, "M", NULL)
+                        : g_strdup_printf("%.0f", count);
 }
 
 char *words_value(const Comparison *comparison, FigureKind kind, double value)
 {
     if (isnan(value))
         return g_strdup("-");
-    if (kind == FIGURE_METRIC) {
-        g_autofree char *unit = g_strconcat(*comparison->unit ? " " : "", comparison->unit, NULL);
-        return number_text(value, unit);
-    }
+    if (kind == FIGURE_METRIC)
+        return g_strconcat(spell_number(value).text, *comparison->unit ? " " : "", comparison->unit,
+                           NULL);
     if (kind == FIGURE_MEMORY)
-        return number_text(value / 1e6, " MB");
-    return kind >= FIGURE_FIRST_COUNTER ? count_text(value) : seconds_text(value);
-}
-
-char *words_ratio(const Figure *figure)
-{
-    Ratio ratio = figure->ratio;
-    if (figure->pairs == 0)
-        return g_strdup("");
-    if (isinf(ratio.high))
-        return g_strdup_printf("%.2fx [no interval]", ratio.ratio);
-    /* Enough digits to show on which side of 1 each end lies. */
-    int decimals = fmin(fabs(ratio.low - 1), fabs(ratio.high - 1)) < 0.01 ? 3 : 2;
-    return g_strdup_printf("%.*fx [%.*f, %.*f]", decimals, ratio.ratio, decimals, ratio.low,
-                           decimals, ratio.high);
-}
-
-char *words_cell(const Comparison *comparison, const ConfigOutcome *outcome, FigureKind kind)
-{
-    const Figure *figure = &outcome->figures[kind];
-    g_autofree char *value = words_value(comparison, kind, figure->median);
-    if (figure->verdict != RATIO_FASTER && figure->verdict != RATIO_SLOWER)
-        return g_steal_pointer(&value);
-    return g_strdup_printf("%s (%.2fx)", value, figure->ratio.ratio);
+        return g_strdup(spell_size(value).text);
+    return kind >= FIGURE_FIRST_COUNTER ? count_text(value) : g_strdup(spell_duration(value).text);
 }
 
 const char *words_verdict(const Comparison *comparison, const ConfigOutcome *outcome,
@@ -102,9 +69,9 @@ char *words_break_even(const Comparison *comparison, const ConfigOutcome *outcom
         return NULL;
     const char *own = outcome->config->name, *baseline = comparison->outcomes[0].config->name;
     bool gains = comparison_headline(comparison, outcome)->verdict == RATIO_FASTER;
-    g_autofree char *length = seconds_text(outcome->break_even_s);
     return g_strdup_printf("%s wins runs shorter than about %s, and %s wins longer ones.",
-                           gains ? baseline : own, length, gains ? own : baseline);
+                           gains ? baseline : own, spell_duration(outcome->break_even_s).text,
+                           gains ? own : baseline);
 }
 
 char *words_method(const Comparison *comparison)
@@ -119,10 +86,10 @@ char *words_method(const Comparison *comparison)
     }
     if (comparison->stopped_s == 0 || ended == runs)
         return NULL;
-    g_autofree char *length = seconds_text(comparison->stopped_s);
     return g_strdup_printf("%s stopped after %s (--run-seconds), so CPU time and counts "
                            "are for equal time, not equal work.",
-                           ended ? "Some runs were" : "Each run was", length);
+                           ended ? "Some runs were" : "Each run was",
+                           spell_duration(comparison->stopped_s).text);
 }
 
 /* The names of the configurations with that verdict, as "a, b and c". */
@@ -157,9 +124,8 @@ char *words_conclusion(const Comparison *comparison)
     const char *baseline = comparison->outcomes[0].config->name;
     GString *text = g_string_new(NULL);
     if (winner && winner != comparison->outcomes) {
-        g_autofree char *ratio = words_ratio(comparison_headline(comparison, winner));
-        g_string_printf(text, "%s is fastest, at %s the cost of %s", winner->config->name, ratio,
-                        baseline);
+        g_string_printf(text, "%s is fastest, at %s the cost of %s", winner->config->name,
+                        spell_ratio(comparison_headline(comparison, winner)->ratio).text, baseline);
     } else {
         g_string_printf(text, winner ? "%s is fastest" : "Nothing was found faster than %s",
                         baseline);

@@ -30,9 +30,5 @@ bool comparison_has_figure(const Comparison *comparison, FigureKind kind);
 const char *words_figure_title(const Comparison *comparison, FigureKind kind);
 /* "412 ms", "31.2 MB", "1.52M"; "-" for NAN. */
 char *words_value(const Comparison *comparison, FigureKind kind, double value);
-/* "1.82x [1.71, 1.93]"; "" for the baseline, or without a ratio. */
-char *words_ratio(const Figure *figure);
-/* "412 ms (1.82x)", with the ratio only if it is a proven difference. */
-char *words_cell(const Comparison *comparison, const ConfigOutcome *outcome, FigureKind kind);
 /* "Tier1 to FullOpts", "no longer inlined"; "" if neither changed. */
 char *words_change(const MethodChange *change);

@@ -1,6 +1,6 @@
 #include "report/explore/explore.h"
 
-#include "report/format/csv.h"
+#include "report/format/table.h"
 
 #include <math.h>
 
@@ -29,11 +29,11 @@ static const struct {
     {"DefaultValue", "default_value"},
 };
 
-static void csv_ratio(Csv *csv, Ratio ratio)
+static void csv_ratio(Table *table, Ratio ratio)
 {
-    csv_number(csv, ratio.ratio, RATIO_DECIMALS);
-    csv_number(csv, ratio.low, RATIO_DECIMALS);
-    csv_number(csv, ratio.high, RATIO_DECIMALS);
+    table_number(table, ratio.ratio, RATIO_DECIMALS);
+    table_number(table, ratio.low, RATIO_DECIMALS);
+    table_number(table, ratio.high, RATIO_DECIMALS);
 }
 
 /* Costs run from the inverse of a rate in millions to whole seconds in microseconds. */
@@ -43,30 +43,12 @@ static int cost_decimals(double cost)
                           : 0;
 }
 
-static void csv_optional(Csv *csv, bool present, int64_t value)
+static void csv_hex(Table *table, bool present, int digits, guint64 value)
 {
-    if (present)
-        csv_integer(csv, value);
-    else
-        csv_text(csv, NULL);
+    table_cell(table, TEXT_PLAIN, present ? "%0*" G_GINT64_MODIFIER "x" : "", digits, value);
 }
 
-static void csv_hex(Csv *csv, bool present, int digits, guint64 value)
-{
-    char text[sizeof "0123456789abcdef"];
-    g_snprintf(text, sizeof text, "%0*" G_GINT64_MODIFIER "x", digits, value);
-    csv_text(csv, present ? text : NULL);
-}
-
-void explore_csv_header(FILE *out)
-{
-    fputs("Benchmark,Index,Mask,NumCse,CodeSize,PerfScore,PerfScoreRatio,Perf,PerfRatio,Method,"
-          "Changes,Confirmed,"
-          "PerfRatioLow,PerfRatioHigh,Slices,Unit,CodeHash,SameCodeAs,Outcome,Detail,Variant\n",
-          out);
-}
-
-static void experiment_row(Csv *csv, const Exploration *exploration, const MethodResult *method,
+static void experiment_row(Table *table, const Exploration *exploration, const MethodResult *method,
                            guint index)
 {
     const ExperimentResult *result = result_experiment(method, index);
@@ -74,80 +56,77 @@ static void experiment_row(Csv *csv, const Exploration *exploration, const Metho
     bool built = experiment->code_hash != 0;
     Ratio time = exploration->goal == GOAL_SPEED ? result->ratio : (Ratio){NAN, NAN, NAN};
     g_autofree char *changes = result_changes_text(method, index);
-    csv_text(csv, exploration->name);
-    csv_integer(csv, index);
-    csv_hex(csv, result->has_mask, 8, result->mask);
-    csv_optional(csv, built, experiment->num_cse);
-    csv_optional(csv, built, experiment->code_size);
-    csv_number(csv, experiment->perf_score, SCORE_DECIMALS);
-    csv_number(csv, result->perf_score_ratio, RATIO_DECIMALS);
-    csv_number(csv, result->cost, cost_decimals(result->cost));
-    csv_number(csv, time.ratio, RATIO_DECIMALS);
-    csv_text(csv, method->study->method->name);
-    csv_text(csv, changes);
-    csv_text(csv, result->confirmed ? "true" : "false");
-    csv_number(csv, time.low, RATIO_DECIMALS);
-    csv_number(csv, time.high, RATIO_DECIMALS);
-    csv_integer(csv, result->slices);
-    csv_text(csv, exploration->unit);
-    csv_hex(csv, built, 16, experiment->code_hash);
-    csv_optional(csv, result->same_code_as != NO_EXPERIMENT, result->same_code_as);
-    csv_text(csv, outcome_name(experiment->outcome));
-    csv_text(csv, experiment->detail);
-    csv_text(csv, experiment->variant);
-    csv_end_row(csv);
+    table_text(table, exploration->name);
+    table_number(table, index, 0);
+    csv_hex(table, result->has_mask, 8, result->mask);
+    table_number(table, built ? (double)experiment->num_cse : NAN, 0);
+    table_number(table, built ? (double)experiment->code_size : NAN, 0);
+    table_number(table, experiment->perf_score, SCORE_DECIMALS);
+    table_number(table, result->perf_score_ratio, RATIO_DECIMALS);
+    table_number(table, result->cost, cost_decimals(result->cost));
+    table_number(table, time.ratio, RATIO_DECIMALS);
+    table_text(table, method->study->method->name);
+    table_text(table, changes);
+    table_text(table, result->confirmed ? "true" : "false");
+    table_number(table, time.low, RATIO_DECIMALS);
+    table_number(table, time.high, RATIO_DECIMALS);
+    table_number(table, result->slices, 0);
+    table_text(table, exploration->unit);
+    csv_hex(table, built, 16, experiment->code_hash);
+    table_number(table, result->same_code_as != NO_EXPERIMENT ? (double)result->same_code_as : NAN,
+                 0);
+    table_text(table, outcome_name(experiment->outcome));
+    table_text(table, experiment->detail);
+    table_text(table, experiment->variant);
 }
 
-void explore_csv_rows(FILE *out, const Result *result)
+void explore_csv(FILE *out, const Result *result)
 {
-    Csv csv = {.out = out};
-    for (guint i = 0; i < result->methods->len; i++)
+    g_autoptr(Table) table = table_new(
+        "Benchmark|Index|Mask|NumCse|CodeSize|PerfScore|PerfScoreRatio|Perf|PerfRatio|Method|"
+        "Changes|Confirmed|PerfRatioLow|PerfRatioHigh|Slices|Unit|CodeHash|SameCodeAs|Outcome|"
+        "Detail|Variant");
+    for (guint i = 0; result && i < result->methods->len; i++)
         for (guint j = 0; j < result_method(result, i)->experiments->len; j++)
-            experiment_row(&csv, result->exploration, result_method(result, i), j);
+            experiment_row(table, result->exploration, result_method(result, i), j);
+    (result ? table_print_rows : table_print)(out, table, TABLE_CSV);
 }
 
-void effects_csv_header(FILE *out)
-{
-    fputs("Benchmark,Method,Goal,Kind,Fingerprint,Change,ByDefault,File,Line,ILOffset,Effect,"
-          "EffectLow,EffectHigh,"
-          "Matches,Inert,Alone,AloneLow,AloneHigh,SizeChange",
-          out);
-    for (gsize i = 0; i < G_N_ELEMENTS(features); i++)
-        fprintf(out, ",%s", features[i].column);
-    fputc('\n', out);
-}
-
-static void effect_row(Csv *csv, const Exploration *exploration, const MethodResult *method,
+static void effect_row(Table *table, const Exploration *exploration, const MethodResult *method,
                        const Effect *effect)
 {
     const Decision *decision = effect->decision;
-    csv_text(csv, exploration->name);
-    csv_text(csv, method->study->method->name);
-    csv_text(csv, goal_name(exploration->goal));
-    csv_text(csv, decision_kind_name(decision->kind));
-    csv_text(csv, decision->fingerprint);
-    csv_text(csv, decision->label);
-    csv_text(csv, decision->by_default ? "true" : "false");
-    csv_text(csv, decision->file);
-    csv_optional(csv, decision->line > 0, decision->line);
-    csv_optional(csv, decision->il_offset >= 0, decision->il_offset);
-    csv_ratio(csv, effect->ratio);
-    csv_integer(csv, effect->matches);
-    csv_text(csv, effect->inert ? "true" : "false");
-    csv_ratio(csv, effect->alone_ratio);
-    csv_number(csv, effect->size_change, 1);
+    table_text(table, exploration->name);
+    table_text(table, method->study->method->name);
+    table_text(table, goal_name(exploration->goal));
+    table_text(table, decision_kind_name(decision->kind));
+    table_text(table, decision->fingerprint);
+    table_text(table, decision->label);
+    table_text(table, decision->by_default ? "true" : "false");
+    table_text(table, decision->file);
+    table_number(table, decision->line > 0 ? (double)decision->line : NAN, 0);
+    table_number(table, decision->il_offset >= 0 ? (double)decision->il_offset : NAN, 0);
+    csv_ratio(table, effect->ratio);
+    table_number(table, effect->matches, 0);
+    table_text(table, effect->inert ? "true" : "false");
+    csv_ratio(table, effect->alone_ratio);
+    table_number(table, effect->size_change, 1);
     for (gsize i = 0; i < G_N_ELEMENTS(features); i++)
-        csv_number(csv, decision_feature(decision, features[i].name), SCORE_DECIMALS);
-    csv_end_row(csv);
+        table_number(table, decision_feature(decision, features[i].name), SCORE_DECIMALS);
 }
 
-void effects_csv_rows(FILE *out, const Result *result)
+void effects_csv(FILE *out, const Result *result)
 {
-    Csv csv = {.out = out};
-    for (guint i = 0; i < result->methods->len; i++) {
+    g_autoptr(Table) table = table_new(
+        "Benchmark|Method|Goal|Kind|Fingerprint|Change|ByDefault|File|Line|ILOffset|Effect|"
+        "EffectLow|EffectHigh|Matches|Inert|Alone|AloneLow|AloneHigh|SizeChange");
+    for (gsize i = 0; i < G_N_ELEMENTS(features); i++)
+        table_column(table, "", features[i].column);
+    for (guint i = 0; result && i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         for (guint j = 0; j < method->effects->len; j++)
-            effect_row(&csv, result->exploration, method,
+            effect_row(table, result->exploration, method,
                        &g_array_index(method->effects, Effect, j));
     }
+    (result ? table_print_rows : table_print)(out, table, TABLE_CSV);
 }

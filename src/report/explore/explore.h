@@ -22,13 +22,10 @@ void explore_markdown_add(ExploreMarkdown *markdown, const Result *result);
 void explore_markdown_print(FILE *out, const ExploreMarkdown *markdown, const char *conclusion);
 void explore_markdown_free(ExploreMarkdown *markdown);
 
-/* A row for each experiment. */
-void explore_csv_header(FILE *out);
-void explore_csv_rows(FILE *out, const Result *result);
-
-/* A row for each decision. Needs result_find_effects. */
-void effects_csv_header(FILE *out);
-void effects_csv_rows(FILE *out, const Result *result);
+/* A row for each experiment; for a NULL result, the titles. */
+void explore_csv(FILE *out, const Result *result);
+/* Likewise for each decision. Needs result_find_effects. */
+void effects_csv(FILE *out, const Result *result);
 
 /* The result's entries in `benchmarks`: one for each method, and at least one. An experiment whose
  * listing is loaded has its `diff`. Needs result_find_effects. */

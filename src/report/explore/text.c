@@ -1,7 +1,8 @@
 #include "report/explore/explore.h"
 
 #include "report/annotate/diff.h"
-#include "report/format/text.h"
+#include "report/format/table.h"
+#include "stats/spell.h"
 
 #include <math.h>
 
@@ -11,8 +12,7 @@ enum {
     HARMFUL_SHOWN = 5,
     CHANGES_SHOWN = 3,
     CHANGES_WIDTH = 72,
-    RATIO_WIDTH = 21,
-    CHANGES_COLUMN = 51
+    FIGURE_COLUMNS = 6
 };
 
 static void print_line(FILE *out, TextStyle style, const char *indent, const char *text)
@@ -53,10 +53,9 @@ static void print_changes(FILE *out, const MethodResult *method, guint experimen
 
 static void print_winner(FILE *out, const MethodResult *method)
 {
-    g_autofree char *ratio = ratio_text(method->best.ratio);
     bool size = method->verdict == VERDICT_SMALLER;
-    text_print(out, TEXT_GOOD, "  %s: %s the %s", size ? "Smaller" : "Faster", ratio,
-               size ? "code size" : "time");
+    text_print(out, TEXT_GOOD, "  %s: %s the %s", size ? "Smaller" : "Faster",
+               spell_ratio(method->best.ratio).text, size ? "code size" : "time");
     text_print(out, TEXT_PLAIN, ", confirmed in %u pairs of fresh processes (experiment %d)\n",
                method->best.confirmation->pairs->len, method->best.experiment);
     print_changes(out, method, method->best.experiment);
@@ -88,36 +87,39 @@ static bool lacks_all_cses(const MethodResult *method, const ExperimentResult *r
            changes_count(result->experiment->changes) == method->cses;
 }
 
-/* One to a line, in the table's last column. */
-static void print_changes_cell(FILE *out, const MethodResult *method,
-                               const ExperimentResult *result)
+/* One to a row, in the table's last two columns. */
+static void add_changes(Table *table, const MethodResult *method, const ExperimentResult *result)
 {
     guint count;
     const guint *items = changes_items(result->experiment->changes, &count);
     if (count == 0 || lacks_all_cses(method, result)) {
-        text_print(out, TEXT_PLAIN, count ? "refuse every CSE\n" : "default\n");
+        table_text(table, NULL);
+        table_text(table, count ? "refuse every CSE" : "default");
         return;
     }
     for (guint i = 0; i < MIN(count, CHANGES_SHOWN); i++) {
         g_autofree char *label =
             text_fit(study_decision(method->study, items[i])->label, CHANGES_WIDTH);
-        text_print(out, TEXT_PLAIN, "%*s%s", i ? CHANGES_COLUMN : 0, i ? "+ " : "", label);
+        for (guint column = 0; i > 0 && column < FIGURE_COLUMNS; column++)
+            table_text(table, NULL);
+        table_text(table, i ? "+" : NULL);
         if (i + 1 == CHANGES_SHOWN && count > CHANGES_SHOWN)
-            text_print(out, TEXT_DIM, " + %u more", count - CHANGES_SHOWN);
-        fputc('\n', out);
+            table_cell(table, TEXT_PLAIN, "%s + %u more", label, count - CHANGES_SHOWN);
+        else
+            table_text(table, label);
     }
 }
 
-static void print_row(FILE *out, const MethodResult *method, const ExperimentResult *result)
+static void add_row(Table *table, const MethodResult *method, const ExperimentResult *result)
 {
-    const Experiment *experiment = result->experiment;
-    g_autofree char *ratio = ratio_text(result->ratio);
-    text_print(out, TEXT_PLAIN, "  %4u  ", result->index);
-    text_print(out, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%-*s%c", RATIO_WIDTH, ratio,
-               result->confirmed ? '*' : ' ');
-    text_print(out, TEXT_PLAIN, " %6u %6u %4u  ", result->slices, experiment->code_size,
-               experiment->num_cse);
-    print_changes_cell(out, method, result);
+    table_number(table, result->index, 0);
+    table_cell(table, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%s",
+               spell_ratio(result->ratio).text);
+    table_cell(table, TEXT_GOOD, result->confirmed ? "*" : "");
+    table_number(table, result->slices, 0);
+    table_number(table, result->experiment->code_size, 0);
+    table_number(table, result->experiment->num_cse, 0);
+    add_changes(table, method, result);
 }
 
 /* By the upper bound, so that a lucky slice or two does not head the table. */
@@ -153,47 +155,52 @@ static GPtrArray *rows_to_show(const MethodResult *method)
     return rows;
 }
 
-static void print_table_head(FILE *out, const MethodResult *method)
+/* With the default's row. */
+static Table *experiments_table(const MethodResult *method)
 {
-    text_print(out, TEXT_DIM, "  %4s  %-*s  %6s %6s %4s  %s\n", "#", RATIO_WIDTH,
-               method->evidence->goal == GOAL_SIZE ? "size" : "time [95% interval]", "slices",
-               "bytes", "CSEs", "changes");
-    print_row(out, method, result_experiment(method, DEFAULT_EXPERIMENT));
+    Table *table =
+        table_new(method->evidence->goal == GOAL_SIZE
+                      ? "  #>4|  size<21|<1| slices>6| bytes>6| CSEs>4|<2|changes"
+                      : "  #>4|  time [95% interval]<21|<1| slices>6| bytes>6| CSEs>4|<2|changes");
+    add_row(table, method, result_experiment(method, DEFAULT_EXPERIMENT));
+    return table;
 }
 
 static void print_table(FILE *out, const MethodResult *method)
 {
     g_autoptr(GPtrArray) rows = rows_to_show(method);
-    print_table_head(out, method);
+    g_autoptr(Table) table = experiments_table(method);
     for (guint i = 0; i < rows->len; i++)
-        print_row(out, method, g_ptr_array_index(rows, i));
+        add_row(table, method, g_ptr_array_index(rows, i));
+    table_print(out, table, TABLE_TEXT);
     if (rows->len > 0 && method->evidence->goal == GOAL_SPEED)
         text_print(
             out, TEXT_DIM,
             "  Only a figure with a * is confirmed. The search's own flatter the best rows.\n");
 }
 
-static void print_effect(FILE *out, const Effect *effect, bool first)
+static void add_effect(Table *table, const Effect *effect)
 {
-    g_autofree char *ratio = ratio_text(effect->ratio);
-    g_autofree char *label = text_safe(effect->decision->label);
-    if (first)
-        text_print(
-            out, TEXT_DIM,
-            "\n  The decisions that mattered most, each against the same variant without it:\n");
-    text_print(out, ratio_style(effect->ratio), "        %-*s", RATIO_WIDTH, ratio);
-    text_print(out, TEXT_PLAIN, "  %+12.0f bytes %s\n", effect->size_change, label);
+    table_cell(table, ratio_style(effect->ratio), "%s", spell_ratio(effect->ratio).text);
+    table_cell(table, TEXT_PLAIN, "%+.0f bytes", effect->size_change);
+    table_text(table, effect->decision->label);
 }
 
 static void print_effects(FILE *out, const GArray *effects)
 {
+    g_autoptr(Table) table = table_new("        <21|  >18| ");
     guint helpful = 0, harmful = 0;
-    for (guint i = 0; i < effects->len && helpful < HELPFUL_SHOWN; i++)
-        if (g_array_index(effects, Effect, i).ratio.high < 1)
-            print_effect(out, &g_array_index(effects, Effect, i), helpful++ == 0);
-    for (guint i = effects->len; i-- > 0 && harmful < HARMFUL_SHOWN;)
-        if (g_array_index(effects, Effect, i).ratio.low > 1)
-            print_effect(out, &g_array_index(effects, Effect, i), helpful + harmful++ == 0);
+    for (guint i = 0; i < effects->len; i++)
+        if (g_array_index(effects, Effect, i).ratio.high < 1 && helpful++ < HELPFUL_SHOWN)
+            add_effect(table, &g_array_index(effects, Effect, i));
+    for (guint i = effects->len; i-- > 0;)
+        if (g_array_index(effects, Effect, i).ratio.low > 1 && harmful++ < HARMFUL_SHOWN)
+            add_effect(table, &g_array_index(effects, Effect, i));
+    if (helpful + harmful > 0)
+        text_print(
+            out, TEXT_DIM,
+            "\n  The decisions that mattered most, each against the same variant without it:\n");
+    table_print(out, table, TABLE_TEXT);
 }
 
 static void print_failure(FILE *out, const MethodResult *method, guint index)
@@ -301,8 +308,9 @@ void explore_print_experiment(FILE *out, const MethodResult *method, guint exper
     if (result->experiment->code_hash == 0)
         return;
     fputc('\n', out);
-    print_table_head(out, method);
+    g_autoptr(Table) table = experiments_table(method);
     if (experiment != DEFAULT_EXPERIMENT)
-        print_row(out, method, result);
+        add_row(table, method, result);
+    table_print(out, table, TABLE_TEXT);
     explore_print_diff(out, method, experiment);
 }

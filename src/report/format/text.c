@@ -49,21 +49,28 @@ bool text_has_colour(FILE *out)
            isatty(fileno(out));
 }
 
-void text_print(FILE *out, TextStyle style, const char *format, ...)
+void text_append(GString *line, TextStyle style, const char *safe)
 {
     static const char *const codes[] = {
         [TEXT_BOLD] = "1",     [TEXT_DIM] = "2",    [TEXT_GOOD] = "1;32",
         [TEXT_WARNING] = "33", [TEXT_HOT] = "1;31", [TEXT_SOURCE] = "36",
     };
+    if (style == TEXT_PLAIN)
+        g_string_append(line, safe);
+    else
+        g_string_append_printf(line, "\033[%sm%s\033[0m", codes[style], safe);
+}
+
+void text_print(FILE *out, TextStyle style, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = without_controls(raw, true);
-    if (style != TEXT_PLAIN && text_has_colour(out))
-        fprintf(out, "\033[%sm%s\033[0m", codes[style], safe);
-    else
-        fputs(safe, out);
+    g_autoptr(GString) line = g_string_new(NULL);
+    text_append(line, style != TEXT_PLAIN && text_has_colour(out) ? style : TEXT_PLAIN, safe);
+    fputs(line->str, out);
 }
 
 void text_print_doubts(FILE *out, TextStyle style, const char *lead, const Doubts *doubts)

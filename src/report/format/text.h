@@ -24,6 +24,8 @@ char *text_safe(const char *text);
 char *text_fit(const char *text, int width);
 /* Whether the stream is a terminal and NO_COLOR is not set. */
 bool text_has_colour(FILE *out);
+/* Appends text that is safe already, in the colour of a style. */
+void text_append(GString *line, TextStyle style, const char *safe);
 /* printf in a style, made safe as by text_safe except that newlines stay. */
 void text_print(FILE *out, TextStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* A line for each, after `lead`. */

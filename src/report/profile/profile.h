@@ -5,14 +5,14 @@
 #include <stdio.h>
 
 #include "profile/summary.h"
+#include "report/format/table.h"
 
 /* Prints at most `top` methods; 0 prints all. */
 void profile_print(FILE *out, const Summary *summary, guint top);
 
 /* The pieces of that text which the browser shows too. The caller frees each. */
 char *profile_heading_text(const Summary *summary);
-char *profile_titles_text(const Summary *summary, int name_width);
-char *profile_row_text(const Summary *summary, const SummaryRow *row, int name_width);
+Table *profile_table(const Summary *summary, guint rows, int name_width);
 
 /* The document of `report --json`. */
 json_t *profile_json(const Summary *summary);

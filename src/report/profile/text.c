@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "host/clock.h"
-#include "report/format/text.h"
+#include "report/format/table.h"
+#include "stats/spell.h"
 
 enum {
     SHARE_WIDTH = 7,
@@ -40,10 +41,10 @@ char *profile_heading_text(const Summary *summary)
     g_autofree char *runtimes = summary->filter.pid
                                     ? g_strdup_printf("process %u alone", summary->filter.pid)
                                     : runtimes_text(profile);
+    bool part = summary->filter.from || summary->filter.to;
     g_autofree char *span =
-        summary->filter.from || summary->filter.to
-            ? g_strdup_printf("%.2f s to %.2f s", summary->from_s, summary->to_s)
-            : g_strdup_printf("%.2f s", summary->to_s);
+        g_strconcat(part ? spell_duration(summary->from_s).text : "", part ? " to " : "",
+                    spell_duration(summary->to_s).text, NULL);
     return g_strdup_printf(
         "%" PRIu64 " samples of %s, %" PRIu64 " lost; %s%s; %s", summary->tally->samples,
         summary_event(summary, summary->filter.event)->name, profile->lost, span,
@@ -67,72 +68,57 @@ static void tiers_append(GString *text, const Tally *tally, const uint64_t weigh
     }
 }
 
-static int event_width(const Summary *summary, guint event)
-{
-    return MAX(SHARE_WIDTH, (int)strlen(summary_event(summary, event)->name));
-}
-
-static void name_append(GString *text, const char *name, int width)
-{
-    g_autofree char *fitted = text_fit(name, width);
-    g_string_append_printf(text, " %s%*s  ", fitted, MAX(0, width - (int)g_utf8_strlen(fitted, -1)),
-                           "");
-}
-
-char *profile_titles_text(const Summary *summary, int name_width)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_append_printf(text, "%*s ", SHARE_WIDTH, "Self");
-    if (summary->profile->has_stacks)
-        g_string_append_printf(text, "%*s ", SHARE_WIDTH, "Total");
-    for (guint event = 0; event < summary->tallies->len; event++)
-        if (event != summary->filter.event)
-            g_string_append_printf(text, " %*s ", SHARE_WIDTH, summary_event(summary, event)->name);
-    name_append(text, "Method", name_width);
-    g_string_append(text, "Tier or kind");
-    return text_safe(text->str);
-}
-
-static void share_append(GString *text, int width, double share)
-{
-    g_string_append_printf(text, "%*.2f%% ", width - 1, 100 * share);
-}
-
-char *profile_row_text(const Summary *summary, const SummaryRow *row, int name_width)
+static void row_add(Table *table, const Summary *summary, const SummaryRow *row, int name_width)
 {
     const Method *method = row->tally->method;
-    g_autoptr(GString) text = g_string_new(NULL);
-    share_append(text, SHARE_WIDTH, tally_share(summary->tally, row->tally->weight));
+    TextStyle style = method->kind == CODE_MANAGED ? TEXT_PLAIN : TEXT_DIM;
+    table_cell(table, style, "%.2f%%", 100 * tally_share(summary->tally, row->tally->weight));
     if (summary->profile->has_stacks)
-        share_append(text, SHARE_WIDTH, tally_share(summary->tally, row->tally->total_weight));
+        table_cell(table, style, "%.2f%%",
+                   100 * tally_share(summary->tally, row->tally->total_weight));
     for (guint event = 0; event < summary->tallies->len; event++)
         if (event != summary->filter.event)
-            share_append(text, event_width(summary, event) + 1,
-                         summary_event_share(summary, method, event));
-    name_append(text, row->label, name_width);
-    if (method->kind == CODE_MANAGED && row->tally->weight > 0) {
-        tiers_append(text, summary->tally, row->tally->tier_weight);
-        return text_safe(text->str);
-    }
-    g_string_append(text, code_kind_name(method->kind));
+            table_cell(table, style, "%.2f%%", 100 * summary_event_share(summary, method, event));
+    g_autofree char *name = text_fit(row->label, name_width);
+    table_cell(table, style, "%s", name);
+    g_autoptr(GString) where = g_string_new(NULL);
+    if (method->kind == CODE_MANAGED && row->tally->weight > 0)
+        tiers_append(where, summary->tally, row->tally->tier_weight);
+    else
+        g_string_append(where, code_kind_name(method->kind));
     if (method->kind == CODE_NATIVE && method->name[0] != '[') {
         g_autofree char *file = g_path_get_basename(method->module->path);
-        g_string_append_printf(text, ", %s", file);
+        g_string_append_printf(where, ", %s", file);
     }
-    return text_safe(text->str);
+    table_cell(table, style, "%s", where->str);
+}
+
+Table *profile_table(const Summary *summary, guint rows, int name_width)
+{
+    Table *table = table_new(summary->profile->has_stacks ? "Self>7| Total>7" : "Self>7");
+    for (guint event = 0; event < summary->tallies->len; event++)
+        if (event != summary->filter.event)
+            table_column(table, "  >7", summary_event(summary, event)->name);
+    table_column(table, "  ", "Method");
+    table_column(table, "  ", "Tier or kind");
+    for (guint i = 0; i < rows; i++)
+        row_add(table, summary, summary_row(summary, i), name_width);
+    return table;
 }
 
 static void events_print(FILE *out, const Summary *summary)
 {
+    g_autoptr(Table) table = table_new(">14|  ");
     for (guint event = 0; event < summary->tallies->len; event++) {
         const Tally *tally = summary->tallies->pdata[event];
         const ProfileEvent *about = summary_event(summary, event);
-        g_autofree char *total =
-            about->nanoseconds ? g_strdup_printf("%.3f s", (double)tally->weight / NS_PER_SECOND)
-                               : g_strdup_printf("%" PRIu64, tally->weight);
-        text_print(out, TEXT_PLAIN, "%14s  %s, from %" PRIu64 " samples\n", total, about->name,
-                   tally->samples);
+        if (about->nanoseconds)
+            table_text(table, spell_duration((double)tally->weight / NS_PER_SECOND).text);
+        else
+            table_number(table, (double)tally->weight, 0);
+        table_cell(table, TEXT_PLAIN, "%s, from %" PRIu64 " samples", about->name, tally->samples);
     }
+    table_print(out, table, TABLE_TEXT);
 }
 
 static void kind_print(FILE *out, const Tally *tally, uint64_t weight, const char *what)
@@ -166,7 +152,7 @@ static void kinds_print(FILE *out, const Tally *tally)
 static void processes_print(FILE *out, const Summary *summary)
 {
     const GPtrArray *processes = summary->profile->processes;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(Table) table = table_new(">7|  <13| ");
     guint count = 0;
     for (guint i = 0; i < processes->len; i++) {
         const Process *process = processes->pdata[i];
@@ -175,28 +161,23 @@ static void processes_print(FILE *out, const Summary *summary)
             continue;
         g_autofree char *command =
             text_fit(process->command ? process->command : process->name, WIDEST_NAME);
-        share_append(text, SHARE_WIDTH, share);
-        g_string_append_printf(text, " --pid %-7u %s\n", process->pid, command);
+        table_cell(table, TEXT_PLAIN, "%.2f%%", 100 * share);
+        table_cell(table, TEXT_PLAIN, "--pid %u", process->pid);
+        table_text(table, command);
         count++;
     }
-    if (count > 1)
-        text_print(out, TEXT_PLAIN, "\n%s", text->str);
+    if (count <= 1)
+        return;
+    fputc('\n', out);
+    table_print(out, table, TABLE_TEXT);
 }
 
 static void methods_print(FILE *out, const Summary *summary, guint top)
 {
     guint shown = top ? MIN(top, summary->rows->len) : summary->rows->len;
-    int width = (int)strlen("Method");
-    for (guint i = 0; i < shown; i++)
-        width = MAX(width, (int)MIN(strlen(summary_row(summary, i)->label), WIDEST_NAME));
-    g_autofree char *titles = profile_titles_text(summary, width);
-    text_print(out, TEXT_BOLD, "\n%s\n", titles);
-    for (guint i = 0; i < shown; i++) {
-        const SummaryRow *row = summary_row(summary, i);
-        g_autofree char *text = profile_row_text(summary, row, width);
-        text_print(out, row->tally->method->kind == CODE_MANAGED ? TEXT_PLAIN : TEXT_DIM, "%s\n",
-                   text);
-    }
+    g_autoptr(Table) table = profile_table(summary, shown, WIDEST_NAME);
+    fputc('\n', out);
+    table_print(out, table, TABLE_TEXT);
     uint64_t rest = 0;
     for (guint i = shown; i < summary->rows->len; i++)
         rest += summary_row(summary, i)->tally->weight;
