@@ -20,6 +20,8 @@ static void read_rows(const Assembly *assembly, uint32_t row)
     size_t size = 0;
     const uint8_t *il = assembly_method_il(assembly, token_make(TABLE_METHOD_DEF, row), &size);
     g_array_unref(il_find_calls(il, size));
+    g_array_unref(il_find_static_reads(il, size, 0, UINT32_MAX));
+    il_shape(il, size);
 }
 
 static void read_address(const ReadyToRun *image, uint32_t rva)

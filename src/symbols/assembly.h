@@ -52,6 +52,30 @@ char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
 /* A MethodDef's IL without its header, borrowed; NULL for a method that has none. */
 const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size_t *size);
 
+/* MethodImplOptions */
+enum {
+    IMPLEMENTATION_NO_INLINING = 0x8,
+    IMPLEMENTATION_SYNCHRONIZED = 0x20,
+    IMPLEMENTATION_NO_OPTIMIZATION = 0x40,
+    IMPLEMENTATION_AGGRESSIVE_INLINING = 0x100,
+    IMPLEMENTATION_AGGRESSIVE_OPTIMIZATION = 0x200,
+};
+
+/* A MethodDef's IL, with what lies around it. Whatever it lacks is 0. */
+typedef struct {
+    uint32_t implementation;
+    const uint8_t *il;
+    size_t il_size;
+    uint32_t local_count;
+    bool has_catch;   /* with a filter or without */
+    bool has_finally; /* or a fault handler */
+} MethodBody;
+
+MethodBody assembly_method_body(const Assembly *assembly, uint32_t token);
+
+/* Whether a token is a Field of this assembly that is readonly, and a number, a char or a bool. */
+bool assembly_field_is_readonly_number(const Assembly *assembly, uint32_t token);
+
 /*
  * The runtime maps each section of a precompiled assembly from the file, so the kernel reports a
  * file offset for an address in it. This gives the relative virtual address (RVA) of that byte.

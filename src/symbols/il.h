@@ -1,4 +1,4 @@
-/* Walks a method's IL (ECMA-335 III) to find where it calls other methods. */
+/* Walks a method's IL (ECMA-335 III) for its calls, and for what the JIT goes by. */
 #pragma once
 
 #include <glib.h>
@@ -14,3 +14,15 @@ typedef struct {
 
 /* An IlCall for each call, callvirt and newobj, in order, up to any damage. The caller frees it. */
 GArray *il_find_calls(const uint8_t *il, size_t size);
+
+/* The tokens of the static fields that are read from `from` up to `to`. The caller frees it. */
+GArray *il_find_static_reads(const uint8_t *il, size_t size, uint32_t from, uint32_t to);
+
+typedef struct {
+    uint32_t instructions;
+    uint32_t blocks;     /* basic blocks */
+    uint32_t local_uses; /* of arguments too */
+    bool has_loop, has_stackalloc, has_tail_call;
+} IlShape;
+
+IlShape il_shape(const uint8_t *il, size_t size);
