@@ -157,6 +157,7 @@ void channel_forget(uint64_t module)
     id_set_remove(&channel->told[TOLD_MODULE], module);
     id_set_clear(&channel->told[TOLD_METHOD]);
     id_set_clear(&channel->told[TOLD_SYMBOL]);
+    id_set_clear(&channel->told[TOLD_PROFILE]);
     id_set_clear(&channel->told[TOLD_OWNER]);
 }
 

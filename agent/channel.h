@@ -13,6 +13,7 @@ typedef enum {
     TOLD_METHOD,
     TOLD_SYMBOL,
     TOLD_CODE,
+    TOLD_PROFILE,
     TOLD_OWNER, /* a type that was checked, of which no message tells */
     TOLD_KIND_COUNT
 } ToldKind;

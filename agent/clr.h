@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 typedef uint32_t HResult;
-typedef uintptr_t FunctionId, ClassId, ModuleId;
+typedef uintptr_t FunctionId, ClassId, ModuleId, ObjectId;
 typedef uint32_t Token;
 typedef uint16_t Utf16;
 
@@ -37,7 +37,9 @@ typedef ComObject ProfilerInfo, MetadataImport, ModuleEnum;
 enum {
     MONITOR_MODULE_LOADS = 0x4,
     MONITOR_JIT_COMPILATION = 0x20,
+    MONITOR_EXCEPTIONS = 0x40,
     MONITOR_ENABLE_REJIT = 0x40000,
+    MONITOR_ENABLE_STACK_SNAPSHOT = 0x10000000,
     MONITOR_HIGH_BASIC_GC = 0x10,
     MONITOR_HIGH_EVENT_PIPE = 0x80,
 };
@@ -69,6 +71,11 @@ typedef struct {
     const Utf16 *filter;
 } EventProvider;
 
+/* Takes one frame of a stack; `function` is 0 for a stretch of native ones. Failure ends the walk.
+ */
+typedef HResult FrameTaker(FunctionId function, uintptr_t address, uintptr_t frame,
+                           uint32_t context_size, const uint8_t *context, void *data);
+
 #define COM_UNWRAP(...) __VA_ARGS__
 #define COM_METHOD(name, slot, parameters, arguments)                                              \
     static inline HResult name(ComObject *self, COM_UNWRAP parameters)                             \
@@ -99,6 +106,7 @@ static inline void com_release(ComObject *self)
 COM_METHOD(com_query_interface, 0, (const Guid *iid, ComObject **out), (iid, out))
 
 /* ICorProfilerInfo12 */
+COM_METHOD(clr_get_class_from_object, 3, (ObjectId object, ClassId *type), (object, type))
 COM_METHOD(clr_is_array_class, 11,
            (ClassId type, uint32_t *element_kind, ClassId *element, uint32_t *rank),
            (type, element_kind, element, rank))
@@ -111,6 +119,10 @@ COM_METHOD(clr_get_module_metadata, 21,
 COM_METHOD(clr_get_il_function_body, 22,
            (ModuleId module, Token method, const uint8_t **header, uint32_t *size),
            (module, method, header, size))
+COM_METHOD(clr_do_stack_snapshot, 36,
+           (uintptr_t thread, FrameTaker *take, uint32_t flags, void *data, const uint8_t *context,
+            uint32_t context_size),
+           (thread, take, flags, data, context, context_size))
 COM_METHOD(clr_get_function_info2, 38,
            (FunctionId function, uintptr_t frame, ClassId *type, ModuleId *module, Token *token,
             uint32_t capacity, uint32_t *count, ClassId *arguments),

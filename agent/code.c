@@ -5,6 +5,7 @@
 #include "agent.h"
 #include "describe.h"
 #include "host/clock.h"
+#include "reasons/compilation.h"
 #include "references.h"
 #include "renew/compile.h"
 
@@ -136,7 +137,9 @@ static void compiled_code_send(const MethodEvent *event, uint64_t rejit_id)
     }
     if (agent.attached)
         channel_tell_once(TOLD_CODE, code->address, NULL);
-    channel_send(&message);
+    channel_queue(&message);
+    compilation_end(code->method, code->address);
+    channel_flush();
 }
 
 void code_finish(FunctionId function, uint64_t rejit_id)
@@ -145,6 +148,8 @@ void code_finish(FunctionId function, uint64_t rejit_id)
     Cursor payload = cursor_make(pending.method_event.data, pending.method_event.size);
     if (method_event_parse(payload, &event) && event.method == function)
         compiled_code_send(&event, rejit_id);
+    else
+        compilation_end(function, 0);
     pending_clear();
 }
 

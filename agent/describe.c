@@ -7,6 +7,7 @@
 #include "image.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum {
     UNLOAD_WAIT_SECONDS = 5
@@ -91,6 +92,33 @@ void describe_module_unload(ModuleId module)
         unloading_release();
     channel_send(
         &(Message){.type = MESSAGE_MODULE_UNLOAD, .time_ns = clock_now_ns(), .unload = {module}});
+}
+
+static TypeKind type_kind_get(ClassId type)
+{
+    ClassId parent = 0;
+    uint32_t count = 0;
+    if (clr_get_class_info2(agent.info, type, NULL, NULL, &parent, 0, &count, NULL) != S_OK ||
+        !parent)
+        return TYPE_OTHER;
+    WRITER_AUTO(name);
+    name_type(&name, parent);
+    const char *text = writer_as_text(&name);
+    if (strcmp(text, "System.ValueType") == 0 || strcmp(text, "System.Enum") == 0)
+        return TYPE_VALUE;
+    return strcmp(text, "System.MulticastDelegate") == 0 ? TYPE_DELEGATE : TYPE_OTHER;
+}
+
+void describe_type(ClassId type)
+{
+    if (channel_has_told(TOLD_SYMBOL, type))
+        return;
+    WRITER_AUTO(name);
+    name_type(&name, type);
+    Message message = {
+        .type = MESSAGE_SYMBOL,
+        .symbol = {type, 0, SYMBOL_TYPE, 0, writer_as_text(&name), type_kind_get(type)}};
+    channel_tell_once(TOLD_SYMBOL, type, &message);
 }
 
 void describe_named_method(FunctionId function, MethodName *method)

@@ -9,6 +9,8 @@ void describe_module(ModuleId module, uint64_t time_ns);
 void describe_loaded_modules(void);
 void describe_module_unload(ModuleId module);
 
+void describe_type(ClassId type);
+
 /* For a method with metadata; false for any other. Its module is described first. */
 bool describe_method(FunctionId function);
 /* The same, for a caller that has the name already. */

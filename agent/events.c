@@ -4,8 +4,10 @@
 #include "agent.h"
 #include "code.h"
 #include "host/clock.h"
+#include "reasons/incidents.h"
 #include "wire/runtime_events.h"
 
+#include <poll.h>
 #include <string.h>
 
 #define RUNTIME_PROVIDER u"Microsoft-Windows-DotNETRuntime"
@@ -13,18 +15,22 @@
 #define BENCHMARK_PROVIDER u"BenchmarkDotNet.EngineEventSource"
 
 enum {
+    KEYWORD_GC = 0x1,
     KEYWORD_JIT = 0x10,
+    KEYWORD_CONTENTION = 0x4000,
     KEYWORD_IL_MAP = 0x20000,
     KEYWORD_INLINE_TREE = 0x40000,
     LEVEL_VERBOSE = 5,
     MAX_PROVIDER_NAME = 64,
+    BURST_MS = 15,
 };
 
 static void session_start(void)
 {
     EventProvider providers[3];
     uint32_t count = 0;
-    uint64_t runtime_keywords = KEYWORD_JIT | (agent.watch & WATCH_DETAIL ? KEYWORD_IL_MAP : 0);
+    uint64_t runtime_keywords = KEYWORD_JIT | (agent.watch & WATCH_DETAIL ? KEYWORD_IL_MAP : 0) |
+                                (agent.watch & WATCH_REASONS ? KEYWORD_CONTENTION : 0);
     if (agent.watch & WATCH_CODE)
         providers[count++] = (EventProvider){RUNTIME_PROVIDER, runtime_keywords, LEVEL_VERBOSE};
     if (agent.watch & WATCH_DETAIL)
@@ -73,6 +79,31 @@ void events_stop(void)
     agent.event_session = 0;
 }
 
+static atomic_bool bursting;
+
+static void burst_run(void)
+{
+    const EventProvider provider = {RUNTIME_PROVIDER, KEYWORD_GC, LEVEL_VERBOSE};
+    uint64_t session = 0;
+    if (clr_start_event_session(agent.info, 1, &provider, false, &session) == S_OK) {
+        poll(NULL, 0, BURST_MS);
+        if (!agent.shut_down)
+            clr_stop_event_session(agent.info, session);
+    }
+    bursting = false;
+}
+
+void events_start_allocation_burst(void)
+{
+    pthread_t thread;
+    if (atomic_exchange(&bursting, true))
+        return;
+    if (host_thread_start(&thread, burst_run))
+        pthread_detach(thread);
+    else
+        bursting = false;
+}
+
 static void iteration_deliver(uint32_t event_id, Cursor payload)
 {
     Message message = {.type = MESSAGE_ITERATION, .time_ns = clock_now_ns()};
@@ -102,6 +133,10 @@ void events_deliver(uintptr_t provider, uint32_t event_id, Cursor payload)
             code_take_il_map(payload);
         else if (event_id == EVENT_METHOD_UNLOAD)
             code_take_unload(payload);
+        else if (event_id == EVENT_CONTENTION_STOP)
+            incidents_take_wait(payload);
+        else if (event_id == EVENT_ALLOCATION_TICK)
+            incidents_take_allocation(payload);
     } else if (PROVIDER_IS(name, PRIVATE_PROVIDER)) {
         if (event_id == EVENT_INLINE_TREE)
             code_take_inline_chunk(payload);

@@ -5,6 +5,8 @@
 #include "describe.h"
 #include "events.h"
 #include "host/clock.h"
+#include "reasons/compilation.h"
+#include "reasons/incidents.h"
 #include "renew/compile.h"
 #include "session.h"
 #include "steer/steer.h"
@@ -26,6 +28,7 @@ enum {
     ON_COMPILATION_STARTED = 23,
     ON_COMPILATION_FINISHED = 24,
     ON_INLINING = 28,
+    ON_EXCEPTION_THROWN = 54,
     ON_GC_STARTED = 73,
     ON_GC_FINISHED = 75,
     ON_INITIALIZE_FOR_ATTACH = 80,
@@ -33,6 +36,7 @@ enum {
     ON_RECOMPILATION_STARTED = 83,
     ON_RECOMPILATION_FINISHED = 85,
     ON_RECOMPILATION_ERROR = 86,
+    ON_DYNAMIC_COMPILATION_STARTED = 92,
     ON_DYNAMIC_COMPILATION_FINISHED = 93,
     ON_EVENT_DELIVERED = 95,
     CALLBACK_SLOT_COUNT = 97,
@@ -149,8 +153,15 @@ static HResult on_module_unloading(UNUSED ComObject *self, ModuleId module)
     return S_OK;
 }
 
+static HResult on_dynamic_compilation_started(UNUSED ComObject *self, FunctionId function)
+{
+    compilation_begin(function);
+    return S_OK;
+}
+
 static HResult on_compilation_started(UNUSED ComObject *self, FunctionId function)
 {
+    compilation_begin(function);
     steer_compilation_started(function);
     renew_compilation_started(function);
     return S_OK;
@@ -186,6 +197,12 @@ static HResult on_inlining(UNUSED ComObject *self, FunctionId caller, FunctionId
     return S_OK;
 }
 
+static HResult on_exception_thrown(UNUSED ComObject *self, ObjectId exception)
+{
+    incidents_take_throw(exception);
+    return S_OK;
+}
+
 static Message gc_message(bool begins)
 {
     return (Message){.type = MESSAGE_GC,
@@ -195,6 +212,7 @@ static Message gc_message(bool begins)
 
 static HResult on_gc_started(void)
 {
+    incidents_take_collection();
     Message message = gc_message(true);
     channel_queue(&message);
     return S_OK;
@@ -231,6 +249,7 @@ static const ComSlot callback_slots[CALLBACK_SLOT_COUNT] = {
     [ON_COMPILATION_STARTED] = (ComSlot)on_compilation_started,
     [ON_COMPILATION_FINISHED] = (ComSlot)on_compilation_finished,
     [ON_INLINING] = (ComSlot)on_inlining,
+    [ON_EXCEPTION_THROWN] = (ComSlot)on_exception_thrown,
     [ON_GC_STARTED] = (ComSlot)on_gc_started,
     [ON_GC_FINISHED] = (ComSlot)on_gc_finished,
     [ON_INITIALIZE_FOR_ATTACH] = (ComSlot)on_initialize_for_attach,
@@ -238,6 +257,7 @@ static const ComSlot callback_slots[CALLBACK_SLOT_COUNT] = {
     [ON_RECOMPILATION_STARTED] = (ComSlot)on_compilation_started,
     [ON_RECOMPILATION_FINISHED] = (ComSlot)on_recompilation_finished,
     [ON_RECOMPILATION_ERROR] = (ComSlot)on_recompilation_error,
+    [ON_DYNAMIC_COMPILATION_STARTED] = (ComSlot)on_dynamic_compilation_started,
     [ON_DYNAMIC_COMPILATION_FINISHED] = (ComSlot)on_compilation_finished,
     [ON_EVENT_DELIVERED] = (ComSlot)on_event_delivered,
 };

@@ -91,15 +91,6 @@ static bool find_cell(Finding *finding, uintptr_t cell)
     return find_destination(finding, content);
 }
 
-static bool find_type(Finding *finding, uintptr_t address)
-{
-    if (!handle_is_type(address))
-        return false;
-    finding->kind = SYMBOL_TYPE;
-    name_type(&finding->name, address);
-    return true;
-}
-
 static bool find(Finding *finding, uintptr_t address, ReferenceKind kind)
 {
     switch (kind) {
@@ -108,8 +99,7 @@ static bool find(Finding *finding, uintptr_t address, ReferenceKind kind)
     case REFERENCE_CELL:
         return find_cell(finding, address);
     default:
-        return find_type(finding, address) || find_code(finding, address) ||
-               find_cell(finding, address);
+        return find_code(finding, address) || find_cell(finding, address);
     }
 }
 
@@ -118,6 +108,10 @@ static void reference_describe(uintptr_t address, ReferenceKind kind)
     if (address < LOWEST_ADDRESS || address >= HIGHEST_ADDRESS ||
         channel_has_told(TOLD_SYMBOL, address))
         return;
+    if (kind == REFERENCE_CONSTANT && handle_is_type(address)) {
+        describe_type(address);
+        return;
+    }
     Finding finding = {0};
     bool found = find(&finding, address, kind);
     Message message = {

@@ -8,6 +8,7 @@
 #include "events.h"
 #include "exit.h"
 #include "host/clock.h"
+#include "reasons/incidents.h"
 #include "renew/trial.h"
 #include "steer/steer.h"
 #include "wire/address.h"
@@ -52,6 +53,10 @@ static HResult callbacks_request(void)
         low |= MONITOR_JIT_COMPILATION;
     if (watch & WATCH_CODE || agent.listing_until_ns)
         low |= MONITOR_MODULE_LOADS;
+    if (watch & WATCH_REASONS)
+        low |= MONITOR_ENABLE_STACK_SNAPSHOT;
+    if (incidents_want_exceptions())
+        low |= MONITOR_EXCEPTIONS;
     uint32_t high = watch & (WATCH_CODE | WATCH_ITERATIONS) ? MONITOR_HIGH_EVENT_PIPE : 0;
     if (watch & WATCH_GC)
         high |= MONITOR_HIGH_BASIC_GC;
@@ -130,6 +135,7 @@ static bool start_obey(const StartMessage *start)
     if (start->version != WIRE_VERSION || agent.started)
         return false;
     agent.started = true;
+    incidents_begin();
     agent.watch = start->watch;
     if (agent.attached && start->watch & WATCH_CODE)
         listing_begin();
@@ -295,6 +301,8 @@ static void conversation_step(bool readable)
     if (sampler_is_running())
         sampler_step();
     references_catch_up();
+    if (incidents_step())
+        session_subscribe();
     if ((readable && !inbox_fill()) || !inbox_obey(false) || channel_drain() == CHANNEL_OVER)
         session_end();
 }
@@ -305,6 +313,8 @@ static int rest_ms(void)
         return SAMPLER_STEP_MS;
     if (agent.watch & WATCH_UNHURRIED)
         return REFERENCES_STEP_MS;
+    if (agent.watch & WATCH_REASONS)
+        return INCIDENTS_STEP_MS;
     uint64_t due = renew_deadline_ns();
     if (!due || (agent.listing_until_ns && agent.listing_until_ns < due))
         due = agent.listing_until_ns;

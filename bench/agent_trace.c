@@ -54,6 +54,14 @@ static void method_print(Trace *trace, const MethodMessage *method)
            method->token, method->module ? name_of(trace, method->module) : "");
 }
 
+static void compilation_print(const CompilationMessage *compilation)
+{
+    printf("compilation\t%lx\t%lu\t%x\t%u", compilation->address, compilation->cpu_ns,
+           compilation->flags, compilation->receiver_count);
+    for (uint32_t i = 0; i < compilation->refusal_count; i++)
+        printf("\t%s", compilation->reasons + compilation->refusals[i].reason);
+}
+
 static void message_print(Trace *trace, const Message *message)
 {
     static const char *const kinds[] = {"method", "type", "helper", "dispatch", "stub"};
@@ -101,6 +109,13 @@ static void message_print(Trace *trace, const Message *message)
         printf("sample\t%u\t%lu", message->sample.tid, message->sample.cpu_ns);
         for (uint32_t i = 0; i < message->sample.frame_count; i++)
             printf("\t%lx", message->sample.frames[i]);
+        break;
+    case MESSAGE_COMPILATION:
+        compilation_print(&message->compilation);
+        break;
+    case MESSAGE_INCIDENT:
+        printf("incident\t%d\t%s\t%lu\t%lu\t%u", message->incident.kind, message->incident.type,
+               message->incident.count, message->incident.amount, message->incident.frame_count);
         break;
     case MESSAGE_GC:
         printf("gc\t%d", message->gc.begins);

@@ -2,6 +2,7 @@
 
 #include "agent.h"
 #include "jit/leaf.h"
+#include "reasons/compilation.h"
 #include "renew/compile.h"
 #include "steer/steer.h"
 
@@ -42,11 +43,13 @@ bool jit_calls_have_profile(JitInfo *info, FunctionId method)
 
 static uint32_t on_get_flags(JitInfo *self, JitFlags *flags, uint32_t size)
 {
+    JitSetAttributes *set_attributes = RUNTIME(JitSetAttributes, set_attributes);
     uint32_t filled = RUNTIME(JitGetFlags, get_flags)(self, flags, size);
     JitCompilation *compilation = jit_compilation(self);
     if (compilation && renew_adjust_flags(compilation, &flags->flags))
-        RUNTIME(JitSetAttributes, set_attributes)
-        (self, compilation->function, JIT_SWITCHED_TO_OPTIMISED);
+        set_attributes(self, compilation->function, JIT_SWITCHED_TO_OPTIMISED);
+    if (compilation)
+        compilation_hear_flags(compilation->function, flags->flags);
     return filled;
 }
 
@@ -64,8 +67,18 @@ static void on_set_attributes(JitInfo *self, FunctionId method, uint32_t attribu
     /* Without its profile, a method finds callees too long that it inlines with one. */
     const JitCompilation *compilation = jit_compilation(self);
     bool is_unusual = (compilation && compilation->renewal) || steer_withholds_never_inline();
+    compilation_hear_attributes(method, attributes);
     if (attributes != JIT_NEVER_INLINE || !is_unusual)
         RUNTIME(JitSetAttributes, set_attributes)(self, method, attributes);
+}
+
+static void on_report_inline(JitInfo *self, FunctionId caller, FunctionId callee, int32_t result,
+                             const char *reason)
+{
+    const JitCompilation *compilation = jit_compilation(self);
+    if (compilation)
+        compilation_hear_inline(compilation->function, callee, result, reason);
+    RUNTIME(JitReportInline, report_inline)(self, caller, callee, result, reason);
 }
 
 static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, uint32_t *row_count,
@@ -76,6 +89,8 @@ static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, u
     const JitCompilation *compilation = jit_compilation(self);
     if (compilation && compilation->renewal)
         result = renew_adjust_profile(compilation, result, method, rows, row_count, data, source);
+    if (compilation && !clr_failed(result) && *source == PGO_SOURCE_DYNAMIC && *data)
+        compilation_hear_profile(compilation->function, method, *rows, *row_count, *data);
     /* The runtime reads a profile from a file only with Dynamic PGO off, and tells the JIT so. The
      * JIT then treats methods that have no counts differently, and one of 5,000 bytes can become
      * one of 300. So a profile that a trial replays is made to look live. */
@@ -107,6 +122,7 @@ static void table_prepare(void)
         return;
     ComSlot *table = calls.table + PREFIX_SLOTS;
     table[calls.slots.set_attributes] = (ComSlot)on_set_attributes;
+    table[calls.slots.report_inline] = (ComSlot)on_report_inline;
     table[calls.slots.get_profile] = (ComSlot)on_get_profile;
     table[calls.slots.alloc_profile] = (ComSlot)on_alloc_profile;
     table[calls.slots.get_flags] = (ComSlot)on_get_flags;

@@ -62,6 +62,10 @@ enum {
 
 typedef void JitSetAttributes(JitInfo *self, FunctionId method, uint32_t attributes);
 
+enum {
+    JIT_INLINE_NEVER = -2 /* CorInfoInline */
+};
+
 /* A negative result is a failure. The reason is a constant string. */
 typedef void JitReportInline(JitInfo *self, FunctionId caller, FunctionId callee, int32_t result,
                              const char *reason);
@@ -95,6 +99,10 @@ enum {
     PGO_HISTOGRAM_COUNT_64 = 0x82,
     PGO_HISTOGRAM_TYPES = 0xc3,
     PGO_HISTOGRAM_METHODS = 0xc4,
+};
+
+enum {
+    PGO_LAST_UNKNOWN_HANDLE = 33 /* From 1 to this, an entry stands for what can be unloaded. */
 };
 
 /* PgoInstrumentationSchema: `count` items at `offset` in the profile's data. */

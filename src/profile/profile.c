@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "profile/reasons.h"
 
 const char *code_kind_name(CodeKind kind)
 {
@@ -88,6 +89,7 @@ Profile *profile_new(void)
     state->images = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, image_free);
     state->modules = g_hash_table_new(module_hash, module_equal);
     state->methods = g_hash_table_new(method_hash, method_equal);
+    state->incidents = g_array_new(false, false, sizeof(Incident));
     state->waiting = g_array_new(false, false, sizeof(WaitingSample));
 
     Profile *profile = g_new0(Profile, 1);
@@ -114,6 +116,7 @@ void profile_free(Profile *profile)
     g_hash_table_unref(state->images);
     g_hash_table_unref(state->modules);
     g_hash_table_unref(state->methods);
+    g_array_unref(state->incidents);
     g_array_unref(state->waiting);
     g_ptr_array_unref(state->blocks);
     g_string_chunk_free(state->strings);

@@ -78,6 +78,8 @@ typedef struct {
     int32_t call_site_il; /* in the parent; IL_OFFSET_NONE where the runtime does not tell */
 } CodeInline;
 
+typedef struct CodeOrigin CodeOrigin; /* see profile/reasons.h */
+
 /* One compiled body. The fields from `bytes` on are NULL and 0 where they are not known. */
 typedef struct {
     const Method *method;
@@ -100,6 +102,7 @@ typedef struct {
     uint32_t inline_count;
     const CodeMapping *inline_map; /* like il_map, but reaching into the inlinees */
     uint32_t inline_map_count;
+    const CodeOrigin *origin;
 } CodeVersion;
 
 typedef struct {
@@ -194,6 +197,7 @@ typedef struct {
     const char *name;
     SymbolKind kind;
     uint64_t function_id; /* of the method that a call through it reaches, or 0 */
+    TypeKind type_kind;
 } AddressName;
 
 /* NULL if the agent did not name that address. */

@@ -29,6 +29,8 @@ AgentState *process_agent_state(ProcessState *process)
     agent->collections = range_index_new();
     agent->modules = g_hash_table_new_full(NULL, NULL, NULL, loaded_module_free);
     agent->methods = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    agent->never_inlined = g_hash_table_new(NULL, NULL);
+    agent->histograms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     agent->names = g_hash_table_new(NULL, NULL);
     agent->doors = g_hash_table_new(NULL, NULL);
     return agent;
@@ -43,6 +45,8 @@ void agent_state_free(AgentState *agent)
     range_index_free(agent->collections);
     g_hash_table_unref(agent->modules);
     g_hash_table_unref(agent->methods);
+    g_hash_table_unref(agent->never_inlined);
+    g_hash_table_unref(agent->histograms);
     g_hash_table_unref(agent->names);
     g_hash_table_unref(agent->doors);
     g_free(agent);
@@ -187,7 +191,7 @@ static void symbol_apply(Profile *profile, ProcessState *process, const SymbolMe
 {
     AddressName *name = profile_allocate(profile, 1, sizeof *name);
     *name = (AddressName){g_string_chunk_insert_const(profile->state->strings, from->name),
-                          from->kind, from->method};
+                          from->kind, from->method, from->type_kind};
     g_hash_table_insert(process->agent->names, GSIZE_TO_POINTER(from->address), name);
     if (from->size == 0)
         return;
@@ -268,6 +272,12 @@ void profile_apply_message(Profile *profile, uint32_t pid, const Message *messag
         break;
     case MESSAGE_SYMBOL:
         symbol_apply(profile, process, &message->symbol);
+        break;
+    case MESSAGE_COMPILATION:
+        compilation_apply(profile, process, message);
+        break;
+    case MESSAGE_INCIDENT:
+        incident_apply(profile, process, message);
         break;
     case MESSAGE_ITERATION:
         iteration_apply(profile, agent, message);

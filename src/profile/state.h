@@ -48,8 +48,10 @@ typedef struct AgentState {
     GHashTable *modules;     /* id -> LoadedModule */
     GHashTable *methods;     /* id -> LoadedMethod */
     GHashTable *names;       /* address -> AddressName */
-    GHashTable *doors;    /* a return address in the runtime -> the method whose call led there */
-    uint64_t silent_from; /* when it stopped telling of new code, or 0 */
+    GHashTable *doors; /* a return address in the runtime -> the method whose call led there */
+    GHashTable *never_inlined; /* method id -> the first reason */
+    GHashTable *histograms;    /* Method -> GArray of Histogram */
+    uint64_t silent_from;      /* when it stopped telling of new code, or 0 */
     uint64_t collection_start, iteration_start;
     uint32_t collection_tid;
 } AgentState;
@@ -67,6 +69,7 @@ struct ProfileState {
     GHashTable *modules;   /* a set, by path and MVID */
     GHashTable *methods;   /* a set, by identity */
     GArray *waiting;       /* WaitingSample; `process` holds the pid for now */
+    GArray *incidents;     /* Incident */
     bool discards_samples;
     bool resolved_early;
     const CodeVersion *unknown, *stubs, *collector; /* made when first needed */
@@ -74,6 +77,8 @@ struct ProfileState {
 
 Profile *profile_new(void);
 void profile_apply(Profile *profile, const Record *record);
+void compilation_apply(Profile *profile, ProcessState *process, const Message *message);
+void incident_apply(Profile *profile, const ProcessState *process, const Message *message);
 void profile_apply_message(Profile *profile, uint32_t pid, const Message *message);
 
 /* Resolves the samples taken before `time`. PROFILE_FOREVER is for when no more records will come,

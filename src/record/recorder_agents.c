@@ -110,6 +110,8 @@ void recorder_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, voi
     case MESSAGE_SYMBOL:
     case MESSAGE_ITERATION:
     case MESSAGE_GC:
+    case MESSAGE_COMPILATION:
+    case MESSAGE_INCIDENT:
         break;
     default:
         return;

@@ -167,6 +167,32 @@ static void symbol_lay_out(Codec *codec, SymbolMessage *symbol)
     symbol->kind = codec_choice(codec, symbol->kind, SYMBOL_STUB);
     CODEC_FIELD(codec, symbol->method);
     codec_string(codec, &symbol->name);
+    if (codec->out || cursor_remaining(codec->in))
+        symbol->type_kind = codec_choice(codec, symbol->type_kind, TYPE_DELEGATE);
+}
+
+static void compilation_lay_out(Codec *codec, CompilationMessage *compilation)
+{
+    CODEC_FIELD(codec, compilation->address);
+    CODEC_FIELD(codec, compilation->cpu_ns);
+    CODEC_FIELD(codec, compilation->flags);
+    CODEC_ARRAY(codec, compilation->refusal_count, compilation->refusals);
+    CODEC_ARRAY(codec, compilation->reasons_size, compilation->reasons);
+    CODEC_ARRAY(codec, compilation->receiver_count, compilation->receivers);
+    uint32_t size = compilation->reasons_size;
+    for (uint32_t i = 0; i < compilation->refusal_count; i++)
+        codec_require(codec, compilation->refusals[i].reason < size &&
+                                 compilation->reasons[size - 1] == '\0');
+}
+
+static void incident_lay_out(Codec *codec, IncidentMessage *incident)
+{
+    incident->kind = codec_choice(codec, incident->kind, INCIDENT_KIND_COUNT - 1);
+    CODEC_FIELD(codec, incident->count);
+    CODEC_FIELD(codec, incident->amount);
+    codec_string(codec, &incident->type);
+    CODEC_ARRAY(codec, incident->frame_count, incident->frames);
+    codec_require(codec, incident->frame_count <= INCIDENT_MAX_FRAMES);
 }
 
 static void iteration_lay_out(Codec *codec, IterationMessage *iteration)
@@ -215,6 +241,12 @@ static void body_lay_out(Codec *codec, Message *message)
         break;
     case MESSAGE_SYMBOL:
         symbol_lay_out(codec, &message->symbol);
+        break;
+    case MESSAGE_COMPILATION:
+        compilation_lay_out(codec, &message->compilation);
+        break;
+    case MESSAGE_INCIDENT:
+        incident_lay_out(codec, &message->incident);
         break;
     case MESSAGE_ITERATION:
         iteration_lay_out(codec, &message->iteration);

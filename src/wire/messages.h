@@ -21,6 +21,7 @@ enum {
     MESSAGE_MAX_BODY = 64 << 20,
     MVID_SIZE = 16,
     SAMPLE_MAX_FRAMES = 127,
+    INCIDENT_MAX_FRAMES = 32,
 };
 
 typedef enum {
@@ -38,6 +39,8 @@ typedef enum {
     MESSAGE_SAMPLE = 11,
     MESSAGE_REJIT_DONE = 12,
     MESSAGE_GC = 13,
+    MESSAGE_COMPILATION = 14,
+    MESSAGE_INCIDENT = 15,
     MESSAGE_STALE_INLINEE = 20,
     /* From the command. */
     MESSAGE_START = 64,
@@ -165,6 +168,47 @@ typedef struct {
     const InlineMapping *inline_map;
 } CodeMessage;
 
+enum {
+    COMPILED_HEARD = 1 << 0, /* The JIT's calls were heard. Without this, only the time is known. */
+    COMPILED_TIERED = 1 << 1, /* The runtime asked for Tier0 or Tier1. */
+    COMPILED_DEBUGGABLE = 1 << 2,
+    COMPILED_SKIPPING_TIERS = 1 << 3, /* Asked for Tier0, the JIT chose to optimise. */
+    COMPILED_TOO_LARGE = 1 << 4,      /* Asked to optimise, the JIT chose MinOpts. */
+};
+
+typedef struct __attribute__((packed)) {
+    uint64_t callee;    /* It may have no METHOD. */
+    uint32_t reason;    /* Where its text begins in `reasons`. */
+    uint8_t is_lasting; /* It holds for every caller, and is not given again. */
+} InlineRefusal;
+
+/* How often one type, or one method of a delegate, is in the histogram that Dynamic PGO keeps for
+ * a call or a cast. Those of one histogram lie together, and so do a method's histograms. */
+typedef struct __attribute__((packed)) {
+    uint64_t method; /* The compiled one, or one that the JIT thought of inlining. */
+    uint64_t target; /* 0 for those that can be unloaded. */
+    int32_t il_offset;
+    uint8_t count;
+    uint8_t is_method;
+} ReceiverCount;
+
+/* How the CODE at this address came about. It follows that CODE. */
+typedef struct {
+    uint64_t address;
+    uint64_t cpu_ns;
+    uint32_t flags;
+    uint32_t refusal_count, reasons_size, receiver_count;
+    const InlineRefusal *refusals;
+    const char *reasons; /* Strings, end to end. */
+    const ReceiverCount *receivers;
+} CompilationMessage;
+
+typedef enum {
+    TYPE_OTHER, /* or not told */
+    TYPE_VALUE, /* A struct or an enum: on the heap, a box. */
+    TYPE_DELEGATE,
+} TypeKind;
+
 typedef enum {
     SYMBOL_METHOD,   /* A method's entry stub, or the cell through which it is called. */
     SYMBOL_TYPE,     /* A method table, as in a type guard or an allocation. */
@@ -181,6 +225,7 @@ typedef struct {
     SymbolKind kind;
     uint64_t method; /* For SYMBOL_METHOD. */
     const char *name;
+    TypeKind type_kind; /* For SYMBOL_TYPE. A message may end before it. */
 } SymbolMessage;
 
 typedef enum {
@@ -221,13 +266,31 @@ typedef struct {
     const uint8_t *stack; /* From the stack pointer up. */
 } SampleMessage;
 
+typedef enum {
+    INCIDENT_THROW,
+    INCIDENT_WAIT,       /* for a lock, once spinning has failed; `amount` is in nanoseconds */
+    INCIDENT_ALLOCATION, /* `amount` is the object's size; `count` means nothing */
+    INCIDENT_KIND_COUNT
+} IncidentKind;
+
+/* One sample of what a thread did. It stands for all of its kind since the one before. */
+typedef struct {
+    IncidentKind kind;
+    uint64_t count; /* An estimate where exceptions are many. */
+    uint64_t amount;
+    const char *type; /* That was thrown or allocated. */
+    uint32_t frame_count;
+    const UnalignedAddress *frames; /* Return addresses into managed code, the nearest first. */
+} IncidentMessage;
+
 enum {
     WATCH_CODE = 1 << 0,       /* MODULE, METHOD, CODE without bytes or maps, and unloads. */
     WATCH_DETAIL = 1 << 1,     /* With WATCH_CODE: bytes, IL maps, inline trees and SYMBOLs. */
     WATCH_ITERATIONS = 1 << 2, /* ITERATION */
     WATCH_GC = 1 << 3,         /* GC */
     WATCH_UNHURRIED = 1 << 4,  /* SYMBOLs may come a little after their code. */
-    WATCH_EVERYTHING = WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
+    WATCH_REASONS = 1 << 5,    /* With WATCH_DETAIL and WATCH_GC: COMPILATION and INCIDENT. */
+    WATCH_EVERYTHING = WATCH_REASONS | WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
 typedef struct {
@@ -319,6 +382,8 @@ typedef struct {
         IterationMessage iteration;
         SampleMessage sample;
         GcMessage gc;
+        CompilationMessage compilation;
+        IncidentMessage incident;
         RejitDoneMessage rejit_done;
         StartMessage start;
         SamplingMessage sampling;

@@ -176,3 +176,27 @@ bool iteration_event_parse(uint32_t event_id, Cursor payload, IterationMessage *
     iteration->benchmark = writer_as_text(name);
     return !payload.failed;
 }
+
+bool allocation_event_parse(Cursor payload, AllocationEvent *event)
+{
+    cursor_u32(&payload); /* The bytes since the last one. */
+    cursor_u32(&payload); /* The kind of heap. */
+    cursor_u16(&payload); /* The runtime's instance. */
+    cursor_u64(&payload); /* Those bytes again. */
+    cursor_u64(&payload); /* The type's id. */
+    event->type_name = cursor_utf16(&payload);
+    cursor_u32(&payload); /* The heap's number. */
+    cursor_u64(&payload); /* The object's address. */
+    event->size = cursor_u64(&payload);
+    return !payload.failed;
+}
+
+bool contention_event_parse(Cursor payload, uint64_t *wait_ns)
+{
+    bool is_native = cursor_u8(&payload) != 0;
+    cursor_u16(&payload); /* The runtime's instance. */
+    double duration = cursor_f64(&payload);
+    bool is_valid = !payload.failed && !is_native && duration >= 0 && duration < (double)INT64_MAX;
+    *wait_ns = is_valid ? (uint64_t)duration : 0;
+    return is_valid;
+}
