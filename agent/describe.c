@@ -156,7 +156,7 @@ void describe_method_from_event(const MethodEvent *event)
     WRITER_AUTO(type);
     writer_from_utf16(&type, event->type_name);
     WRITER_AUTO(name);
-    name_respell(&name, writer_as_text(&type));
+    name_respell(&name, writer_as_text(&type), false);
     writer_text(&name, type.size ? "." : "");
     writer_from_utf16(&name, event->name);
     Message message = {.type = MESSAGE_METHOD,

@@ -121,12 +121,12 @@ static void name_shorten(Writer *out, size_t start)
     }
 }
 
-void name_respell(Writer *out, const char *type)
+void name_respell(Writer *out, const char *type, bool as_keyword)
 {
-    for (bool is_argument = false; *type;) {
+    while (*type) {
         size_t start = out->size, length = strcspn(type, "`[],");
         writer_bytes(out, type, length);
-        if (is_argument)
+        if (as_keyword)
             name_shorten(out, start);
         type += length;
         size_t commas = *type == '[' ? strspn(type + 1, ",") : 0;
@@ -136,7 +136,7 @@ void name_respell(Writer *out, const char *type)
             writer_bytes(out, type, commas + 2);
             type += commas + 2;
         } else if (*type) {
-            is_argument = *type != ']';
+            as_keyword = *type != ']';
             writer_text(out, *type == '[' ? "<" : *type == ']' ? ">" : ",");
             type++;
         }

@@ -12,8 +12,9 @@ enum {
 /* A TypeDef or TypeRef, with its namespace and enclosing types and without generic arity. */
 void name_type_token(Writer *out, MetadataImport *metadata, Token type);
 void name_type(Writer *out, ClassId type);
-/* The same name, from the spelling in the runtime's events: "Ns.Outer`1+Inner[System.Int32]". */
-void name_respell(Writer *out, const char *type);
+/* The same name, from the spelling in the runtime's events: "Ns.Outer`1+Inner[System.Int32]".
+ * Type arguments are always shortened to C#'s keywords, and the type itself if asked. */
+void name_respell(Writer *out, const char *type, bool as_keyword);
 
 typedef struct {
     ModuleId module;

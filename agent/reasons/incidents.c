@@ -104,7 +104,7 @@ void incidents_take_allocation(Cursor payload)
     WRITER_AUTO(type);
     writer_from_utf16(&type, event.type_name);
     WRITER_AUTO(name);
-    name_respell(&name, writer_as_text(&type));
+    name_respell(&name, writer_as_text(&type), true);
     incident_tell(INCIDENT_ALLOCATION, writer_as_text(&name), event.size);
 }
 

@@ -134,7 +134,8 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
         .variants = varied ? check->variants : NULL,
         .environment = environment,
     };
-    g_autoptr(Transcript) heard = transcript_new(check->setup->subject->metric);
+    const Metric *metric = check->setup->subject->metric;
+    g_autoptr(Transcript) heard = transcript_new(metric ? metric_regex(metric) : NULL);
     Listener listener = {heard};
     g_autoptr(Trial) trial = trial_start(check->setup, &options, error);
     if (!trial)
