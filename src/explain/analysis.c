@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "listing/annotate.h"
-#include "listing/lines.h"
+#include "listing/lines_calls.h"
 
 static const double SLIGHT_SHARE = 0.001;
 
@@ -252,6 +252,13 @@ int site_instruction(Analysis *analysis, const Site *site)
 {
     const Listing *listing = body_listing(analysis, site->body);
     return listing ? listing_instruction_at(listing, site->offset) : LISTING_NONE;
+}
+
+MethodBody analysis_method_body(const Analysis *analysis, const Method *method)
+{
+    CatalogModule *module = method_catalog_module(analysis->catalog, method);
+    const Assembly *assembly = module ? catalog_assembly(module) : NULL;
+    return assembly ? assembly_method_body(assembly, method->token) : (MethodBody){0};
 }
 
 guint trace_depth_of(const Trace *trace, const Site *site)

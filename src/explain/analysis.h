@@ -92,6 +92,9 @@ const Disasm *body_disasm(Analysis *analysis, Body *body);
  * *after* the one that took the time. */
 int site_instruction(Analysis *analysis, const Site *site);
 
+/* The IL of a method and what lies around it; all 0 if its assembly is not at hand. */
+MethodBody analysis_method_body(const Analysis *analysis, const Method *method);
+
 /* The innermost depth at which the trace holds that site. */
 guint trace_depth_of(const Trace *trace, const Site *site);
 
