@@ -26,7 +26,15 @@ interface ListedInstruction extends Position {
   target_inferred: boolean; il_offset: number | null; jump: number | null;
 }
 
+interface Finding extends Position {
+  kind: string; share: number; certainty: string; text: string; remedy: string;
+  method?: string | null; source?: string | null; evidence?: string | null; matters?: boolean;
+  row?: number; number?: number; offset?: number | null;
+}
+interface ExplainDocument { conclusion: string; notes: string[]; findings: Finding[] }
+
 interface Listing {
+  findings: Finding[];
   tier: string; code_size: number; notes: string[]; inlinees: string[];
   events: { samples: number; share: number }[];
   frames: (Position & { name: string; parent: number | null })[];

@@ -84,18 +84,19 @@ function reveal(row) {
 }
 
 /** @param {Listing} listing @param {(key: string, cells: Child[]) => HTMLElement} makeRow */
-function sourceRows({ lines }, makeRow) {
+function sourceRows({ lines, findings }, makeRow) {
   const hottest = extent(lines.map((line) => line.total_share))[1];
   return lines.flatMap((line, i) => {
     const before = lines[i - 1];
     const row = makeRow(lineKey(line), [heatCell(line.total_share, hottest),
-      h("span", { class: "place" }, String(line.line)), h("span", {}, line.text ?? "(no source text)")]);
+      h("span", { class: "place" }, String(line.line)), h("span", {}, line.text ?? "(no source text)"),
+      ...findingMarks(findings.filter((finding) => lineKey(finding) === lineKey(line)))]);
     if (before?.file === line.file && before.line === line.line - 1) return [row];
     return [h("div", { class: "row heading", title: line.file }, before?.file === line.file ? "⋯" : baseName(line.file)), row];
   });
 }
 
-/** The view, and a function that brings its hottest instruction into sight. @param {Listing} listing */
+/** The view, and functions that bring its hottest instruction, or a finding's, into sight. @param {Listing} listing */
 function listingView(listing) {
   const { instructions, frames } = listing;
   const { svg, arrows } = jumpArrows(instructions);
@@ -127,6 +128,7 @@ function listingView(listing) {
   const code = instructions.map((instruction, i) => linkedRow([
     heatCell(instruction.share, instructions[byHeat[0]].share), h("span", { class: "place" }, hex(instruction.offset)),
     h("span", { style: `padding-left:${ARROW_GUTTER}px` }, instruction.text),
+    ...findingMarks(listing.findings.filter(({ offset }) => offset === instruction.offset)),
     h("span", { class: "remark" }, instructionRemark(listing, instruction)),
   ], () => keysOf[i].flatMap((key) => lineRows.get(key) ?? []), arrows.get(i)));
   const source = sourceRows(listing, (key, cells) => {
@@ -137,11 +139,14 @@ function listingView(listing) {
 
   const sampled = Math.max(1, instructions.filter(({ share }) => share > 0).length);
   let rank = 0;
-  const showHot = () => {
-    const row = code[byHeat[rank++ % sampled]];
+  /** @param {HTMLElement | undefined} row */
+  const show = (row) => {
     reveal(row);
     row?.dispatchEvent(new FocusEvent("focus"));
   };
+  const showHot = () => show(code[byHeat[rank++ % sampled]]);
+  /** @param {Finding} finding */
+  const showFinding = (finding) => show(code[instructions.findIndex(({ offset }) => offset === finding.offset)]);
   const view = h("div", {},
     h("div", { class: "controls" }, h("button", { click: showHot }, "Next hottest instruction"),
       h("span", { class: "faint" }, `${figure(listing.code_size)} bytes, ${figure(listing.events[0]?.samples ?? 0)} samples. `,
@@ -149,5 +154,5 @@ function listingView(listing) {
     doubtList(listing.notes),
     h("div", { class: source.length > 0 ? "panes" : undefined },
       source.length > 0 && pane("Source", source), pane("Assembly", [...code, svg])));
-  return { view, showHot };
+  return { view, showHot, showFinding };
 }

@@ -2,7 +2,7 @@
 
 /** @type {Record<string, () => void>} */
 const PAGES = {
-  profile: () => profilePage(false), phases: () => profilePage(true), compare: comparePage, explore: explorePage,
+  profile: profilePage, phases: profilePage, explain: profilePage, compare: comparePage, explore: explorePage,
 };
 
 document.getElementById("theme")?.addEventListener("click", () => {

@@ -1,4 +1,4 @@
-// The page of `report --html` and `phases --html`.
+// The page of `report`, `phases` and `explain`, which differ in what comes first.
 
 /** Gives each method a key that is its own, and readable in a link. @param {ProfileMethod[]} methods */
 function methodKeys(methods) {
@@ -53,8 +53,10 @@ function phaseSection({ phases, stale }, linkByName) {
     ]));
 }
 
-/** @param {Element} holder @param {ProfileMethod} method @param {Listing[]} listings */
-function showMethod(holder, method, listings) {
+/** @param {Element} holder @param {ProfileMethod} method @param {Listing[]} listings @param {number} number of a finding to show */
+function showMethod(holder, method, listings, number) {
+  /** @param {Listing} listing */
+  const findingIn = (listing) => listing.findings.find((finding) => finding.number === number);
   const body = h("div");
   const buttons = listings.map((listing, i) => h("button", { click: () => choose(i) },
     h("span", { class: "swatch", style: `background:${codeColour(listing.tier)}` }),
@@ -62,20 +64,24 @@ function showMethod(holder, method, listings) {
   /** @param {number} index */
   function choose(index) {
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", String(i === index)));
-    const { view, showHot } = listingView(listings[index]);
+    const { view, showHot, showFinding } = listingView(listings[index]);
     refill(body, view);
-    showHot();
+    const finding = findingIn(listings[index]);
+    if (finding) showFinding(finding);
+    else showHot();
   }
   refill(holder, h("h3", {}, method.name, h("span", { class: "faint" }, method.signature)),
     h("div", { class: "controls" }, buttons), body);
-  if (listings.length > 0) choose(0);
+  if (listings.length > 0) choose(Math.max(0, listings.findIndex(findingIn)));
   else body.append(method.kind === "managed"
     ? "This page holds the code of the hottest methods only. `jitscope annotate` shows any method."
     : "This is not managed code, so it has no listing.");
 }
 
-/** @param {boolean} phasesFirst */
-function profilePage(phasesFirst) {
+function profilePage() {
+  const [phasesFirst, findingsFirst] = ["phases", "explain"].map((page) => page === parts("page")[0]);
+  /** @type {ExplainDocument[]} */
+  const [explanation] = parts("findings");
   /** @type {ProfileDocument[]} */
   const [profile] = parts("profile");
   /** @type {PhasesDocument[]} */
@@ -95,18 +101,26 @@ function profilePage(phasesFirst) {
   const overTime = [timeline(profile, phases.phases, addressOf),
     (phasesFirst || phases.phases.length > 1) && phaseSection(phases, linkByName)];
   const methods = [methodTable(profile, linkTo), code];
+  const findings = findingSection(explanation, ({ row }, number, text) => {
+    const method = keys.get(profile.methods[row ?? -1]);
+    return method ? h("a", { href: address({ method, finding: number }), click: () => goTo(code) }, text) : text;
+  });
+  const order = phasesFirst ? [...overTime, ...methods, findings]
+    : findingsFirst ? [findings, code, methods[0], ...overTime] : [...methods, findings, ...overTime];
   showPage(
-    lead(phasesFirst ? phases.conclusion : profile.conclusion,
-      [...(phasesFirst ? phases.doubts : []), ...profile.warnings, ...profile.notes],
+    lead((phasesFirst ? phases : findingsFirst ? explanation : profile).conclusion,
+      findingsFirst ? explanation.notes : [...(phasesFirst ? phases.doubts : []), ...profile.warnings, ...profile.notes],
       [h("code", {}, profile.command), `${figure(profile.samples)} samples of ${profile.event} in ${figure(profile.end_s - profile.start_s)} s`,
         ...new Set(profile.processes.map(({ runtime }) => `.NET ${runtime}`)), profile.cpu]),
-    ...(phasesFirst ? [...overTime, ...methods] : [...methods, ...overTime]), flameGraph(profile, linkTo));
+    ...order, flameGraph(profile, linkTo));
 
-  const first = (phasesFirst && byKey.get(phases.stale[0]?.name)) || profile.methods.find(({ kind }) => kind === "managed");
+  const first = (phasesFirst && byKey.get(phases.stale[0]?.name))
+    || (findingsFirst && profile.methods[explanation.findings[0]?.row ?? -1]) || profile.methods.find(({ kind }) => kind === "managed");
   followAddress((place) => {
     const chosen = byKey.get(place.get("method") ?? "");
     const method = chosen ?? first;
-    if (method) showMethod(holder, method, parts(`listing-${profile.methods.indexOf(method)}`));
+    const number = Number(place.get("finding") ?? (findingsFirst && !chosen));
+    if (method) showMethod(holder, method, parts(`listing-${profile.methods.indexOf(method)}`), number);
     if (chosen) goTo(code);
   });
 }

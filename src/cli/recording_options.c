@@ -7,6 +7,11 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "profile/recording.h"
+#include "report/format/text.h"
+
+enum {
+    MAX_OTHER_MATCHES = 8
+};
 
 const GOptionEntry *recording_options_table(RecordingOptions *options)
 {
@@ -36,8 +41,8 @@ static bool profile_has_pid(const Profile *profile, uint32_t pid)
     return false;
 }
 
-static bool filter_set(const RecordingOptions *options, const Profile *profile,
-                       SampleFilter *filter, GError **error)
+bool recording_options_filter(const RecordingOptions *options, const Profile *profile,
+                              SampleFilter *filter, GError **error)
 {
     double length = (double)(profile->end_time - profile->start_time) / NS_PER_SECOND;
     if (options->from_s > length)
@@ -60,19 +65,37 @@ static bool filter_set(const RecordingOptions *options, const Profile *profile,
     return profile_find_event(profile, options->event, &filter->event, error);
 }
 
+bool recording_options_check(const RecordingOptions *options, GError **error)
+{
+    return (options->from_s >= 0 && options->from_s < options->to_s) ||
+           error_set(
+               error, JITSCOPE_ERROR_USAGE,
+               "--from and --to take seconds from the start of the recording, the smaller first");
+}
+
 Profile *recording_options_load(const RecordingOptions *options, SampleFilter *filter,
                                 GError **error)
 {
-    if (!(options->from_s >= 0 && options->from_s < options->to_s)) {
-        error_set(
-            error, JITSCOPE_ERROR_USAGE,
-            "--from and --to take seconds from the start of the recording, the smaller first");
+    if (!recording_options_check(options, error))
         return NULL;
-    }
     g_autoptr(Profile) profile =
         recording_load(options->path ? options->path : RECORDING_DEFAULT_PATH, error);
-    return profile && filter_set(options, profile, filter, error) ? g_steal_pointer(&profile)
-                                                                  : NULL;
+    return profile && recording_options_filter(options, profile, filter, error)
+               ? g_steal_pointer(&profile)
+               : NULL;
+}
+
+void recording_print_other_matches(const GPtrArray *methods)
+{
+    if (methods->len > 1)
+        text_print(stderr, TEXT_PLAIN, "Showing the hottest of %u matches. The others:\n",
+                   methods->len);
+    for (guint i = 1; i < methods->len && i <= MAX_OTHER_MATCHES; i++) {
+        const Method *method = methods->pdata[i];
+        text_print(stderr, TEXT_PLAIN, "  %s%s\n", method->name, method->signature);
+    }
+    if (methods->len > MAX_OTHER_MATCHES + 1)
+        text_print(stderr, TEXT_PLAIN, "  and %u more\n", methods->len - MAX_OTHER_MATCHES - 1);
 }
 
 void recording_options_clear(RecordingOptions *options)

@@ -20,5 +20,13 @@ const GOptionEntry *recording_options_table(RecordingOptions *options);
 Profile *recording_options_load(const RecordingOptions *options, SampleFilter *filter,
                                 GError **error);
 
+/* Its first and last step, for a profile that comes from no file. */
+bool recording_options_check(const RecordingOptions *options, GError **error);
+bool recording_options_filter(const RecordingOptions *options, const Profile *profile,
+                              SampleFilter *filter, GError **error);
+
+/* Of the Methods that METHOD matches the first is taken; this lists the rest on stderr. */
+void recording_print_other_matches(const GPtrArray *methods);
+
 void recording_options_clear(RecordingOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordingOptions, recording_options_clear)

@@ -85,13 +85,13 @@ static GPtrArray *findings_rank(Analysis *analysis)
 
 static int hot_method_order(const void *left, const void *right)
 {
-    const HotMethod *a = left, *b = right;
+    const MethodShare *a = left, *b = right;
     return (a->share < b->share) - (a->share > b->share);
 }
 
 static GArray *hot_methods_find(const Analysis *analysis)
 {
-    GArray *hot = g_array_new(false, true, sizeof(HotMethod));
+    GArray *hot = g_array_new(false, true, sizeof(MethodShare));
     g_array_set_size(hot, analysis->profile->methods->len);
     for (guint i = 0; i < analysis->traces->len; i++) {
         const Trace *trace = analysis->traces->pdata[i];
@@ -99,13 +99,13 @@ static GArray *hot_methods_find(const Analysis *analysis)
         while (depth < trace->depth && !trace->sites[depth]->body->own)
             depth++;
         const Method *method = trace_method(trace, depth < trace->depth ? depth : 0);
-        HotMethod *entry = &g_array_index(hot, HotMethod, method->index);
-        *entry = (HotMethod){method, entry->share + trace->share};
+        MethodShare *entry = &g_array_index(hot, MethodShare, method->index);
+        *entry = (MethodShare){method, entry->share + trace->share};
     }
     g_array_sort(hot, hot_method_order);
     guint count = 0;
     while (count < MIN(hot->len, MOST_HOT_METHODS) &&
-           g_array_index(hot, HotMethod, count).share > LISTED_SHARE * analysis->share)
+           g_array_index(hot, MethodShare, count).share > LISTED_SHARE * analysis->share)
         count++;
     return g_array_set_size(hot, count);
 }

@@ -57,7 +57,7 @@ const FindingSpot *finding_spot_in(const Finding *finding, const CodeVersion *co
 typedef struct {
     const Method *method;
     double share;
-} HotMethod;
+} MethodShare;
 
 typedef struct {
     const Profile *profile;
@@ -65,7 +65,7 @@ typedef struct {
     uint64_t samples;
     const char *event;
     GPtrArray *findings; /* Finding, largest first */
-    GArray *hot_methods; /* HotMethod, hottest first */
+    GArray *hot_methods; /* MethodShare, hottest first */
     Doubts *doubts;
     GStringChunk *strings; /* of the findings */
 } Explanation;

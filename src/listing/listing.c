@@ -25,6 +25,7 @@ Listing *listing_new(const char *method, const char *tier)
     listing->sources = g_array_new(false, false, sizeof(ListingSource));
     listing->frames = g_array_new(false, false, sizeof(ListingFrame));
     listing->loops = g_array_new(false, false, sizeof(ListingLoop));
+    listing->remarks = g_array_new(false, false, sizeof(ListingRemark));
     listing->events = g_array_new(false, false, sizeof(ListingEvent));
     g_array_set_clear_func(listing->events, event_clear);
     listing->notes = doubts_new();
@@ -41,6 +42,7 @@ void listing_free(Listing *listing)
     g_array_unref(listing->frames);
     g_array_unref(listing->loops);
     g_array_unref(listing->events);
+    g_array_unref(listing->remarks);
     doubts_free(listing->notes);
     g_string_chunk_free(listing->strings);
     g_free(listing);

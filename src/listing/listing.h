@@ -80,6 +80,18 @@ typedef struct {
     uint64_t *counts;       /* for each instruction */
 } ListingEvent;
 
+/* A finding of `explain` that falls in this code. A saved listing has none. */
+typedef struct {
+    guint number; /* among the program's findings, from 1 */
+    const char *kind;
+    bool is_certain;
+    double share; /* of the whole program */
+    int instruction;
+    const char *file; /* may be NULL */
+    uint32_t line;
+    const char *text, *remedy;
+} ListingRemark;
+
 typedef struct {
     const char *method;
     const char *parameters; /* "(IShape[], long)", or "" */
@@ -93,6 +105,7 @@ typedef struct {
     GArray *loops;        /* ListingLoop */
     GArray *events;       /* ListingEvent; shares are of the first; empty without samples */
     Doubts *notes;        /* what could not be seen, and why */
+    GArray *remarks;      /* ListingRemark, largest first */
     GStringChunk *strings;
 } Listing;
 
@@ -109,6 +122,7 @@ const char *listing_keep(Listing *listing, const char *text);
 #define listing_source(listing, i) (&g_array_index((listing)->sources, ListingSource, i))
 #define listing_frame(listing, i) (&g_array_index((listing)->frames, ListingFrame, i))
 #define listing_loop(listing, i) (&g_array_index((listing)->loops, ListingLoop, i))
+#define listing_remark(listing, i) (&g_array_index((listing)->remarks, ListingRemark, i))
 #define listing_event(listing, i) (&g_array_index((listing)->events, ListingEvent, i))
 
 /* The instruction that holds this byte, or LISTING_NONE. */

@@ -3,18 +3,15 @@
 
 #include "cli/command.h"
 #include "cli/recording_options.h"
+#include "explain/explain.h"
 #include "host/error.h"
 #include "listing/annotate.h"
 #include "listing/code_choice.h"
 #include "profile/summary.h"
 #include "report/annotate/annotate.h"
 #include "report/annotate/versions.h"
+#include "report/explain/explain.h"
 #include "report/format/json.h"
-#include "report/format/text.h"
-
-enum {
-    MAX_OTHER_MATCHES = 8
-};
 
 typedef struct {
     bool all, source, att, list, json;
@@ -48,19 +45,6 @@ static bool options_read(const Options *options, char **words, CodeChoice *choic
         if (!catalog_map_path(catalog, *rule, error))
             return false;
     return !options->tier || code_choice_parse_tier(choice, options->tier, error);
-}
-
-static void print_other_matches(const GPtrArray *methods)
-{
-    if (methods->len > 1)
-        text_print(stderr, TEXT_PLAIN, "Showing the hottest of %u matches. The others:\n",
-                   methods->len);
-    for (guint i = 1; i < methods->len && i <= MAX_OTHER_MATCHES; i++) {
-        const Method *method = methods->pdata[i];
-        text_print(stderr, TEXT_PLAIN, "  %s%s\n", method->name, method->signature);
-    }
-    if (methods->len > MAX_OTHER_MATCHES + 1)
-        text_print(stderr, TEXT_PLAIN, "  and %u more\n", methods->len - MAX_OTHER_MATCHES - 1);
 }
 
 /* What the reader should know about this code version's place in the recording. */
@@ -99,7 +83,7 @@ static bool annotate_show(const Options *options, const CodeChoice *choice, cons
         return false;
     const Method *method = methods->pdata[0];
     if (choice->pattern)
-        print_other_matches(methods);
+        recording_print_other_matches(methods);
     if (options->list && !options->json) {
         versions_print(stdout, profile, tally, method);
         return true;
@@ -111,6 +95,9 @@ static bool annotate_show(const Options *options, const CodeChoice *choice, cons
     if (!listing)
         return false;
     add_context(listing, profile, tally, code);
+    g_autoptr(Explanation) explanation =
+        explain_profile(profile, catalog, &(ExplainOptions){*filter});
+    listing_add_findings(listing, code, explanation);
     g_autoptr(json_t) versions = versions_json(profile, tally, method);
     print_listing(options, listing, versions);
     return true;

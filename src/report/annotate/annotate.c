@@ -11,6 +11,7 @@ enum {
     SHARE_WIDTH = sizeof "100.00%" - 1,
     MAX_HOT_INLINEES = 12,
     MAX_TREE_INDENT = 20,
+    ADVICE_WIDTH = 70,
 };
 
 static const double MIN_REGION_SHARE = 0.02;
@@ -119,6 +120,32 @@ static void add_inline_tree(Page *page, AnnotateView view)
         page_add(page, ROW_NOTE, "%*s and %u more", SHARE_WIDTH + 2, "", (guint)count - 1 - most);
 }
 
+void page_add_mark(Page *page, const char *margin, const ListingRemark *remark)
+{
+    page_add(page, ROW_FINDING, "%s>> finding %u: %s", margin, remark->number, remark->kind);
+}
+
+static void add_findings(Page *page)
+{
+    const Listing *listing = page->listing;
+    if (listing->remarks->len > 0) {
+        page_add(page, ROW_NOTE, "%s", "");
+        page_add(page, ROW_HEADING, "Findings, with their shares of the whole program");
+    }
+    for (guint i = 0; i < listing->remarks->len; i++) {
+        const ListingRemark *remark = listing_remark(listing, i);
+        g_autofree char *file = remark->file ? g_path_get_basename(remark->file) : NULL;
+        g_autofree char *place = file ? g_strdup_printf(" at %s:%u", file, remark->line) : NULL;
+        page_add(page, ROW_FINDING, "%*.1f%%  finding %u: %s%s", SHARE_WIDTH - 1,
+                 100 * remark->share, remark->number, remark->kind, place ? place : "");
+        g_autofree char *advice = g_strdup_printf(
+            "%s%s Try: %s", remark->is_certain ? "" : "Likely: ", remark->text, remark->remedy);
+        g_auto(GStrv) lines = text_wrap(advice, ADVICE_WIDTH);
+        for (char **line = lines; *line; line++)
+            page_add(page, ROW_NOTE, "%*s%s", SHARE_WIDTH + 2, "", *line);
+    }
+}
+
 static void add_notes(Page *page)
 {
     const Doubts *notes = page->listing->notes;
@@ -158,6 +185,7 @@ GArray *annotate_rows(const Listing *listing, AnnotateView view)
     Page page = {listing, g_array_new(false, false, sizeof(AnnotateRow))};
     g_array_set_clear_func(page.rows, row_clear);
     add_heading(&page);
+    add_findings(&page);
     add_inline_tree(&page, view);
     add_notes(&page);
     if (view == ANNOTATE_SOURCE) {
@@ -175,6 +203,8 @@ static TextStyle row_style(const AnnotateRow *row)
 {
     if (row->share >= WARM_SHARE)
         return row->share >= HOT_SHARE ? TEXT_HOT : TEXT_WARNING;
+    if (row->kind == ROW_FINDING)
+        return TEXT_GOOD;
     if (row->kind == ROW_HEADING)
         return TEXT_BOLD;
     return row->kind == ROW_SOURCE ? TEXT_SOURCE : TEXT_PLAIN;

@@ -22,6 +22,7 @@ typedef enum {
     ROW_NOTE,   /* also blank lines and column titles */
     ROW_SOURCE, /* a source line or an IL offset */
     ROW_INSTRUCTION,
+    ROW_FINDING,
 } AnnotateRowKind;
 
 typedef struct {

@@ -149,6 +149,18 @@ static void add_instruction(CodePage *code, int index)
     row->share = listing_share(listing, 0, index);
 }
 
+static void add_marks(CodePage *code, int index)
+{
+    const Listing *listing = code->page->listing;
+    for (guint i = 0; i < listing->remarks->len; i++) {
+        if (listing_remark(listing, i)->instruction != index)
+            continue;
+        g_autoptr(GString) margin = row_start(code, index, true);
+        page_add_mark(code->page, g_string_append(margin, "        ")->str,
+                      listing_remark(listing, i));
+    }
+}
+
 static void add_titles(Page *page)
 {
     g_autoptr(GString) titles = g_string_new(NULL);
@@ -178,6 +190,7 @@ void page_add_code(Page *page, int first, int last)
     for (int i = first; i <= last; i++) {
         add_loop(&code, i);
         add_lines(&code, i, i == first);
+        add_marks(&code, i);
         add_instruction(&code, i);
     }
 }

@@ -123,6 +123,23 @@ static json_t *regions_json(const Listing *listing)
     return regions;
 }
 
+static json_t *findings_json(const Listing *listing)
+{
+    json_t *findings = json_array();
+    for (guint i = 0; i < listing->remarks->len; i++) {
+        const ListingRemark *remark = listing_remark(listing, i);
+        json_array_append_new(
+            findings,
+            json_pack("{si ss sf ss so so so so so}", "number", (int)remark->number, "kind",
+                      remark->kind, "share", remark->share, "certainty",
+                      remark->is_certain ? "certain" : "likely", "offset",
+                      json_offset(listing, remark->instruction), "file", json_text(remark->file),
+                      "line", remark->file ? json_integer(remark->line) : json_null(), "text",
+                      json_text(remark->text), "remedy", json_text(remark->remedy)));
+    }
+    return findings;
+}
+
 json_t *annotate_json(const Listing *listing)
 {
     g_autoptr(GPtrArray) inlinees = listing_inlinee_names(listing);
@@ -138,6 +155,7 @@ json_t *annotate_json(const Listing *listing)
     json_object_set_new(document, "code_size", json_integer(listing->code_size));
     json_object_set_new(document, "events", events_json(listing));
     json_set_doubts(document, "note", listing->notes);
+    json_object_set_new(document, "findings", findings_json(listing));
     json_object_set_new(document, "inlinees", json_texts(inlinees));
     json_object_set_new(document, "frames", frames_json(listing));
     json_object_set_new(document, "loops", loops_json(listing));

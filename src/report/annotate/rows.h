@@ -15,6 +15,9 @@ AnnotateRow *page_add(Page *page, AnnotateRowKind kind, const char *format, ...)
 /* One cell of a share column with this title: blank for 0, or the title itself for NAN. */
 void page_append_share(GString *row, const char *title, double share);
 
+/* The row above a finding's instruction or line. */
+void page_add_mark(Page *page, const char *margin, const ListingRemark *remark);
+
 /* Instructions from first to last, with their source lines, arrows and loops. */
 void page_add_code(Page *page, int first, int last);
 /* The source lines alone. */

@@ -61,6 +61,19 @@ static void add_row(Page *page, const Columns *columns, int index, const char *t
     page_add(page, ROW_SOURCE, "%s%s", row->str, text)->share = first;
 }
 
+static void add_marks(Page *page, const Columns *columns, const ListingSource *source)
+{
+    for (guint i = 0; i < page->listing->remarks->len; i++) {
+        const ListingRemark *remark = listing_remark(page->listing, i);
+        if (remark->file != source->file || remark->line != source->number)
+            continue;
+        g_autoptr(GString) margin = g_string_new("       ");
+        for (guint column = 0; column < columns->titles->len; column++)
+            page_append_share(margin, columns->titles->pdata[column], 0);
+        page_add_mark(page, margin->str, remark);
+    }
+}
+
 static void add_files(Page *page)
 {
     const Listing *listing = page->listing;
@@ -74,6 +87,7 @@ static void add_files(Page *page)
         g_auto(GStrv) parts = g_strsplit(source->text ? source->text : "", "\t", -1);
         g_autofree char *untabbed = g_strjoinv("    ", parts);
         g_autofree char *text = g_strdup_printf("%5u  %s", source->number, untabbed);
+        add_marks(page, &columns, source);
         add_row(page, &columns, i, text);
     }
 }

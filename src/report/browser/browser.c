@@ -109,6 +109,7 @@ int browser_next_key(Browser *browser, Pager *pager, const char *hint)
 static void summary_renew(Browser *browser, SampleFilter filter)
 {
     summary_free(browser->summary);
+    g_clear_pointer(&browser->explanation, explanation_free);
     browser->summary = summary_new(browser->profile, &filter);
     summary_sort(browser->summary, browser->by_total);
 }
@@ -294,6 +295,7 @@ bool browser_run(const Profile *profile, const SampleFilter *filter, bool by_tot
     methods_show(&browser);
     terminal_close();
     summary_free(browser.summary);
+    explanation_free(browser.explanation);
     g_free(browser.message);
     return true;
 }

@@ -2,9 +2,11 @@
  * its instruction. */
 #include "report/browser/state.h"
 
+#include "explain/explain.h"
 #include "listing/annotate.h"
 #include "listing/code_choice.h"
 #include "report/annotate/annotate.h"
+#include "report/explain/explain.h"
 
 enum {
     DEEPEST_PAGE = 200
@@ -36,6 +38,8 @@ static TextStyle row_style(const AnnotateRow *row)
     switch (row->kind) {
     case ROW_HEADING:
         return TEXT_BOLD;
+    case ROW_FINDING:
+        return TEXT_GOOD;
     case ROW_NOTE:
         return TEXT_DIM;
     case ROW_SOURCE:
@@ -119,6 +123,10 @@ static bool page_load(CodePage *page, const CodeVersion *code)
         browser_say(browser, "%s", error->message);
         return false;
     }
+    if (!browser->explanation)
+        browser->explanation =
+            explain_profile(browser->profile, browser->catalog, &(ExplainOptions){options.filter});
+    listing_add_findings(listing, code, browser->explanation);
     int instruction = code == page->code ? pager_item(&page->pager) : -1;
     listing_free(page->listing);
     g_clear_pointer(&page->hottest, g_array_unref);

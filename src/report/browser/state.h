@@ -2,6 +2,7 @@
  * the call stack is the way back. */
 #pragma once
 
+#include "explain/finding.h"
 #include "profile/summary.h"
 #include "report/browser/pager.h"
 #include "symbols/catalog.h"
@@ -9,7 +10,8 @@
 typedef struct {
     const Profile *profile;
     Catalog *catalog;
-    Summary *summary; /* under the event now chosen */
+    Summary *summary;         /* under the event now chosen */
+    Explanation *explanation; /* likewise; NULL until a page of code needs it */
     bool by_total;
     bool att_syntax;
     bool leaving;  /* every page is to return */

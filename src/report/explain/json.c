@@ -41,13 +41,15 @@ void explanation_json_fill(json_t *object, const Explanation *explanation)
     for (guint i = 0; i < explanation->findings->len; i++)
         json_array_append_new(findings, finding_json(explanation_finding(explanation, i)));
     for (guint i = 0; i < explanation->hot_methods->len; i++) {
-        const HotMethod *hot = &g_array_index(explanation->hot_methods, HotMethod, i);
+        const MethodShare *hot = &g_array_index(explanation->hot_methods, MethodShare, i);
         json_array_append_new(hot_methods,
                               json_pack("{so so}", "name", json_text(hot->method->name), "share",
                                         json_figure(hot->share)));
     }
     double explained;
     explanation_count(explanation, true, &explained);
+    g_autofree char *conclusion = explanation_conclude(explanation, false);
+    json_object_set_new(object, "conclusion", json_text(conclusion));
     json_object_set_new(object, "samples", json_integer((json_int_t)explanation->samples));
     json_object_set_new(object, "event", json_text(explanation->event));
     json_object_set_new(object, "explained", json_figure(explained));

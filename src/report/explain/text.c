@@ -40,16 +40,9 @@ char *finding_describe(const Finding *finding)
 static void paragraph_print(FILE *out, TextStyle style, const char *lead, const char *text)
 {
     g_autofree char *whole = g_strconcat(lead, text, NULL);
-    g_autofree char *safe = text_safe(whole);
-    g_auto(GStrv) words = g_strsplit(safe, " ", -1);
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (char **word = words; *word; word++) {
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", *word);
-        if (word[1] && INDENT + g_utf8_strlen(line->str, -1) + g_utf8_strlen(word[1], -1) < WIDTH)
-            continue;
-        text_print(out, style, "%*s%s\n", INDENT, "", line->str);
-        g_string_truncate(line, 0);
-    }
+    g_auto(GStrv) lines = text_wrap(whole, WIDTH - INDENT);
+    for (char **line = lines; *line; line++)
+        text_print(out, style, "%*s%s\n", INDENT, "", *line);
 }
 
 static void share_print(FILE *out, TextStyle style, double share)
@@ -96,12 +89,27 @@ static void hot_methods_print(FILE *out, const Explanation *explanation)
     if (explanation->hot_methods->len > 0)
         fputs("Where the time goes, with what each method calls outside your code:\n", out);
     for (guint i = 0; i < explanation->hot_methods->len; i++) {
-        const HotMethod *hot = &g_array_index(explanation->hot_methods, HotMethod, i);
+        const MethodShare *hot = &g_array_index(explanation->hot_methods, MethodShare, i);
         g_autofree char *name = name_as_written(hot->method->name);
         g_autofree char *fitted = text_fit(name, WIDTH - INDENT);
         share_print(out, TEXT_PLAIN, hot->share);
         text_print(out, TEXT_PLAIN, "%s\n", fitted);
     }
+}
+
+char *explanation_conclude(const Explanation *explanation, bool all)
+{
+    double share;
+    guint count = explanation_count(explanation, all, &share);
+    g_autofree char *focus = explanation->focus ? name_as_written(explanation->focus->name) : NULL;
+    g_autofree char *scope = g_strconcat(focus ? " under " : "", focus, NULL);
+    if (count == 0)
+        return g_strdup_printf("Nothing to report%s, from %" PRIu64 " samples of %s.", scope,
+                               explanation->samples, explanation->event);
+    return g_strdup_printf("%u finding%s%s explain%s %.0f%% of the time, from %" PRIu64
+                           " samples of %s.",
+                           count, count == 1 ? "" : "s", scope, count == 1 ? "s" : "", 100 * share,
+                           explanation->samples, explanation->event);
 }
 
 void explanation_print(FILE *out, const Explanation *explanation, bool all)
@@ -113,13 +121,8 @@ void explanation_print(FILE *out, const Explanation *explanation, bool all)
         if (all || explanation_finding(explanation, i)->matters)
             finding_print(out, explanation_finding(explanation, i));
 
-    if (count == 0)
-        text_print(out, TEXT_BOLD, "Nothing to report in");
-    else
-        text_print(out, TEXT_BOLD, "%s %.0f%% of", count == 1 ? "This explains" : "These explain",
-                   100 * share);
-    text_print(out, TEXT_BOLD, " %" PRIu64 " samples of %s.", explanation->samples,
-               explanation->event);
+    g_autofree char *conclusion = explanation_conclude(explanation, all);
+    text_print(out, TEXT_BOLD, "%s", conclusion);
     if (hidden)
         fprintf(out, " --all adds %u smaller finding%s, with %.*f%%.", hidden,
                 hidden == 1 ? "" : "s", share_digits(all_share - share), 100 * (all_share - share));

@@ -42,6 +42,20 @@ char *text_fit(const char *text, int width)
     return g_strconcat(start, "…", g_utf8_offset_to_pointer(safe, length - tail), NULL);
 }
 
+GStrv text_wrap(const char *text, int width)
+{
+    g_autofree char *safe = text_safe(text);
+    char *line = safe;
+    for (char *space = strchr(safe, ' '); space; space = strchr(space + 1, ' ')) {
+        const char *word_end = strchrnul(space + 1, ' ');
+        if (g_utf8_strlen(line, word_end - line) > width) {
+            *space = '\n';
+            line = space + 1;
+        }
+    }
+    return g_strsplit(safe, "\n", -1);
+}
+
 bool text_has_colour(FILE *out)
 {
     const char *refused = g_getenv("NO_COLOR");

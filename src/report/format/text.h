@@ -22,6 +22,8 @@ typedef enum {
 char *text_safe(const char *text);
 /* text_safe, cut in the middle with an ellipsis where it is longer than `width` characters. */
 char *text_fit(const char *text, int width);
+/* text_safe, as lines of up to `width` characters that break at spaces. */
+GStrv text_wrap(const char *text, int width);
 /* Whether the stream is a terminal and NO_COLOR is not set. */
 bool text_has_colour(FILE *out);
 /* Appends text that is safe already, in the colour of a style. */
