@@ -156,5 +156,5 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
 
 bool steer_withholds_never_inline(void)
 {
-    return steer.replays && thread.current && thread.current->compiler;
+    return thread.current && thread.current->compiler;
 }

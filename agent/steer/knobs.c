@@ -226,6 +226,16 @@ static void knob_probe(void)
         jit_give_up(DECISION_KNOB, NO_COPY);
 }
 
+/* The variable may have been printed when more settings were taken for safe. */
+static bool knob_admits(const Change *change, ModuleId module, Writer *why_not)
+{
+    (void)module;
+    if (setting_is_safe(change->subject, change->value))
+        return true;
+    writer_format(why_not, "%s=%s " SETTING_IS_UNSAFE, change->subject, change->value);
+    return false;
+}
+
 /* The copy is this compilation's alone until its end. It never waits for another compilation. */
 static void knob_begin(Compile *compile)
 {
@@ -261,6 +271,6 @@ static void knob_report(const Compile *compile, Writer *out)
         knob_report_encode(out, &copies[0]->knobs[i]);
 }
 
-const KindHooks knob_hooks = {sizeof(JitCopy *),   .lasting = true,      .prepare = knob_prepare,
-                              .probe = knob_probe, .begin = knob_begin,  .end = knob_end,
-                              .judge = knob_judge, .report = knob_report};
+const KindHooks knob_hooks = {sizeof(JitCopy *),   .lasting = true,       .prepare = knob_prepare,
+                              .probe = knob_probe, .admits = knob_admits, .begin = knob_begin,
+                              .end = knob_end,     .judge = knob_judge,   .report = knob_report};

@@ -65,17 +65,29 @@ static Token entry_resolve(const Rule *rule, ModuleId module, Writer *why_not)
     return ENTRY_SKIPPED;
 }
 
+/* A plan may serve several runtimes, with an entry for each. */
+static bool has_twin_for_this_jit(const Rules *rules, const Rule *rule)
+{
+    for (const Rule *twin = rules->set.rules; twin < rules->set.rules + rules->set.count; twin++)
+        if (twin != rule && twin->from_plan && steering_same_assembly(twin->file, rule->file) &&
+            strcmp(twin->key, rule->key) == 0 && strcmp(twin->runtime, steer.image.version) == 0 &&
+            strcmp(twin->build_id, steer.image.build_id) == 0)
+            return true;
+    return false;
+}
+
 bool plan_matches(Rules *rules, size_t index, const char *file, ModuleId module, Token method)
 {
     const Rule *rule = &rules->set.rules[index];
     PlanEntry *entry = &rules->entries[index];
-    if (strcmp(rule->file, file) != 0)
+    if (!steering_same_assembly(rule->file, file))
         return false;
     if (atomic_load(&entry->token) == 0) {
         WRITER_AUTO(why_not);
         Token found = entry_resolve(rule, module, &why_not);
         atomic_store(&entry->token, found);
-        if (found == ENTRY_SKIPPED && !atomic_exchange(&entry->warned, true))
+        if (found == ENTRY_SKIPPED && !atomic_exchange(&entry->warned, true) &&
+            !has_twin_for_this_jit(rules, rule))
             plan_say("warning: skipped the plan's entry for %.*s: %s. It gets the default code; "
                      "explore again to renew the plan.",
                      name_length(rule->key), rule->key, writer_as_text(&why_not));
@@ -95,8 +107,15 @@ void plan_review(const Compile *compile, uint32_t code_size)
     PlanEntry *entry = &match->rules->entries[match->rule - match->rules->set.rules];
     bool lasting;
     WRITER_AUTO(why_not);
-    if (verdict_give(compile, &why_not, &lasting)) {
-        if (steer.verbose)
+    bool applied = verdict_give(compile, &why_not, &lasting);
+    Reached reached = !compile->optimised ? REACHED_METHOD
+                      : applied           ? REACHED_APPLIED
+                                          : REACHED_OPTIMISER;
+    for (Reached before = entry->reached;
+         before < reached && !atomic_compare_exchange_weak(&entry->reached, &before, reached);) {
+    }
+    if (applied) {
+        if (steer.verbose && compile->optimised)
             plan_say("%.*s: compiled as planned, %u bytes", name_length(key), key, code_size);
     } else if (lasting) {
         if (!atomic_exchange(&entry->warned, true))
@@ -106,4 +125,48 @@ void plan_review(const Compile *compile, uint32_t code_size)
         plan_say("%.*s: not all changes apply to this compilation. %s", name_length(key), key,
                  writer_as_text(&why_not));
     }
+}
+
+/* `dotnet run` and the compilers that it starts inherit the plan, and are not meant by it. */
+static bool process_is_of_the_sdk(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char line[LINE_SIZE];
+    bool found = false;
+    while (maps && !found && fgets(line, sizeof line, maps))
+        found =
+            strstr(line, "/sdk/") && (strstr(line, "/dotnet.dll") || strstr(line, "/MSBuild.dll") ||
+                                      strstr(line, "/Roslyn/") || strstr(line, "/FSharp/") ||
+                                      strstr(line, "/vstest.console.dll"));
+    if (maps)
+        fclose(maps);
+    return found;
+}
+
+__attribute__((destructor)) static void plan_conclude(void)
+{
+    static const char *const REASONS[] = {
+        [REACHED_NOTHING] = "the method was never compiled",
+        [REACHED_METHOD] = "the method did not run long enough to be optimised",
+        [REACHED_OPTIMISER] =
+            "no compilation offered all of its changes. Explore again to renew the plan",
+    };
+    if (steer.pid != getpid())
+        return;
+    pthread_mutex_lock(&steer.rules_lock);
+    const Rules *rules = atomic_load(&steer.rules);
+    for (size_t i = 0; i < rules->set.count; i++) {
+        const Rule *rule = &rules->set.rules[i];
+        const PlanEntry *entry = &rules->entries[i];
+        if (!rule->from_plan || entry->warned || entry->reached == REACHED_APPLIED)
+            continue;
+        if (entry->token)
+            plan_say("warning: the plan's entry for %.*s never applied: %s.",
+                     name_length(rule->key), rule->key, REASONS[entry->reached]);
+        else if (!process_is_of_the_sdk())
+            plan_say("warning: the plan's entry for %.*s never applied: this process compiled "
+                     "nothing from an assembly named %s.",
+                     name_length(rule->key), rule->key, rule->file);
+    }
+    pthread_mutex_unlock(&steer.rules_lock);
 }

@@ -1,5 +1,6 @@
 /* Applying a plan, with nobody to report to. An entry is checked when the first method of its
- * module compiles; a mismatch skips it with one line on stderr, and the JIT is not touched. */
+ * module compiles; a mismatch skips it with one line on stderr, and the JIT is not touched. Any
+ * other entry that never applied gets its line when the process exits. */
 #pragma once
 
 #include "steer/state.h"

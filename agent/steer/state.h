@@ -19,7 +19,16 @@ enum {
     REASON_SIZE = 200
 };
 
+/* How near an entry has come to being applied. */
+typedef enum {
+    REACHED_NOTHING,
+    REACHED_METHOD,
+    REACHED_OPTIMISER,
+    REACHED_APPLIED
+} Reached;
+
 typedef struct {
+    _Atomic Reached reached;
     _Atomic Token token; /* 0 until its module is met; PLAN_ENTRY_SKIPPED after a mismatch */
     atomic_bool warned;
 } PlanEntry;
@@ -49,6 +58,7 @@ typedef struct {
     pthread_mutex_t rules_lock; /* held while a reference is taken, or the rules are replaced */
     _Atomic(Rules *) rules;
     bool verbose;
+    pid_t pid;    /* that was given a plan, or 0 */
     bool replays; /* a recorded profile */
 
     /* Set once, when first needed. */

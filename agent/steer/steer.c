@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 Steer steer = {
     .rules_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -86,6 +87,7 @@ void steer_start(void)
     const char *problem = text ? rules_replace(text, strlen(text)) : NULL;
     if (problem)
         plan_say("warning: %s is ignored, because %s.", name, problem);
+    steer.pid = problem || strcmp(name, STEERING_PLAN_VARIABLE) != 0 || !text ? 0 : getpid();
     steer.verbose = variable_value(STEERING_VERBOSE_VARIABLE) != NULL;
     steer.replays = variable_value(REPLAY_VARIABLE) != NULL;
 }

@@ -31,7 +31,7 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
 bool steer_replays(void);
 
 /* A JIT with other settings may find a callee too long that the default inlines. The runtime must
- * not be told, or it would refuse that callee to every later variant. */
+ * not be told, or it would refuse that callee to every other method and variant. */
 bool steer_withholds_never_inline(void);
 
 /* From JITInlining: whether the JIT may inline the callee. */

@@ -1,5 +1,6 @@
 #include "cli/explore_outputs.h"
 
+#include "explore/planning.h"
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "report/explore/explore.h"
@@ -7,13 +8,17 @@
 #include "report/format/json_stream.h"
 #include "report/format/text.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 typedef struct {
     ExploreOutputs *outputs;
     Store *store;
     bool text, lone;
     SuiteTally *tally;
-    char *conclusion; /* of the latest result */
-    Plan *plan;
+    char *conclusion;     /* of the latest result */
+    Plan *plan, *winners; /* what the file holds, and what these results add */
+    Doubts *plan_notes;
     ExploreMarkdown *markdown;
     ExplorePage page;
     json_t *combined;
@@ -25,6 +30,8 @@ static void writer_clear(Writer *writer)
 {
     g_free(writer->conclusion);
     plan_free(writer->plan);
+    plan_free(writer->winners);
+    doubts_free(writer->plan_notes);
     explore_markdown_free(writer->markdown);
     json_decref(writer->combined);
 }
@@ -43,7 +50,7 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
         {"effects", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_EFFECTS],
          "Write a CSV row for each decision: its features and effect", "FILE"},
         {"plan", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_PLAN],
-         "Write the confirmed winners, for jitscope run", "FILE"},
+         "Add the confirmed winners to a plan, for jitscope run", "FILE"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_HTML],
          "Write a page that opens offline", "FILE"},
         G_OPTION_ENTRY_NULL};
@@ -56,6 +63,19 @@ static guint stdout_users(const ExploreOutputs *outputs)
     for (guint i = 0; i < FILE_COUNT; i++)
         users += g_strcmp0(outputs->paths[i], "-") == 0;
     return users;
+}
+
+static Plan *plan_so_far(const char *path, GError **error)
+{
+    struct stat file;
+    if (g_str_equal(path, "-") || stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        file.st_size == 0)
+        return plan_new();
+    Plan *plan = plan_load(path, error);
+    if (!plan)
+        g_prefix_error(error,
+                       "--plan adds to the plan that is there, so mend it or name another file. ");
+    return plan;
 }
 
 bool explore_outputs_open(ExploreOutputs *outputs, GError **error)
@@ -72,7 +92,9 @@ bool explore_outputs_open(ExploreOutputs *outputs, GError **error)
         if (outputs->paths[i] && !(outputs->files[i] = output_open(outputs->paths[i], error)))
             return false;
     }
-    return true;
+    const char *path = outputs->paths[FILE_PLAN];
+    g_autoptr(Plan) plan = path ? plan_so_far(path, error) : NULL;
+    return !path || plan;
 }
 
 void explore_outputs_clear(ExploreOutputs *outputs)
@@ -153,7 +175,8 @@ static bool writer_add(Writer *writer, gint64 id, GError **error)
     const ExploreOutputs *outputs = writer->outputs;
     g_autoptr(Result) result = result_load(writer->store, id, error);
     if (!result || (outputs->diff && !load_winners(writer, result, error)) ||
-        (writer->plan && !result_add_to_plan(result, writer->plan, error)))
+        (writer->plan &&
+         !result_plan(result, writer->winners, writer->plan, writer->plan_notes, error)))
         return false;
     if (outputs->json || writer->page.out || writer_file(writer, FILE_EFFECTS) ||
         (writer->text && writer->lone))
@@ -193,13 +216,22 @@ static void writer_end(Writer *writer, guint trials_run)
         explore_markdown_print(stdout, writer->markdown, conclusion);
     if (writer->text && !writer->lone)
         text_print(stdout, TEXT_BOLD, "\n%s\n", conclusion);
-    if (writer->plan) {
-        g_autofree char *plan = plan_format(writer->plan);
-        fputs(plan, writer_file(writer, FILE_PLAN));
-        if (plan_size(writer->plan) == 0 && writer->tally->explored > 0)
-            text_print(stderr, TEXT_WARNING,
-                       "No winner was confirmed, so the plan changes nothing.\n");
-    }
+}
+
+static bool write_plan(Writer *writer, GError **error)
+{
+    plan_drop_unsafe(writer->plan, "dropped", writer->plan_notes);
+    plan_merge(writer->plan, writer->winners, writer->plan_notes);
+    text_print_doubts(stderr, TEXT_WARNING, "jitscope: warning: ", writer->plan_notes);
+    if (plan_size(writer->winners) == 0 && writer->tally->explored > 0)
+        text_print(stderr, TEXT_WARNING, "No winner was confirmed, so the plan %s.\n",
+                   plan_size(writer->plan) ? "gains no entry" : "changes nothing");
+    g_autofree char *text = plan_format(writer->plan);
+    /* A plan that has grown past a limit must not replace one that can be read. */
+    g_autoptr(Plan) again =
+        plan_parse(text, strlen(text), writer->outputs->paths[FILE_PLAN], error);
+    fputs(again ? text : "", writer_file(writer, FILE_PLAN));
+    return again != NULL;
 }
 
 bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
@@ -211,10 +243,14 @@ bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *
         .text = stdout_users(outputs) == 0,
         .lone = ids->len == 1,
         .tally = tally,
-        .plan = outputs->files[FILE_PLAN] ? plan_new() : NULL,
+        .winners = plan_new(),
+        .plan_notes = doubts_new(),
         .markdown = outputs->markdown ? explore_markdown_new() : NULL,
         .combined = json_array(),
     };
+    /* Read again, since another run may have added to it meanwhile. */
+    if (outputs->files[FILE_PLAN] && !(writer.plan = plan_so_far(outputs->paths[FILE_PLAN], error)))
+        return false;
     writer_begin(&writer);
     for (guint i = 0; i < ids->len; i++)
         if (!interrupt_check(error) || !writer_add(&writer, g_array_index(ids, gint64, i), error))
@@ -222,6 +258,8 @@ bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *
     writer_end(&writer, trials_run);
     if (ids->len > 0 && writer.bare_failures == ids->len)
         return true;
+    if (writer.plan && !write_plan(&writer, error))
+        return false;
     for (guint i = 0; i < FILE_COUNT; i++)
         if (outputs->files[i] && !output_commit(outputs->files[i], error))
             return false;

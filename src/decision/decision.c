@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#define EXPERIMENTAL "experimental: "
+
 #define KIND_DECLARATION(constant, name, subject, value) extern const Kind name##_kind;
 #define KIND_ADDRESS(constant, name, subject, value) &name##_kind,
 DECISION_KINDS(KIND_DECLARATION)
@@ -14,15 +16,27 @@ const Kind *decision_kind(DecisionKind kind)
     return KINDS[kind];
 }
 
+bool change_is_safe(const char *fingerprint)
+{
+    DecisionKind kind = decision_kind_of(fingerprint);
+    g_auto(GStrv) parts = g_strsplit_set(fingerprint, ":=", 3);
+    return kind < DECISION_KIND_COUNT && g_strv_length(parts) == 3 &&
+           (!decision_kind(kind)->is_safe || decision_kind(kind)->is_safe(parts[1], parts[2]));
+}
+
 Decision *decision_new(const char *fingerprint, const char *label)
 {
+    bool safe = change_is_safe(fingerprint);
     DecisionKind kind = decision_kind_of(fingerprint);
     Decision *decision = g_new(Decision, 1);
     *decision = (Decision){
         .kind = kind,
         .stage = decision_kind(kind)->stage,
         .fingerprint = g_strdup(fingerprint),
-        .label = g_strdup(label),
+        .trust = safe ? TRUST_SAFE : TRUST_EXPERIMENTAL,
+        .label = safe || g_str_has_prefix(label, EXPERIMENTAL)
+                     ? g_strdup(label)
+                     : g_strconcat(EXPERIMENTAL, label, NULL),
         .by_default = g_str_has_suffix(fingerprint, "=no"),
         .mask_bit = -1,
         .features = g_array_new(false, false, sizeof(DecisionFeature)),
@@ -103,13 +117,14 @@ json_t *decision_to_json(const Decision *decision)
         const DecisionFeature *feature = &g_array_index(decision->features, DecisionFeature, i);
         json_object_set_new(features, feature->name, json_real(feature->value));
     }
-    return json_pack("{ss ss ss sb si sf so si ss* si ss* ss* ss*}", "kind",
+    return json_pack("{ss ss ss sb si sf so si ss* si ss* ss* ss* so*}", "kind",
                      decision_kind_name(decision->kind), "fingerprint", decision->fingerprint,
                      "label", decision->label, "by_default", decision->by_default, "mask_bit",
                      decision->mask_bit, "impact", decision->impact, "features", features,
                      "il_offset", decision->il_offset, "file", decision->file, "line",
                      (int)decision->line, "source", decision->source, "hint", decision->hint,
-                     "held", decision->held);
+                     "held", decision->held, "experimental",
+                     decision->trust == TRUST_EXPERIMENTAL ? json_true() : NULL);
 }
 
 static char *member_copy(const json_t *json, const char *key)
@@ -130,6 +145,8 @@ Decision *decision_from_json(const json_t *json)
         return NULL;
 
     Decision *decision = decision_new(fingerprint, label);
+    if (decision->trust != TRUST_SAFE && !json_object_get(json, "experimental"))
+        decision->trust = TRUST_WITHDRAWN;
     decision->by_default = by_default;
     decision->mask_bit = mask_bit;
     decision->impact = impact;

@@ -38,9 +38,20 @@ typedef struct {
     VaryWord refusing, adding; /* for what the JIT does by default, and what it does not */
     /* Adds the decisions that the agent's records of one compilation have on offer. */
     void (*offer)(const Offering *offering, Cursor seen);
+    /* Whether SUBJECT=VALUE is known not to miscompile. NULL if all of the kind are. */
+    bool (*is_safe)(const char *subject, const char *value);
 } Kind;
 
 const Kind *decision_kind(DecisionKind kind);
+
+/* Only a safe change can win, or be applied by a plan. */
+bool change_is_safe(const char *fingerprint);
+
+typedef enum {
+    TRUST_SAFE,
+    TRUST_EXPERIMENTAL, /* unsafe, and asked for as such */
+    TRUST_WITHDRAWN,    /* unsafe, and stored by a search that took it for safe */
+} Trust;
 
 typedef struct {
     const char *name; /* interned: "use_weight" */
@@ -50,6 +61,7 @@ typedef struct {
 typedef struct {
     DecisionKind kind;
     DecisionStage stage;
+    Trust trust;
     char *fingerprint;
     char *label; /* the change, readable: "refuse to inline Peaks.Larger" */
     /* Whether the JIT, left alone, does the thing: true for an inline or a CSE to refuse, false for
@@ -68,7 +80,8 @@ typedef struct {
     char *held;
 } Decision;
 
-/* The fingerprint gives the kind, which must be known, and by_default if it ends in "=no". */
+/* The fingerprint gives the kind, which must be known, and by_default if it ends in "=no".
+ * The label of an unsafe change gets "experimental: " before it. */
 Decision *decision_new(const char *fingerprint, const char *label);
 Decision *decision_copy(const Decision *decision);
 void decision_free(Decision *decision);

@@ -3,19 +3,25 @@
 #include "host/error.h"
 
 enum {
-    WORD_COUNT = 2 * DECISION_KIND_COUNT
+    KIND_WORDS = 2 * DECISION_KIND_COUNT,
+    WORD_COUNT = KIND_WORDS + 1
 };
+
+/* The unsafe decisions of every kind, which no other word stands for. */
+static const VaryWord EXPERIMENTAL = {"experimental", 1 << 16};
 
 /* A kind may lack either word, which then has no bit. */
 static VaryWord word_at(guint index)
 {
+    if (index == KIND_WORDS)
+        return EXPERIMENTAL;
     return index % 2 ? decision_kind(index / 2)->adding : decision_kind(index / 2)->refusing;
 }
 
 guint vary_default(void)
 {
     guint bits = 0;
-    for (guint i = 0; i < WORD_COUNT; i++)
+    for (guint i = 0; i < KIND_WORDS; i++)
         bits |= word_at(i).bit;
     return bits;
 }
@@ -56,11 +62,14 @@ bool vary_parse(const char *text, guint *bits, GError **error)
 
 bool vary_has_kind(guint bits, DecisionKind kind)
 {
-    return bits & (decision_kind(kind)->refusing.bit | decision_kind(kind)->adding.bit);
+    const Kind *row = decision_kind(kind);
+    return bits & (row->refusing.bit | row->adding.bit | (row->is_safe ? EXPERIMENTAL.bit : 0));
 }
 
 bool vary_has_decision(guint bits, const Decision *decision)
 {
     const Kind *kind = decision_kind(decision->kind);
+    if (decision->trust != TRUST_SAFE)
+        return bits & EXPERIMENTAL.bit;
     return bits & (decision->by_default ? kind->refusing : kind->adding).bit;
 }

@@ -5,9 +5,9 @@
 
 /* Reads a list such as "cse,inline". Anything else is wrong usage. */
 bool vary_parse(const char *text, guint *bits, GError **error);
-/* What is varied when nothing is said. */
+/* What is varied by "all", and when nothing is said: whatever is safe. */
 guint vary_default(void);
-/* "cse, force, inline, knobs". */
+/* "cse, force, inline, knobs, experimental". */
 const char *vary_words(void);
 
 bool vary_has_kind(guint bits, DecisionKind kind);

@@ -119,6 +119,7 @@ bool budget_spend(Trials *trials, guint kinds, double deadline, GError **error)
 {
     const Exploration *exploration = trials->exploration;
     guint studies = exploration->studies->len;
+    exploration_bar_unsafe(trials->exploration);
     for (guint study = 0; study < studies; study++) {
         double now = trials_now(trials), left = deadline - now, weights = 0;
         if (studies > 1 && winner_count(exploration) + studies - study > 1)

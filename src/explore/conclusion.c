@@ -1,7 +1,9 @@
 #include "explore/conclusion.h"
 
+#include "explore/storage.h"
 #include "stats/shape.h"
 #include "stats/spell.h"
+#include "wire/steering.h"
 
 #include <math.h>
 
@@ -50,6 +52,8 @@ static void doubt_confirmed_modes(MethodResult *method, const Confirmation *conf
 static void doubt_confirmation(MethodResult *method, const ConfirmationResult *result)
 {
     const Confirmation *confirmation = result->confirmation;
+    if (study_experiment(method->study, result->experiment)->outcome == OUTCOME_MISCOMPILED)
+        return;
     Ratio searched = result_experiment(method, result->experiment)->search_ratio;
     if (confirmation->state == CONFIRMATION_OPEN)
         doubts_add(method->doubts, "few-runs",
@@ -71,6 +75,31 @@ static void doubt_confirmation(MethodResult *method, const ConfirmationResult *r
     doubt_confirmed_modes(method, confirmation);
 }
 
+/* A plan's target is FILE:KEY:RUNTIME:BUILD-ID, and an identity MVID:TOKEN and more. */
+static void doubt_miscompile(MethodResult *method, const Exploration *exploration, guint index)
+{
+    const WorkloadMethod *about = method->study->method;
+    const Experiment *experiment = study_experiment(method->study, index);
+    g_autofree char *changes = result_changes_text(method, index);
+    g_auto(GStrv) target = g_strsplit(about->plan_target ? about->plan_target : "", ":", -1);
+    bool known = g_strv_length(target) == 4;
+    g_autofree char *selector = g_strdelimit(g_strdup(about->identity), ":", '.');
+    doubts_add(method->doubts, "miscompile",
+               "Experiment %u is a miscompile, which is a bug in the JIT: %s.", index,
+               experiment->detail ? experiment->detail : "the program behaved differently");
+    doubts_add(method->doubts, "miscompile-facts",
+               "For a bug report on experiment %u: %s at %s, in %s, with %s. .NET %s, JIT build "
+               "%s, on %s.",
+               index, about->name, about->tier, known ? target[0] : "memory", changes,
+               known ? target[2] : "unknown", known ? target[3] : "unknown", exploration->machine);
+    doubts_add(method->doubts, "miscompile-steps",
+               "`jitscope show --id %" G_GINT64_FORMAT
+               " --experiment %u` has both listings. To repeat it, "
+               "run the program under `jitscope record` with " STEERING_VARIABLE
+               "=" STEERING_VERSION "/method=%.41s,%s",
+               exploration->id, index, selector, experiment->variant);
+}
+
 static bool is_confirming(const MethodResult *method)
 {
     guint count = method->confirmations->len;
@@ -83,10 +112,17 @@ static void method_doubt(MethodResult *method, const Exploration *exploration)
     if (exploration->status == STATUS_EXPLORED && exploration->budget == 0)
         doubts_add(method->doubts, "unfinished",
                    "The search has not run to its end. The same command resumes it.");
-    if (method->failures > 0)
+    guint crashes = method->failures;
+    for (guint i = 0; i < method->experiments->len; i++) {
+        if (study_experiment(method->study, i)->outcome == OUTCOME_MISCOMPILED) {
+            doubt_miscompile(method, exploration, i);
+            crashes--;
+        }
+    }
+    if (crashes > 0)
         doubts_add(method->doubts, "variants-crashed",
                    "%u of the variants crashed or hung the program, which may be a bug in the JIT.",
-                   method->failures);
+                   crashes);
     if (method->voids * NOTABLE_VOIDS_ONE_IN > method->experiments->len)
         doubts_add(
             method->doubts, "variants-void",
@@ -113,6 +149,16 @@ static char *winner_sentence(const MethodResult *method, Goal goal)
                            method->study->method->name, changes);
 }
 
+static bool has_unsafe_nominee(const MethodResult *method)
+{
+    for (guint i = 0; i < method->confirmations->len; i++) {
+        int nominee = g_array_index(method->confirmations, ConfirmationResult, i).experiment;
+        if (experiment_trust(method->study, nominee) != TRUST_SAFE)
+            return true;
+    }
+    return false;
+}
+
 static char *no_winner_sentence(const MethodResult *method, Goal goal)
 {
     const char *name = method->study->method->name;
@@ -125,6 +171,9 @@ static char *no_winner_sentence(const MethodResult *method, Goal goal)
     if (method->codes == 1 && method->failures == 0)
         return g_strdup_printf(
             "None of the %u variants tried gave %s other code than the default's.", variants, name);
+    if (has_unsafe_nominee(method))
+        return g_strdup_printf("None of the %u variants of %s is both safe and confirmed as %s.",
+                               variants, name, better);
     if (method->confirmations->len > 0 || method->unconfirmed != NO_EXPERIMENT)
         return g_strdup_printf("None of the %u variants of %s was confirmed as %s.", variants, name,
                                better);
@@ -147,7 +196,7 @@ static char *status_sentence(Status status, const char *reason)
                            reason ? reason : "");
 }
 
-void method_conclude(MethodResult *method, const Exploration *exploration)
+static void method_conclude(MethodResult *method, const Exploration *exploration)
 {
     if (method->status == STATUS_EXPLORED && method->experiments->len > 0 &&
         method->study->offered == 0) {
@@ -184,8 +233,11 @@ static char *combined_sentence(const Result *result)
         joint->detail ? joint->detail : "");
 }
 
-void result_conclude(Result *result)
+Result *result_new(Exploration *exploration)
 {
+    Result *result = result_derive(exploration);
+    for (guint i = 0; i < result->methods->len; i++)
+        method_conclude(result_method(result, i), exploration);
     const MethodResult *best = result_best_method(result);
     if (!best)
         result->conclusion =
@@ -194,6 +246,13 @@ void result_conclude(Result *result)
         result->conclusion = combined_sentence(result);
     else
         result->conclusion = g_strdup(best->conclusion);
+    return result;
+}
+
+Result *result_load(Store *store, gint64 id, GError **error)
+{
+    Exploration *exploration = exploration_load(store, id, LOAD_TO_REPORT, error);
+    return exploration ? result_new(exploration) : NULL;
 }
 
 void suite_tally_add(SuiteTally *tally, const Result *result)

@@ -4,9 +4,9 @@
 
 #include "explore/result.h"
 
-/* Also marks a method with nothing to vary as skipped. */
-void method_conclude(MethodResult *method, const Exploration *exploration);
-void result_conclude(Result *result);
+/* Takes the exploration. A method with nothing to vary is marked as skipped. */
+Result *result_new(Exploration *exploration);
+Result *result_load(Store *store, gint64 id, GError **error);
 
 /* The outcomes of many explorations, counted one result at a time. Starts zeroed. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "explore/confirm.h"
 
 #include "explore/evidence.h"
+#include "wire/settings.h"
 
 #include <math.h>
 #include <string.h>
@@ -104,6 +105,7 @@ static bool confirmation_wins(const Exploration *exploration, const Confirmation
 static void confirmation_lose(Confirmation *confirmation, const char *why, const char *detail)
 {
     confirmation->state = CONFIRMATION_LOST;
+    g_free(confirmation->detail);
     confirmation->detail =
         detail && *detail ? g_strdup_printf("%s (%s)", why, detail) : g_strdup(why);
 }
@@ -137,6 +139,48 @@ static void confirmation_blame(Exploration *exploration, Confirmation *confirmat
                           timing->detail);
 }
 
+/* An unsafe change of a confirmation's variants, or NULL. */
+static const Decision *unsafe_change(const Exploration *exploration,
+                                     const Confirmation *confirmation)
+{
+    for (guint i = 0; i < exploration->studies->len; i++) {
+        const Study *study = exploration_study(exploration, i);
+        int experiment = confirmation_experiment(confirmation, i);
+        guint count = 0;
+        const guint *items =
+            experiment == NO_EXPERIMENT
+                ? NULL
+                : changes_items(study_experiment(study, experiment)->changes, &count);
+        for (guint j = 0; j < count; j++)
+            if (study_decision(study, items[j])->trust != TRUST_SAFE)
+                return study_decision(study, items[j]);
+    }
+    return NULL;
+}
+
+static void confirmation_bar(Confirmation *confirmation, const Decision *unsafe)
+{
+    g_autofree char *why = g_strdup_printf(
+        "it is no winner, and in no plan: %s " SETTING_IS_UNSAFE "%s",
+        strchr(unsafe->fingerprint, ':') + 1,
+        unsafe->trust == TRUST_WITHDRAWN ? ". --fresh searches again with safe ones" : "");
+    g_autofree char *held = g_strdup_printf("its gain held in fresh processes, at %.3fx",
+                                            exp(confirmation_estimate(confirmation).value));
+    confirmation_lose(confirmation, why, unsafe->trust == TRUST_WITHDRAWN ? NULL : held);
+}
+
+void exploration_bar_unsafe(Exploration *exploration)
+{
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        const Decision *unsafe = unsafe_change(exploration, confirmation);
+        if (unsafe &&
+            (confirmation->state == CONFIRMATION_WON ||
+             (confirmation->state == CONFIRMATION_OPEN && unsafe->trust == TRUST_WITHDRAWN)))
+            confirmation_bar(confirmation, unsafe);
+    }
+}
+
 /* The last step to a win. The confirmation stays open until it is over, in case it is cut short. */
 static bool confirmation_check(Trials *trials, Confirmation *confirmation, GError **error)
 {
@@ -144,7 +188,10 @@ static bool confirmation_check(Trials *trials, Confirmation *confirmation, GErro
     for (guint i = 0; i < CHECK_TRIES && checked.outcome == OUTCOME_VOID; i++)
         if (!trials_check(trials, confirmation, &checked, error))
             return false;
-    if (checked.outcome == OUTCOME_OK)
+    const Decision *unsafe = unsafe_change(trials->exploration, confirmation);
+    if (checked.outcome == OUTCOME_OK && unsafe)
+        confirmation_bar(confirmation, unsafe);
+    else if (checked.outcome == OUTCOME_OK)
         confirmation->state = CONFIRMATION_WON;
     else if (checked.outcome == OUTCOME_VOID)
         confirmation_lose(confirmation, "its behaviour could not be checked", checked.detail);

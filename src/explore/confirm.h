@@ -25,6 +25,10 @@ guint confirmation_least_pairs(const Exploration *exploration, guint study);
  * Returns whether there was one. */
 bool exploration_widen_family(Exploration *exploration, guint family);
 
+/* Takes back the wins, and ends the confirmations, of variants that a store holds as safe and that
+ * are no longer thought so. */
+void exploration_bar_unsafe(Exploration *exploration);
+
 /* A study's best confirmed win, or NULL. A variant that has since failed is no winner. */
 const Confirmation *exploration_winner(const Exploration *exploration, guint study);
 /* The latest confirmation of a study, or of CONFIRMATION_JOINT, or NULL. */

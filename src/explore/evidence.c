@@ -57,33 +57,52 @@ void evidence_free(Evidence *evidence)
     g_free(evidence);
 }
 
+Trust experiment_trust(const Study *study, guint experiment)
+{
+    Trust trust = TRUST_SAFE;
+    guint count;
+    const guint *items = changes_items(study_experiment(study, experiment)->changes, &count);
+    for (guint i = 0; i < count; i++)
+        trust = MAX(trust, study_decision(study, items[i])->trust);
+    return trust;
+}
+
 static int code_for_experiment(Evidence *evidence, guint index)
 {
     const Experiment *experiment = study_experiment(evidence->study, index);
     if (experiment->code_hash == 0)
         return NO_CODE;
+    Trust trust = experiment_trust(evidence->study, index);
     gpointer found;
     if (g_hash_table_lookup_extended(evidence->by_hash, &experiment->code_hash, NULL, &found)) {
         Code *code = evidence_code(evidence, GPOINTER_TO_UINT(found));
         const Experiment *simplest = study_experiment(evidence->study, code->experiment);
-        if (changes_count(experiment->changes) < changes_count(simplest->changes))
+        if (trust < code->trust || (trust == code->trust && changes_count(experiment->changes) <
+                                                                changes_count(simplest->changes))) {
             code->experiment = index;
+            code->trust = trust;
+        }
         return GPOINTER_TO_INT(found);
     }
     g_hash_table_insert(evidence->by_hash, g_memdup2(&experiment->code_hash, sizeof(guint64)),
                         GUINT_TO_POINTER(evidence->codes->len));
-    Code code = {.experiment = index, .ratios = g_array_new(false, false, sizeof(double))};
+    Code code = {
+        .experiment = index, .trust = trust, .ratios = g_array_new(false, false, sizeof(double))};
     g_array_append_val(evidence->codes, code);
     return (int)evidence->codes->len - 1;
 }
 
 static void take_experiments(Evidence *evidence)
 {
+    for (guint i = evidence->code_of->len; i < evidence->study->experiments->len; i++) {
+        int code = code_for_experiment(evidence, i);
+        g_array_append_val(evidence->code_of, code);
+    }
+    for (guint i = 0; i < evidence->codes->len; i++) {
+        Code *code = evidence_code(evidence, i);
+        code->failed = evidence->searching && code->trust == TRUST_WITHDRAWN;
+    }
     for (guint i = 0; i < evidence->study->experiments->len; i++) {
-        if (i == evidence->code_of->len) {
-            int code = code_for_experiment(evidence, i);
-            g_array_append_val(evidence->code_of, code);
-        }
         int code = evidence_code_of(evidence, i);
         if (code > DEFAULT_CODE && study_experiment(evidence->study, i)->outcome != OUTCOME_OK)
             evidence_code(evidence, code)->failed = true;

@@ -14,8 +14,9 @@ enum {
 };
 
 typedef struct {
-    guint experiment; /* the one that gets this code with the fewest changes */
-    bool failed;      /* a trial of it crashed, hung or was void */
+    guint experiment; /* the safest that gets this code, with the fewest changes */
+    Trust trust;      /* of that one */
+    bool failed;      /* a trial of it went wrong, or it is withdrawn from the search */
     GArray *ratios;   /* double: logarithms, one for each of its slices */
     Estimate own;     /* from those alone */
 } Code;
@@ -31,7 +32,11 @@ typedef struct {
     double noise;          /* the standard deviation of one ratio */
     guint noise_steps;     /* how many steps that was judged from */
     guint slices_seen;
+    bool searching; /* a report still gives the figures of withdrawn codes */
 } Evidence;
+
+/* That of its least trusted change. */
+Trust experiment_trust(const Study *study, guint experiment);
 
 /* The study must outlive it. */
 Evidence *evidence_new(const Study *study, Goal goal);

@@ -1,6 +1,5 @@
 #include "explore/result.h"
 
-#include "explore/conclusion.h"
 #include "explore/confirm.h"
 #include "explore/search/nominee.h"
 #include "explore/search/propose.h"
@@ -234,7 +233,6 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
         method_compare_codes(method);
         method->undetected = method_undetected(method, model);
     }
-    method_conclude(method, exploration);
     return method;
 }
 
@@ -255,22 +253,16 @@ static void result_combine(Result *result)
         result->combined_verdict = goal_verdict(result->exploration->goal);
 }
 
-Result *result_new(Exploration *exploration)
+Result *result_derive(Exploration *exploration)
 {
     Result *result = g_new0(Result, 1);
+    exploration_bar_unsafe(exploration);
     result->exploration = exploration;
     result->methods = g_ptr_array_new_with_free_func(method_result_free);
     for (guint i = 0; i < exploration->studies->len; i++)
         g_ptr_array_add(result->methods, method_result_new(exploration, i));
     result_combine(result);
-    result_conclude(result);
     return result;
-}
-
-Result *result_load(Store *store, gint64 id, GError **error)
-{
-    Exploration *exploration = exploration_load(store, id, LOAD_TO_REPORT, error);
-    return exploration ? result_new(exploration) : NULL;
 }
 
 void result_free(Result *result)
@@ -311,34 +303,6 @@ bool result_load_listings(Result *result, Store *store, guint method, guint expe
 {
     return experiment_load_listing(result, store, method, DEFAULT_EXPERIMENT, error) &&
            experiment_load_listing(result, store, method, experiment, error);
-}
-
-bool result_add_to_plan(const Result *result, Plan *plan, GError **error)
-{
-    /* Of winners that were not confirmed together, only the best is kept. */
-    const MethodResult *only =
-        result->combined_verdict == VERDICT_NONE ? result_best_method(result) : NULL;
-    for (guint i = 0; i < result->methods->len; i++) {
-        const MethodResult *method = result_method(result, i);
-        if (method->verdict == VERDICT_NONE || (only && method != only))
-            continue;
-        g_autoptr(Variant) variant =
-            variant_parse(study_experiment(method->study, method->best.experiment)->variant, error);
-        PlanWinner winner = {
-            .method = method->study->method->name,
-            .target = method->study->method->plan_target ? method->study->method->plan_target : "",
-            .variant = variant,
-            .decisions = method->study->decisions,
-            .benchmark = result->exploration->name,
-            .goal = goal_name(result->exploration->goal),
-            .ratio = method->best.ratio.ratio,
-            .ratio_low = method->best.ratio.low,
-            .ratio_high = method->best.ratio.high,
-        };
-        if (!variant || !plan_add(plan, &winner, error))
-            return false;
-    }
-    return true;
 }
 
 const MethodResult *result_best_method(const Result *result)

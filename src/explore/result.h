@@ -7,7 +7,6 @@
 #include "explore/effects.h"
 #include "host/doubts.h"
 #include "listing/listing.h"
-#include "plan/plan.h"
 #include "store/store.h"
 
 typedef enum {
@@ -54,7 +53,7 @@ typedef struct {
     int unconfirmed; /* the experiment that a larger budget would confirm next, or NO_EXPERIMENT */
 
     guint judged, voids;   /* variants that have a ratio, and that could not be applied */
-    guint codes, failures; /* distinct codes; experiments that crashed or hung */
+    guint codes, failures; /* distinct codes; experiments that harmed the program */
     guint cses;            /* that the default performs and that can be refused */
     bool exhaustive;       /* every subset of those was judged */
     double default_cost;
@@ -74,9 +73,8 @@ typedef struct {
     char *conclusion;
 } Result;
 
-/* Takes the exploration. */
-Result *result_new(Exploration *exploration);
-Result *result_load(Store *store, gint64 id, GError **error);
+/* Takes the exploration, and gives the figures alone: explore/conclusion.h adds the words. */
+Result *result_derive(Exploration *exploration);
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 
@@ -97,8 +95,6 @@ void result_find_effects(Result *result);
 /* Loads the listings of the default and of one experiment, where the store has them. */
 bool result_load_listings(Result *result, Store *store, guint method, guint experiment,
                           GError **error);
-/* Adds the confirmed winners. */
-bool result_add_to_plan(const Result *result, Plan *plan, GError **error);
 
 /* The labels of an experiment's changes, joined by "; ". "default" for none. */
 char *result_changes_text(const MethodResult *method, guint experiment);

@@ -132,7 +132,10 @@ static char *without_measurements(const Transcript *transcript, const char *line
     int start, end;
     if (transcript->metric && g_regex_match(transcript->metric, text, 0, &match) &&
         g_match_info_fetch_pos(match, 1, &start, &end) && start >= 0) {
-        /* As a time of 0, so that it goes with any unit that follows. */
+        while (start > 0 && strchr(G_CSET_DIGITS ".,", text[start - 1]))
+            start--;
+        end += (int)strspn(text + end, G_CSET_DIGITS ".,");
+        /* A 0 stays, to go with any unit that follows. */
         bool unit = g_ascii_isalpha(text[end + (int)strspn(text + end, " ")]);
         g_autofree char *whole = g_steal_pointer(&text);
         text = g_strdup_printf("%.*s%s%s", start, whole, unit ? "0" : "", whole + end);

@@ -2,13 +2,15 @@
 #include "plan/plan.h"
 
 #include "host/error.h"
+#include "wire/settings.h"
 #include "wire/steering.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    RATIO_DIGITS = 4
+    RATIO_DIGITS = 4,
+    TARGET_FIELDS = 4
 };
 
 Plan *plan_new(void)
@@ -40,13 +42,32 @@ static const char *member_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+static bool members_equal(const json_t *a, const json_t *b, const char *key)
+{
+    return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+/* But for the hash of the IL. */
+static bool entries_name_alike(const json_t *a, const json_t *b)
+{
+    return steering_same_assembly(member_text(a, "assembly"), member_text(b, "assembly")) &&
+           steering_same_name(member_text(a, "il"), member_text(b, "il")) &&
+           members_equal(a, b, "runtime") && members_equal(a, b, "jit");
+}
+
 bool plan_entries_collide(const json_t *a, const json_t *b)
 {
-    static const char *const IDENTITY[] = {"assembly", "il", "runtime", "jit"};
-    for (size_t i = 0; i < G_N_ELEMENTS(IDENTITY); i++)
-        if (!json_equal(json_object_get(a, IDENTITY[i]), json_object_get(b, IDENTITY[i])))
-            return false;
-    return true;
+    return entries_name_alike(a, b) && members_equal(a, b, "il");
+}
+
+/* The number of entries if there is none. */
+static size_t plan_find(const Plan *plan, const json_t *entry)
+{
+    size_t at = 0;
+    while (at < plan_size(plan) &&
+           !plan_entries_collide(json_array_get(plan_entries(plan), at), entry))
+        at++;
+    return at;
 }
 
 static void member_set_text(json_t *object, const char *key, const char *text)
@@ -83,8 +104,12 @@ static json_t *evidence_describe(const PlanWinner *winner)
     return evidence;
 }
 
-static json_t *entry_new(const PlanWinner *winner, char **target)
+/* NULL for a method that a plan cannot name. */
+static json_t *entry_new(const PlanWinner *winner)
 {
+    g_auto(GStrv) target = g_strsplit(winner->target ? winner->target : "", ":", -1);
+    if (g_strv_length(target) != TARGET_FIELDS)
+        return NULL;
     const char *held = strstr(variant_text(winner->variant), "," STEERING_HOLD);
     json_t *entry = json_object();
     member_set_text(entry, "method", winner->method);
@@ -106,25 +131,126 @@ static double entry_ratio(const json_t *entry)
 
 bool plan_add(Plan *plan, const PlanWinner *winner, GError **error)
 {
-    enum {
-        TARGET_FIELDS = 4
-    };
-    g_auto(GStrv) target = g_strsplit(winner->target ? winner->target : "", ":", -1);
-    if (g_strv_length(target) != TARGET_FIELDS)
+    json_auto_t *entry = entry_new(winner);
+    if (!entry)
         return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                          "a plan cannot name %s, which has no assembly file", winner->method);
-
-    json_t *entries = plan_entries(plan), *entry = entry_new(winner, target);
-    size_t at = 0;
-    while (at < json_array_size(entries) &&
-           !plan_entries_collide(json_array_get(entries, at), entry))
-        at++;
-    if (at == json_array_size(entries))
+    json_t *entries = plan_entries(plan);
+    size_t at = plan_find(plan, entry);
+    if (at == plan_size(plan))
         json_array_append(entries, entry);
     else if (entry_ratio(entry) < entry_ratio(json_array_get(entries, at)))
         json_array_set(entries, at, entry);
-    json_decref(entry);
     return true;
+}
+
+/* NULL past the last. */
+static const char *entry_change(const json_t *entry, size_t index)
+{
+    return member_text(json_array_get(json_object_get(entry, "changes"), index), "change");
+}
+
+static bool changes_lie_within(const json_t *a, const json_t *b)
+{
+    for (size_t i = 0; entry_change(a, i); i++) {
+        size_t j = 0;
+        while (entry_change(b, j) && !g_str_equal(entry_change(a, i), entry_change(b, j)))
+            j++;
+        if (!entry_change(b, j))
+            return false;
+    }
+    return true;
+}
+
+static bool changes_equal(const json_t *a, const json_t *b)
+{
+    return changes_lie_within(a, b) && changes_lie_within(b, a);
+}
+
+static const char *entry_proof(const json_t *entry, const char *key)
+{
+    return member_text(json_object_get(entry, "proved"), key);
+}
+
+/* An entry that does not say agrees with any. */
+static bool proofs_agree(const json_t *a, const json_t *b, const char *key)
+{
+    return !entry_proof(a, key) || !entry_proof(b, key) ||
+           g_str_equal(entry_proof(a, key), entry_proof(b, key));
+}
+
+static char *entry_name(const json_t *entry)
+{
+    return g_strndup(member_text(entry, "il"), strcspn(member_text(entry, "il"), "@"));
+}
+
+bool plan_drop(Plan *plan, const PlanWinner *loser)
+{
+    json_auto_t *entry = entry_new(loser);
+    size_t at = entry ? plan_find(plan, entry) : plan_size(plan);
+    const json_t *found = json_array_get(plan_entries(plan), at);
+    return found && changes_equal(found, entry) && proofs_agree(found, entry, "benchmark") &&
+           proofs_agree(found, entry, "goal") && json_array_remove(plan_entries(plan), at) == 0;
+}
+
+void plan_drop_unsafe(Plan *plan, const char *verb, Doubts *notes)
+{
+    for (size_t at = 0; at < plan_size(plan); at++) {
+        const json_t *entry = json_array_get(plan_entries(plan), at);
+        g_autofree char *name = entry_name(entry);
+        size_t i = 0;
+        while (entry_change(entry, i) && change_is_safe(entry_change(entry, i)))
+            i++;
+        if (!entry_change(entry, 0))
+            doubts_add(notes, "plan-entry-empty", "the plan's entry for %s has no changes.", name);
+        if (!entry_change(entry, i))
+            continue;
+        doubts_add(notes, "plan-entry-unsafe",
+                   "%s the plan's entry for %s: %s " SETTING_IS_UNSAFE
+                   ". It gets the default code; explore again with --fresh to renew the plan.",
+                   verb, name, strchr(entry_change(entry, i), ':') + 1);
+        json_array_remove(plan_entries(plan), at--);
+    }
+}
+
+/* Overloads share a name, so only the same benchmark shows that an entry is for the method's former
+ * IL. It would be skipped with a warning for ever. */
+static void plan_drop_outdated(Plan *plan, const Plan *winners, const json_t *winner, Doubts *notes)
+{
+    for (size_t at = plan_size(plan); at-- > 0;) {
+        const json_t *entry = json_array_get(plan_entries(plan), at);
+        if (!entries_name_alike(entry, winner) || plan_find(winners, entry) < plan_size(winners) ||
+            !members_equal(json_object_get(entry, "proved"), json_object_get(winner, "proved"),
+                           "benchmark"))
+            continue;
+        g_autofree char *name = entry_name(entry);
+        doubts_add(notes, "plan-entry-outdated",
+                   "replaced the plan's entry for %s, whose IL has changed.", name);
+        json_array_remove(plan_entries(plan), at);
+    }
+}
+
+void plan_merge(Plan *plan, const Plan *winners, Doubts *notes)
+{
+    for (size_t i = 0; i < plan_size(winners); i++) {
+        json_t *winner = json_array_get(plan_entries(winners), i);
+        plan_drop_outdated(plan, winners, winner, notes);
+        json_t *entry = json_array_get(plan_entries(plan), plan_find(plan, winner));
+        g_autofree char *name = entry_name(winner);
+        if (!entry) {
+            json_array_append(plan_entries(plan), winner);
+        } else if (!entry_change(entry, 0) || changes_equal(entry, winner) ||
+                   (proofs_agree(entry, winner, "goal") &&
+                    entry_ratio(winner) < entry_ratio(entry))) {
+            json_object_del(entry, "hold");
+            json_object_update(entry, winner); /* which keeps the user's note */
+        } else {
+            doubts_add(notes, "plan-entry-kept",
+                       "kept the plan's entry for %s, which %s. Delete it to take the new winner.",
+                       name,
+                       proofs_agree(entry, winner, "goal") ? "gained more" : "is for another goal");
+        }
+    }
 }
 
 char *plan_format(const Plan *plan)
@@ -137,17 +263,15 @@ char *plan_format(const Plan *plan)
 
 static void entry_flatten(GString *text, const json_t *entry)
 {
-    const json_t *changes = json_object_get(entry, "changes");
     bool changes_cse = false;
-    if (json_array_size(changes) == 0)
+    if (!entry_change(entry, 0))
         return;
     g_string_append_printf(text, "/plan=%s:%s:%s:%s", member_text(entry, "assembly"),
                            member_text(entry, "il"), member_text(entry, "runtime"),
                            member_text(entry, "jit"));
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        const char *change = member_text(json_array_get(changes, i), "change");
-        changes_cse |= g_str_has_prefix(change, "cse:");
-        g_string_append_printf(text, ",%s", change);
+    for (size_t i = 0; entry_change(entry, i); i++) {
+        changes_cse |= decision_kind_of(entry_change(entry, i)) == DECISION_CSE;
+        g_string_append_printf(text, ",%s", entry_change(entry, i));
     }
     if (changes_cse && member_text(entry, "hold"))
         g_string_append_printf(text, "," STEERING_HOLD "%s", member_text(entry, "hold"));

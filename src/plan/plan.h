@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decision/decision.h"
+#include "host/doubts.h"
 
 enum {
     PLAN_VERSION = 1
@@ -29,6 +30,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 /* A method has one entry: of two winners for it, the one with the lower ratio stays. */
 bool plan_add(Plan *plan, const PlanWinner *winner, GError **error);
 guint plan_size(const Plan *plan);
+
+/* Drops the entry with just these changes, if it was proved on this benchmark and for this goal.
+ * Either may be NULL for any. Returns whether there was one. */
+bool plan_drop(Plan *plan, const PlanWinner *loser);
+/* Drops the entries with an unsafe change. Those, and entries without changes, get a note,
+ * which says that the entry was "skipped" or "dropped". */
+void plan_drop_unsafe(Plan *plan, const char *verb, Doubts *notes);
+/* Brings in new winners. An earlier entry for a method gives way only to a better or a newer figure
+ * for the same goal; a note says so when it does not. */
+void plan_merge(Plan *plan, const Plan *winners, Doubts *notes);
 
 /* Whether both entries would apply to the same method in the same process. */
 bool plan_entries_collide(const json_t *a, const json_t *b);

@@ -54,6 +54,8 @@ size_t steering_number(const char *text, unsigned base, uint32_t *value);
 
 /* Keeps letters, digits and ".+-", and writes '_' for any other byte. A long name keeps its end. */
 void steering_plain_name(const char *name, char plain[STEERING_NAME_SIZE]);
+/* Whether two plain names are of one assembly: like the runtime, it ignores case and the ending. */
+bool steering_same_assembly(const char *a, const char *b);
 /* Whether two method keys, or names without a hash, are alike up to the '@'. */
 bool steering_same_name(const char *a, const char *b);
 

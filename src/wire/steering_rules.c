@@ -55,6 +55,18 @@ bool steering_same_name(const char *a, const char *b)
     return length == strcspn(b, "@") && strncmp(a, b, length) == 0;
 }
 
+static size_t stem_length(const char *file)
+{
+    const char *dot = strrchr(file, '.');
+    bool ending = dot && (strcasecmp(dot, ".dll") == 0 || strcasecmp(dot, ".exe") == 0);
+    return ending ? (size_t)(dot - file) : strlen(file);
+}
+
+bool steering_same_assembly(const char *a, const char *b)
+{
+    return stem_length(a) == stem_length(b) && strncasecmp(a, b, stem_length(a)) == 0;
+}
+
 static bool is_made_of(const char *text, const char *characters)
 {
     return text && *text && !text[strspn(text, characters)];

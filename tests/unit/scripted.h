@@ -5,8 +5,8 @@
  * method has the same decisions, and the methods' logarithms add up. */
 #pragma once
 
+#include "explore/conclusion.h"
 #include "explore/explore.h"
-#include "explore/result.h"
 
 enum {
     SCRIPT_MOST = 64

@@ -68,9 +68,12 @@ static int run(const Command *command, char **arguments, GError **error)
     g_auto(GStrv) variables = print ? target_standalone_environment(error) : g_get_environ();
     if (!variables || (!print && !target_admit_agent(&variables, error)))
         return EXIT_OWN_FAILURE;
-    variables = plan_add_to(variables, plan, verbose);
+    g_autoptr(Doubts) warnings = doubts_new();
     if (plan_size(plan) == 0)
-        text_print(stderr, TEXT_PLAIN, "jitscope: warning: %s has no entries\n", path);
+        doubts_add(warnings, "plan-empty", "%s has no entries", path);
+    plan_drop_unsafe(plan, "skipped", warnings);
+    text_print_doubts(stderr, TEXT_PLAIN, "jitscope: warning: ", warnings);
+    variables = plan_add_to(variables, plan, verbose);
     if (print)
         environment_print(variables);
     else
@@ -85,8 +88,9 @@ const Command command_run = {
     .description =
         "Applies the winners that `jitscope explore --plan FILE` confirmed. The program\n"
         "takes jitscope's place, so its streams, signals and exit status are its own.\n"
-        "An entry for another runtime, or for a method that has changed since, is\n"
-        "skipped with one warning, and that method gets the default code.",
+        "An entry for another runtime, for a method that has changed since, or with an\n"
+        "experimental setting is skipped with one warning, and that method gets the\n"
+        "default code. Any other entry that never applied is named at exit.",
     .examples = "  jitscope run --plan plan.json -- dotnet app.dll\n"
                 "  jitscope run --plan plan.json --print-env > app.env\n",
     .passes_status = true,

@@ -41,4 +41,5 @@ static void knobs_offer(const Offering *offering, Cursor seen)
     }
 }
 
-const Kind knob_kind = {"settings", STAGE_SHAPE, .adding = {"knobs", 1 << 3}, .offer = knobs_offer};
+const Kind knob_kind = {"settings", STAGE_SHAPE, .adding = {"knobs", 1 << 3}, .offer = knobs_offer,
+                        .is_safe = setting_is_safe};

@@ -74,7 +74,7 @@ static GArray *unscreened(const Study *study, const Changes *without_cses)
     }
     GArray *left = g_array_new(false, false, sizeof(guint));
     for (guint i = 0; i < study->offered; i++)
-        if (!taken[i])
+        if (!taken[i] && study_decision(study, i)->trust != TRUST_WITHDRAWN)
             g_array_append_val(left, i);
     g_array_sort_with_data(left, by_impact, (gpointer)study);
     return left;

@@ -57,6 +57,8 @@ Search *search_open(Trials *trials, guint study, guint kinds, GError **error)
     if (!search->space)
         return NULL;
     search->evidence = evidence_new(search->study, search->goal);
+    search->evidence->searching = true;
+    evidence_update(search->evidence);
     search->model = model_new(search->evidence);
     search->race = race_new(trials, study, search->evidence, search->model);
     search->proposer = (Proposer){search->space, search->evidence, search->model, trials->random};

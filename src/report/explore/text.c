@@ -104,7 +104,10 @@ static void add_changes(Table *table, const MethodResult *method, const Experime
             table_text(table, NULL);
         table_text(table, i ? "+" : NULL);
         if (i + 1 == CHANGES_SHOWN && count > CHANGES_SHOWN)
-            table_cell(table, TEXT_PLAIN, "%s + %u more", label, count - CHANGES_SHOWN);
+            table_cell(table, TEXT_PLAIN, "%s + %u more%s", label, count - CHANGES_SHOWN,
+                       experiment_trust(method->study, result->index) == TRUST_SAFE
+                           ? ""
+                           : " (experimental)");
         else
             table_text(table, label);
     }
@@ -207,10 +210,12 @@ static void print_failure(FILE *out, const MethodResult *method, guint index)
 {
     const Experiment *experiment = study_experiment(method->study, index);
     g_autofree char *changes = result_changes_text(method, index);
-    g_autofree char *line = g_strdup_printf(
-        "Experiment %u %s (%s): %s", index,
-        experiment->outcome == OUTCOME_VOID ? "was void" : outcome_name(experiment->outcome),
-        experiment->detail ? experiment->detail : "", changes);
+    g_autofree char *line = g_strdup_printf("Experiment %u %s (%s): %s", index,
+                                            experiment->outcome == OUTCOME_VOID ? "was void"
+                                            : experiment->outcome == OUTCOME_MISCOMPILED
+                                                ? "was miscompiled"
+                                                : outcome_name(experiment->outcome),
+                                            experiment->detail ? experiment->detail : "", changes);
     print_line(out, TEXT_HOT, "  ", line);
 }
 

@@ -1,0 +1,69 @@
+#include "explore/planning.h"
+
+static PlanWinner entry_for(const Result *result, const MethodResult *method,
+                            const Variant *variant, Ratio ratio)
+{
+    return (PlanWinner){
+        .method = method->study->method->name,
+        .target = method->study->method->plan_target,
+        .variant = variant,
+        .decisions = method->study->decisions,
+        .benchmark = result->exploration->name,
+        .goal = goal_name(result->exploration->goal),
+        .ratio = ratio.ratio,
+        .ratio_low = ratio.low,
+        .ratio_high = ratio.high,
+    };
+}
+
+/* Whether fresh processes ruled out any gain. Failing to show one rules out nothing. */
+static bool has_no_gain(const MethodResult *method, guint experiment)
+{
+    for (guint i = 0; i < method->confirmations->len; i++) {
+        const ConfirmationResult *each =
+            &g_array_index(method->confirmations, ConfirmationResult, i);
+        if (each->experiment == (int)experiment && each->confirmation->state == CONFIRMATION_LOST &&
+            each->ratio.low >= 1)
+            return true;
+    }
+    return false;
+}
+
+static void drop_disproved(const Result *result, const MethodResult *method, Plan *plan,
+                           Doubts *notes)
+{
+    for (guint i = DEFAULT_EXPERIMENT + 1; i < method->experiments->len; i++) {
+        const Experiment *experiment = study_experiment(method->study, i);
+        bool harmful =
+            experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_MISCOMPILED;
+        g_autoptr(Variant) variant =
+            harmful || has_no_gain(method, i) ? variant_parse(experiment->variant, NULL) : NULL;
+        PlanWinner loser = entry_for(result, method, variant, (Ratio){0});
+        /* Harm counts wherever it was seen, and the lack of a gain only where the gain was. */
+        if (harmful)
+            loser.benchmark = loser.goal = NULL;
+        if (variant && plan_drop(plan, &loser))
+            doubts_add(notes, "plan-entry-disproved",
+                       "dropped the plan's entry for %s: it is experiment %u, which %s.",
+                       loser.method, i, harmful ? "harmed the program" : "gains nothing now");
+    }
+}
+
+bool result_plan(const Result *result, Plan *winners, Plan *earlier, Doubts *notes, GError **error)
+{
+    /* Of winners that were not confirmed together, only the best is kept. */
+    const MethodResult *only =
+        result->combined_verdict == VERDICT_NONE ? result_best_method(result) : NULL;
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        drop_disproved(result, method, earlier, notes);
+        if (method->verdict == VERDICT_NONE || (only && method != only))
+            continue;
+        g_autoptr(Variant) variant =
+            variant_parse(study_experiment(method->study, method->best.experiment)->variant, error);
+        PlanWinner winner = entry_for(result, method, variant, method->best.ratio);
+        if (!variant || !plan_add(winners, &winner, error))
+            return false;
+    }
+    return true;
+}
