@@ -1,4 +1,6 @@
 /* Runs the steps of annotate_internal.h, and does the small ones: loops, samples and notes. */
+#include "listing/annotate.h"
+
 #include "listing/annotate_internal.h"
 
 /* The disassembler lists inner loops first; a listing has them last. */

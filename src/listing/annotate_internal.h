@@ -2,8 +2,8 @@
 #pragma once
 
 #include "code/disasm.h"
-#include "listing/annotate.h"
 #include "listing/lines.h"
+#include "listing/listing.h"
 
 typedef struct {
     const Profile *profile;

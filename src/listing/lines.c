@@ -9,9 +9,6 @@
 #include "listing/lines_calls.h"
 #include "listing/lines_flow.h"
 
-#define table_entry(table, i) (&g_array_index((table)->entries, LineEntry, i))
-#define table_frame(table, i) (&g_array_index((table)->frames, LineFrame, i))
-
 static void add_note(LineTable *table, const char *code, const char *note)
 {
     if (note)
@@ -75,7 +72,7 @@ static void add_entry(LineTable *table, CodeMapping mapping, const CodeVersion *
         LineEntry start = {.position.il_offset = IL_OFFSET_NONE};
         g_array_append_val(table->entries, start);
     }
-    LineEntry *last = table_entry(table, table->entries->len - 1);
+    LineEntry *last = line_table_entry(table, table->entries->len - 1);
     if (last->native_offset < entry.native_offset)
         g_array_append_val(table->entries, entry);
     else if (last->native_offset == entry.native_offset && entry.epilog && !last->prolog)
@@ -136,7 +133,7 @@ static const SequencePoint *visible_point(const GArray *points, uint32_t il_offs
 static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t il_offset,
                    SourcePosition *position)
 {
-    const Method *method = table_frame(table, frame)->method;
+    const Method *method = line_table_frame(table, frame)->method;
     CatalogModule *module = method_catalog_module(catalog, method);
     if (!module || il_offset < 0)
         return;
@@ -158,14 +155,14 @@ static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t i
 static void locate_entries(LineTable *table, Catalog *catalog)
 {
     for (guint i = 0; i < table->entries->len; i++) {
-        LineEntry *entry = table_entry(table, i);
+        LineEntry *entry = line_table_entry(table, i);
         int32_t il_offset = entry->position.il_offset;
         if (il_offset < 0 && (entry->epilog || (entry->prolog && i == 0)))
             il_offset = entry->epilog ? G_MAXINT32 : 0;
         locate(table, catalog, entry->frame, il_offset, &entry->position);
 
-        for (LineFrame *frame = table_frame(table, entry->frame); frame->folded;
-             frame = table_frame(table, frame->parent))
+        for (LineFrame *frame = line_table_frame(table, entry->frame); frame->folded;
+             frame = line_table_frame(table, frame->parent))
             frame->folded = false;
     }
 }
@@ -183,7 +180,7 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
     else
         add_runtime_entries(table, code);
     for (guint i = 0; i < table->entries->len; i++)
-        table_entry(table, i)->frame = frames[table_entry(table, i)->frame];
+        line_table_entry(table, i)->frame = frames[line_table_entry(table, i)->frame];
     g_autoptr(Disasm) disasm = code_disassemble(catalog, code, NULL);
     if (disasm)
         line_table_follow_flow(table, disasm);
@@ -191,42 +188,10 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
 
     line_table_find_call_sites(table, catalog);
     for (guint i = 1; i < table->frames->len; i++) {
-        LineFrame *frame = table_frame(table, i);
+        LineFrame *frame = line_table_frame(table, i);
         locate(table, catalog, frame->parent, frame->call.il_offset, &frame->call);
     }
     return table;
-}
-
-void line_table_free(LineTable *table)
-{
-    if (!table)
-        return;
-    g_array_unref(table->entries);
-    g_array_unref(table->frames);
-    doubts_free(table->notes);
-    g_free(table);
-}
-
-const LineEntry *line_table_find(const LineTable *table, uint32_t native_offset)
-{
-    guint low = 0, high = table->entries->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (table_entry(table, middle)->native_offset <= native_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? table_entry(table, low - 1) : NULL;
-}
-
-const SourcePosition *line_table_source(const LineTable *table, const LineEntry *entry)
-{
-    const SourcePosition *position = &entry->position;
-    for (uint32_t frame = entry->frame; !position->file && frame != 0;
-         frame = table_frame(table, frame)->parent)
-        position = &table_frame(table, frame)->call;
-    return position->file ? position : NULL;
 }
 
 const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *code,

@@ -1,7 +1,7 @@
 /* The calls in a method's IL, and how well each fits a method that the runtime named. */
 #pragma once
 
-#include "listing/lines.h"
+#include "listing/line_table.h"
 #include "symbols/il.h"
 
 /* It borrows from the catalog. */

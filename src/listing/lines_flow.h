@@ -2,7 +2,7 @@
 #pragma once
 
 #include "code/disasm.h"
-#include "listing/lines.h"
+#include "listing/line_table.h"
 
 /* Gives each block that no statement begins in the statement that all paths to it come from. */
 void line_table_follow_flow(LineTable *table, const Disasm *disasm);

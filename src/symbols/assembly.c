@@ -1,7 +1,8 @@
 /* Follows the CLI header (ECMA-335 II.25.3.3) to the metadata, and answers from that. */
-#include "symbols/assembly_internal.h"
+#include "symbols/assembly.h"
 
 #include "host/error.h"
+#include "symbols/assembly_internal.h"
 #include "symbols/bytes.h"
 #include "symbols/signature.h"
 

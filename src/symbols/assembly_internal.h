@@ -1,7 +1,6 @@
 /* The parts of an Assembly, for the readers in this folder that go further into the file. */
 #pragma once
 
-#include "symbols/assembly.h"
 #include "symbols/metadata.h"
 #include "symbols/pe.h"
 

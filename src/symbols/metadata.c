@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "host/error.h"
-#include "symbols/metadata_schema.h"
-#include "symbols/pdb.h"
 
 enum {
     METADATA_MAGIC = 0x424a5342, /* "BSJB" */
@@ -33,7 +31,7 @@ static void read_counts(Cursor *cursor, uint64_t present, uint32_t *counts)
 
 static bool read_pdb_stream(Metadata *metadata, Cursor stream, Widths *widths)
 {
-    metadata->pdb_id = cursor_bytes(&stream, PDB_ID_SIZE);
+    metadata->pdb_id = cursor_bytes(&stream, METADATA_PDB_ID_SIZE);
     cursor_u32(&stream); /* the entry point */
     uint64_t present = cursor_u64(&stream);
     read_counts(&stream, present, widths->counts);

@@ -1,6 +1,8 @@
 /* The tables of ECMA-335 II.22 and of the portable PDB specification. */
 #include "symbols/metadata_schema.h"
 
+#include <glib.h>
+
 #define ROW(table) (CELL_ROW + TABLE_##table)
 
 static const uint8_t COLUMNS[TABLE_COUNT][METADATA_MAX_COLUMNS] = {

@@ -15,6 +15,8 @@ enum {
     MAX_DIGEST_SIZE = 64,
 };
 
+_Static_assert((int)PDB_ID_SIZE == METADATA_PDB_ID_SIZE, "the id is the metadata's");
+
 typedef uint8_t Guid[METADATA_GUID_SIZE];
 
 static const Guid KIND_EMBEDDED_SOURCE = {0x1b, 0x57, 0x8a, 0x0e, 0x26, 0x69, 0x6e, 0x46,

@@ -3,9 +3,10 @@
  * Each element is a list of (native step, IL offset, kind): as nibble-coded numbers in .NET 8 and
  * 9, and as bit fields of fixed widths since.
  */
-#include "symbols/readytorun/internal.h"
+#include "symbols/readytorun/readytorun.h"
 
 #include "symbols/native_format.h"
+#include "symbols/readytorun/internal.h"
 
 enum {
     VERSION_BIT_FIELDS = 16,

@@ -1,8 +1,8 @@
 /* What the three files that read a ReadyToRun image share. */
 #pragma once
 
+#include "symbols/assembly.h"
 #include "symbols/assembly_internal.h"
-#include "symbols/readytorun/readytorun.h"
 #include "symbols/signature.h"
 
 typedef enum {
@@ -24,7 +24,7 @@ typedef struct {
     uint32_t signature; /* the RVA of an instantiation's signature */
 } FunctionOwner;
 
-struct ReadyToRun {
+typedef struct ReadyToRun {
     const Assembly *assembly;
     uint16_t major_version;
     PeRange sections[SECTION_END - SECTION_FIRST];
@@ -33,7 +33,7 @@ struct ReadyToRun {
     FunctionOwner *owners; /* for each runtime function */
     Metadata manifest;     /* references that the precompiler added; empty if there are none */
     GHashTable *siblings;  /* module index to Assembly or NULL, opened when a name needs one */
-};
+} ReadyToRun;
 
 static inline PeRange readytorun_section(const ReadyToRun *image, ReadyToRunSection section)
 {

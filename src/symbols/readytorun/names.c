@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "symbols/readytorun/fixups.h"
+#include "symbols/readytorun/readytorun.h"
 
 enum {
     METHOD_HAS_ARGUMENTS = 0x04,

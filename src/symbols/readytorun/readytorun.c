@@ -3,9 +3,10 @@
  * body, then one for each of its handlers. Two tables lead from methods to their first function.
  * Opening inverts those, so that an address finds its function and the function its method.
  */
-#include "symbols/readytorun/internal.h"
+#include "symbols/readytorun/readytorun.h"
 
 #include "symbols/native_format.h"
+#include "symbols/readytorun/internal.h"
 
 enum {
     READYTORUN_MAGIC = 0x525452, /* "RTR" */
