@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "listing/annotate.h"
+#include "listing/lines.h"
 #include "listing/lines_calls.h"
 
 static const double SLIGHT_SHARE = 0.001;

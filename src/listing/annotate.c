@@ -121,6 +121,7 @@ Listing *annotate_code(const Profile *profile, const CodeVersion *code, Catalog 
     annotate_callees(&annotation);
     if (chosen.targets_only)
         return listing;
+    annotate_calls(&annotation);
     annotate_sources(&annotation);
     count_samples(listing, profile, code, chosen.filter);
     add_notes(listing, code, table);

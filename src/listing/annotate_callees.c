@@ -19,6 +19,7 @@ typedef enum {
     CALL_NAMED, /* or not a call at all */
     CALL_DISPATCHED,
     CALL_NATIVE,
+    CALL_COMPUTED, /* through a register: native, or looked up by shared generic code */
 } CallKind;
 
 typedef struct {
@@ -52,7 +53,7 @@ static CallKind call_kind(const Annotation *annotation, guint index)
     if (!instruction->target && decoded->loads)
         return decoded->memory ? CALL_NAMED : CALL_DISPATCHED;
     if (!instruction->target)
-        return CALL_NATIVE;
+        return decoded->target ? CALL_NATIVE : CALL_COMPUTED;
     const AddressName *name =
         profile_address_name(annotation->profile, annotation->code->process, instruction->address);
     return name && name->kind == SYMBOL_DISPATCH ? CALL_DISPATCHED : CALL_NAMED;
@@ -76,7 +77,9 @@ static bool could_be(CallKind kind, const MethodCalls *calls, guint index)
     const char *name = calls->names->pdata[index];
     MethodBinding binding = assembly_method_binding(calls->assembly, call->token);
     bool is_get_type = g_str_equal(name, "System.Object.GetType");
-    if (kind == CALL_NATIVE)
+    if (kind == CALL_COMPUTED && call->is_virtual && binding == BINDING_VIRTUAL)
+        return true;
+    if (kind != CALL_DISPATCHED)
         return binding == BINDING_NATIVE || is_get_type || g_str_has_prefix(name, "System.Math.") ||
                g_str_has_prefix(name, "System.MathF.");
     if (binding == BINDING_ELSEWHERE)

@@ -11,7 +11,7 @@ typedef struct {
     Catalog *catalog;
     const ReadyToRun *image; /* NULL unless the code is precompiled */
     const Disasm *disasm;
-    const LineTable *table;
+    LineTable *table;
     DisasmSyntax syntax;
     Listing *listing; /* its instructions parallel the disassembly's, and its frames the table's */
 } Annotation;
@@ -23,3 +23,5 @@ void annotate_targets(Annotation *annotation);
 void annotate_texts(Annotation *annotation);
 /* The targets of virtual, interface, delegate and native calls, which no address gives away. */
 void annotate_callees(Annotation *annotation);
+/* Mends the table, so that each named call stands under its own line. */
+void annotate_calls(Annotation *annotation);

@@ -151,6 +151,13 @@ static void locate(LineTable *table, Catalog *catalog, uint32_t frame, int32_t i
     add_note(table, "no-source", catalog_source_problem(module, point->document));
 }
 
+static void frame_unfold(LineTable *table, uint32_t index)
+{
+    for (LineFrame *frame = line_table_frame(table, index); frame->folded;
+         frame = line_table_frame(table, frame->parent))
+        frame->folded = false;
+}
+
 /* A prolog goes with the method's first statement, and one shared epilog with its last. */
 static void locate_entries(LineTable *table, Catalog *catalog)
 {
@@ -160,10 +167,7 @@ static void locate_entries(LineTable *table, Catalog *catalog)
         if (il_offset < 0 && (entry->epilog || (entry->prolog && i == 0)))
             il_offset = entry->epilog ? G_MAXINT32 : 0;
         locate(table, catalog, entry->frame, il_offset, &entry->position);
-
-        for (LineFrame *frame = line_table_frame(table, entry->frame); frame->folded;
-             frame = line_table_frame(table, frame->parent))
-            frame->folded = false;
+        frame_unfold(table, entry->frame);
     }
 }
 
@@ -192,6 +196,24 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
         locate(table, catalog, frame->parent, frame->call.il_offset, &frame->call);
     }
     return table;
+}
+
+void line_table_place(LineTable *table, Catalog *catalog, uint32_t from, uint32_t to,
+                      uint32_t frame, uint32_t il_offset)
+{
+    const LineEntry *found = line_table_find(table, from);
+    guint index = (guint)(found - line_table_entry(table, 0));
+    LineEntry rest = *found, placed = {from, frame, {(int32_t)il_offset}, rest.prolog, rest.epilog};
+    locate(table, catalog, frame, placed.position.il_offset, &placed.position);
+    frame_unfold(table, frame);
+    if (rest.native_offset == from)
+        g_array_remove_index(table->entries, index);
+    else
+        index++;
+    rest.native_offset = to;
+    if (index == table->entries->len || line_table_entry(table, index)->native_offset > to)
+        g_array_insert_val(table->entries, index, rest);
+    g_array_insert_val(table->entries, index, placed);
 }
 
 const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *code,

@@ -14,6 +14,10 @@
 /* Never NULL. Works for ReadyToRun code too. The catalog must outlive the table. */
 LineTable *line_table_new(Catalog *catalog, const CodeVersion *code);
 
+/* Gives the code from `from` up to `to`, which lies within one entry, another IL offset. */
+void line_table_place(LineTable *table, Catalog *catalog, uint32_t from, uint32_t to,
+                      uint32_t frame, uint32_t il_offset);
+
 /* The image and body of a ReadyToRun code version; NULL for other code, or if the file is gone. */
 const ReadyToRun *code_precompiled_image(Catalog *catalog, const CodeVersion *code,
                                          ReadyToRunMethod *method);

@@ -12,8 +12,14 @@ enum {
     OPCODE_SWITCH = 0x45, /* follows the last branch */
     OPCODE_CALLVIRT = 0x6f,
     OPCODE_NEWOBJ = 0x73,
+    OPCODE_CASTCLASS = 0x74,
+    OPCODE_ISINST = 0x75,
+    OPCODE_UNBOX = 0x79,
     OPCODE_THROW = 0x7a,
     OPCODE_LDSFLD = 0x7e,
+    OPCODE_BOX = 0x8c,
+    OPCODE_NEWARR = 0x8d,
+    OPCODE_UNBOX_ANY = 0xa5,
     OPCODE_LEAVE = 0xdd,
     OPCODE_LEAVE_SHORT = 0xde,
     OPCODE_TWO_BYTES = 0xfe,
@@ -100,6 +106,21 @@ GArray *il_find_calls(const uint8_t *il, size_t size)
         g_array_append_val(calls, call);
     }
     return calls;
+}
+
+GArray *il_find_type_uses(const uint8_t *il, size_t size)
+{
+    GArray *uses = g_array_new(false, false, sizeof(IlTypeUse));
+    Cursor code = cursor_make(il, size);
+    for (IlInstruction at; instruction_read(&code, &at);) {
+        unsigned opcode = at.opcode;
+        IlTypeUse use = {at.offset, opcode == OPCODE_NEWOBJ || opcode == OPCODE_NEWARR ||
+                                        opcode == OPCODE_BOX};
+        if (use.allocates || opcode == OPCODE_CASTCLASS || opcode == OPCODE_ISINST ||
+            opcode == OPCODE_UNBOX || opcode == OPCODE_UNBOX_ANY)
+            g_array_append_val(uses, use);
+    }
+    return uses;
 }
 
 GArray *il_find_static_reads(const uint8_t *il, size_t size, uint32_t from, uint32_t to)

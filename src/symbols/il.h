@@ -15,6 +15,14 @@ typedef struct {
 /* An IlCall for each call, callvirt and newobj, in order, up to any damage. The caller frees it. */
 GArray *il_find_calls(const uint8_t *il, size_t size);
 
+typedef struct {
+    uint32_t offset;
+    bool allocates; /* else it is a cast, a test or an unboxing */
+} IlTypeUse;
+
+/* An IlTypeUse for each instruction that may call one of those helpers. The caller frees it. */
+GArray *il_find_type_uses(const uint8_t *il, size_t size);
+
 /* The tokens of the static fields that are read from `from` up to `to`. The caller frees it. */
 GArray *il_find_static_reads(const uint8_t *il, size_t size, uint32_t from, uint32_t to);
 
