@@ -29,7 +29,10 @@ static size_t names_find(const char *const **names)
 {
     char path[PATH_MAX];
     JitImage jit;
-    if (!jit_image_locate(path, sizeof path) || !jit_image_open(&jit, path))
+    /* A single-file program has the JIT in the same file as the runtime. */
+    if (jit_image_locate(path, sizeof path)
+            ? !jit_image_open(&jit, path)
+            : !jit_image_describe(&jit, (uintptr_t)agent.info->slots))
         return 0;
     const char *const *at = (const char *const *)jit.relro.start;
     const char *const *end = (const char *const *)jit.relro.end;

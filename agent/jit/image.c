@@ -108,33 +108,43 @@ static void segment_read(JitImage *image, const ElfW(Phdr) * segment, Span span)
         *kind = span;
 }
 
+typedef struct {
+    JitImage *image;
+    uintptr_t address;
+} ImageSearch;
+
 static int jit_visit(struct dl_phdr_info *library, size_t size, void *data)
 {
     (void)size;
-    JitImage *image = data;
+    const ImageSearch *search = data;
+    JitImage *image = search->image;
     bool found = false;
     for (size_t i = 0; i < library->dlpi_phnum; i++)
-        found |=
-            library->dlpi_phdr[i].p_type == PT_LOAD &&
-            span_holds(segment_span(library, &library->dlpi_phdr[i]), (uintptr_t)image->get_jit, 1);
+        found |= library->dlpi_phdr[i].p_type == PT_LOAD &&
+                 span_holds(segment_span(library, &library->dlpi_phdr[i]), search->address, 1);
     for (size_t i = 0; found && i < library->dlpi_phnum; i++)
         segment_read(image, &library->dlpi_phdr[i], segment_span(library, &library->dlpi_phdr[i]));
     return found;
 }
 
-bool jit_image_open(JitImage *image, const char *path)
+bool jit_image_describe(JitImage *image, uintptr_t address)
 {
     *image = (JitImage){.version = "unknown", .build_id = "unknown"};
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        return false;
-    image->get_jit = (JitCompiler * (*)(void)) dlsym(library, "getJit");
-    image->startup = (void (*)(void *))dlsym(library, "jitStartup");
-    if (!image->get_jit || !image->startup || !dl_iterate_phdr(jit_visit, image))
-        return false;
+    bool found = dl_iterate_phdr(jit_visit, &(ImageSearch){image, address});
     if (!image->constants.start)
         image->constants = image->code;
-    return true;
+    return found;
+}
+
+bool jit_image_open(JitImage *image, const char *path)
+{
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    void *get_jit = library ? dlsym(library, "getJit") : NULL;
+    if (!jit_image_describe(image, (uintptr_t)get_jit))
+        return false;
+    image->get_jit = (JitCompiler * (*)(void)) get_jit;
+    image->startup = (void (*)(void *))dlsym(library, "jitStartup");
+    return image->startup != NULL;
 }
 
 static int file_copy_to_memory(const char *path)

@@ -48,6 +48,8 @@ typedef struct {
 bool jit_image_locate(char *path, size_t size);
 /* Loads the file, or finds it loaded. It is never unloaded. */
 bool jit_image_open(JitImage *image, const char *path);
+/* The segments alone of the loaded file that holds this address, such as a single-file program. */
+bool jit_image_describe(JitImage *image, uintptr_t address);
 /* Loads the same file again, with its own globals. Each copy needs its own number. */
 bool jit_image_open_copy(JitImage *image, const char *path, unsigned number);
 /* Overwrites one pointer within relro. */

@@ -97,6 +97,9 @@ static void hello_apply(Profile *profile, ProcessState *process, const HelloMess
         g_string_chunk_insert_const(profile->state->strings, version);
     process->process.command = g_string_chunk_insert(profile->state->strings, hello->command_line);
     process->process.attached = hello->attached;
+    /* A single-file program has the runtime in it, whatever it is called. */
+    if (hello->runtime_path && hello->runtime_path[0] == '/')
+        profile_intern_image(profile, hello->runtime_path)->kind = CODE_RUNTIME;
 }
 
 static void module_apply(Profile *profile, AgentState *agent, const ModuleMessage *from)

@@ -57,7 +57,7 @@ static CodeKind image_kind(const char *path)
     return assembly ? CODE_MANAGED : CODE_NATIVE;
 }
 
-static Image *image_intern(Profile *profile, const char *path)
+Image *profile_intern_image(Profile *profile, const char *path)
 {
     Image *image = g_hash_table_lookup(profile->state->images, path);
     if (image)
@@ -79,7 +79,7 @@ Image *profile_image_at(Profile *profile, const ProcessState *process, uint64_t 
 {
     if (address_is_kernel(address)) {
         *offset = address;
-        return image_intern(profile, IMAGE_KERNEL);
+        return profile_intern_image(profile, IMAGE_KERNEL);
     }
     for (int i = 0; process && i < MOST_ANCESTORS; i++, process = process->parent) {
         const Mapping *mapping =
@@ -117,7 +117,7 @@ static void mapping_apply(Profile *profile, const Record *record)
 {
     ProcessState *process = profile_process_at(profile, record->pid, record->time);
     Mapping *mapping = profile_allocate(profile, 1, sizeof *mapping);
-    *mapping = (Mapping){image_intern(profile, record->mapping.path), record->mapping.start,
+    *mapping = (Mapping){profile_intern_image(profile, record->mapping.path), record->mapping.start,
                          record->mapping.offset};
     if (!process->mappings)
         process->mappings = range_index_new();
@@ -136,7 +136,7 @@ static void symbol_apply(Profile *profile, const Record *record)
 {
     const SymbolRecord *from = &record->symbol;
     bool precompiled = record->type == RECORD_PRECOMPILED;
-    Image *image = image_intern(profile, from->path);
+    Image *image = profile_intern_image(profile, from->path);
     Method pattern = {.kind = precompiled ? CODE_MANAGED : function_kind(image, from->name),
                       .name = from->name,
                       .signature = from->signature,

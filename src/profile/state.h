@@ -101,6 +101,7 @@ Image *profile_image_at(Profile *profile, const ProcessState *process, uint64_t 
 
 /* These return the one that is already there, if there is one. They copy what they keep. */
 const Module *profile_intern_module(Profile *profile, const char *path, const uint8_t *mvid);
+Image *profile_intern_image(Profile *profile, const char *path);
 Method *profile_intern_method(Profile *profile, const Method *pattern);
 
 /* A new version of the method, which holds from `load_time` on. */

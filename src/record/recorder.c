@@ -107,6 +107,7 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
     recorder->timed_threads = g_hash_table_new(NULL, NULL);
     recorder->profile = profile_new();
     recorder->profile->state->discards_samples = options->file_only;
+    recorder->single_files = single_files_new();
     recorder->symbolizer = symbolizer_new(recorder->profile, recorder->sink);
     /* Even without stacks, a recording names the runtime's code by the call that led to it. */
     if (options->stacks || options->path) {
@@ -318,6 +319,7 @@ void recorder_free(Recorder *recorder)
     sampler_free(recorder->sampler);
     held_samples_free(recorder->held);
     code_map_free(recorder->code_map);
+    single_files_free(recorder->single_files);
     symbolizer_free(recorder->symbolizer);
     recording_file_free(recorder->file);
     profile_free(recorder->profile);

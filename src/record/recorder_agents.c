@@ -116,6 +116,7 @@ void recorder_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, voi
     default:
         return;
     }
-    recorder_take(&(Record){RECORD_AGENT, (uint32_t)event->pid, .agent = &event->message},
-                  recorder);
+    single_files_send(recorder->single_files,
+                      &(Record){RECORD_AGENT, (uint32_t)event->pid, .agent = &event->message},
+                      &recorder->sink);
 }

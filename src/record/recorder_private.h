@@ -4,6 +4,7 @@
 #include "profile/recording_file.h"
 #include "record/held_samples.h"
 #include "record/sampler.h"
+#include "record/single_file.h"
 #include "target/target.h"
 
 typedef struct Recorder Recorder;
@@ -23,6 +24,7 @@ struct Recorder {
     Profile *profile;
     RecordingFile *file;
     Symbolizer *symbolizer;
+    SingleFiles *single_files;
     CodeMap *code_map; /* NULL unless samples are unwound, as is the next */
     HeldSamples *held;
     uint64_t drained_at;

@@ -1,6 +1,7 @@
 /* A file is opened when a sample first falls in it, and stays open. */
 #include "record/symbolizer.h"
 
+#include "symbols/bundle.h"
 #include "symbols/elf.h"
 #include "symbols/readytorun/readytorun.h"
 
@@ -58,7 +59,9 @@ void symbolizer_free(Symbolizer *symbolizer)
 static char *image_local_path(const Image *image, uint32_t pid)
 {
     g_autofree char *own = g_strdup_printf("/proc/%u/root%s", pid, image->path);
-    return g_file_test(own, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&own) : g_strdup(image->path);
+    g_autofree char *program = bundle_path_of(own);
+    return program || g_file_test(own, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&own)
+                                                               : g_strdup(image->path);
 }
 
 static const OpenImage *image_open(Symbolizer *symbolizer, Image *image, uint32_t pid)

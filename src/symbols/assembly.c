@@ -3,6 +3,7 @@
 
 #include "host/error.h"
 #include "symbols/assembly_internal.h"
+#include "symbols/bundle.h"
 #include "symbols/bytes.h"
 #include "symbols/signature.h"
 
@@ -59,7 +60,9 @@ Assembly *assembly_open_bytes(GBytes *bytes, GError **error)
 
 Assembly *assembly_open(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = bytes_map_file(path, error);
+    g_autoptr(GBytes) bytes = bundle_map_file(path, NULL);
+    if (!bytes)
+        bytes = bytes_map_file(path, error);
     Assembly *assembly = bytes ? assembly_open_bytes(bytes, error) : NULL;
     if (!assembly) {
         g_prefix_error(error, "cannot read the assembly %s: ", path);
@@ -210,6 +213,15 @@ bool assembly_field_is_readonly_number(const Assembly *assembly, uint32_t token)
     uint8_t element = cursor_u8(&signature);
     return metadata_number(&assembly->metadata, FIELD_FLAGS, row) & FIELD_READONLY &&
            element >= ELEMENT_BOOL && element <= ELEMENT_DOUBLE;
+}
+
+bool assembly_section(const Assembly *assembly, uint32_t index, AssemblySection *section)
+{
+    if (index >= assembly->pe.section_count)
+        return false;
+    const PeSection *found = &assembly->pe.sections[index];
+    *section = (AssemblySection){found->rva, found->file_offset, found->size, found->is_code};
+    return true;
 }
 
 bool assembly_rva_of_offset(const Assembly *assembly, uint64_t file_offset, uint32_t *rva)

@@ -26,6 +26,7 @@ typedef enum {
     BINDING_NATIVE, /* there is no IL: the runtime or a native library has the code */
 } MethodBinding;
 
+/* The path may lead into a single-file program (bundle.h). */
 Assembly *assembly_open(const char *path, GError **error);
 /* Keeps a reference to the bytes. */
 Assembly *assembly_open_bytes(GBytes *bytes, GError **error);
@@ -75,6 +76,14 @@ MethodBody assembly_method_body(const Assembly *assembly, uint32_t token);
 
 /* Whether a token is a Field of this assembly that is readonly, and a number, a char or a bool. */
 bool assembly_field_is_readonly_number(const Assembly *assembly, uint32_t token);
+
+typedef struct {
+    uint32_t rva, file_offset, size;
+    bool is_code;
+} AssemblySection;
+
+/* False past the last section of the file. */
+bool assembly_section(const Assembly *assembly, uint32_t index, AssemblySection *section);
 
 /*
  * The runtime maps each section of a precompiled assembly from the file, so the kernel reports a

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
-#include "symbols/bytes.h"
+#include "symbols/bundle.h"
 #include "symbols/pdb_link.h"
 #include "symbols/source_file.h"
 
@@ -62,6 +62,11 @@ bool catalog_map_path(Catalog *catalog, const char *rule, GError **error)
     return path_map_add(catalog->map, rule, error);
 }
 
+bool catalog_add_source_root(Catalog *catalog, const char *folder, GError **error)
+{
+    return path_map_add_root(catalog->map, folder, error);
+}
+
 static const uint8_t ANY_MVID[ASSEMBLY_MVID_SIZE] = {0};
 
 CatalogModule *catalog_module(Catalog *catalog, const char *path, const uint8_t *mvid)
@@ -95,7 +100,8 @@ G_GNUC_PRINTF(2, 3) static void note_problem(CatalogModule *module, const char *
 
 static Assembly *try_assembly(CatalogModule *module, const char *path)
 {
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    g_autofree char *program = bundle_path_of(path);
+    if (!program && !g_file_test(path, G_FILE_TEST_EXISTS))
         return NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(Assembly) assembly = assembly_open(path, &error);
@@ -169,7 +175,8 @@ static Pdb *find_embedded_pdb(CatalogModule *module, const PdbLink *link)
     return try_pdb(module, link, name, bytes, error);
 }
 
-/* Beside the assembly, by the name that it was built with or by its own; then where it was built.
+/* Beside the assembly, by the name that it was built with or by its own; beside the single-file
+ * program that holds it; then where it was built.
  */
 static GPtrArray *pdb_candidates(const CatalogModule *module, const PdbLink *link)
 {
@@ -183,6 +190,10 @@ static GPtrArray *pdb_candidates(const CatalogModule *module, const PdbLink *lin
     GPtrArray *candidates = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(candidates, g_build_filename(folder, built_name, NULL));
     g_ptr_array_add(candidates, g_strconcat(folder, "/", stem, ".pdb", NULL));
+    g_autofree char *program = bundle_path_of(module->path);
+    g_autofree char *beside = program ? g_path_get_dirname(program) : NULL;
+    if (beside)
+        g_ptr_array_add(candidates, g_build_filename(beside, built_name, NULL));
     path_map_candidates(module->map, link->path, candidates);
     return candidates;
 }
@@ -193,10 +204,8 @@ static Pdb *find_pdb(CatalogModule *module, const PdbLink *link)
     g_autoptr(GPtrArray) candidates = pdb_candidates(module, link);
     for (guint i = 0; i < candidates->len && !pdb; i++) {
         const char *path = candidates->pdata[i];
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            continue;
         GError *error = NULL;
-        GBytes *bytes = bytes_map_file(path, &error);
+        GBytes *bytes = bundle_map_file(path, &error);
         pdb = try_pdb(module, link, path, bytes, error);
     }
     return pdb;

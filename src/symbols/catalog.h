@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 /* Adds a "FROM=TO" rule: files that were under FROM are looked for under TO first. */
 bool catalog_map_path(Catalog *catalog, const char *rule, GError **error);
 
+/* Adds a folder under which sources are looked for, by the ends of their paths. */
+bool catalog_add_source_root(Catalog *catalog, const char *folder, GError **error);
+
 /* Never NULL. A NULL or all-zero MVID accepts whatever is at the path. */
 CatalogModule *catalog_module(Catalog *catalog, const char *path, const uint8_t *mvid);
 

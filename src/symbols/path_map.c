@@ -5,6 +5,10 @@
 
 #include "host/error.h"
 
+enum {
+    MAX_TAILS = 64
+};
+
 typedef struct {
     char *from; /* with slashes, and none at the end */
     char *to;
@@ -12,6 +16,7 @@ typedef struct {
 
 struct PathMap {
     GArray *rules;
+    GPtrArray *roots;
 };
 
 static void rule_clear(void *data)
@@ -26,6 +31,7 @@ PathMap *path_map_new(void)
     PathMap *map = g_new(PathMap, 1);
     map->rules = g_array_new(false, false, sizeof(Rule));
     g_array_set_clear_func(map->rules, rule_clear);
+    map->roots = g_ptr_array_new_with_free_func(g_free);
     return map;
 }
 
@@ -34,6 +40,7 @@ void path_map_free(PathMap *map)
     if (!map)
         return;
     g_array_unref(map->rules);
+    g_ptr_array_unref(map->roots);
     g_free(map);
 }
 
@@ -57,6 +64,34 @@ bool path_map_add(PathMap *map, const char *rule, GError **error)
         parsed.from[strlen(parsed.from) - 1] = '\0';
     g_array_append_val(map->rules, parsed);
     return true;
+}
+
+bool path_map_add_root(PathMap *map, const char *folder, GError **error)
+{
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return error_set(error, JITSCOPE_ERROR_USAGE,
+                         "the source root %s is not a folder; name the top of a checkout", folder);
+    g_ptr_array_add(map->roots, g_canonicalize_filename(folder, NULL));
+    return true;
+}
+
+/* A NULL root is the current folder. */
+static void tails_add(const char *slashed, const char *root, GPtrArray *candidates)
+{
+    const char *tail = slashed;
+    for (int i = 0; tail && i < MAX_TAILS; i++, tail = strchr(tail, '/')) {
+        tail += strspn(tail, "/");
+        g_ptr_array_add(candidates, g_canonicalize_filename(tail, root));
+    }
+}
+
+void path_map_tails(const PathMap *map, const char *path, bool guess, GPtrArray *candidates)
+{
+    g_autofree char *slashed = path_with_slashes(path);
+    for (guint i = 0; i < map->roots->len; i++)
+        tails_add(slashed, map->roots->pdata[i], candidates);
+    if (guess)
+        tails_add(slashed, NULL, candidates);
 }
 
 /* Windows paths, which begin with a drive, are the same in any letter case. */

@@ -1,6 +1,7 @@
 /* The Document, MethodDebugInformation, LocalScope and CustomDebugInformation tables. */
 #include "symbols/pdb.h"
 
+#include <jansson.h>
 #include <string.h>
 
 #include "host/error.h"
@@ -21,6 +22,9 @@ typedef uint8_t Guid[METADATA_GUID_SIZE];
 
 static const Guid KIND_EMBEDDED_SOURCE = {0x1b, 0x57, 0x8a, 0x0e, 0x26, 0x69, 0x6e, 0x46,
                                           0xb4, 0xad, 0x8a, 0xb0, 0x46, 0x11, 0xf5, 0xfe};
+
+static const Guid KIND_SOURCE_LINK = {0x56, 0x05, 0x11, 0xcc, 0x91, 0xa0, 0x38, 0x4d,
+                                      0x9f, 0xec, 0x25, 0xab, 0x9a, 0x35, 0x1a, 0x6a};
 
 static const struct {
     GChecksumType type;
@@ -244,21 +248,67 @@ bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source)
                           metadata_blob(&pdb->metadata, DOCUMENT_HASH, document));
 }
 
+/* A failed cursor if the parent has none of that kind. */
+static Cursor custom_information(const Metadata *metadata, uint32_t parent, const Guid kind)
+{
+    uint32_t first = 0;
+    uint32_t count = metadata_find(metadata, CUSTOM_DEBUG_PARENT, parent, &first);
+    for (uint32_t row = first; row < first + count; row++)
+        if (guid_equal(metadata_guid(metadata, CUSTOM_DEBUG_KIND, row), kind))
+            return metadata_blob(metadata, CUSTOM_DEBUG_VALUE, row);
+    return (Cursor){.failed = true};
+}
+
+/* A pattern is a path, or the start of one and a star, which the URL's star stands for. */
+static char *url_expand(const char *pattern, const char *url, const char *path)
+{
+    size_t fixed = strcspn(pattern, "*");
+    const char *star = strchr(url, '*');
+    if (g_ascii_strncasecmp(pattern, path, fixed) != 0 || (!pattern[fixed] && path[fixed]))
+        return NULL;
+    if (!star)
+        return g_strdup(url);
+    g_autofree char *rest = g_strdelimit(g_strdup(path + fixed), "\\", '/');
+    g_autofree char *escaped = g_uri_escape_string(rest, "/", false);
+    return g_strdup_printf("%.*s%s%s", (int)(star - url), url, escaped, star + 1);
+}
+
+/* The longest pattern that fits decides. */
+char *pdb_document_url(const Pdb *pdb, uint32_t document)
+{
+    Cursor text = custom_information(&pdb->metadata, token_make(TABLE_MODULE, 1), KIND_SOURCE_LINK);
+    g_autofree char *path = text.failed ? NULL : pdb_document_path(pdb, document);
+    if (!path)
+        return NULL;
+    size_t mark = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    json_auto_t *map = json_loadb((const char *)text.data + mark, text.size - mark, 0, NULL);
+    json_t *documents = json_object_get(map, "documents"), *url;
+    const char *pattern;
+    char *best = NULL;
+    size_t longest = 0;
+    json_object_foreach(documents, pattern, url)
+    {
+        char *found = json_is_string(url) && strlen(pattern) > longest
+                          ? url_expand(pattern, json_string_value(url), path)
+                          : NULL;
+        if (found) {
+            g_free(best);
+            best = found;
+            longest = strlen(pattern);
+        }
+    }
+    return best;
+}
+
 GBytes *pdb_document_embedded(const Pdb *pdb, uint32_t document, GError **error)
 {
-    const Metadata *metadata = &pdb->metadata;
-    uint32_t first = 0;
-    uint32_t count =
-        metadata_find(metadata, CUSTOM_DEBUG_PARENT, token_make(TABLE_DOCUMENT, document), &first);
-    for (uint32_t row = first; row < first + count; row++) {
-        if (!guid_equal(metadata_guid(metadata, CUSTOM_DEBUG_KIND, row), KIND_EMBEDDED_SOURCE))
-            continue;
-        Cursor value = metadata_blob(metadata, CUSTOM_DEBUG_VALUE, row);
-        uint32_t inflated_size = cursor_u32(&value); /* 0 if it is stored as it is */
-        if (inflated_size != 0)
-            return bytes_inflate(value, inflated_size, error);
-        size_t size = cursor_remaining(&value);
-        return g_bytes_new(cursor_bytes(&value, size), size);
-    }
-    return NULL;
+    Cursor value = custom_information(&pdb->metadata, token_make(TABLE_DOCUMENT, document),
+                                      KIND_EMBEDDED_SOURCE);
+    if (value.failed)
+        return NULL;
+    uint32_t inflated_size = cursor_u32(&value); /* 0 if it is stored as it is */
+    if (inflated_size != 0)
+        return bytes_inflate(value, inflated_size, error);
+    size_t size = cursor_remaining(&value);
+    return g_bytes_new(cursor_bytes(&value, size), size);
 }

@@ -47,5 +47,7 @@ char *pdb_document_path(const Pdb *pdb, uint32_t document);
 bool pdb_document_has_checksum(const Pdb *pdb, uint32_t document);
 /* Whether these bytes are the file that was compiled. True if the PDB has no checksum for it. */
 bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source);
+/* Where Source Link says that the file can be had, or NULL. The caller frees it. */
+char *pdb_document_url(const Pdb *pdb, uint32_t document);
 /* The copy of the file inside the PDB. NULL without an error if there is none. */
 GBytes *pdb_document_embedded(const Pdb *pdb, uint32_t document, GError **error);

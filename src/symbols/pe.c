@@ -15,6 +15,8 @@ enum {
     DIRECTORY_CLI_HEADER = 14,
     SECTION_HEADER_SIZE = 40,
     SECTION_NAME_SIZE = 8,
+    SECTION_FLAGS_OFFSET = 36,
+    SECTION_EXECUTABLE = 0x20000000,
     DEBUG_ENTRY_SIZE = 28,
 };
 
@@ -49,6 +51,8 @@ static PeSection read_section(Cursor header)
     uint32_t size_in_file = cursor_u32(&header);
     section.file_offset = cursor_u32(&header);
     section.size = MIN(size_in_memory, size_in_file);
+    cursor_seek(&header, SECTION_FLAGS_OFFSET);
+    section.is_code = cursor_u32(&header) & SECTION_EXECUTABLE;
     return section;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     uint32_t rva, file_offset, size;
+    bool is_code;
 } PeSection;
 
 /* It borrows the file's bytes. */

@@ -1,7 +1,7 @@
 /*
  * A document is looked for by the path rules, at its own path, and then by ever shorter tails of
- * that path under the current folder, which finds a checkout of what a build server compiled. The
- * checksum decides, so a wrong guess is never shown.
+ * that path under the source roots and the current folder, which finds a checkout of what a build
+ * server compiled. The checksum decides, so a wrong guess is never shown.
  */
 #include "symbols/source_file.h"
 
@@ -11,7 +11,6 @@
 
 enum {
     MAX_SOURCE_SIZE = 256 * 1024 * 1024,
-    MAX_TAILS = 64,
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -46,22 +45,13 @@ static bool is_compiled_text(const Pdb *pdb, uint32_t document, GBytes *source)
     return false;
 }
 
-static void add_tails(const char *path, GPtrArray *candidates)
-{
-    g_autofree char *slashed = path_with_slashes(path);
-    const char *slash = strchr(slashed, '/');
-    for (int i = 0; slash && i < MAX_TAILS; i++, slash = strchr(slash + 1, '/'))
-        g_ptr_array_add(candidates, g_canonicalize_filename(slash + 1, NULL));
-}
-
 /* Sets the file's path on success, and else its problem if a file in a stated place is at fault. */
 static GBytes *find_on_disk(SourceFile *file, const Pdb *pdb, uint32_t document, const PathMap *map)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
     path_map_candidates(map, file->path, candidates);
     guint stated = candidates->len;
-    if (pdb_document_has_checksum(pdb, document))
-        add_tails(file->path, candidates);
+    path_map_tails(map, file->path, pdb_document_has_checksum(pdb, document), candidates);
 
     for (guint i = 0; i < candidates->len; i++) {
         const char *path = candidates->pdata[i];
@@ -143,6 +133,17 @@ SourceFile *source_file_new(const char *path, GBytes *source)
     return file;
 }
 
+static void absence_explain(SourceFile *file, const Pdb *pdb, uint32_t document)
+{
+    g_autofree char *why = g_steal_pointer(&file->problem);
+    if (!why)
+        why = g_strdup_printf(
+            "%s was not found; --path-map FROM=TO or --source-root DIR says where the sources are.",
+            file->path);
+    g_autofree char *url = pdb_document_url(pdb, document);
+    file->problem = g_strconcat(why, url ? " Source Link has it at " : NULL, url, NULL);
+}
+
 SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *map)
 {
     g_autofree char *path = pdb_document_path(pdb, document);
@@ -158,9 +159,8 @@ SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *m
     } else if (!file->problem && (source || error)) {
         file->problem = g_strdup_printf("The PDB's copy of %s is not shown: %s.", file->path,
                                         error ? error->message : "it is larger than 256 MiB");
-    } else if (!file->problem) {
-        file->problem = g_strdup_printf(
-            "%s was not found; --path-map FROM=TO says where the sources are.", file->path);
+    } else {
+        absence_explain(file, pdb, document);
     }
     return file;
 }

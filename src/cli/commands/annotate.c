@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/recording_options.h"
+#include "cli/source_options.h"
 #include "explain/explain.h"
 #include "host/error.h"
 #include "listing/annotate.h"
@@ -17,13 +18,13 @@ typedef struct {
     bool all, source, att, list, json;
     char *tier;
     int code;
-    char **path_maps;
+    SourceOptions sources;
 } Options;
 
 static void options_clear(Options *options)
 {
     g_free(options->tier);
-    g_strfreev(options->path_maps);
+    source_options_clear(&options->sources);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -41,9 +42,8 @@ static bool options_read(const Options *options, char **words, CodeChoice *choic
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
 
     *choice = (CodeChoice){.pattern = words[0], .number = options->code};
-    for (char **rule = options->path_maps; rule && *rule; rule++)
-        if (!catalog_map_path(catalog, *rule, error))
-            return false;
+    if (!source_options_apply(&options->sources, catalog, error))
+        return false;
     return !options->tier || code_choice_parse_tier(choice, options->tier, error);
 }
 
@@ -117,11 +117,10 @@ static int annotate_run(const Command *command, char **arguments, GError **error
         {"code", 0, 0, G_OPTION_ARG_INT, &options.code,
          "Show this code version, as --list numbers them", "N"},
         {"att", 0, 0, G_OPTION_ARG_NONE, &options.att, "Use AT&T syntax, not Intel's", NULL},
-        {"path-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.path_maps,
-         "Look under TO for sources, PDBs and assemblies that were under FROM", "FROM=TO"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one JSON document", NULL},
         G_OPTION_ENTRY_NULL};
-    const GOptionEntry *const tables[] = {recording_options_table(&input), table, NULL};
+    const GOptionEntry *const tables[] = {recording_options_table(&input),
+                                          source_options_table(&options.sources), table, NULL};
     g_auto(CommandLine) line = {0};
     g_autoptr(Catalog) catalog = catalog_new();
     CodeChoice choice = {0};

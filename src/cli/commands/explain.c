@@ -8,6 +8,7 @@
 #include "cli/explain_outputs.h"
 #include "cli/progress.h"
 #include "cli/recording_options.h"
+#include "cli/source_options.h"
 #include "cli/subject_options.h"
 #include "explain/benchmark.h"
 #include "explain/explain.h"
@@ -24,7 +25,8 @@ typedef struct {
     CaptureOptions capture;
     SubjectOptions suite;
     ExplainOutputs outputs;
-    char **own, **path_maps;
+    char **own;
+    SourceOptions sources;
     bool quiet;
     const char *pattern;
     Catalog *catalog;
@@ -38,7 +40,7 @@ static void request_clear(Request *request)
     g_strfreev(request->capture.events);
     g_free(request->capture.path);
     g_strfreev(request->own);
-    g_strfreev(request->path_maps);
+    source_options_clear(&request->sources);
     catalog_free(request->catalog);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
@@ -69,9 +71,8 @@ static bool request_check(Request *request, const CommandLine *line, GError **er
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
     if (capture->seconds == 0 && !line->program)
         capture->seconds = is_suite ? BENCHMARK_SECONDS : PROCESS_SECONDS;
-    for (char **rule = request->path_maps; rule && *rule; rule++)
-        if (!catalog_map_path(request->catalog, *rule, error))
-            return false;
+    if (!source_options_apply(&request->sources, request->catalog, error))
+        return false;
     if (is_suite && !subject_options_check(suite, NULL, error))
         return false;
     return recording_options_check(&request->input, error) &&
@@ -219,8 +220,6 @@ static int explain_run(const Command *command, char **arguments, GError **error)
          "Write a page with the findings, their code and the profile", "FILE"},
         {"own", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.own,
          "Look inside the assemblies with this in their name, as if they were yours", "TEXT"},
-        {"path-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.path_maps,
-         "Look under TO for sources, PDBs and assemblies that were under FROM", "FROM=TO"},
         {"attach", 'p', 0, G_OPTION_ARG_INT, &request.capture.pid, "Sample this running process",
          "PID"},
         {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &request.capture.seconds,
@@ -242,7 +241,8 @@ static int explain_run(const Command *command, char **arguments, GError **error)
     while (!g_str_equal(suite_table->long_name, "bdn"))
         suite_table++;
     const GOptionEntry *const tables[] = {table, suite_table,
-                                          recording_options_table(&request.input), NULL};
+                                          recording_options_table(&request.input),
+                                          source_options_table(&request.sources), NULL};
     g_auto(CommandLine) line = {0};
     if (!command_parse(command, arguments, tables, &line, error) ||
         !request_check(&request, &line, error) || !explain_outputs_open(&request.outputs, error))

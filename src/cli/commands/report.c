@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/recording_options.h"
+#include "cli/source_options.h"
 #include "host/error.h"
 #include "report/browser/browser.h"
 #include "report/format/json.h"
@@ -17,7 +18,7 @@ typedef struct {
     char *csv, *html;
     char *sort;
     int top;
-    char **path_maps;
+    SourceOptions sources;
 } Options;
 
 static void options_clear(Options *options)
@@ -25,7 +26,7 @@ static void options_clear(Options *options)
     g_free(options->csv);
     g_free(options->html);
     g_free(options->sort);
-    g_strfreev(options->path_maps);
+    source_options_clear(&options->sources);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -70,9 +71,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 static bool files_open(Files *files, const Options *options, GError **error)
 {
     files->catalog = catalog_new();
-    for (char **rule = options->path_maps; rule && *rule; rule++)
-        if (!catalog_map_path(files->catalog, *rule, error))
-            return false;
+    if (!source_options_apply(&options->sources, files->catalog, error))
+        return false;
     return (!options->csv || (files->csv = output_open(options->csv, error))) &&
            (!options->html || (files->html = output_open(options->html, error)));
 }
@@ -140,10 +140,9 @@ static int report_run(const Command *command, char **arguments, GError **error)
          "Write every method to this file; - for standard output", "FILE"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html,
          "Write a page with a flame graph, a timeline and annotated code", "FILE"},
-        {"path-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.path_maps,
-         "Look under TO for sources, PDBs and assemblies that were under FROM", "FROM=TO"},
         G_OPTION_ENTRY_NULL};
-    const GOptionEntry *const tables[] = {recording_options_table(&input), table, NULL};
+    const GOptionEntry *const tables[] = {recording_options_table(&input),
+                                          source_options_table(&options.sources), table, NULL};
     g_auto(CommandLine) line = {0};
     if (!command_parse(command, arguments, tables, &line, error) ||
         !command_refuse_words(&line, error) || !command_refuse_program(&line, error) ||
