@@ -23,6 +23,7 @@ void charge_place(Analysis *analysis, const Cause *cause, const Place *place, do
         return;
     Charge charge = {*cause, *place, share};
     charge.cause.key = cause->key ? cause->key : cause->text;
+    charge.place.through = cause->is_direct ? NULL : place->through;
     if (cause->scope == SCOPE_METHOD)
         place_widen(analysis, &charge.place);
     else if (cause->scope == SCOPE_PROGRAM)

@@ -25,6 +25,7 @@ typedef struct {
     const Method *subject;
     Scope scope;
     double least_share; /* the finding is dropped if it comes to less; 0 for the common limit */
+    bool is_direct;     /* the line itself does it, whatever inlinee the instruction maps to */
     bool recurs; /* it is dropped unless it is spread over the run, and so is no cost of starting */
 } Cause;
 

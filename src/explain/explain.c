@@ -17,13 +17,14 @@ static const Kind *const kinds[] = {
 enum {
     FEW_SAMPLES = 200,
     LEAST_SAMPLES = 5, /* for a finding that stands alone */
+    LEAST_IN_COMPANY = 2,
     MOST_SHOWN = 7,
     MOST_HOT_METHODS = 5,
 };
 
 /* Shares of the time that was looked at. A small finding is worth listing where its method, or its
  * kind all over the program, costs much. */
-static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.002, COMPANY_SHARE = 0.10;
+static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.0025, COMPANY_SHARE = 0.10;
 static const double SHOWN_SHARE = 0.03;
 
 static int finding_order(const void *left, const void *right)
@@ -38,7 +39,8 @@ static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
     if (finding->share >= LISTED_SHARE * analysis->share &&
         analysis_samples(analysis, finding->share) >= LEAST_SAMPLES)
         return true;
-    if (finding->share < LISTED_IN_COMPANY * analysis->share || !finding->own)
+    if (finding->share < LISTED_IN_COMPANY * analysis->share || !finding->own ||
+        analysis_samples(analysis, finding->share) < LEAST_IN_COMPANY)
         return false;
     double in_method = 0, of_kind = 0, largest = 0;
     for (guint i = 0; i < all->len; i++) {

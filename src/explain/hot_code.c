@@ -2,6 +2,12 @@
 
 #include "host/string_list.h"
 
+/* Instructions that wait for a slow one finish together with it, and a sample falls after them
+ * all. One that the CPU runs in several steps can also be interrupted itself. */
+enum {
+    SLOW_SKID = 3
+};
+
 static void body_search(Analysis *analysis, Body *body, void (*search)(const HotCode *code))
 {
     const Disasm *disasm = body_disasm(analysis, body);
@@ -109,7 +115,26 @@ void hot_code_charge(const HotCode *code, const Cause *cause, int instruction, i
                            : NULL;
     if (call)
         charge_site(code->analysis, cause, call, blamed, 1);
-    if (code->heat[instruction + 1] > 0)
-        charge_samples(code->analysis, cause, code->body, instruction + 1, instruction + 1, blamed,
-                       1);
+    const Instruction *decoded = &code->disasm->instructions[instruction];
+    bool is_slow =
+        decoded->work == WORK_SLOW || code->transfers[instruction].kind == TRANSFER_DIVIDE;
+    int first = instruction + 1, last = first;
+    if (is_slow && !hot_code_may_stall(code, instruction - 1))
+        first = instruction;
+    while (is_slow && last < MIN(instruction + SLOW_SKID, code->count - 1) &&
+           decoded[last + 1 - instruction].block == decoded->block &&
+           !hot_code_may_stall(code, last))
+        last++;
+    if (hot_code_heat(code, first, last) > 0)
+        charge_samples(code->analysis, cause, code->body, first, last, blamed, 1);
+}
+
+bool hot_code_is_users(const HotCode *code, int instruction, const char *const *inlinees)
+{
+    const Method *method = body_method_at(code->analysis, code->body, instruction);
+    if (!method || !body_is_own_at(code->analysis, code->body, instruction))
+        return false;
+    return method == code->body->code->method ||
+           ownership_includes(code->analysis->ownership, method) ||
+           (inlinees && string_matches_any(method->name, inlinees));
 }

@@ -43,3 +43,7 @@ const Site *hot_code_call_site(const HotCode *code, int call);
 /* Charges the time that an instruction took, and for a call all that lies under it. Does nothing if
  * it is not the user's code. */
 void hot_code_charge(const HotCode *code, const Cause *cause, int instruction, int blamed);
+
+/* Whether the user wrote the instruction's statement, or it is in one of those foreign inlinees
+ * (patterns that end in NULL; or NULL). They cannot reshape the insides of any other. */
+bool hot_code_is_users(const HotCode *code, int instruction, const char *const *inlinees);

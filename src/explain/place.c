@@ -24,10 +24,15 @@ static int line_frame(const Listing *listing, int line)
     return line == LISTING_NONE ? 0 : listing_line(listing, line)->frame;
 }
 
+int body_frame_at(const Body *body, int instruction)
+{
+    return line_frame(body->listing, instruction_line(body->listing, instruction));
+}
+
 const Method *body_method_at(Analysis *analysis, Body *body, int instruction)
 {
-    const Listing *listing = body_listing(analysis, body);
-    return frame_method(body, line_frame(listing, instruction_line(listing, instruction)));
+    return body_listing(analysis, body) ? frame_method(body, body_frame_at(body, instruction))
+                                        : NULL;
 }
 
 /* Walks out of the inlinees around an instruction to the first that is the user's. */
@@ -49,7 +54,10 @@ static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Pl
                               : listing_line(listing, line);
             return true;
         }
-        place->through = method ? method->name : place->through;
+        if (method && method->role == ROLE_NONE) {
+            place->through = method->name;
+            place->is_inlined = true;
+        }
         line = listing_frame(listing, frame)->call_line;
         frame = listing_frame(listing, frame)->parent;
     }
@@ -89,7 +97,7 @@ Place place_find(Analysis *analysis, const Trace *trace, guint depth, int instru
         if (site->body->has_own &&
             place_in_body(analysis, site, i == depth ? instruction : LISTING_NONE, &place))
             return place;
-        if (method->kind != CODE_MANAGED || !method->token)
+        if (method->kind != CODE_MANAGED || !method->token || method->role != ROLE_NONE)
             continue;
         through = method->name;
         if (!foreign.method)
@@ -102,7 +110,7 @@ void place_widen(Analysis *analysis, Place *place)
 {
     if (!place->own || !place->body->own)
         return;
-    const Listing *listing = place->line ? body_listing(analysis, place->body) : NULL;
+    const Listing *listing = place->body->listed ? body_listing(analysis, place->body) : NULL;
     *place =
         (Place){true, place->body->code->method, place->body, place->depth, .trace = place->trace};
     for (guint i = 0; listing && i < listing->lines->len; i++) {

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t offset;
     const ListingLine *line; /* NULL without a PDB, and in a slight body */
     const char *through;     /* the foreign method that the line calls on this trace, or NULL */
+    bool is_inlined;         /* that method was inlined into the line */
     const Trace *trace;
 } Place;
 
@@ -24,6 +25,9 @@ void place_widen(Analysis *analysis, Place *place);
 
 /* The method, perhaps an inlinee, that an instruction came from. NULL if it was never described. */
 const Method *body_method_at(Analysis *analysis, Body *body, int instruction);
+
+/* The frame of the body's listing that an instruction came from. */
+int body_frame_at(const Body *body, int instruction);
 
 /* Whether the instruction is the user's, or came from foreign code that was inlined into theirs. */
 bool body_is_own_at(Analysis *analysis, Body *body, int instruction);

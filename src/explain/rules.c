@@ -8,7 +8,7 @@
 typedef struct {
     const Rule *rules;
     GPtrArray *patterns; /* GRegex, one for each rule and then one for them all */
-    GHashTable *known;   /* a name to its Rule, or to NULL */
+    GHashTable *known;   /* a name, or a CodeVersion for its inlinees, to a Rule or to NULL */
 } Matcher;
 
 static const Rule *matcher_find(const Matcher *matcher, const char *name)
@@ -42,16 +42,51 @@ const char *place_callee(Analysis *analysis, const Place *place)
     return place->through ? place->through : call_target(analysis, place);
 }
 
-/* An inlined callee that left no mark shows only by what it calls, so both count as called. */
+static const Rule *matcher_reach(const Matcher *matcher, const char *name, guint distance)
+{
+    const Rule *rule = matcher_find(matcher, name);
+    return rule && (rule->reach == REACH_UNDER || distance <= rule->reach) ? rule : NULL;
+}
+
+/* The outermost of the methods that were inlined around a site, of those that reach any depth. Few
+ * bodies hold one at all, and only those are listed. */
+static const Rule *inlinee_rule(Analysis *analysis, const Matcher *matcher, const Site *site)
+{
+    const CodeVersion *code = site->body->code;
+    void *holds = NULL;
+    if (code->inline_count < 2 || analysis_is_slight(analysis, site->body->total))
+        return NULL;
+    if (!g_hash_table_lookup_extended(matcher->known, code, NULL, &holds)) {
+        for (uint32_t node = 1; node < code->inline_count && !holds; node++)
+            if (code->inlines[node].method)
+                holds = (void *)matcher_reach(matcher, code->inlines[node].method->name, G_MAXUINT);
+        g_hash_table_insert(matcher->known, (void *)code, holds);
+    }
+    int instruction = holds ? site_instruction(analysis, site) : LISTING_NONE;
+    if (instruction == LISTING_NONE)
+        return NULL;
+    const Listing *listing = body_listing(analysis, site->body);
+    const Rule *outermost = NULL;
+    for (int frame = body_frame_at(site->body, instruction); frame > 0;
+         frame = listing_frame(listing, frame)->parent) {
+        const Rule *rule = matcher_reach(matcher, listing_frame(listing, frame)->name, G_MAXUINT);
+        outermost = rule ? rule : outermost;
+    }
+    return outermost;
+}
+
+/* The call's own target counts too, since a tail call takes it off the stack. */
 static const Rule *trace_rule(Analysis *analysis, const Matcher *matcher, const Trace *trace,
                               const Place *place)
 {
-    const Rule *rule = place->depth > 0 ? matcher_find(matcher, place->through) : NULL;
-    rule = rule ? rule : matcher_find(matcher, call_target(analysis, place));
-    for (guint depth = place->depth; !rule && depth-- > 0;) {
-        rule = matcher_find(matcher, trace_method(trace, depth)->name);
-        if (rule && rule->reach == REACH_CALLED && depth + 1 < place->depth)
-            rule = NULL;
+    const Rule *rule = place->is_inlined ? matcher_find(matcher, place->through) : NULL;
+    if (!rule && place->is_inlined)
+        rule = inlinee_rule(analysis, matcher, trace->sites[place->depth]);
+    guint distance = place->is_inlined;
+    rule = rule ? rule : matcher_reach(matcher, call_target(analysis, place), distance);
+    for (guint depth = place->depth; !rule && depth-- > 0; distance++) {
+        rule = matcher_reach(matcher, trace_method(trace, depth)->name, distance);
+        rule = rule ? rule : inlinee_rule(analysis, matcher, trace->sites[depth]);
     }
     return rule;
 }
@@ -67,12 +102,10 @@ static void trace_search(Analysis *analysis, const Cause *common, const Matcher 
     g_autoptr(GString) text = g_string_new(rule->text);
     g_string_replace(text, "{}", callee ? analysis_name(analysis, callee) : "the framework", 1);
     Cause cause = *common;
-    cause.key = rule->pattern;
+    cause.key = rule->text;
     cause.text = analysis_text(analysis, "%s", text->str);
     cause.remedy = rule->remedy;
     cause.least_share = rule->least_share > 0 ? rule->least_share : common->least_share;
-    if (rule->reach == REACH_CALLED && !strstr(rule->text, "{}"))
-        place.through = NULL;
     charge_place(analysis, &cause, &place, trace_take(trace, 1));
 }
 
@@ -90,7 +123,7 @@ void rules_charge(Analysis *analysis, const Cause *common, const Rule *rules, si
     const Matcher matcher = {rules, patterns, known};
     for (guint i = 0; i < analysis->traces->len; i++) {
         Trace *trace = analysis->traces->pdata[i];
-        if (trace->left > 0 && !trace->sites[0]->body->own)
+        if (trace->left > 0)
             trace_search(analysis, common, &matcher, trace);
     }
 }

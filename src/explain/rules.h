@@ -6,6 +6,7 @@
 
 typedef enum {
     REACH_CALLED, /* the user's line calls it */
+    REACH_NEAR,   /* or what that calls does */
     REACH_UNDER,  /* it runs anywhere between that line and the sample */
 } Reach;
 

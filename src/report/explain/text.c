@@ -90,7 +90,8 @@ static void hot_methods_print(FILE *out, const Explanation *explanation)
         fputs("Where the time goes, with what each method calls outside your code:\n", out);
     for (guint i = 0; i < explanation->hot_methods->len; i++) {
         const MethodShare *hot = &g_array_index(explanation->hot_methods, MethodShare, i);
-        g_autofree char *name = name_as_written(hot->method->name);
+        g_autofree char *name = hot->method->kind == CODE_JIT ? g_strdup("the JIT, compiling")
+                                                              : name_as_written(hot->method->name);
         g_autofree char *fitted = text_fit(name, WIDTH - INDENT);
         share_print(out, TEXT_PLAIN, hot->share);
         text_print(out, TEXT_PLAIN, "%s\n", fitted);

@@ -65,6 +65,11 @@ static const Rule RULES[] = {
      "Look each key up once (TryGetValue, CollectionsMarshal.GetValueRefOrAddDefault), check that "
      "the keys' hash codes differ, or index an array by a small integer.",
      0.10},
+    {"Buffer\\.(_?Memmove|BlockCopy|MemoryCopy|BulkMove)|SpanHelpers\\.Memmove|Array\\.(Copy|"
+     "Resize|Clone)|"
+     "(ReadOnly)?Span\\.(CopyTo|ToArray)|" GENERIC "List\\.ToArray",
+     REACH_CALLED, "Copies memory, with {}.",
+     "Pass a span or a slice in place of a copy, or swap two buffers.", 0.10},
     {"MathF?\\.Pow", REACH_CALLED, "Calls {}, which takes as long as dozens of multiplications.",
      "For a small whole power, multiply; for a power of two, shift."},
     {"Decimal[.+]", REACH_CALLED, "Computes with decimal, which is done in software.",
@@ -81,7 +86,8 @@ static void other_charge(Analysis *analysis, Trace *trace)
 {
     Place place = place_find(analysis, trace, 0, LISTING_NONE);
     guint inner = 0;
-    while (inner < place.depth && !trace_method(trace, inner)->token)
+    while (inner < place.depth &&
+           (!trace_method(trace, inner)->token || trace_method(trace, inner)->role))
         inner++;
     if (!place.own || !place.through || inner == place.depth)
         return;

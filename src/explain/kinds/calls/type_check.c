@@ -6,7 +6,7 @@
 #define HELPERS "Runtime\\.CompilerServices\\.CastHelpers\\."
 
 static const Rule RULES[] = {
-    {HELPERS "(StelemRef|LdelemaRef)|CORINFO_HELP_(ARRADDR_ST|LDELEMA_REF)", REACH_UNDER,
+    {HELPERS "(StelemRef|LdelemaRef)|CORINFO_HELP_(ARRADDR_ST|LDELEMA_REF)", REACH_NEAR,
      "Each store into an array of a class or interface checks the value's type, since a T[] may "
      "really be an array of a type derived from T.",
      "Seal the element's class, store through a Span<T> made once, or wrap the element in a "

@@ -14,6 +14,9 @@ static const char *const INDEX_THROWERS[] = {"*RNGCHKFAIL*", "*ThrowIndexOutOfRa
 static const char *const LIST_THROWERS[] = {"*ThrowArgumentOutOfRange_Index*", NULL};
 static const char *const SLICE_THROWERS[] = {"*ThrowHelper.ThrowArgumentOutOfRangeException", NULL};
 
+static const char *const INDEXERS[] = {"*.?et_Item", "*.get_Chars", "*Span<*>.Slice", "*.AsSpan*",
+                                       NULL};
+
 static const struct {
     const char *const *throwers;
     const char *text, *remedy;
@@ -59,7 +62,7 @@ static void run_charge(const HotCode *code, const Block *first, const Block *las
     int from = (int)first->first, to = block_last(last), left = to - from + 1;
     for (const Block *block = first; block <= last; block++) {
         int check = block_check(code, block), branch = block_last(block);
-        if (check < 0 || !body_is_own_at(code->analysis, code->body, branch))
+        if (check < 0 || !hot_code_is_users(code, branch, INDEXERS))
             continue;
         const Cause cause = {
             .kind = "bounds-check",
@@ -74,7 +77,8 @@ static void run_charge(const HotCode *code, const Block *first, const Block *las
         double portion = (double)CHECK_INSTRUCTIONS / MAX(left, CHECK_INSTRUCTIONS);
         left -= CHECK_INSTRUCTIONS;
         for (int i = from; i <= to; i++)
-            if (code->heat[i] > 0 && !hot_code_may_stall(code, i - 1))
+            if (code->heat[i] > 0 && !hot_code_may_stall(code, i - 1) &&
+                code->transfers[i].kind != TRANSFER_DIVIDE)
                 charge_samples(code->analysis, &cause, code->body, i, i, branch, portion);
     }
 }

@@ -21,6 +21,8 @@ static const double LEAST_ON_PATH = 0.04, LEAST_ON_PATHS = 0.15;
 static const double LEAST_CONTRAST = 1.3;
 static const double MISS_NS = 5, MISS_CYCLES = 15;
 
+static const char *const CHOOSERS[] = {"System.Math.*", "System.Char.*", "*.CompareTo", NULL};
+
 typedef struct {
     int instructions[2 * PATH_START];
     int count;
@@ -34,27 +36,44 @@ static bool starts_hold(const Starts *starts, int instruction)
     return false;
 }
 
-/* The instruction at which a path really begins, past a jump. */
-static int path_first(const HotCode *code, uint32_t block)
+/* Where the sample falls for time spent in an instruction: on the one that runs next. */
+static int instruction_after(const HotCode *code, int index)
 {
-    uint32_t first = code->disasm->blocks[block].first;
-    const Instruction *instruction = &code->disasm->instructions[first];
+    const Instruction *instruction = &code->disasm->instructions[index];
     bool jumps = instruction->flow == FLOW_JUMP && instruction->target_index != DISASM_NONE;
-    return (int)(jumps ? instruction->target_index : first);
+    return jumps ? (int)instruction->target_index : index + 1;
 }
 
-/* Adds the start of a path, less what the other path has and what waits for a slow instruction. */
-static double path_heat(const HotCode *code, int first, int other, Starts *starts)
+static double starts_add(const HotCode *code, Starts *starts, int instruction)
 {
-    double heat = 0;
-    for (int i = first; i < MIN(first + PATH_START, code->count) && i != other; i++) {
-        bool falls_in = i > 0 && code->disasm->instructions[i - 1].flow != FLOW_JUMP;
-        if (starts_hold(starts, i) || (falls_in && hot_code_may_stall(code, i - 1)))
-            continue;
-        starts->instructions[starts->count++] = i;
-        heat += code->heat[i];
+    if (instruction >= code->count || starts_hold(starts, instruction))
+        return 0;
+    starts->instructions[starts->count++] = instruction;
+    return code->heat[instruction];
+}
+
+/* A load may be the wait itself, so it passes only if the other path begins without one. */
+static bool starts_can_tell(const HotCode *code, const int firsts[2])
+{
+    int loads = 0;
+    for (int path = 0; path < 2; path++) {
+        const Instruction *first = &code->disasm->instructions[firsts[path]];
+        bool is_load =
+            first->loads && first->flow == FLOW_NEXT &&
+            (first->work == WORK_MOVE || first->work == WORK_SIMPLE || first->work == WORK_COMPARE);
+        if (hot_code_may_stall(code, firsts[path]))
+            loads += is_load ? 1 : 2;
     }
-    return heat;
+    return loads < 2;
+}
+
+static void starts_find(const HotCode *code, const int firsts[2], Starts *starts, double paths[2])
+{
+    for (int path = 0; path < 2; path++)
+        paths[path] = starts_add(code, starts, instruction_after(code, firsts[path]));
+    for (int path = 0; path < 2; path++)
+        if (!hot_code_may_stall(code, firsts[path] - 1))
+            paths[path] += starts_add(code, starts, firsts[path]);
 }
 
 static double average_heat(const HotCode *code, uint32_t loop, double loop_heat)
@@ -124,27 +143,29 @@ static double misses_take(const HotCode *code, double *misses, int first)
 static void block_search(const HotCode *code, const Block *block, double *misses)
 {
     int branch = (int)(block->first + block->count - 1);
-    int firsts[2] = {path_first(code, block->next), path_first(code, block->taken)};
+    const Block *blocks = code->disasm->blocks;
+    int firsts[2] = {(int)blocks[block->next].first, (int)blocks[block->taken].first};
     Starts starts = {0};
     double paths[2];
-    paths[0] = path_heat(code, firsts[0], firsts[1], &starts);
-    paths[1] = path_heat(code, firsts[1], firsts[0], &starts);
+    starts_find(code, firsts, &starts, paths);
     Cause cause = {
         .kind = "branch",
         .text = "The CPU often guesses this condition wrong, and then has to start again.",
-        .remedy = "Work the result out without a branch (a mask, a table, Math.Min or Max, or "
+        .remedy = "Work the result out without a branch (a mask, a table, or "
                   "Vector128), or sort the data so that the condition changes seldom.",
         .evidence = "Time piles up at the start of both outcomes. Where there are hardware "
                     "counters, -e cycles,branch-misses tells for sure.",
         .least_share = 0.03};
     if (misses) {
         double missed = misses_take(code, misses, branch) + misses_take(code, misses, firsts[0]) +
-                        misses_take(code, misses, firsts[1]);
+                        misses_take(code, misses, firsts[1]) +
+                        misses_take(code, misses, instruction_after(code, firsts[0]));
         if (missed < (paths[0] + paths[1]) / 4 || missed < cause.least_share / 2)
             return;
         cause.certainty = CERTAINTY_CERTAIN;
         cause.evidence = "The CPU's count of missed branches shows it.";
-    } else if (!paths_start_hot(code, block->loop, paths, starts.count)) {
+    } else if (!starts_can_tell(code, firsts) ||
+               !paths_start_hot(code, block->loop, paths, starts.count)) {
         return;
     }
     for (int i = 0; i < starts.count; i++)
@@ -164,7 +185,7 @@ static void search(const HotCode *code)
         int branch = (int)(block->first + block->count - 1);
         if (code->disasm->instructions[branch].flow == FLOW_BRANCH && block->next != DISASM_NONE &&
             block->taken != DISASM_NONE && !blocks[block->next].throws &&
-            !blocks[block->taken].throws && body_is_own_at(code->analysis, code->body, branch))
+            !blocks[block->taken].throws && hot_code_is_users(code, branch, CHOOSERS))
             block_search(code, block, misses);
     }
 }

@@ -3,11 +3,12 @@
 #include "explain/hot_code.h"
 #include "explain/kind.h"
 
+static const char *const DIVIDERS[] = {"*.DivRem", "*.op_Division", "*.op_Modulus", NULL};
+
 static const Cause INTEGER = {
     .kind = "division",
     .certainty = CERTAINTY_CERTAIN,
-    .text = "Divides (/ or %) by a value that the JIT does not know, which takes as long as some "
-            "ten additions or more.",
+    .text = "Divides (/ or %) by a value that the JIT does not know.",
     .remedy =
         "Make the divisor a const or static readonly, so that the JIT multiplies instead. For "
         "a power of two use >> or &, and for an index that wraps round, a comparison.",
@@ -37,11 +38,11 @@ static bool divisor_is_invariant(const HotCode *code, int division)
 static void search(const HotCode *code)
 {
     for (int i = 0; i < code->count; i++) {
-        if (code->transfers[i].kind != TRANSFER_DIVIDE)
+        if (code->transfers[i].kind != TRANSFER_DIVIDE || !hot_code_is_users(code, i, DIVIDERS))
             continue;
         if (code->disasm->instructions[i].work != WORK_FLOAT_DIVIDE)
             hot_code_charge(code, &INTEGER, i, i);
-        else if (code->heat[i + 1] > 0 && divisor_is_invariant(code, i))
+        else if (divisor_is_invariant(code, i))
             hot_code_charge(code, &FLOATING, i, i);
     }
 }

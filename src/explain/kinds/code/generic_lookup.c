@@ -5,6 +5,7 @@
 
 #include "explain/hot_code.h"
 #include "explain/kind.h"
+#include "explain/rules.h"
 
 enum {
     SMALL_CALLEE = 128, /* bytes of code, most of which would go if it were inlined */
@@ -14,30 +15,40 @@ enum {
 };
 
 static const char *const LOOKUPS[] = {"CORINFO_HELP_RUNTIMEHANDLE_*", "*.GenericsHelpers.*", NULL};
-static const char *const STATICS[] = {"CORINFO_HELP_GETGENERICS_*", "CORINFO_HELP_GET_*STATIC_BASE",
-                                      "*.StaticsHelpers.Get*StaticBase", NULL};
-static const char *const VIRTUALS[] = {"CORINFO_HELP_VIRTUAL_FUNC_PTR",
+static const char *const VIRTUALS[] = {"CORINFO_HELP_VIRTUAL_FUNC_PTR", "CORINFO_HELP_GVMLOOKUP*",
                                        "*.VirtualDispatchHelpers.*", NULL};
 
-static const Cause SHARED = {
-    .kind = "shared-generic",
-    .certainty = CERTAINTY_CERTAIN,
-    .text = "Looks something of a type argument up at run time (typeof, a static field, new, or a "
-            "generic method), because all class arguments share this code.",
-    .remedy =
-        "Give it a struct as the type argument (an empty wrapper will do), which gets code of "
-        "its own; or do the lookup once, outside the hot path.",
-    .least_share = 0.02,
+enum {
+    SHARED,
+    VIRTUAL
 };
 
-static const Cause VIRTUAL = {
-    .kind = "shared-generic",
-    .certainty = CERTAINTY_CERTAIN,
-    .text = "Calls a generic virtual or interface method, whose code is looked up in a hash table "
-            "on every call.",
-    .remedy = "Put the type parameter on the interface or class and not on the method, call it on "
-              "a sealed type, or keep a delegate to it.",
+#define SERVICES "Runtime\\.CompilerServices\\."
+
+static const Rule RULES[] = {
+    [SHARED] = {"CORINFO_HELP_RUNTIMEHANDLE_|generic lookup|" SERVICES "GenericsHelpers",
+                REACH_CALLED,
+                "Looks a type argument up at run time (for typeof, a static field, new or a "
+                "generic method), because all class type arguments share this code.",
+                "Give it a struct as the type argument (an empty wrapper will do), which gets code "
+                "of its own; or do the lookup once, outside the hot path."},
+    [VIRTUAL] = {"CORINFO_HELP_(VIRTUAL_FUNC_PTR|GVMLOOKUP)|" SERVICES "VirtualDispatchHelpers",
+                 REACH_CALLED,
+                 "Calls a generic virtual or interface method, whose code is looked up in a hash "
+                 "table on every call.",
+                 "Put the type parameter on the interface or class and not on the method, call it "
+                 "on a sealed type, or keep a delegate to it."},
 };
+
+static Cause cause_of(const Rule *rule)
+{
+    return (Cause){.kind = "shared-generic",
+                   .certainty = CERTAINTY_CERTAIN,
+                   .text = rule->text,
+                   .key = rule->text,
+                   .remedy = rule->remedy,
+                   .least_share = 0.02};
+}
 
 /* The registers that may hold what a helper returned, after one more instruction. Stack slots that
  * get it are taken to keep it. */
@@ -99,7 +110,6 @@ static void call_charge(const HotCode *code, int call, Cause cause, bool names_c
         if (entered->code->method->token && (!callee || entered->total > callee->total))
             callee = entered;
     }
-    cause.key = cause.text;
     if (callee && names_callee) {
         cause.subject = callee->code->method;
         cause.text = analysis_text(analysis,
@@ -119,7 +129,7 @@ static void call_charge(const HotCode *code, int call, Cause cause, bool names_c
 }
 
 /* The loads that try the table come before the branch to the helper. */
-static void lookups_charge(const HotCode *code, uint32_t slow_path)
+static void lookups_charge(const HotCode *code, const Cause *cause, uint32_t slow_path)
 {
     for (uint32_t i = 0; i < code->disasm->block_count; i++) {
         const Block *block = &code->disasm->blocks[i];
@@ -127,34 +137,40 @@ static void lookups_charge(const HotCode *code, uint32_t slow_path)
         if (block->taken != slow_path && block->next != slow_path)
             continue;
         for (int at = MAX(branch - LOOKUP_LENGTH + 1, (int)block->first); at < branch; at++)
-            if (code->disasm->instructions[at].flow == FLOW_NEXT)
-                hot_code_charge(code, &SHARED, at, branch);
+            if (code->disasm->instructions[at].flow == FLOW_NEXT &&
+                hot_code_is_users(code, at, NULL))
+                hot_code_charge(code, cause, at, branch);
     }
 }
 
 static void search(const HotCode *code)
 {
+    const Cause cause = cause_of(&RULES[SHARED]);
     bool is_shared = strstr(code->body->code->method->name, "__Canon"), looks_up = false;
     for (int i = 0; i < code->count; i++) {
-        bool is_lookup = hot_code_calls(code, i, LOOKUPS),
-             is_virtual = hot_code_calls(code, i, VIRTUALS);
-        looks_up |= is_lookup || is_virtual;
+        const ListingInstruction *instruction = listing_instruction(code->listing, i);
+        bool is_lookup = hot_code_calls(code, i, LOOKUPS);
+        looks_up |= is_lookup || hot_code_calls(code, i, VIRTUALS);
         if (is_lookup)
-            lookups_charge(code, code->disasm->instructions[i].block);
-        if (is_virtual || is_lookup || (is_shared && hot_code_calls(code, i, STATICS)))
-            hot_code_charge(code, is_virtual ? &VIRTUAL : &SHARED, i, i);
+            lookups_charge(code, &cause, code->disasm->instructions[i].block);
+        if (is_shared && instruction->is_call &&
+            code_role_of_name(instruction->target) == ROLE_STATICS &&
+            !strcasestr(instruction->target, "thread"))
+            hot_code_charge(code, &cause, i, i);
     }
     if (!looks_up)
         return;
-    g_autofree bool *shared = calls_through(code, LOOKUPS),
-                    *virtual = calls_through(code, VIRTUALS);
+    g_autofree bool *shared = calls_through(code, LOOKUPS);
+    g_autofree bool *virtual = calls_through(code, VIRTUALS);
     for (int i = 0; i < code->count; i++)
-        if ((shared[i] || virtual[i]) && body_is_own_at(code->analysis, code->body, i))
-            call_charge(code, i, virtual[i] ? VIRTUAL : SHARED, !virtual[i]);
+        if ((shared[i] || virtual[i]) && hot_code_is_users(code, i, NULL))
+            call_charge(code, i, cause_of(&RULES[virtual[i] ? VIRTUAL : SHARED]), !virtual[i]);
 }
 
 static void find(Analysis *analysis)
 {
+    const Cause common = cause_of(&RULES[SHARED]);
+    rules_charge(analysis, &common, RULES, G_N_ELEMENTS(RULES));
     hot_code_each(analysis, search);
 }
 

@@ -10,6 +10,8 @@ enum {
 
 static const double LEAST_OF_LOOP = 0.10;
 
+static const char *const ENUMERATORS[] = {"*Enumerator*.MoveNext*", NULL};
+
 static Location stack_slot(const Transfer *transfer)
 {
     Location slot = transfer->to.kind == LOCATION_STACK ? transfer->to : transfer->from;
@@ -106,7 +108,8 @@ static void slot_search(const HotCode *code, uint32_t loop, Location slot)
     double heat = 0;
     for (int i = 0; store != LISTING_NONE && i < code->count; i++)
         heat += accesses(code, i, loop, slot) ? code->heat[i + 1] : 0;
-    if (heat == 0 || heat < LEAST_OF_LOOP * hot_code_loop_heat(code, loop))
+    if (heat == 0 || !hot_code_is_users(code, store, ENUMERATORS) ||
+        heat < LEAST_OF_LOOP * hot_code_loop_heat(code, loop))
         return;
     Cause cause = {.kind = "spill", .certainty = CERTAINTY_LIKELY, .least_share = 0.03};
     cause_explain(code, store, slot, &cause);

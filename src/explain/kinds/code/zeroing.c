@@ -52,6 +52,7 @@ static Cause cause_for(const HotCode *code, int instruction, int64_t bytes)
                        "spares those without references.";
     } else if (is_stackalloc(code, instruction)) {
         cause.key = "stackalloc";
+        cause.is_direct = true;
         cause.text = analysis_text(analysis, "Clears %s of the stackalloc every time.", amount);
         cause.remedy =
             "Put [SkipLocalsInit] on the method if it writes before it reads (this needs "
