@@ -40,18 +40,18 @@ TEST(output_changes_only_on_commit)
 {
     g_autoptr(Scratch) scratch = scratch_new(NULL);
     g_autofree char *path = scratch_file(scratch, "résultats 1.csv");
-    g_file_set_contents(path, "old", -1, NULL);
+    g_file_set_contents(path, "Benchmark,Index,Mask,old", -1, NULL);
 
     Output *dropped = output_open(path, NULL);
     fputs("dropped", output_stream(dropped));
     assert_null(output_open(path, NULL));
     output_free(dropped);
-    assert_contents(path, "old");
+    assert_contents(path, "Benchmark,Index,Mask,old");
 
     g_autoptr(Output) kept = output_open(path, NULL);
-    fputs("new", output_stream(kept));
+    fputs("Benchmark,Index,Mask,new", output_stream(kept));
     assert_true(output_commit(kept, NULL));
-    assert_contents(path, "new");
+    assert_contents(path, "Benchmark,Index,Mask,new");
 }
 
 TEST(output_reports_a_full_disk)

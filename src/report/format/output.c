@@ -9,8 +9,6 @@
 
 #include "host/error.h"
 #include "host/paths.h"
-#include "profile/recording_file.h"
-#include "store/store.h"
 
 struct Output {
     char *path;
@@ -18,23 +16,27 @@ struct Output {
     FILE *stream;
 };
 
-/* No report is worth the measurements that it was made from, and `--csv FILE` is easily taken for
- * the input. */
-static bool check_holds_no_measurements(const char *path, GError **error)
+/* How each kind begins, also after an editor or a spreadsheet has saved it. */
+static const char *const signatures[] = {
+    "[^A-Za-z]*(Benchmark\\W+(Index\\W+Mask|Method\\W+Goal)|Method\\W+Signature\\W+Kind)", /* CSV */
+    "[^A-Za-z]*DOCTYPE html>.*<title>jitscope</title>",
+    "[^A-Za-z]*(version\"\\W+\\d+\\W+)?methods\"\\s*:\\s*\\[", /* a plan */
+    ".*\"driver\"\\W+name\"\\W+jitscope\"",                    /* SARIF */
+    NULL,
+};
+
+static bool check_is_an_output(const char *path, GError **error)
 {
-    char start[sizeof STORE_MAGIC] = "";
-    FILE *file = fopen(path, "re");
-    if (file) {
-        start[fread(start, 1, sizeof start - 1, file)] = '\0';
-        fclose(file);
-    }
-    const char *kind = g_str_has_prefix(start, RECORDING_MAGIC) ? "a recording"
-                       : g_str_has_prefix(start, STORE_MAGIC)   ? "a database"
-                                                                : NULL;
-    return !kind || error_set(error, JITSCOPE_ERROR_FAILED,
-                              "%s is %s, which this output would replace. Give the output "
-                              "another name.",
-                              path, kind);
+    g_autofree char *any = g_strjoinv("|", (char **)signatures);
+    return path_check_replaceable(path, any, "an output of jitscope's", error);
+}
+
+static bool check_same_kind(const Output *output, GError **error)
+{
+    for (const char *const *signature = signatures; *signature; signature++)
+        if (path_check_replaceable(output->draft, *signature, "", NULL))
+            return path_check_replaceable(output->path, *signature, "of the same kind", error);
+    return path_check_replaceable(output->path, "(?!)", "of the same kind", error);
 }
 
 /* The draft's name is fixed, so the next run takes over one that a killed run left. */
@@ -70,7 +72,7 @@ Output *output_open(const char *path, GError **error)
         /* A link stays a link: it is its target that is replaced. */
         char *target = realpath(path, NULL);
         output->path = target ? target : g_strdup(path);
-        if (!check_holds_no_measurements(path, error) || !open_draft(output, error))
+        if (!check_is_an_output(path, error) || !open_draft(output, error))
             return NULL;
         if (target && stat(target, &status) == 0)
             fchmod(fileno(output->stream), status.st_mode & ACCESSPERMS);
@@ -85,9 +87,13 @@ FILE *output_stream(Output *output)
 
 bool output_commit(Output *output, GError **error)
 {
-    if (fflush(output->stream) != 0 || ferror(output->stream) ||
-        (output->draft &&
-         (fsync(fileno(output->stream)) != 0 || rename(output->draft, output->path) != 0)))
+    if (fflush(output->stream) != 0 || ferror(output->stream))
+        return error_set_errno(error, "cannot write %s", output->path);
+    if (!output->draft)
+        return true;
+    if (!check_same_kind(output, error))
+        return false;
+    if (fsync(fileno(output->stream)) != 0 || rename(output->draft, output->path) != 0)
         return error_set_errno(error, "cannot write %s", output->path);
     g_clear_pointer(&output->draft, g_free);
     return true;

@@ -1,6 +1,7 @@
 /* A file that the user asked for. Open it before the long work, so that a bad path fails early.
  * The old contents stay until output_commit replaces them in one step. "-" is standard output.
- * A recording or a store is never replaced. */
+ * Only an earlier output of the same kind is ever replaced, since `--csv FILE` is easily taken for
+ * the input; a new format needs its row in output.c. */
 #pragma once
 
 #include <glib.h>
