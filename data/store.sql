@@ -1,8 +1,9 @@
--- The tables of a new store. docs/store.md describes them.
+-- The tables of a store. docs/store.md describes them. A table that a store lacks is added when it
+-- is opened for writing, and reads as empty until then.
 PRAGMA application_id = 0x4a495453;
 PRAGMA user_version = 1;
 
-CREATE TABLE explorations (
+CREATE TABLE IF NOT EXISTS explorations (
     id INTEGER PRIMARY KEY,
     uuid TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(16))),
     revision INTEGER NOT NULL DEFAULT 0,
@@ -21,14 +22,19 @@ CREATE TABLE explorations (
     trials INTEGER,
     doubts TEXT
 );
-CREATE INDEX explorations_by_key ON explorations (key, machine);
+CREATE INDEX IF NOT EXISTS explorations_by_key ON explorations (key, machine);
 
-CREATE TABLE preparations (
+CREATE TABLE IF NOT EXISTS preparations (
     exploration INTEGER PRIMARY KEY REFERENCES explorations ON DELETE CASCADE,
     preparation BLOB
 );
 
-CREATE TABLE methods (
+CREATE TABLE IF NOT EXISTS inputs (
+    exploration INTEGER PRIMARY KEY REFERENCES explorations ON DELETE CASCADE,
+    documents TEXT
+);
+
+CREATE TABLE IF NOT EXISTS methods (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     method INTEGER,
     identity TEXT NOT NULL,
@@ -41,7 +47,7 @@ CREATE TABLE methods (
     PRIMARY KEY (exploration, method)
 ) WITHOUT ROWID;
 
-CREATE TABLE decisions (
+CREATE TABLE IF NOT EXISTS decisions (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     method INTEGER,
     decision INTEGER,
@@ -49,7 +55,7 @@ CREATE TABLE decisions (
     PRIMARY KEY (exploration, method, decision)
 ) WITHOUT ROWID;
 
-CREATE TABLE experiments (
+CREATE TABLE IF NOT EXISTS experiments (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     method INTEGER,
     experiment INTEGER,
@@ -64,7 +70,7 @@ CREATE TABLE experiments (
     PRIMARY KEY (exploration, method, experiment)
 ) WITHOUT ROWID;
 
-CREATE TABLE listings (
+CREATE TABLE IF NOT EXISTS listings (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     method INTEGER,
     code_hash INTEGER,
@@ -72,7 +78,7 @@ CREATE TABLE listings (
     PRIMARY KEY (exploration, method, code_hash)
 );
 
-CREATE TABLE slices (
+CREATE TABLE IF NOT EXISTS slices (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     method INTEGER,
     slice INTEGER,
@@ -82,7 +88,7 @@ CREATE TABLE slices (
     PRIMARY KEY (exploration, method, slice)
 ) WITHOUT ROWID;
 
-CREATE TABLE confirmations (
+CREATE TABLE IF NOT EXISTS confirmations (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     confirmation INTEGER,
     experiments TEXT NOT NULL,
@@ -93,7 +99,7 @@ CREATE TABLE confirmations (
     PRIMARY KEY (exploration, confirmation)
 ) WITHOUT ROWID;
 
-CREATE TABLE pairs (
+CREATE TABLE IF NOT EXISTS pairs (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     confirmation INTEGER,
     pair INTEGER,
@@ -104,11 +110,11 @@ CREATE TABLE pairs (
     PRIMARY KEY (exploration, confirmation, pair)
 ) WITHOUT ROWID;
 
-CREATE TABLE runs (
+CREATE TABLE IF NOT EXISTS runs (
     id INTEGER PRIMARY KEY,
     uuid TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(16))),
     key TEXT NOT NULL,
     machine TEXT NOT NULL,
     document TEXT NOT NULL
 );
-CREATE INDEX runs_by_key ON runs (key, machine);
+CREATE INDEX IF NOT EXISTS runs_by_key ON runs (key, machine);

@@ -188,6 +188,7 @@ static Subject *subject_of_case(const Shared *shared, const BdnCase *benchmark)
         .lease = lease_share(shared->lease),
         .release = (GDestroyNotify)lease_release,
         .key = key_finish(key),
+        .inputs = inputs_new(shared->folder),
         .machine = g_strdup(shared->machine),
     };
     return g_memdup2(&subject, sizeof subject);

@@ -31,12 +31,13 @@ typedef struct {
     const Subject *subject;
     char *key;
     TaskState state;
-    StoredExploration stored; /* its latest exploration, which a task continues */
-    guint trials;             /* in that exploration */
-    guint attempts;           /* in a row that brought no progress */
-    char *job;                /* "JOB_TASK", of the latest attempt */
-    char *folder;             /* likewise */
-    double seen_at;           /* when Slurm last showed it pending or running */
+    gint64 id;      /* of its latest exploration, which a task continues; or 0 */
+    Status status;  /* of that exploration */
+    guint trials;   /* likewise */
+    guint attempts; /* in a row that brought no progress */
+    char *job;      /* "JOB_TASK", of the latest attempt */
+    char *folder;   /* likewise */
+    double seen_at; /* when Slurm last showed it pending or running */
 } Task;
 
 typedef struct {
@@ -70,22 +71,18 @@ static guint count_tasks(const Cluster *cluster, TaskState state)
     return count;
 }
 
-/* `reopened` says that a stored winner needs more evidence, now that it is one of more benchmarks.
- */
-static bool look_up(const Cluster *cluster, Task *task, bool *reopened, GError **error)
+static bool look_up(const Cluster *cluster, Task *task, GError **error)
 {
     Store *store = cluster->request->store;
-    *reopened = false;
-    if (!exploration_find(store, task->key, NULL, &task->stored, error))
+    if (!exploration_find(store, task->key, NULL, &task->id, error))
         return false;
-    if (!task->stored.id)
+    if (!task->id)
         return true;
-    g_autoptr(Exploration) exploration =
-        exploration_load(store, task->stored.id, LOAD_TO_REPORT, error);
+    g_autoptr(Exploration) exploration = exploration_load(store, task->id, LOAD_TO_REPORT, error);
     if (!exploration)
         return false;
+    task->status = exploration->status;
     task->trials = exploration->trials;
-    *reopened = exploration_widen_family(exploration, cluster->count);
     return true;
 }
 
@@ -96,21 +93,21 @@ static bool plan_tasks(Cluster *cluster, GError **error)
     cluster->tasks = g_new0(Task, cluster->count);
     for (guint i = 0; i < cluster->count; i++) {
         Task *task = &cluster->tasks[i];
-        bool done, reopened;
-        gint64 id;
+        bool done;
         task->subject = request->subjects->pdata[i];
         task->key = explore_key(task->subject->key, request->options);
-        if (!explore_find(request->store, task->key, NULL, request->options, &id, &done, error) ||
-            !look_up(cluster, task, &reopened, error))
+        if (!explore_is_done(request->store, task->key, task->subject->inputs, request->options,
+                             &done, error) ||
+            !look_up(cluster, task, error))
             return false;
-        task->state = done && !reopened ? TASK_FINISHED : TASK_WAITING;
+        task->state = done ? TASK_FINISHED : TASK_WAITING;
     }
     return true;
 }
 
 static bool task_resumes(const Cluster *cluster, const Task *task)
 {
-    return task->stored.id && !cluster->request->options->fresh;
+    return task->id && !cluster->request->options->fresh;
 }
 
 static char *submit_script(const Cluster *cluster, const char *folder, guint count, GError **error)
@@ -171,14 +168,14 @@ static bool give_up(const Cluster *cluster, Task *task, const char *how, GError 
         log ? log : "");
     g_autoptr(Exploration) exploration =
         task_resumes(cluster, task)
-            ? exploration_load(request->store, task->stored.id, LOAD_TO_RESUME, error)
+            ? exploration_load(request->store, task->id, LOAD_TO_RESUME, error)
             : exploration_new(task->key, "no Slurm node", task->subject->name,
                               request->options->goal);
     if (!exploration)
         return false;
     exploration_set_status(exploration, STATUS_FAILED, reason);
     bool saved = exploration_save(request->store, exploration, error);
-    task->stored.id = exploration->id;
+    task->id = exploration->id;
     task->state = TASK_FINISHED;
     return saved;
 }
@@ -198,20 +195,19 @@ static bool lose(const Cluster *cluster, Task *task, const char *how, GError **e
 static bool collect(Cluster *cluster, Task *task, int status, GError **error)
 {
     Task before = *task;
-    bool reopened;
     MergeCounts merged = {0};
     if (!spool_task_merge(cluster->spool, task->folder, &merged, error) ||
-        !look_up(cluster, task, &reopened, error))
+        !look_up(cluster, task, error))
         return false;
-    bool continued = task->stored.id == before.stored.id;
+    bool continued = task->id == before.id;
     cluster->trials += task->trials - (continued ? before.trials : 0);
     if (continued && task->trials > before.trials)
         task->attempts = 0;
     /* What the store had before is the answer only if the task found nothing left to do. */
     bool answered =
         !continued || merged.updated > 0 || (status == EXIT_SUCCESS && merged.added == 0);
-    if (task->stored.id && answered &&
-        status == (task->stored.status == STATUS_FAILED ? EXIT_FAILURE : EXIT_SUCCESS)) {
+    if (task->id && answered &&
+        status == (task->status == STATUS_FAILED ? EXIT_FAILURE : EXIT_SUCCESS)) {
         task->state = TASK_FINISHED;
         return true;
     }
@@ -307,7 +303,7 @@ bool slurm_explore(const SlurmRequest *request, GArray *ids, guint *trials, GErr
     if (!spool_close(cluster.spool, &unclosed))
         progress_note(request->progress, "%s", unclosed->message);
     for (guint i = 0; ran && i < cluster.count; i++)
-        g_array_append_val(ids, cluster.tasks[i].stored.id);
+        g_array_append_val(ids, cluster.tasks[i].id);
     *trials += cluster.trials;
     return ran;
 }

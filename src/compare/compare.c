@@ -4,6 +4,7 @@
 #include "compare/cause.h"
 #include "compare/judge.h"
 #include "host/error.h"
+#include "host/pause.h"
 #include "stats/sample.h"
 
 #include <math.h>
@@ -32,6 +33,7 @@ typedef struct {
     double spent_s;
     const Observation *probe;
     GError *failure; /* of the program, in the latest run */
+    guint pauses;
 } Schedule;
 
 static const Config *config_at(const Schedule *schedule, guint config)
@@ -59,6 +61,14 @@ static bool failure_keep(Schedule *schedule, char **text, GError **error)
     return true;
 }
 
+/* What was measured across a pause is measured again, and so is what seemed to fail. */
+static bool pause_recover(Schedule *schedule, GError **error)
+{
+    g_clear_error(&schedule->failure);
+    progress_note(schedule->options->progress, PAUSE_NOTE);
+    return pause_allow_retry(&schedule->pauses, error);
+}
+
 /* A configuration's observation number `index`, from the history if it is there. `*found` is NULL
  * if the program failed, and `*failure` then says how. */
 static bool observation_get(Schedule *schedule, guint config, guint index, double stop_s,
@@ -66,11 +76,18 @@ static bool observation_get(Schedule *schedule, guint config, guint index, doubl
 {
     const GPtrArray *known = schedule->history->observations[config];
     *found = NULL;
-    if (index >= known->len) {
+    while (index >= known->len) {
+        PauseMark mark = pause_mark();
         progress_tell(schedule, "observing", config);
         schedule->comparison->runs_made++;
         Observation *made = schedule->runner->observe(schedule->runner, config_at(schedule, config),
                                                       stop_s, &schedule->failure);
+        if (paused_since(mark)) {
+            observation_free(made);
+            if (!pause_recover(schedule, error))
+                return false;
+            continue;
+        }
         if (!made)
             return failure_keep(schedule, failure, error);
         if (!history_add_observation(schedule->history, config, made, error))
@@ -180,13 +197,20 @@ static bool round_run(Schedule *schedule, const guint *members, guint count, GEr
 
     g_autofree char *doing = g_strdup_printf("round %u:", number + 1);
     g_autoptr(Round) round = g_new0(Round, 1);
+    PauseMark mark = pause_mark();
+    double spent_s = schedule->spent_s;
     for (guint i = 0; i < count && !comparison->outcomes[0].failure; i++) {
         guint config = members[order[i]];
         progress_tell(schedule, doing, config);
         comparison->runs_made++;
         Run run = run_empty();
-        if (schedule->runner->run(schedule->runner, config_at(schedule, config),
-                                  comparison->stopped_s, &run, &schedule->failure)) {
+        bool ran = schedule->runner->run(schedule->runner, config_at(schedule, config),
+                                         comparison->stopped_s, &run, &schedule->failure);
+        if (paused_since(mark)) {
+            schedule->spent_s = spent_s;
+            return pause_recover(schedule, error);
+        }
+        if (ran) {
             round->runs[config] = g_memdup2(&run, sizeof run);
             schedule->spent_s += run.elapsed_s;
         } else {

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LEDGER_FORMAT "compare-1:"
+#define LEDGER_FORMAT "compare-2:"
 
 History *history_new(guint config_count)
 {
@@ -40,6 +40,8 @@ void history_free(History *history)
     for (guint config = 0; config < history->config_count; config++)
         g_ptr_array_unref(history->observations[config]);
     g_free(history->key);
+    g_free(history->inputs_key);
+    g_free(history->change);
     g_free(history->machine);
     g_free(history);
 }
@@ -199,17 +201,41 @@ bool history_read(History *history, const char *document, size_t size)
     return taken;
 }
 
+/* After a merge there is a document from each store, and the runs count only if all hold. */
+static bool history_check_inputs(History *history, GError **error)
+{
+    g_autoptr(GPtrArray) documents =
+        store_runs_load(history->store, history->inputs_key, history->machine, error);
+    if (!documents)
+        return false;
+    g_ptr_array_add(documents, NULL);
+    history->change = inputs_restore(history->inputs, (const char *const *)documents->pdata);
+    return true;
+}
+
+bool history_save_inputs(History *history, GError **error)
+{
+    g_autofree char *document = history->inputs ? inputs_save(history->inputs) : NULL;
+    return !document || store_runs_replace(history->store, history->inputs_key, history->machine,
+                                           document, error);
+}
+
 bool history_attach(History *history, Store *store, const char *key, const char *machine,
-                    bool fresh, GError **error)
+                    Inputs *inputs, bool fresh, GError **error)
 {
     history->key = g_strconcat(LEDGER_FORMAT, key, NULL);
+    history->inputs_key = g_strconcat("inputs:", history->key, NULL);
     history->machine = g_strdup(machine);
     if (!store_claim(store, history->key))
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "another jitscope is making this comparison in %s; wait for it to finish",
                          store_folder(store));
     history->store = store;
-    if (fresh && !store_runs_forget(store, history->key, machine, error))
+    history->inputs = inputs;
+    if (inputs && !fresh && !history_check_inputs(history, error))
+        return false;
+    if ((fresh || history->change) &&
+        !store_runs_replace(store, history->key, machine, NULL, error))
         return false;
     g_autoptr(GPtrArray) documents = store_runs_load(store, history->key, machine, error);
     for (guint i = 0; documents && i < documents->len; i++)
@@ -224,7 +250,8 @@ bool history_attach(History *history, Store *store, const char *key, const char 
 static bool history_write(History *history, json_t *document, GError **error)
 {
     char *text = json_dumps(document, JSON_COMPACT);
-    bool written = store_runs_append(history->store, history->key, history->machine, text, error);
+    bool written = history_save_inputs(history, error) &&
+                   store_runs_append(history->store, history->key, history->machine, text, error);
     free(text);
     json_decref(document);
     return written;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "compare/run.h"
+#include "run/inputs.h"
 #include "store/store.h"
 
 typedef struct {
@@ -18,16 +19,20 @@ typedef struct {
     GPtrArray *observations[CONFIGS_MAX]; /* Observation, by configuration */
 
     Store *store; /* NULL if nothing is kept */
-    char *key, *machine;
+    char *key, *inputs_key, *machine;
+    Inputs *inputs; /* borrowed; NULL if the key says all */
+    char *change;   /* why what was stored was discarded, or NULL */
 } History;
 
 /* A history that lives in memory. */
 History *history_new(guint config_count);
 
-/* Claims the key, reads what the store has under it unless `fresh` discards that, and from then on
- * writes all that is added. */
+/* Claims the key, reads what the store has under it unless `fresh` or a change to the inputs
+ * discards that, and from then on writes all that is added. */
 bool history_attach(History *history, Store *store, const char *key, const char *machine,
-                    bool fresh, GError **error);
+                    Inputs *inputs, bool fresh, GError **error);
+/* Adding does this too. */
+bool history_save_inputs(History *history, GError **error);
 
 /* Takes in one stored document. False, with nothing changed, if it is not one of ours. */
 bool history_read(History *history, const char *document, size_t size);

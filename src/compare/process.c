@@ -26,6 +26,7 @@ RunningProcess *process_start(Subject *subject, const ProcessOptions *options, G
         .watch = options->observed ? WATCH_CODE | WATCH_DETAIL | WATCH_GC : 0,
         .echo = options->echo,
         .hold = true,
+        .accesses = options->accesses,
         .timeout_s = options->timeout_s,
     };
     if (!(process->run = subject_start(subject, &launch, error)))

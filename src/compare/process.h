@@ -11,6 +11,7 @@ typedef struct {
     const Config *config;   /* or NULL */
     const GArray *counters; /* EventSpec, or NULL */
     bool observed;          /* under the agent and the sampler */
+    AccessListener accesses;
     bool echo;
     double timeout_s;
 } ProcessOptions;

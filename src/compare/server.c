@@ -150,9 +150,12 @@ static RunningProcess *command_run(ServerRun *run, Subject *command, GError **er
     g_autofree char *variable =
         g_strconcat(SERVER_READY_VARIABLE "=", run->announced ? run->announced : "", NULL);
     Config environment = {.settings = (char *[]){variable, NULL}};
-    ProcessOptions options = {.config = &environment,
-                              .echo = run->options->echo && command == run->server->load,
-                              .timeout_s = run->options->timeout_s};
+    ProcessOptions options = {
+        .config = &environment,
+        .accesses = inputs_listener(
+            command == run->server->load ? run->options->accesses.data : NULL, true),
+        .echo = run->options->echo && command == run->server->load,
+        .timeout_s = run->options->timeout_s};
     g_autoptr(RunningProcess) child = process_start(command, &options, error);
     if (!child)
         return NULL;

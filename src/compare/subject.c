@@ -121,7 +121,9 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
 {
     const SubjectRunner *self = (const SubjectRunner *)runner;
     g_auto(Ended) ended = {0};
-    ProcessOptions options = {.config = config, .observed = !self->options->without_agent};
+    ProcessOptions options = {.config = config,
+                              .observed = !self->options->without_agent,
+                              .accesses = inputs_listener(self->subject->inputs, false)};
     if (!process_complete(self, options, stop_s, &ended, error))
         return NULL;
 
@@ -187,9 +189,12 @@ Comparison *compare_subject(Subject *subject, const SubjectComparison *options, 
     g_autoptr(Comparison) comparison = comparison_describe(subject, options);
     g_autoptr(History) history = history_new(comparison->outcome_count);
     g_autofree char *key = comparison_key(subject, options, comparison);
-    if (!subject->uncached &&
-        !history_attach(history, options->store, key, subject->machine, options->fresh, error))
+    if (!subject->uncached && !history_attach(history, options->store, key, subject->machine,
+                                              subject->inputs, options->fresh, error))
         return NULL;
+
+    if (history->change)
+        progress_note(options->schedule.progress, "%s", history->change);
 
     /* More rounds are worth more than longer ones, once a benchmark's few methods have tiered up.
      */
@@ -197,7 +202,10 @@ Comparison *compare_subject(Subject *subject, const SubjectComparison *options, 
     if (subject->timing == SUBJECT_ITERATIONS && schedule.stop_s <= 0)
         schedule.stop_s = BENCHMARK_STOP_S;
     SubjectRunner runner = {{runner_run, runner_observe}, subject, options};
-    if (!compare_measure(comparison, &runner.runner, history, &schedule, error))
+    bool measured = compare_measure(comparison, &runner.runner, history, &schedule, error);
+    /* Runs that were not kept may have written to the program's own files too. */
+    if ((comparison->runs_made > 0 && !history_save_inputs(history, measured ? error : NULL)) ||
+        !measured)
         return NULL;
     return g_steal_pointer(&comparison);
 }

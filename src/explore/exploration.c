@@ -53,6 +53,7 @@ void exploration_free(Exploration *exploration)
     g_free(exploration->name);
     g_free(exploration->reason);
     g_free(exploration->unit);
+    g_free(exploration->inputs);
     g_bytes_unref(exploration->preparation);
     doubts_free(exploration->doubts);
     g_ptr_array_unref(exploration->studies);
@@ -145,7 +146,7 @@ bool exploration_describe(Exploration *exploration, const Workload *workload)
 
 void exploration_mark_saved(Exploration *exploration)
 {
-    exploration->preparation_saved = true;
+    exploration->preparation_saved = exploration->inputs_saved = true;
     for (guint i = 0; i < exploration->studies->len; i++) {
         Study *study = exploration_study(exploration, i);
         study->saved_decisions = study->decisions->len;

@@ -100,6 +100,8 @@ typedef struct {
     Doubts *doubts;
     GBytes *preparation;
     bool preparation_saved;
+    char *inputs; /* documents of inputs_save, one a line; NULL if none is known or loaded */
+    bool inputs_saved;
     GPtrArray *studies;
     GPtrArray *confirmations;
 } Exploration;

@@ -7,6 +7,7 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "host/pause.h"
 
 /* A save waits for the disk, so quick trials share one. A kill loses no more than this. */
 static const double SAVE_EVERY_SECONDS = 0.5;
@@ -24,6 +25,8 @@ typedef struct {
         began; /* when the exploration would have, on the workload's clock, had it never paused */
     double saved_at; /* on the real clock */
     bool store_failed;
+    PauseMark mark;
+    guint first_trials; /* that the store had */
 } Explorer;
 
 static guint kinds_or_all(const ExploreOptions *options)
@@ -40,26 +43,60 @@ char *explore_key(const char *subject_key, const ExploreOptions *options)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-static bool is_done(Status status, double budget, double spent, const ExploreOptions *options)
+/* A skip rests on the time that the survey was given, so a larger budget looks again. */
+static bool is_done(const Exploration *exploration, const ExploreOptions *options)
 {
-    return status == STATUS_SKIPPED ||
-           (status == STATUS_EXPLORED && options->budget <= MAX(budget, spent) && budget > 0);
+    return exploration->status != STATUS_FAILED && exploration->budget > 0 &&
+           options->budget <= MAX(exploration->budget, exploration->spent);
 }
 
-bool explore_find(Store *store, const char *key, const char *machine, const ExploreOptions *options,
-                  gint64 *id, bool *done, GError **error)
+/* `*found` stays NULL if there is none, or if the program's data has changed since. */
+static bool exploration_recall(Store *store, const char *key, const ExploreJob *job,
+                               Exploration **found, GError **error)
 {
-    StoredExploration entry;
-    if (!exploration_find(store, key, machine, &entry, error))
+    gint64 id;
+    if (!exploration_find(store, key, job->machine, &id, error) ||
+        (id && !(*found = exploration_load(store, id, LOAD_TO_RESUME, error))))
         return false;
-    *id = entry.id;
-    *done = entry.id != 0 && !options->fresh &&
-            is_done(entry.status, entry.budget, entry.spent, options);
+    if (!id || !job->inputs)
+        return true;
+    g_auto(GStrv) documents = g_strsplit((*found)->inputs ? (*found)->inputs : "{}", "\n", -1);
+    g_autofree char *change = inputs_restore(job->inputs, (const char *const *)documents);
+    if (change) {
+        progress_note(job->progress, "%s", change);
+        g_clear_pointer(found, exploration_free);
+    }
     return true;
+}
+
+bool explore_is_done(Store *store, const char *key, Inputs *inputs, const ExploreOptions *options,
+                     bool *done, GError **error)
+{
+    g_autoptr(Exploration) exploration = NULL;
+    bool read = options->fresh || exploration_recall(store, key, &(ExploreJob){.inputs = inputs},
+                                                     &exploration, error);
+    *done = exploration && is_done(exploration, options) &&
+            !exploration_widen_family(exploration, options->family);
+    return read;
+}
+
+/* Nothing that was observed since a pause reaches the store: explore_run goes back to the last
+ * save. */
+static bool run_check_unpaused(const Explorer *explorer, GError **error)
+{
+    return !paused_since(explorer->mark) || error_set(error, JITSCOPE_ERROR_INTERRUPTED, "paused");
 }
 
 static bool run_save(Explorer *explorer, GError **error)
 {
+    if (!run_check_unpaused(explorer, error))
+        return false;
+    char *inputs = explorer->job->inputs ? inputs_save(explorer->job->inputs) : NULL;
+    if (inputs) {
+        g_free(explorer->exploration->inputs);
+        explorer->exploration->inputs = inputs;
+        explorer->exploration->inputs_saved = false;
+    }
     if (explorer->trials.workload)
         exploration_describe(explorer->exploration, explorer->trials.workload);
     explorer->store_failed = !exploration_save(explorer->store, explorer->exploration, error);
@@ -84,7 +121,7 @@ static bool run_before_trial(Activity activity, guint index, void *data, GError 
             : g_strdup_printf("%u variants of %s so far", study->experiments->len,
                               study->method->name);
     run_show(explorer, text);
-    return interrupt_check(error) &&
+    return interrupt_check(error) && run_check_unpaused(explorer, error) &&
            (clock_now_seconds() - explorer->saved_at < SAVE_EVERY_SECONDS ||
             run_save(explorer, error));
 }
@@ -98,6 +135,8 @@ static bool run_measure(Explorer *explorer, GError **error)
     g_autoptr(Workload) workload =
         explorer->job->open(exploration->preparation, &skipped, explorer->job->data, error);
     exploration_set_status(exploration, skipped ? STATUS_SKIPPED : STATUS_EXPLORED, skipped);
+    if (skipped)
+        exploration->budget = MAX(exploration->budget, explorer->options->budget);
     if (!workload)
         return skipped != NULL;
     if (!exploration_describe(exploration, workload))
@@ -139,32 +178,47 @@ static bool run_to_end(Explorer *explorer, GError **error)
     return run_save(explorer, error);
 }
 
-static Exploration *exploration_find_or_begin(Store *store, const char *key, const ExploreJob *job,
-                                              const ExploreOptions *options, GError **error)
+/* Continues the exploration in `outcome`, if it has one yet, and else the stored one or a new one.
+ */
+static bool explore_until_paused(Explorer *explorer, const char *key, ExploreOutcome *outcome,
+                                 GError **error)
 {
-    StoredExploration entry = {0};
-    if (!options->fresh && !exploration_find(store, key, job->machine, &entry, error))
-        return NULL;
-    return entry.id ? exploration_load(store, entry.id, LOAD_TO_RESUME, error)
-                    : exploration_new(key, job->machine, job->name, options->goal);
+    const ExploreJob *job = explorer->job;
+    const ExploreOptions *options = explorer->options;
+    g_autoptr(Exploration) exploration = NULL;
+    if (outcome->id
+            ? !(exploration = exploration_load(explorer->store, outcome->id, LOAD_TO_RESUME, error))
+            : !options->fresh &&
+                  !exploration_recall(explorer->store, key, job, &exploration, error))
+        return false;
+    if (!exploration)
+        exploration = exploration_new(key, job->machine, job->name, options->goal);
+    if (!outcome->id)
+        explorer->first_trials = exploration->trials;
+    explorer->exploration = exploration;
+    bool reopened = exploration_widen_family(exploration, options->family);
+    bool ended = (is_done(exploration, options) && !reopened) || run_to_end(explorer, error);
+    *outcome = (ExploreOutcome){exploration->id, exploration->trials - explorer->first_trials};
+    explorer->exploration = NULL;
+    return ended;
 }
 
 static bool explore_claimed(Explorer *explorer, const char *key, ExploreOutcome *outcome,
                             GError **error)
 {
-    g_autoptr(Exploration) exploration =
-        exploration_find_or_begin(explorer->store, key, explorer->job, explorer->options, error);
-    if (!exploration)
-        return false;
-    explorer->exploration = exploration;
-    guint trials = exploration->trials;
-    bool reopened = exploration_widen_family(exploration, explorer->options->family);
-    bool done =
-        is_done(exploration->status, exploration->budget, exploration->spent, explorer->options);
-    bool ended = (done && !reopened) || run_to_end(explorer, error);
-    *outcome = (ExploreOutcome){.id = exploration->id, .trials = exploration->trials - trials};
-    explorer->exploration = NULL;
-    return ended;
+    *outcome = (ExploreOutcome){0};
+    for (guint tries = 0; pause_allow_retry(&tries, error);) {
+        g_autoptr(GError) failure = NULL;
+        explorer->mark = pause_mark();
+        if (explore_until_paused(explorer, key, outcome, &failure))
+            return true;
+        if (explorer->store_failed || !paused_since(explorer->mark)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        progress_note(explorer->job->progress, PAUSE_NOTE);
+    }
+    return false;
 }
 
 bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
@@ -179,7 +233,7 @@ bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *opti
             return false;
     }
     Explorer explorer = {.store = store, .job = job, .options = options};
-    bool ended = interrupt_check(error) && explore_claimed(&explorer, key, outcome, error);
+    bool ended = explore_claimed(&explorer, key, outcome, error);
     store_release(store, key);
     return ended;
 }

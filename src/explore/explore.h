@@ -5,6 +5,7 @@
 
 #include "explore/exploration.h"
 #include "host/progress.h"
+#include "run/inputs.h"
 #include "store/store.h"
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     Workload *(*open)(GBytes *preparation, char **skipped, void *data, GError **error);
     void *data;
     Progress *progress; /* of the budget; or NULL */
+    Inputs *inputs;     /* that the workload fills; NULL if the key says all */
 } ExploreJob;
 
 typedef struct {
@@ -48,7 +50,7 @@ bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *opti
 /* The key under which the exploration of a subject is stored. */
 char *explore_key(const char *subject_key, const ExploreOptions *options);
 
-/* Finds the latest exploration under a key. A NULL `machine` means whichever machine measured it.
- * `id` is 0 if there is none. `done` says that these options would measure nothing more. */
-bool explore_find(Store *store, const char *key, const char *machine, const ExploreOptions *options,
-                  gint64 *id, bool *done, GError **error);
+/* Whether the latest exploration under a key, from whichever machine, still holds and leaves these
+ * options nothing to measure. */
+bool explore_is_done(Store *store, const char *key, Inputs *inputs, const ExploreOptions *options,
+                     bool *done, GError **error);

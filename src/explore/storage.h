@@ -10,7 +10,7 @@ bool exploration_save(Store *store, Exploration *exploration, GError **error);
 
 typedef enum {
     LOAD_TO_REPORT,
-    LOAD_TO_RESUME, /* with the workload's preparation, which can be large */
+    LOAD_TO_RESUME, /* with the workload's preparation and the inputs, which can be large */
 } StoredUse;
 
 Exploration *exploration_load(Store *store, gint64 id, StoredUse use, GError **error);
@@ -19,14 +19,9 @@ Exploration *exploration_load(Store *store, gint64 id, StoredUse use, GError **e
 GBytes *exploration_load_listing(Store *store, gint64 id, guint study, guint64 code_hash,
                                  GError **error);
 
-typedef struct {
-    gint64 id; /* 0 if there is none */
-    Status status;
-    double budget, spent;
-} StoredExploration;
-
-/* The exploration under a key that was saved last. `machine` may be NULL for any. */
-bool exploration_find(Store *store, const char *key, const char *machine, StoredExploration *entry,
+/* The id of the exploration under a key that was saved last, or 0. `machine` may be NULL for any.
+ */
+bool exploration_find(Store *store, const char *key, const char *machine, gint64 *id,
                       GError **error);
 
 /* The ids (gint64) of the explorations whose name holds `text` in any letter case, in order of

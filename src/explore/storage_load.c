@@ -227,9 +227,13 @@ Exploration *exploration_load(Store *store, gint64 id, StoredUse use, GError **e
     if (exploration) {
         load_studies(store, exploration);
         load_confirmations(store, exploration);
-        if (use == LOAD_TO_RESUME)
+        if (use == LOAD_TO_RESUME) {
             exploration->preparation = select_bytes(store_query(
                 store, "SELECT preparation FROM preparations WHERE exploration = ?", "l", id));
+            g_auto(Query) row =
+                store_query(store, "SELECT documents FROM inputs WHERE exploration = ?", "l", id);
+            exploration->inputs = query_next(&row) ? query_text_copy(&row) : NULL;
+        }
         exploration_mark_saved(exploration);
     }
     if (!store_commit(store, error))
@@ -253,21 +257,15 @@ GBytes *exploration_load_listing(Store *store, gint64 id, guint study, guint64 c
     return store_commit(store, error) ? g_steal_pointer(&listing) : NULL;
 }
 
-bool exploration_find(Store *store, const char *key, const char *machine, StoredExploration *entry,
+bool exploration_find(Store *store, const char *key, const char *machine, gint64 *id,
                       GError **error)
 {
     store_begin(store, STORE_READ);
     Query row = store_query(store,
-                            "SELECT id, status, budget, spent FROM explorations WHERE key = ?1 AND "
+                            "SELECT id FROM explorations WHERE key = ?1 AND "
                             "(?2 IS NULL OR machine = ?2) ORDER BY updated DESC LIMIT 1",
                             "tt", key, machine);
-    *entry = (StoredExploration){0};
-    if (query_next(&row)) {
-        entry->id = query_integer(&row);
-        entry->status = status_parse(query_text(&row));
-        entry->budget = query_real(&row);
-        entry->spent = query_real(&row);
-    }
+    *id = query_next(&row) ? query_integer(&row) : 0;
     query_clear(&row);
     return store_commit(store, error);
 }

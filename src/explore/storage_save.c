@@ -31,6 +31,8 @@ static gint64 save_head(Store *store, const Exploration *exploration)
     if (exploration->preparation && !exploration->preparation_saved)
         store_exec(store, "REPLACE INTO preparations VALUES (?, ?)", "lb", id,
                    exploration->preparation);
+    if (exploration->inputs && !exploration->inputs_saved)
+        store_exec(store, "REPLACE INTO inputs VALUES (?, ?)", "lt", id, exploration->inputs);
     return id;
 }
 

@@ -37,3 +37,13 @@ void interrupt_clear(void)
 {
     caught = 0;
 }
+
+GThread *interrupt_spare_thread(const char *name, GThreadFunc run, void *data)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    GThread *thread = g_thread_new(name, run, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return thread;
+}

@@ -13,3 +13,6 @@ int interrupt_signal(void);
 bool interrupt_check(GError **error);
 /* Forgets the signal, for a command to which Ctrl-C is the usual way of ending. */
 void interrupt_clear(void);
+
+/* Starts a thread that takes no signal, so that each still wakes the main one. */
+GThread *interrupt_spare_thread(const char *name, GThreadFunc run, void *data);

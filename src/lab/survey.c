@@ -293,6 +293,7 @@ Preparation *survey_run(Setup *setup, char **skipped, GError **error)
         .activity = "finding the hot method",
         .pin = PIN_RECORD,
         .sampled = true,
+        .learns_inputs = true,
         .watch = WATCH_CODE | WATCH_DETAIL,
     };
     g_auto(Survey) survey = {

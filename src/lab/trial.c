@@ -67,6 +67,7 @@ Trial *trial_start(Setup *setup, const TrialOptions *options, GError **error)
         .echo = setup->options.show_output,
         .watch = options->watch,
         .hold = true,
+        .accesses = inputs_listener(options->learns_inputs ? setup->subject->inputs : NULL, false),
     };
     trial->run = subject_start(setup->subject, &launch, error);
     if (!trial->run)

@@ -23,6 +23,7 @@ typedef struct {
     const char *activity; /* for the progress bar */
     PinMode pin;
     bool sampled;
+    bool learns_inputs; /* which slows its opening of files */
     uint32_t watch;
     const char *const *environment; /* more variables, or NULL */
     const Variant *const *variants; /* by hot method, NULL for one left alone; or NULL for all */

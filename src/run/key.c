@@ -151,6 +151,17 @@ static bool is_our_output(const char *path)
     return g_str_has_suffix(path, DRAFT_SUFFIX) || path_exists(path, DRAFT_SUFFIX);
 }
 
+void key_add_names_in(GChecksum *key, const char *folder)
+{
+    g_autoptr(GPtrArray) names = list_folder(folder);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        bool hidden = g_file_test(path, G_FILE_TEST_IS_DIR) && is_left_out(path, names->pdata[i]);
+        if (!hidden && !is_our_output(path) && !g_str_has_prefix(names->pdata[i], STORE_DATABASE))
+            key_add_text(key, names->pdata[i]);
+    }
+}
+
 static bool walk(const char *root, const char *relative, int depth, GPtrArray *files)
 {
     g_autofree char *folder = g_build_filename(root, relative, NULL);

@@ -14,6 +14,8 @@ void key_add_text(GChecksum *key, const char *text);
 bool key_add_file(GChecksum *key, const char *path, GError **error);
 /* The named files of a folder, and their names. */
 bool key_add_files(GChecksum *key, const char *folder, const GPtrArray *names, GError **error);
+/* The names in a folder, but for what key_list_files leaves out. */
+void key_add_names_in(GChecksum *key, const char *folder);
 /* An argument or a variable, and the files that it names: FILE, @FILE or NAME=FILE:FILE. */
 void key_add_word(GChecksum *key, const char *word);
 /* The variables of our environment that the runtime, the C library or a .NET host reads. */

@@ -147,6 +147,7 @@ static void identify(Subject *subject, Better better)
         subject->uncached =
             g_strdup_printf("Stored results are not reused, because %s.", unknown->message);
     }
+    subject->inputs = subject->uncached ? NULL : inputs_new(NULL);
     subject->key = key_finish(key);
     subject->machine = key_machine(program.dotnet_root);
     subject->runtimeconfig =
@@ -211,5 +212,6 @@ void subject_free(Subject *subject)
     g_free(subject->key);
     g_free(subject->machine);
     g_free(subject->uncached);
+    inputs_free(subject->inputs);
     g_free(subject);
 }

@@ -4,6 +4,7 @@
  * under which keys its results are cached. run/run.h starts one. */
 #pragma once
 
+#include "run/inputs.h"
 #include "run/metric.h"
 
 #define RUNTIMECONFIG_SUFFIX ".runtimeconfig.json"
@@ -45,6 +46,8 @@ typedef struct {
     /* NULL, or a whole sentence saying why the program's binaries could not be found (a script,
      * `dotnet run`). `key` is then unique to this run, so that nothing stale is ever served. */
     char *uncached;
+    /* What else its results rest on, as its untimed runs show. NULL if it is uncached. */
+    Inputs *inputs;
 } Subject;
 
 /* `metric` may be NULL. Fails if the command is not found, or if the metric is not a regular

@@ -15,8 +15,9 @@ static const struct {
     const char *table;
     const char *select;
 } parts[] = {
-    PART("preparations"), PART("methods"), PART("decisions"),     PART("experiments"),
-    PART("listings"),     PART("slices"),  PART("confirmations"), PART("pairs"),
+    PART("preparations"),  PART("methods"),  PART("decisions"),
+    PART("experiments"),   PART("listings"), PART("slices"),
+    PART("confirmations"), PART("pairs"),    PART("inputs"),
 };
 
 static gint64 select_integer(Query query, gint64 otherwise)

@@ -1,13 +1,20 @@
 /* The cache of runs. Each has a random identity, by which a merge knows the ones that it has. */
 #include "store/query.h"
 
+static bool runs_insert_and_commit(Store *store, const char *key, const char *machine,
+                                   const char *document, GError **error)
+{
+    if (document)
+        store_exec(store, "INSERT INTO runs (key, machine, document) VALUES (?, ?, ?)", "ttt", key,
+                   machine, document);
+    return store_commit(store, error);
+}
+
 bool store_runs_append(Store *store, const char *key, const char *machine, const char *document,
                        GError **error)
 {
     store_begin(store, STORE_WRITE);
-    store_exec(store, "INSERT INTO runs (key, machine, document) VALUES (?, ?, ?)", "ttt", key,
-               machine, document);
-    return store_commit(store, error);
+    return runs_insert_and_commit(store, key, machine, document, error);
 }
 
 GPtrArray *store_runs_load(Store *store, const char *key, const char *machine, GError **error)
@@ -22,9 +29,10 @@ GPtrArray *store_runs_load(Store *store, const char *key, const char *machine, G
     return store_commit(store, error) ? g_steal_pointer(&documents) : NULL;
 }
 
-bool store_runs_forget(Store *store, const char *key, const char *machine, GError **error)
+bool store_runs_replace(Store *store, const char *key, const char *machine, const char *document,
+                        GError **error)
 {
     store_begin(store, STORE_WRITE);
     store_exec(store, "DELETE FROM runs WHERE key = ? AND machine = ?", "tt", key, machine);
-    return store_commit(store, error);
+    return runs_insert_and_commit(store, key, machine, document, error);
 }

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,7 +72,7 @@ static bool store_create_folder(Store *store, const char *database, GError **err
     return true;
 }
 
-/* Also makes the tables in an empty database, and writes to any other to prove that it can. */
+/* For a writer it also makes the tables that are missing, which proves that it can write. */
 static void store_check_version(Store *store, StoreAccess access)
 {
     gint64 application = 0, version = 0, tables = 0;
@@ -86,10 +87,8 @@ static void store_check_version(Store *store, StoreAccess access)
     tables = query_integer(&query);
     query_clear(&query);
 
-    if (tables == 0 && version == 0 && access == STORE_WRITE)
-        store_check(store, sqlite3_exec(store->database, embedded_text("data/store.sql"), NULL,
-                                        NULL, NULL));
-    else if (application != STORE_APPLICATION_ID)
+    bool empty = tables == 0 && version == 0 && access == STORE_WRITE;
+    if (!empty && application != STORE_APPLICATION_ID)
         store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
                                      "%s/" STORE_DATABASE " is not a jitscope store. "
                                      "Name another folder.",
@@ -101,7 +100,17 @@ static void store_check_version(Store *store, StoreAccess access)
                         "; this one reads %d). Upgrade jitscope, or use another --store.",
                         store->folder, version, STORE_VERSION);
     else if (access == STORE_WRITE)
-        store_exec(store, "PRAGMA user_version = 1", "");
+        store_check(store, sqlite3_exec(store->database, embedded_text("data/store.sql"), NULL,
+                                        NULL, NULL));
+}
+
+/* SQLite looks for a table in an attached database only if the main one lacks it. */
+static void store_attach_empty_tables(Store *store)
+{
+    g_autoptr(GString) sql = g_string_new(strstr(embedded_text("data/store.sql"), "CREATE"));
+    g_string_replace(sql, "IF NOT EXISTS ", "empty.", 0);
+    g_string_prepend(sql, "ATTACH ':memory:' AS empty;");
+    store_check(store, sqlite3_exec(store->database, sql->str, NULL, NULL, NULL));
 }
 
 Store *store_open(const char *folder, StoreAccess access, GError **error)
@@ -133,6 +142,8 @@ Store *store_open(const char *folder, StoreAccess access, GError **error)
     }
     sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
     store_check(store, sqlite3_exec(store->database, "PRAGMA foreign_keys = ON", NULL, NULL, NULL));
+    if (access == STORE_READ)
+        store_attach_empty_tables(store);
     store_begin(store, access);
     store_check_version(store, access);
     if (!store_commit(store, error))

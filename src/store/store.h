@@ -10,7 +10,6 @@
 
 #define STORE_DEFAULT_FOLDER ".jitscope"
 #define STORE_DATABASE "results.sqlite"
-#define STORE_MAGIC "SQLite format 3"
 
 typedef struct Store Store;
 
@@ -31,14 +30,16 @@ const char *store_folder(const Store *store);
 bool store_claim(Store *store, const char *key);
 void store_release(Store *store, const char *key);
 
-/* The cache of runs: under each key, a list of documents (JSON by convention) that only grows. */
+/* The cache of runs: under each key, a list of documents (JSON by convention). */
 bool store_runs_append(Store *store, const char *key, const char *machine, const char *document,
                        GError **error);
 
 /* The documents (char *), oldest first. Empty if there are none; NULL on error. */
 GPtrArray *store_runs_load(Store *store, const char *key, const char *machine, GError **error);
 
-bool store_runs_forget(Store *store, const char *key, const char *machine, GError **error);
+/* Leaves the key with this one document, or with none if it is NULL. */
+bool store_runs_replace(Store *store, const char *key, const char *machine, const char *document,
+                        GError **error);
 
 typedef struct {
     guint added;     /* explorations that the store did not have */

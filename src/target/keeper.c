@@ -79,8 +79,11 @@ G_GNUC_NORETURN static void program_run(const KeeperPlan *plan, int gate, const 
     }
     sigprocmask(SIG_SETMASK, mask, NULL);
     if ((plan->output < 0 || streams_redirect(plan)) &&
-        (!plan->directory || chdir(plan->directory) == 0))
+        (!plan->directory || chdir(plan->directory) == 0)) {
+        if (plan->accesses)
+            access_watch_enter(plan->accesses);
         execvpe(plan->argv[0], (char *const *)plan->argv, plan->environment);
+    }
     int cause = errno;
     packet_send(gate, &cause, sizeof cause);
     _exit(EXIT_CANNOT_RUN);

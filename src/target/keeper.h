@@ -11,6 +11,7 @@ typedef struct {
     const char *directory;
     int output, errors; /* The program's streams, or both -1 for STREAMS_INHERITED. */
     double timeout_s;
+    const AccessWatch *accesses; /* Or NULL. */
 } KeeperPlan;
 
 typedef struct {

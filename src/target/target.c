@@ -48,6 +48,7 @@ void target_free(Target *target)
     if (!target)
         return;
     keeper_clear(&target->keeper);
+    access_watch_free(target->accesses);
     g_ptr_array_unref(target->links);
     g_array_unref(target->subscribers);
     rundown_clear(&target->rundown);

@@ -10,6 +10,7 @@
  * even if we are killed. */
 #pragma once
 
+#include "target/accesses.h"
 #include "wire/messages.h"
 
 #include <glib.h>
@@ -36,6 +37,7 @@ typedef struct {
     uint32_t watch;     /* WATCH_ flags. With 0 the agent only takes commands. */
     bool hold;          /* Stop short of exec until target_release, so counters can be opened. */
     double timeout_s;   /* Kill it this long after its start; 0 for never. */
+    AccessListener accesses; /* Zeroed, or told of each file that the program uses. */
 } TargetOptions;
 
 typedef struct {

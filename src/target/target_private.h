@@ -37,6 +37,7 @@ struct Target {
 
     /* A launched program. */
     Keeper keeper;
+    AccessWatch *accesses;
     char *command;
     bool is_held, has_exited, echo;
     TargetExit exit;

@@ -152,7 +152,7 @@ static Comparison *compare_stored(ScriptedRunner *script, const Scratch *folder,
 {
     g_autoptr(Store) store = store_open(scratch_path(folder), STORE_WRITE, NULL);
     g_autoptr(History) history = history_new(script->configs->len);
-    assert_true(history_attach(history, store, "key", "machine", false, NULL));
+    assert_true(history_attach(history, store, "key", "machine", NULL, false, NULL));
     return scripted_compare(script, history, budget_s, error);
 }
 

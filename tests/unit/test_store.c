@@ -122,11 +122,8 @@ TEST(another_machine_never_resumes_but_can_find_the_result)
     ExploreOutcome there = explore(store, "a", "there", 1);
     ExploreOptions options = {.budget = 1};
     g_autofree char *key = explore_key("a", &options);
-    gint64 id;
     bool done;
-    assert_true(explore_find(store, key, NULL, &options, &id, &done, NULL) && done);
-    assert_int_equal(id, there.id);
-    assert_true(explore_find(store, key, "here", &options, &id, &done, NULL) && !done);
+    assert_true(explore_is_done(store, key, NULL, &options, &done, NULL) && done);
     assert_int_not_equal(explore(store, "a", "here", 2).id, there.id);
 }
 
@@ -171,7 +168,7 @@ TEST(cached_runs_keep_their_order_and_their_machine)
     assert_true(store_runs_append(store, "k", "m", "z", NULL) &&
                 store_runs_append(store, "k", "m", "a", NULL) &&
                 store_runs_append(store, "k", "other", "b", NULL) &&
-                store_runs_forget(store, "k", "other", NULL));
+                store_runs_replace(store, "k", "other", NULL, NULL));
     g_autoptr(GPtrArray) runs = store_runs_load(store, "k", "m", NULL);
     g_autoptr(GPtrArray) forgotten = store_runs_load(store, "k", "other", NULL);
     assert_int_equal(runs->len, 2);

@@ -178,7 +178,7 @@ static bool explore_here(Store *store, const GPtrArray *subjects, const Flags *f
         Subject *subject = g_ptr_array_index(subjects, i);
         SubjectWork work = {flags, options, progress, subject, i, subjects->len};
         ExploreJob job = {subject->name, subject->key, subject->machine, subject->uncached,
-                          work_open,     &work,        progress};
+                          work_open,     &work,        progress,         subject->inputs};
         progress_part(progress, i, subjects->len, subject->name);
         ExploreOutcome outcome;
         if (!explore_run(store, &job, options, &outcome, error)) {

@@ -1,0 +1,319 @@
+/* A file is known by a stamp, which is quick to take and changes with any write, and by a digest,
+ * which outlives a copy or a rebuild. It is unchanged if either is the same. */
+#include "run/inputs.h"
+
+#include "host/paths.h"
+#include "host/string_list.h"
+#include "run/key.h"
+#include "store/store.h"
+
+#include <jansson.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define ABSENT "absent"
+#define FOLDER "folder"
+#define STREAM "stream"
+
+enum {
+    MOST_PATHS = 200000
+};
+
+typedef struct {
+    bool read, written; /* neither, if it was only looked for */
+    bool existed;       /* when it was first used */
+    char *stamp;
+    char *digest;    /* "" if the stamp alone counts; NULL until it is saved */
+    char *variables; /* the digest of those that an assembly names, or "" */
+} Input;
+
+struct Inputs {
+    GMutex lock;
+    char *keyed;
+    GHashTable *paths;   /* to Input */
+    GHashTable *altered; /* the folders in which the program has written */
+    char *unknown;       /* why there is more than these, or NULL */
+    bool saved;
+};
+
+static void input_free(void *data)
+{
+    Input *input = data;
+    g_free(input->stamp);
+    g_free(input->digest);
+    g_free(input->variables);
+    g_free(input);
+}
+
+Inputs *inputs_new(const char *keyed)
+{
+    Inputs *inputs = g_new0(Inputs, 1);
+    g_mutex_init(&inputs->lock);
+    g_autofree char *absolute = keyed ? realpath(keyed, NULL) : NULL;
+    inputs->keyed = absolute ? g_strconcat(absolute, "/", NULL) : NULL;
+    inputs->paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, input_free);
+    inputs->altered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return inputs;
+}
+
+void inputs_free(Inputs *inputs)
+{
+    if (!inputs)
+        return;
+    g_mutex_clear(&inputs->lock);
+    g_hash_table_unref(inputs->paths);
+    g_hash_table_unref(inputs->altered);
+    g_free(inputs->keyed);
+    g_free(inputs->unknown);
+    g_free(inputs);
+}
+
+/* The machine's own state, which says nothing of the work, and our own files. */
+static bool is_no_input(const char *path)
+{
+    static const char *const patterns[] = {
+        "/proc",        "/proc/*",     "/sys/*",        "/etc/ld.so.*",         "/etc/passwd",
+        "/etc/group",   "/etc/host*",  "/etc/resolv.*", "*/run/nscd/*",         "/run/systemd/*",
+        "*/run/dbus/*", "*/lib/sss/*", "*" AGENT_FILE,  "*/jitscope-scratch-*", NULL};
+    return string_matches_any(path, patterns) ||
+           (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/")) ||
+           strstr(path, "/" STORE_DATABASE);
+}
+
+/* A package's file has the same time on every machine, and is too large to digest for each run. */
+static bool is_packaged(const char *path)
+{
+    static const char *const patterns[] = {"/usr/*.so*", "/lib*.so*", "/usr/*/dotnet/*", NULL};
+    return string_matches_any(path, patterns);
+}
+
+static char *stamp_take(const char *path, bool read)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return g_strdup(ABSENT);
+    if (S_ISDIR(status.st_mode) && read) {
+        g_autoptr(GChecksum) key = key_new();
+        key_add_names_in(key, path);
+        return g_strconcat(FOLDER " ", g_checksum_get_string(key), NULL);
+    }
+    if (!S_ISREG(status.st_mode))
+        return g_strdup(S_ISDIR(status.st_mode) ? FOLDER : STREAM);
+    if (!read)
+        return g_strdup_printf("%jd", (intmax_t)status.st_size);
+    struct timespec time = is_packaged(path) ? status.st_mtim : status.st_ctim;
+    return g_strdup_printf("%jd %jd.%09ld %ju", (intmax_t)status.st_size, (intmax_t)time.tv_sec,
+                           time.tv_nsec, is_packaged(path) ? 0 : (uintmax_t)status.st_ino);
+}
+
+static bool stamp_holds(const char *path, const Input *input)
+{
+    g_autofree char *stamp = stamp_take(path, input->read);
+    return g_str_equal(stamp, input->stamp);
+}
+
+static char *digest_take(const char *path)
+{
+    g_autoptr(GChecksum) key = key_new();
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && key_add_file(key, path, NULL)
+               ? key_finish(key)
+               : g_strdup("");
+}
+
+static bool may_read_variables(const char *path)
+{
+    static const char *const frameworks[] = {"System.*",    "Microsoft.*",     "BenchmarkDotNet*",
+                                             "Perfolizer*", "CommandLine.dll", NULL};
+    g_autofree char *name = g_path_get_basename(path);
+    return g_str_has_suffix(name, ".dll") && !string_matches_any(name, frameworks);
+}
+
+/* A path in the keyed folder is kept relative to it, and counts only for its variables. */
+static char *variables_take(const Inputs *inputs, const char *path)
+{
+    if (*path == '/' || !inputs->keyed)
+        return g_strdup("");
+    g_autofree char *assembly = g_strconcat(inputs->keyed, path, NULL);
+    g_autoptr(GChecksum) key = key_new();
+    key_add_variables_named_in(key, assembly);
+    return key_finish(key);
+}
+
+G_GNUC_PRINTF(2, 3) static void inputs_give_up(Inputs *inputs, const char *format, ...)
+{
+    if (inputs->unknown)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    inputs->unknown = g_utf8_make_valid(why, -1);
+    inputs->saved = false;
+}
+
+static void path_notice(Inputs *inputs, AccessKind kind, const char *path)
+{
+    g_autofree char *as_folder = g_strconcat(path, "/", NULL);
+    if (inputs->keyed && g_str_has_prefix(as_folder, inputs->keyed)) {
+        if (kind != ACCESS_READ || !may_read_variables(path))
+            return;
+        path += strlen(inputs->keyed);
+    }
+    Input *input = g_hash_table_lookup(inputs->paths, path);
+    if (!input && g_hash_table_size(inputs->paths) == MOST_PATHS) {
+        inputs_give_up(inputs, "the program uses more than %d files", MOST_PATHS);
+        return;
+    }
+    if (!input) {
+        input = g_new0(Input, 1);
+        input->existed = path_exists(path, "");
+        g_hash_table_insert(inputs->paths, g_strdup(path), input);
+    }
+    if (!input->stamp || (kind == ACCESS_READ && !input->read)) {
+        input->read = kind == ACCESS_READ;
+        g_free(input->stamp);
+        input->stamp = *path == '/' ? stamp_take(path, input->read) : g_strdup("");
+        g_clear_pointer(&input->digest, g_free);
+        inputs->saved = false;
+    }
+    if (kind == ACCESS_WRITE) {
+        input->written = true;
+        g_hash_table_add(inputs->altered, g_path_get_dirname(path));
+    }
+}
+
+static void notice(AccessKind kind, const char *name, void *data)
+{
+    Inputs *inputs = data;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
+    if (kind == ACCESS_UNSEEN)
+        inputs_give_up(inputs, "the files that the program reads cannot be seen: %s", name);
+    else if (kind == ACCESS_TCP)
+        inputs_give_up(inputs, "the program connects to %s, whose answers may change", name);
+    else if (!is_no_input(name))
+        path_notice(inputs, kind, name);
+}
+
+static void client_notice(AccessKind kind, const char *name, void *data)
+{
+    struct stat status;
+    if (kind != ACCESS_TCP && !(stat(name, &status) == 0 && S_ISSOCK(status.st_mode)))
+        notice(kind, name, data);
+}
+
+AccessListener inputs_listener(Inputs *inputs, bool client)
+{
+    return (AccessListener){!inputs ? NULL : client ? client_notice : notice, inputs};
+}
+
+/* Outputs, temporary files and the folders on the way to a file are no inputs. */
+static bool input_counts(const Input *input)
+{
+    if (input->written)
+        return input->read && !g_str_equal(input->stamp, STREAM) &&
+               (input->existed || !g_str_equal(input->stamp, ABSENT));
+    return !g_str_equal(input->stamp, FOLDER);
+}
+
+static void input_update(Inputs *inputs, const char *path, Input *input)
+{
+    bool follows = input->read && (input->written || g_hash_table_contains(inputs->altered, path));
+    if (follows && !stamp_holds(path, input)) {
+        g_free(input->stamp);
+        input->stamp = stamp_take(path, true);
+        g_free(input->digest);
+        input->digest = g_strdup("");
+        inputs->saved = false;
+    }
+    if (!input->variables)
+        input->variables = variables_take(inputs, path);
+    if (input->digest)
+        return;
+    bool wanted = input->read && !input->written && *path == '/' && !is_packaged(path);
+    input->digest = wanted ? digest_take(path) : g_strdup("");
+    if (wanted && !stamp_holds(path, input))
+        *input->digest = '\0';
+    if (wanted && g_str_equal(input->stamp, STREAM))
+        inputs_give_up(inputs, "the program reads from %s, which is no file", path);
+}
+
+char *inputs_save(Inputs *inputs)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
+    GHashTableIter all;
+    void *path, *data;
+    for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &path, &data);)
+        input_update(inputs, path, data);
+    if (inputs->saved)
+        return NULL;
+    inputs->saved = true;
+    json_auto_t *document = json_pack("{ss* s{}}", "unknown", inputs->unknown, "paths");
+    for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &path, &data);) {
+        const Input *input = data;
+        g_autofree char *escaped = g_uri_escape_string(path, "/ ", true);
+        if (!inputs->unknown && input_counts(input))
+            json_object_set_new(json_object_get(document, "paths"), escaped,
+                                json_pack("[bbsss]", input->read, input->written, input->stamp,
+                                          input->digest, input->variables));
+    }
+    return json_dumps(document, JSON_COMPACT);
+}
+
+static char *input_change(const Inputs *inputs, const char *path, const Input *input)
+{
+    g_autofree char *variables = variables_take(inputs, path);
+    if (!g_str_equal(variables, input->variables))
+        return g_strdup_printf("a variable that %s names has changed", path);
+    if (*path != '/' || stamp_holds(path, input))
+        return NULL;
+    g_autofree char *digest = *input->digest ? digest_take(path) : NULL;
+    return g_strcmp0(digest, input->digest) == 0 ? NULL : g_strdup_printf("%s has changed", path);
+}
+
+static char *document_restore(Inputs *inputs, const char *text)
+{
+    json_auto_t *document = json_loads(text, 0, NULL);
+    json_t *paths = json_object_get(document, "paths"), *fields;
+    const char *escaped = json_string_value(json_object_get(document, "unknown"));
+    if (escaped || !json_is_object(paths))
+        return g_strdup(escaped ? escaped : "they do not say which files the program read");
+    json_object_foreach(paths, escaped, fields)
+    {
+        int read, written;
+        const char *stamp, *digest, *variables;
+        char *path = g_uri_unescape_string(escaped, NULL);
+        if (!path ||
+            json_unpack(fields, "[bbsss]", &read, &written, &stamp, &digest, &variables) != 0) {
+            g_free(path);
+            return g_strdup("their list of the program's files is damaged");
+        }
+        Input input = {read, written, true, g_strdup(stamp), g_strdup(digest), g_strdup(variables)};
+        char *change = input_change(inputs, path, &input);
+        g_hash_table_replace(inputs->paths, path, g_memdup2(&input, sizeof input));
+        if (change)
+            return change;
+    }
+    return NULL;
+}
+
+static void inputs_forget(Inputs *inputs)
+{
+    g_hash_table_remove_all(inputs->paths);
+    g_hash_table_remove_all(inputs->altered);
+    g_clear_pointer(&inputs->unknown, g_free);
+    inputs->saved = false;
+}
+
+char *inputs_restore(Inputs *inputs, const char *const *documents)
+{
+    inputs_forget(inputs);
+    for (const char *const *document = documents; *document; document++) {
+        g_autofree char *why = document_restore(inputs, *document);
+        if (!why)
+            continue;
+        inputs_forget(inputs);
+        return g_strdup_printf("Stored results are not reused, because %s.", why);
+    }
+    return NULL;
+}
