@@ -4,19 +4,34 @@
 
 #include "host/clock.h"
 #include "host/error.h"
+#include "host/string_list.h"
 
 #define USUAL_ARRAY_LIMIT 1000
 #define HAND_BACK_SECONDS 15.0
 #define CANCEL_POLL_US 300000
+
+/* With the user's own filters, a live task would seem to have left the queue, and would not be
+ * cancelled. SBATCH_WAIT would hold us until the jobs end. */
+static char **environment_without_habits(void)
+{
+    static const char *const habits[] = {"SQUEUE_*", "SCANCEL_*", "SBATCH_WAIT", NULL};
+    g_auto(GStrv) names = g_listenv();
+    char **environment = g_get_environ();
+    for (char **name = names; *name; name++)
+        if (string_matches_any(*name, habits))
+            environment = g_environ_unsetenv(environment, *name);
+    return environment;
+}
 
 /* Its output, or NULL with its complaint. */
 static char *run(const char *const *argv, GError **error)
 {
     g_autofree char *out = NULL;
     g_autofree char *complaint = NULL;
+    g_auto(GStrv) environment = environment_without_habits();
     int status;
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &complaint,
-                      &status, error))
+    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_SEARCH_PATH, NULL, NULL, &out,
+                      &complaint, &status, error))
         return NULL;
     if (status == 0)
         return g_steal_pointer(&out);
@@ -81,11 +96,12 @@ static QueueState state_from_name(const char *name)
     static const char *const lost[] = {"BOOT_FAIL", "CANCELLED", "DEADLINE",
                                        "FAILED",    "NODE_FAIL", "OUT_OF_MEMORY",
                                        "PREEMPTED", "TIMEOUT",   NULL};
+    static const char *const waiting[] = {"PENDING", "REQUEUE*", "*_HOLD", "SPECIAL_EXIT", NULL};
     if (g_strv_contains(lost, name))
         return QUEUE_LOST;
     if (g_str_equal(name, "COMPLETED"))
         return QUEUE_COMPLETED;
-    return g_str_equal(name, "PENDING") ? QUEUE_PENDING : QUEUE_RUNNING;
+    return string_matches_any(name, waiting) ? QUEUE_PENDING : QUEUE_RUNNING;
 }
 
 static void entry_free(void *data)

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 typedef enum {
-    QUEUE_ABSENT, /* Slurm has forgotten it, or not listed it yet */
-    QUEUE_PENDING,
+    QUEUE_ABSENT,  /* Slurm has forgotten it, or not listed it yet */
+    QUEUE_PENDING, /* or held */
     QUEUE_RUNNING,
     QUEUE_COMPLETED,
     QUEUE_LOST, /* it failed, was cancelled or timed out, or its node did */

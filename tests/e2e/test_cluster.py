@@ -12,6 +12,8 @@ NAMES = ['Tests.Hot.Throws', 'Tests.Names.Alike(size: some)', 'Tests.Names.Alike
          r'Tests.Names.Text(text: "\"é\", $(x) *\njob.Freeze();")']
 QUICK = ["--filter", "*.names.*", "--filter", "*Throws", "--goal", "size", "--vary", "inline",
          "--method", "mix", "--budget", "1"]
+# With these, squeue and scancel see none of our jobs, and sbatch returns when they have ended.
+HABITS = {"SQUEUE_ACCOUNT": "other", "SCANCEL_PARTITION": "other", "SBATCH_WAIT": "1"}
 
 
 @pytest.fixture
@@ -95,7 +97,7 @@ def test_slurm_keeps_work_through_ctrl_c_and_a_kill(jitscope, program, cluster):
             return any(done > trials for folder in jitscope.temporary.glob("*/store")
                        for _, done in stored(folder))
 
-    with started(jitscope, *explore, 600, env=cluster.env) as process:
+    with started(jitscope, *explore, 600, env=cluster.env | HABITS) as process:
         wait_until(lambda: task_has_more_than(0))
         process.send_signal(signal.SIGINT)
         assert process.wait() == -signal.SIGINT
@@ -117,9 +119,12 @@ def test_slurm_keeps_work_through_ctrl_c_and_a_kill(jitscope, program, cluster):
     assert not cluster.jobs() and not list(jitscope.temporary.iterdir())
 
 
-def test_slurm_says_why_tasks_cannot_run(jitscope, program, cluster):
-    explore = ["explore", "--bdn", program("OldSuite"), "--filter", "*100)", "--slurm",
-               "--budget", 1]
+def test_slurm_says_why_tasks_cannot_run(jitscope, cluster):
+    # No task gets as far as the program, so the list of a prepared suite is enough.
+    benchmark = dict(name="A.B", program="none", id=0, settings=[], operations_per_call=1, calls=1)
+    (jitscope.folder / "jitscope-suite.json").write_text(
+        json.dumps(dict(version=2, digest="0", benchmarks=[benchmark])))
+    explore = ["explore", "--bdn", ".", "--slurm", "--budget", 1]
     refused = jitscope(*explore, "--slurm-arg=--partition=none", env=cluster.env, status=1)
     assert "sbatch failed" in refused.stderr and "partition" in refused.stderr
 

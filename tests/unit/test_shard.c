@@ -49,11 +49,14 @@ TEST(shards_count_from_one)
 
 TEST(only_a_final_state_loses_a_task)
 {
-    g_autoptr(GHashTable) entries = queue_parse("CLUSTER: main\n7_0|COMPLETED|a\n7_1|NODE_FAIL|b\n"
-                                                "7_2|SUSPENDED|a\n7_3|PENDING|(Nodes | down)\n");
-    const QueueState expected[] = {QUEUE_COMPLETED, QUEUE_LOST, QUEUE_RUNNING, QUEUE_PENDING};
+    g_autoptr(GHashTable) entries =
+        queue_parse("CLUSTER: main\n7_0|COMPLETED|a\n7_1|NODE_FAIL|b\n"
+                    "7_2|SUSPENDED|a\n7_3|PENDING|(Nodes | down)\n"
+                    "7_4|RESV_DEL_HOLD|(held)\n7_5|REQUEUED|a\n7_6|SPECIAL_EXIT|(held)\n");
+    const QueueState expected[] = {QUEUE_COMPLETED, QUEUE_LOST,    QUEUE_RUNNING, QUEUE_PENDING,
+                                   QUEUE_PENDING,   QUEUE_PENDING, QUEUE_PENDING};
     assert_int_equal(g_hash_table_size(entries), G_N_ELEMENTS(expected));
-    for (char job[] = "7_0"; job[2] <= '3'; job[2]++)
+    for (char job[] = "7_0"; job[2] <= '6'; job[2]++)
         assert_int_equal(((QueueEntry *)g_hash_table_lookup(entries, job))->state,
                          expected[job[2] - '0']);
     assert_string_equal(((QueueEntry *)g_hash_table_lookup(entries, "7_3"))->where,
