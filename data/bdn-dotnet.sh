@@ -18,7 +18,8 @@ pretend_to_build() {
     done
     kept=$(mktemp -d "$JITSCOPE_NOTES/program.XXXXXX")
     for source in ./*.notcs ./gen.cs; do
-        [ ! -e "$source" ] || cp "$source" "$kept/source"
+        # DllGatherer, in early builds of 0.16, is an empty program that only collects references.
+        [ ! -e "$source" ] || [ "$source" = ./DllGatherer.notcs ] || cp "$source" "$kept/source"
     done
     name=$(property AssemblyName)
     framework=$(property 'TargetFrameworks*')

@@ -47,6 +47,12 @@ static void append_job_settings(GString *out)
     for (size_t i = 0; i < G_N_ELEMENTS(job_settings); i++)
         g_string_append_printf(out, "global::" JOBS "%sCharacteristic[job] = %s;\n",
                                job_settings[i][0], job_settings[i][1]);
+    /* From 0.16 the engine would wait for the JIT's events, and under the agent they may not come
+     * as it expects. We watch the tiers ourselves. Reflection leaves older versions alone. */
+    g_string_append(
+        out,
+        "if (job.Run.GetType().GetProperty(\"JitTieringMode\") is { } tiering) "
+        "tiering.SetValue(job.Run, global::System.Enum.Parse(tiering.PropertyType, \"Skip\"));\n");
     g_string_append(out, "if (global::System.Int32.TryParse(global::System.Environment."
                          "GetEnvironmentVariable(\"" BDN_CALLS_VARIABLE "\"), out int calls)) "
                          "global::" JOBS "RunMode.InvocationCountCharacteristic[job] = calls;\n");
@@ -121,7 +127,7 @@ char *bdn_source_adapt(const char *source, GArray *jobs, GError **error)
     if (jobs->len == 0 || jobs->len != operations->len || jobs->len != adapter.loops_replaced) {
         error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                   "this version of BenchmarkDotNet generates a program that jitscope does not "
-                  "recognise. Versions 0.13 to 0.15 work");
+                  "recognise. Versions 0.13 to 0.16 work");
         return NULL;
     }
     for (guint i = 0; i < jobs->len; i++)
@@ -148,12 +154,24 @@ static bool is_incidental(const char *variable)
     return string_matches_any(variable, patterns) || !strchr(variable, '=');
 }
 
+/* BenchmarkDotNet sets a runtime variable under both its prefixes. */
+static void drop_old_spellings(GPtrArray *settings)
+{
+    for (guint i = settings->len; i-- > 0;) {
+        const char *rest = after(settings->pdata[i], "COMPlus_");
+        g_autofree char *twin = rest ? g_strconcat("DOTNET_", rest, NULL) : NULL;
+        if (twin && g_ptr_array_find_with_equal_func(settings, twin, g_str_equal, NULL))
+            g_free(g_ptr_array_remove_index(settings, i));
+    }
+}
+
 static char **read_settings(Cursor *cursor, GHashTable *given)
 {
     GPtrArray *settings = g_ptr_array_new();
     for (const char *variable; *(variable = cursor_string(cursor));)
         if (!g_hash_table_contains(given, variable) && !is_incidental(variable))
             g_ptr_array_add(settings, g_utf8_make_valid(variable, -1));
+    drop_old_spellings(settings);
     g_ptr_array_sort(settings, string_pointers_compare);
     g_ptr_array_add(settings, NULL);
     return (char **)g_ptr_array_free(settings, false);
