@@ -23,7 +23,7 @@ interface PhasesDocument { conclusion: string; doubts: string[]; phases: Phase[]
 
 interface ListedInstruction extends Position {
   offset: number; text: string; target: string | null; share: number; frame: number;
-  target_inferred: boolean; il_offset: number | null; jump: number | null;
+  total_share: number; target_inferred: boolean; il_offset: number | null; jump: number | null;
 }
 
 interface Finding extends Position {

@@ -121,12 +121,12 @@ function listingView(listing) {
     for (let frame = frames[instruction.frame]; frame.parent !== null; frame = frames[frame.parent]) keys.push(lineKey(frame));
     return keys;
   });
-  const byHeat = instructions.map((_, i) => i).sort((a, b) => instructions[b].share - instructions[a].share);
+  const byHeat = instructions.map((_, i) => i).sort((a, b) => instructions[b].total_share - instructions[a].total_share);
 
   /** @type {Map<string, HTMLElement>} */
   const lineRows = new Map();
   const code = instructions.map((instruction, i) => linkedRow([
-    heatCell(instruction.share, instructions[byHeat[0]].share), h("span", { class: "place" }, hex(instruction.offset)),
+    heatCell(instruction.total_share, instructions[byHeat[0]].total_share), h("span", { class: "place" }, hex(instruction.offset)),
     h("span", { style: `padding-left:${ARROW_GUTTER}px` }, instruction.text),
     ...findingMarks(listing.findings.filter(({ offset }) => offset === instruction.offset)),
     h("span", { class: "remark" }, instructionRemark(listing, instruction)),
@@ -137,7 +137,7 @@ function listingView(listing) {
     return row;
   });
 
-  const sampled = Math.max(1, instructions.filter(({ share }) => share > 0).length);
+  const sampled = Math.max(1, instructions.filter(({ total_share: share }) => share > 0).length);
   let rank = 0;
   /** @param {HTMLElement | undefined} row */
   const show = (row) => {

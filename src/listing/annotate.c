@@ -38,6 +38,25 @@ static guint event_column(guint event, guint first)
     return event == first ? 0 : event + (event < first);
 }
 
+/* A sample counts once however deep the recursion: at the innermost call. Callers that come from
+ * frame pointers alone are left out, since a skipped one would put its time on the wrong call. */
+static bool count_call(const Listing *listing, ListingEvent *event, const Profile *profile,
+                       const CodeVersion *code, const Sample *sample)
+{
+    for (guint depth = 0; sample->unwound && depth < sample->frame_count; depth++) {
+        const Frame *frame = profile_frame(profile, sample, depth);
+        uint64_t offset = frame->address - 1 - code->start;
+        if (frame->code != code || offset >= listing->code_size)
+            continue;
+        if (!event->called)
+            event->called = g_new0(uint64_t, listing->instructions->len);
+        event->called[listing_instruction_at(listing, (uint32_t)offset)] += sample->period;
+        event->called_total += sample->period;
+        return true;
+    }
+    return false;
+}
+
 static void count_samples(Listing *listing, const Profile *profile, const CodeVersion *code,
                           SampleFilter filter)
 {
@@ -65,6 +84,8 @@ static void count_samples(Listing *listing, const Profile *profile, const CodeVe
             event->total += sample->period;
             event->samples++;
             sampled = true;
+        } else {
+            sampled |= count_call(listing, event, profile, code, sample);
         }
     }
     if (!sampled)

@@ -11,6 +11,7 @@ enum {
 static void event_clear(void *data)
 {
     g_free(((ListingEvent *)data)->counts);
+    g_free(((ListingEvent *)data)->called);
 }
 
 Listing *listing_new(const char *method, const char *tier)
@@ -74,6 +75,21 @@ double listing_share(const Listing *listing, guint event, int instruction)
     return counted->total ? (double)counted->counts[instruction] / (double)counted->total : 0;
 }
 
+double listing_total_share(const Listing *listing, guint event, int instruction)
+{
+    const ListingEvent *counted =
+        event < listing->events->len ? listing_event(listing, event) : NULL;
+    if (!counted || !counted->called_total || instruction == LISTING_NONE)
+        return listing_share(listing, event, instruction);
+    return (double)(counted->counts[instruction] + counted->called[instruction]) /
+           (double)(counted->total + counted->called_total);
+}
+
+bool listing_has_callees(const Listing *listing)
+{
+    return listing->events->len > 0 && listing_event(listing, 0)->called_total > 0;
+}
+
 int listing_calling_line(const Listing *listing, int line)
 {
     int frame = listing_line(listing, line)->frame;
@@ -89,16 +105,21 @@ const ListingLine *listing_source_line(const Listing *listing, int line)
     return line == LISTING_NONE ? NULL : listing_line(listing, line);
 }
 
-double *listing_line_shares(const Listing *listing, guint event, bool inlinees)
+static double *line_shares(const Listing *listing, guint event, bool callees, bool inlinees)
 {
     double *shares = g_new0(double, listing->lines->len);
     for (int i = 0; i < (int)listing->instructions->len; i++) {
-        double share = listing_share(listing, event, i);
+        double share = (callees ? listing_total_share : listing_share)(listing, event, i);
         for (int line = listing_instruction(listing, i)->line; line != LISTING_NONE && share > 0;
              line = inlinees ? listing_calling_line(listing, line) : LISTING_NONE)
             shares[line] += share;
     }
     return shares;
+}
+
+double *listing_line_shares(const Listing *listing, guint event, bool total)
+{
+    return line_shares(listing, event, total, total);
 }
 
 static guint source_hash(const void *data)
@@ -113,12 +134,12 @@ static gboolean source_equal(const void *left, const void *right)
     return a->file == b->file && a->number == b->number;
 }
 
-double *listing_source_shares(const Listing *listing, guint event, bool inlinees)
+double *listing_source_shares(const Listing *listing, guint event, bool total)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(source_hash, source_equal);
     for (guint i = 0; i < listing->sources->len; i++)
         g_hash_table_add(sources, listing_source(listing, i));
-    g_autofree double *own = listing_line_shares(listing, event, false);
+    g_autofree double *own = line_shares(listing, event, total, false);
     /* A recursive inline meets the same source line twice on its way out, and counts once. */
     g_autofree guint *counted_for = g_new0(guint, listing->sources->len);
     double *shares = g_new0(double, listing->sources->len);
@@ -134,7 +155,7 @@ double *listing_source_shares(const Listing *listing, guint event, bool inlinees
             if (counted_for[index] != i + 1)
                 shares[index] += own[i];
             counted_for[index] = i + 1;
-            if (!inlinees)
+            if (!total)
                 break;
         }
     }
@@ -217,7 +238,7 @@ GArray *listing_hot_regions(const Listing *listing)
     int count = (int)listing->instructions->len;
     for (int i = 0; i < count; i++) {
         ListingRegion region = {MAX(i - REGION_MARGIN, 0), MIN(i + REGION_MARGIN, count - 1),
-                                listing_share(listing, 0, i)};
+                                listing_total_share(listing, 0, i)};
         int loop = listing_instruction(listing, i)->loop;
         if (loop != LISTING_NONE && extents[loop].last - extents[loop].first < REGION_WHOLE_LOOP) {
             region.first = MIN(region.first, extents[loop].first);

@@ -78,6 +78,9 @@ typedef struct {
     uint64_t total;         /* the sum of their periods, as are the next two */
     uint64_t profile_total; /* in the whole profile */
     uint64_t *counts;       /* for each instruction */
+    /* The same for the samples in what this code calls, by the call. A saved listing has none. */
+    uint64_t called_total;
+    uint64_t *called; /* NULL if that is 0 */
 } ListingEvent;
 
 /* A finding of `explain` that falls in this code. A saved listing has none. */
@@ -129,12 +132,17 @@ const char *listing_keep(Listing *listing, const char *text);
 int listing_instruction_at(const Listing *listing, uint32_t offset);
 /* An instruction's fraction of this code version's samples of an event; 0 without samples. */
 double listing_share(const Listing *listing, guint event, int instruction);
-/* The same for every line. With `inlinees`, a line also counts what was inlined at it. g_free it.
+/* Its fraction of those and the samples in all that the code calls, where a call counts its callee.
  */
-double *listing_line_shares(const Listing *listing, guint event, bool inlinees);
+double listing_total_share(const Listing *listing, guint event, int instruction);
+/* Whether the first event has samples in callees, so that the two differ. */
+bool listing_has_callees(const Listing *listing);
+/* The first for every line; or the `total`, which also counts what was inlined at it. g_free it. */
+double *listing_line_shares(const Listing *listing, guint event, bool total);
 /* The same for every ListingSource. An inlinee without lines always counts for its call. */
-double *listing_source_shares(const Listing *listing, guint event, bool inlinees);
-/* The same for every frame, with all that it inlines, and for every loop, with the loops in it. */
+double *listing_source_shares(const Listing *listing, guint event, bool total);
+/* Own shares for every frame, with all that it inlines, and for every loop, with the loops in it.
+ */
 double *listing_frame_shares(const Listing *listing, guint event);
 double *listing_loop_shares(const Listing *listing, guint event);
 
@@ -145,7 +153,7 @@ const ListingLine *listing_source_line(const Listing *listing, int line);
 /* The names of the inlinees, each once. Free the array alone. */
 GPtrArray *listing_inlinee_names(const Listing *listing);
 
-/* A run of instructions that holds samples. */
+/* A run of instructions that holds samples, or calls that do. */
 typedef struct {
     int first, last;
     double share;

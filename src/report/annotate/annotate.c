@@ -46,7 +46,8 @@ void page_append_share(GString *row, const char *title, double share)
 
 static bool has_samples(const Listing *listing)
 {
-    return listing->events->len > 0 && listing_event(listing, 0)->total > 0;
+    return listing->events->len > 0 &&
+           (listing_event(listing, 0)->total > 0 || listing_has_callees(listing));
 }
 
 static void add_heading(Page *page)
@@ -60,6 +61,10 @@ static void add_heading(Page *page)
         g_string_append_printf(facts, ", %.1f%% of %s (%" PRIu64 " sample%s)",
                                100.0 * (double)event->total / (double)MAX(event->profile_total, 1),
                                event->name, event->samples, event->samples == 1 ? "" : "s");
+        if (event->called_total)
+            g_string_append_printf(facts, ", %.1f%% in total with its callees",
+                                   100.0 * (double)(event->total + event->called_total) /
+                                       (double)event->profile_total);
     }
     page_add(page, ROW_NOTE, "%s%s", facts->str, listing->events->len ? "" : ", no samples");
 }
@@ -166,9 +171,10 @@ static void add_hot_regions(Page *page)
         if (i > 0 && region->share < MIN_REGION_SHARE)
             break;
         page_add(page, ROW_NOTE, "%s", "");
-        page_add(page, ROW_HEADING, "Hot region %u: 0x%x to 0x%x, %.1f%% of this code's samples",
-                 i + 1, listing_instruction(listing, region->first)->offset,
-                 listing_instruction(listing, region->last)->offset, 100 * region->share);
+        page_add(page, ROW_HEADING, "Hot region %u: 0x%x to 0x%x, %.1f%% of this code's %s", i + 1,
+                 listing_instruction(listing, region->first)->offset,
+                 listing_instruction(listing, region->last)->offset, 100 * region->share,
+                 listing_has_callees(listing) ? "total" : "samples");
         page_add_code(page, region->first, region->last);
         shown_share += region->share;
         hidden -= region->last - region->first + 1;

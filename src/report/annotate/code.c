@@ -51,6 +51,9 @@ static GString *row_start(const CodePage *code, int instruction, bool above)
     for (guint event = 0; event < listing->events->len; event++)
         page_append_share(row, listing_event(listing, event)->name,
                           above ? 0 : listing_share(listing, event, instruction));
+    if (listing_has_callees(listing))
+        page_append_share(row, TOTAL_TITLE,
+                          above ? 0 : listing_total_share(listing, 0, instruction));
     arrows_append(code->arrows, instruction, above, row);
     return g_string_append_c(row, ' ');
 }
@@ -146,7 +149,7 @@ static void add_instruction(CodePage *code, int index)
     AnnotateRow *row =
         page_add(code->page, ROW_INSTRUCTION, "%s  %4x  %s", start->str, instruction->offset, text);
     row->instruction = index;
-    row->share = listing_share(listing, 0, index);
+    row->share = listing_total_share(listing, 0, index);
 }
 
 static void add_marks(CodePage *code, int index)
@@ -166,6 +169,8 @@ static void add_titles(Page *page)
     g_autoptr(GString) titles = g_string_new(NULL);
     for (guint event = 0; event < page->listing->events->len; event++)
         page_append_share(titles, listing_event(page->listing, event)->name, NAN);
+    if (listing_has_callees(page->listing))
+        page_append_share(titles, TOTAL_TITLE, NAN);
     if (titles->len > 0)
         page_add(page, ROW_NOTE, "%s", titles->str);
 }

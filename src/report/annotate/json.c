@@ -30,9 +30,10 @@ static json_t *events_json(const Listing *listing)
     for (guint i = 0; i < listing->events->len; i++) {
         const ListingEvent *event = listing_event(listing, i);
         double share = (double)event->total / (double)MAX(event->profile_total, 1);
-        json_array_append_new(events,
-                              json_pack("{so sI sf}", "name", json_text(event->name), "samples",
-                                        (json_int_t)event->samples, "share", share));
+        double called = (double)event->called_total / (double)MAX(event->profile_total, 1);
+        json_array_append_new(events, json_pack("{so sI sf sf}", "name", json_text(event->name),
+                                                "samples", (json_int_t)event->samples, "share",
+                                                share, "total_share", share + called));
     }
     return events;
 }
@@ -76,6 +77,7 @@ static json_t *instruction_json(const Listing *listing, int index)
         json_pack("{sI so so sf}", "offset", (json_int_t)instruction->offset, "text",
                   json_text(instruction->text), "target", json_text(instruction->target), "share",
                   listing_share(listing, 0, index));
+    json_object_set_new(object, "total_share", json_real(listing_total_share(listing, 0, index)));
     set_position(object, listing, instruction->line);
 
     const ListingLine *line =

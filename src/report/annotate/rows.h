@@ -3,6 +3,8 @@
 
 #include "report/annotate/annotate.h"
 
+#define TOTAL_TITLE "total" /* of the column that counts callees */
+
 typedef struct {
     const Listing *listing;
     GArray *rows; /* AnnotateRow */

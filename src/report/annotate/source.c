@@ -1,6 +1,6 @@
 /*
  * The source-only view. A line's own share is of the instructions that came from it; its total adds
- * those of the methods inlined there. Without a PDB, the rows are IL offsets.
+ * those of the methods inlined or called there. Without a PDB, the rows are IL offsets.
  */
 #include "report/annotate/rows.h"
 
@@ -8,9 +8,10 @@
 
 #include "report/annotate/labels.h"
 
-#define TOTAL_TITLE "with inlinees"
+#define INLINEES_TITLE "with inlinees"
 
-/* Shares by row: each event's own, then, if anything was inlined, the first event's totals. */
+/* Shares by row: each event's own, then, if anything was inlined or called, the first event's
+ * totals. */
 typedef struct {
     GPtrArray *titles, *shares;
 } Columns;
@@ -23,15 +24,16 @@ static void columns_clear(Columns *columns)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Columns, columns_clear)
 
 static Columns columns_make(const Listing *listing,
-                            double *(*shares)(const Listing *, guint event, bool inlinees))
+                            double *(*shares)(const Listing *, guint event, bool total))
 {
     Columns columns = {g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free)};
     for (guint event = 0; event < listing->events->len; event++) {
         g_ptr_array_add(columns.titles, (char *)listing_event(listing, event)->name);
         g_ptr_array_add(columns.shares, shares(listing, event, false));
     }
-    if (listing->events->len > 0 && listing->frames->len > 1) {
-        g_ptr_array_add(columns.titles, TOTAL_TITLE);
+    if (listing_has_callees(listing) || (listing->events->len > 0 && listing->frames->len > 1)) {
+        g_ptr_array_add(columns.titles,
+                        listing_has_callees(listing) ? TOTAL_TITLE : INLINEES_TITLE);
         g_ptr_array_add(columns.shares, shares(listing, 0, true));
     }
     return columns;
@@ -52,13 +54,15 @@ static void add_titles(Page *page, const Columns *columns, const char *heading)
 static void add_row(Page *page, const Columns *columns, int index, const char *text)
 {
     g_autoptr(GString) row = g_string_new(NULL);
-    double first = 0;
+    double heat = 0;
     for (guint i = 0; i < columns->titles->len; i++) {
         double share = index == LISTING_NONE ? 0 : ((double *)columns->shares->pdata[i])[index];
         page_append_share(row, columns->titles->pdata[i], share);
-        first = i == 0 ? share : first;
+        heat = i == 0 || (i + 1 == columns->titles->len && listing_has_callees(page->listing))
+                   ? share
+                   : heat;
     }
-    page_add(page, ROW_SOURCE, "%s%s", row->str, text)->share = first;
+    page_add(page, ROW_SOURCE, "%s%s", row->str, text)->share = heat;
 }
 
 static void add_marks(Page *page, const Columns *columns, const ListingSource *source)

@@ -96,8 +96,8 @@ static void page_go_hottest(CodePage *page, guint rank)
 
 static int heat_compare(const void *left, const void *right, void *listing)
 {
-    double a = listing_share(listing, 0, *(const int *)left);
-    double b = listing_share(listing, 0, *(const int *)right);
+    double a = listing_total_share(listing, 0, *(const int *)left);
+    double b = listing_total_share(listing, 0, *(const int *)right);
     return (a < b) - (a > b);
 }
 
@@ -105,7 +105,7 @@ static GArray *hottest_new(Listing *listing)
 {
     GArray *hottest = g_array_new(false, false, sizeof(int));
     for (int i = 0; i < (int)listing->instructions->len; i++)
-        if (listing_share(listing, 0, i) > 0)
+        if (listing_total_share(listing, 0, i) > 0)
             g_array_append_val(hottest, i);
     g_array_sort_with_data(hottest, heat_compare, listing);
     return hottest;
