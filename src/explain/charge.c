@@ -75,17 +75,6 @@ double charge_samples(Analysis *analysis, const Cause *cause, Body *body, int fi
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Instantiations of a generic method share their lines, and tiers do too. */
-static int place_order(const Place *a, const Place *b)
-{
-    if (a->line && b->line)
-        return a->line->number != b->line->number ? COMPARE(a->line->number, b->line->number)
-                                                  : strcmp(a->line->file, b->line->file);
-    if (a->line || b->line)
-        return a->line ? -1 : 1;
-    return COMPARE(a->method ? a->method->index + 1 : 0, b->method ? b->method->index + 1 : 0);
-}
-
 static int finding_order(const Charge *a, const Charge *b)
 {
     int order = strcmp(a->cause.kind, b->cause.kind);
@@ -165,6 +154,7 @@ static Finding *finding_join(Analysis *analysis, const Charge *first, const Char
     Finding *finding = g_new(Finding, 1);
     *finding = (Finding){.kind = cause->kind,
                          .certainty = cause->certainty,
+                         .matters = cause->is_pressing,
                          .method = place->method,
                          .own = place->own,
                          .through = keep(analysis, place->through),

@@ -27,6 +27,7 @@ typedef struct {
     double least_share; /* the finding is dropped if it comes to less; 0 for the common limit */
     bool is_direct;     /* the line itself does it, whatever inlinee the instruction maps to */
     bool recurs; /* it is dropped unless it is spread over the run, and so is no cost of starting */
+    bool is_pressing; /* it costs much that samples miss, so it is shown whatever its share */
 } Cause;
 
 /* Takes that portion, from 0 to 1, of what is left of a trace, and returns it. */

@@ -36,8 +36,8 @@ static int finding_order(const void *left, const void *right)
 static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
                               const Finding *finding)
 {
-    if (finding->share >= LISTED_SHARE * analysis->share &&
-        analysis_samples(analysis, finding->share) >= LEAST_SAMPLES)
+    if (finding->matters || (finding->share >= LISTED_SHARE * analysis->share &&
+                             analysis_samples(analysis, finding->share) >= LEAST_SAMPLES))
         return true;
     if (finding->share < LISTED_IN_COMPANY * analysis->share || !finding->own ||
         analysis_samples(analysis, finding->share) < LEAST_IN_COMPANY)
@@ -66,8 +66,8 @@ static void findings_choose(const Analysis *analysis, Explanation *explanation)
         Finding *finding = explanation->findings->pdata[i];
         bool is_flat = first->share < COMPANY_SHARE * analysis->share &&
                        together >= 2 * COMPANY_SHARE * analysis->share;
-        finding->matters = finding->share >= SHOWN_SHARE * analysis->share || is_flat ||
-                           (first->matters && first->own && finding->method == first->method);
+        finding->matters |= finding->share >= SHOWN_SHARE * analysis->share || is_flat ||
+                            (first->matters && first->own && finding->method == first->method);
         shown += finding->matters;
     }
 }

@@ -1,5 +1,7 @@
 #include "explain/place.h"
 
+#include <string.h>
+
 /* A listing names its frames, and overloads share their assembly. */
 static const Method *frame_method(const Body *body, int frame)
 {
@@ -118,4 +120,16 @@ void place_widen(Analysis *analysis, Place *place)
         if (line->frame == 0 && line->file && (!place->line || line->number < place->line->number))
             place->line = line;
     }
+}
+
+/* Instantiations of a generic method share their lines, and tiers do too. */
+int place_order(const Place *a, const Place *b)
+{
+    if (!a->line != !b->line)
+        return a->line ? -1 : 1;
+    guint left = a->line ? a->line->number : a->method ? a->method->index + 1 : 0;
+    guint right = b->line ? b->line->number : b->method ? b->method->index + 1 : 0;
+    if (left != right || !a->line)
+        return (left > right) - (left < right);
+    return strcmp(a->line->file, b->line->file);
 }

@@ -20,6 +20,9 @@ typedef struct {
  * body; LISTING_NONE means the site's own. */
 Place place_find(Analysis *analysis, const Trace *trace, guint depth, int instruction);
 
+/* 0 for two that are one line, or without lines one method. */
+int place_order(const Place *a, const Place *b);
+
 /* Moves it to the first line of its body's method. */
 void place_widen(Analysis *analysis, Place *place);
 
