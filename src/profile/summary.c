@@ -5,6 +5,9 @@
 #include <inttypes.h>
 
 #include "host/clock.h"
+#include "profile/reasons.h"
+#include "symbols/catalog.h"
+#include "symbols/il.h"
 
 enum {
     FEW_SAMPLES = 100,
@@ -39,23 +42,57 @@ static bool method_was_optimised(const Method *method)
     return false;
 }
 
+static bool method_was_too_large(const Method *method)
+{
+    for (guint i = 0; i < method->versions->len; i++) {
+        const CodeOrigin *origin = ((const CodeVersion *)method->versions->pdata[i])->origin;
+        if (origin && origin->flags & COMPILED_TOO_LARGE)
+            return true;
+    }
+    return false;
+}
+
+/* Why no length of run would get the method optimised, and what to do; NULL if that is not known.
+ */
+static const char *lasting_reason(const Method *method, Tier tier)
+{
+    const Module *module = method->token ? method->module : NULL;
+    g_autoptr(Catalog) catalog = catalog_new();
+    const Assembly *assembly =
+        module ? catalog_assembly(catalog_module(catalog, module->path, module->mvid)) : NULL;
+    MethodBody body = assembly ? assembly_method_body(assembly, method->token) : (MethodBody){0};
+    if (assembly && tier == TIER_MIN_OPTS && assembly_is_debug_build(assembly))
+        return "it is in a Debug build. Profile one made with -c Release";
+    if (body.implementation & IMPLEMENTATION_NO_OPTIMIZATION)
+        return "it is marked MethodImplOptions.NoOptimization";
+    if (method_was_too_large(method) || il_excess(body.il, body.il_size, body.local_count).what)
+        return "it is past the JIT's limits of size. Split it into smaller methods";
+    if (assembly && tier == TIER_MIN_OPTS)
+        return "the runtime was told so. Run without a debugger, and without DOTNET_JITMinOpts";
+    return NULL;
+}
+
 static bool method_warn(Summary *summary, const SummaryRow *row)
 {
     const MethodTally *method = row->tally;
     double share = tally_share(summary->tally, method->weight);
     Tier tier = tier_hottest(method->tier_weight);
-    if (tier == TIER_MIN_OPTS)
+    if (tier != TIER_MIN_OPTS && (!tier_is_warming(tier) || method_was_optimised(method->method)))
+        return false;
+    const char *reason = lasting_reason(method->method, tier);
+    if (reason)
+        doubts_add(summary->warnings, "minopts", "%s (%.0f%%) is never optimised (MinOpts): %s.",
+                   row->label, 100 * share, reason);
+    else if (tier == TIER_MIN_OPTS)
         doubts_add(summary->warnings, "minopts",
                    "%s (%.0f%%) was compiled without optimisation (MinOpts). If this is a Debug "
                    "build, profile one made with -c Release.",
                    row->label, 100 * share);
-    else if (tier_is_warming(tier) && !method_was_optimised(method->method))
+    else
         doubts_add(summary->warnings, "not-warm",
                    "%s (%.0f%%) never left %s code, so this is not the code of a warmed-up "
                    "program. Record a longer run.",
                    row->label, 100 * share, tier_name(tier));
-    else
-        return false;
     return true;
 }
 

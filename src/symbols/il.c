@@ -170,3 +170,20 @@ IlShape il_shape(const uint8_t *il, size_t size)
         shape.blocks += begins_block[offset];
     return shape;
 }
+
+/* DEFAULT_MIN_OPTS_* in the JIT's compiler.h. */
+IlExcess il_excess(const uint8_t *il, size_t size, uint32_t local_count)
+{
+    IlShape shape = il_shape(il, size);
+    const IlExcess limits[] = {
+        {"bytes of IL", size, 60000},
+        {"IL instructions", shape.instructions, 20000},
+        {"basic blocks", shape.blocks, 2000},
+        {"locals", local_count, 2000},
+        {"uses of locals", shape.local_uses, 8000},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (limits[i].count > limits[i].limit)
+            return limits[i];
+    return (IlExcess){0};
+}

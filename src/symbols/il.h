@@ -34,3 +34,11 @@ typedef struct {
 } IlShape;
 
 IlShape il_shape(const uint8_t *il, size_t size);
+
+/* One of the limits past which the JIT does not optimise a method. */
+typedef struct {
+    const char *what; /* "basic blocks"; NULL if none is exceeded */
+    size_t count, limit;
+} IlExcess;
+
+IlExcess il_excess(const uint8_t *il, size_t size, uint32_t local_count);
