@@ -1,0 +1,123 @@
+#include "explain/evidence/stakes.h"
+
+#include <string.h>
+
+#include "host/string_list.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+SampleCause trace_cause(const Analysis *analysis, const Trace *trace, guint *depth)
+{
+    SampleCause cause = sample_cause(analysis->profile, trace->sample);
+    *depth = cause.site && cause.depth + 1 < trace->depth ? cause.depth + 1 : 0;
+    return cause;
+}
+
+bool trace_passes(const Trace *trace, guint depth, const char *const *patterns)
+{
+    for (guint i = 0; i < MIN(depth + 1, trace->depth); i++)
+        if (string_matches_any(trace_method(trace, i)->name, patterns))
+            return true;
+    return false;
+}
+
+GArray *stakes_new(void)
+{
+    return g_array_new(false, false, sizeof(Stake));
+}
+
+Stake *stakes_add(GArray *stakes, Analysis *analysis, Trace *trace, guint depth, const char *part)
+{
+    Stake stake = {trace, depth, place_find(analysis, trace, depth, LISTING_NONE), part};
+    g_array_append_val(stakes, stake);
+    return &g_array_index(stakes, Stake, stakes->len - 1);
+}
+
+static int stake_order(const void *left, const void *right)
+{
+    const Stake *a = left, *b = right;
+    int order = place_order(&a->place, &b->place);
+    order = order ? order : COMPARE(a->is_side_effect, b->is_side_effect);
+    return order ? order : COMPARE(b->trace->left, a->trace->left);
+}
+
+void stakes_charge(GArray *stakes, Analysis *analysis,
+                   Cause (*describe)(Analysis *analysis, const LineStakes *line), double surcharge,
+                   const char *surcharge_part)
+{
+    g_array_sort(stakes, stake_order);
+    for (guint next = 0; next < stakes->len;) {
+        const Stake *first = &g_array_index(stakes, Stake, next);
+        LineStakes line = {first, first};
+        for (; next < stakes->len && place_order(&first->place, &line.end->place) == 0; next++) {
+            line.share += line.end->trace->left * (line.end->is_side_effect ? 1 : 1 + surcharge);
+            line.end++;
+        }
+        if (first->is_side_effect)
+            continue;
+        Cause cause = describe(analysis, &line);
+        for (const Stake *stake = first; stake < line.end; stake++) {
+            double share = trace_take(stake->trace, 1);
+            if (!cause.kind)
+                continue;
+            cause.part = stake->part;
+            charge_place(analysis, &cause, &stake->place, share);
+            cause.part = surcharge_part;
+            if (!stake->is_side_effect)
+                charge_place(analysis, &cause, &stake->place, share * surcharge);
+        }
+    }
+}
+
+static bool incident_passes(const Incident *incident, const Site *site)
+{
+    const CodeVersion *code = site->body->code;
+    for (uint32_t i = 0; i < incident->frame_count && code->process == incident->process; i++)
+        if (incident->frames[i] == code->start + site->offset + 1)
+            return true;
+    return false;
+}
+
+/* An incident's stack may end before it reaches the line. */
+bool stake_has_incident(const Stake *stake, const Incident *incident)
+{
+    return incident_passes(incident, stake->trace->sites[stake->depth]) &&
+           (incident->frame_count == INCIDENT_MAX_FRAMES ||
+            incident_passes(incident, stake->trace->sites[MAX(stake->place.depth, stake->depth)]));
+}
+
+const Incident *stake_typical_incident(const Analysis *analysis, const Stake *stake,
+                                       IncidentKind kind)
+{
+    const GArray *incidents = profile_incidents(analysis->profile);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    const Incident *typical = NULL;
+    guint most = 0;
+    for (guint i = 0; i < incidents->len; i++) {
+        const Incident *incident = &g_array_index(incidents, Incident, i);
+        if (incident->kind != kind || !stake_has_incident(stake, incident))
+            continue;
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, incident->type)) + 1;
+        g_hash_table_insert(counts, (void *)incident->type, GUINT_TO_POINTER(count));
+        if (count > most) {
+            most = count;
+            typical = incident;
+        }
+    }
+    return typical;
+}
+
+bool incident_is_in_view(const Analysis *analysis, const Incident *incident, IncidentKind kind)
+{
+    const SampleFilter *filter = &analysis->filter;
+    return incident->kind == kind && (!filter->pid || incident->process->pid == filter->pid) &&
+           incident->time >= filter->from && (!filter->to || incident->time < filter->to);
+}
+
+void doubt_missing_reasons(Analysis *analysis)
+{
+    if (!profile_has_reasons(analysis->profile))
+        doubts_add(analysis->doubts, "no-reasons",
+                   "The recording does not have the runtime's own reasons, such as the types that "
+                   "were thrown and why calls were not inlined. Record again to get them.");
+}

@@ -1,0 +1,50 @@
+/* Time that the runtime spent for a line of the user's, gathered line by line. A line's words then
+ * rest on all of its stacks, and time that has no stack can be shared out among the lines. */
+#pragma once
+
+#include "explain/charge.h"
+#include "profile/cause.h"
+#include "profile/reasons.h"
+
+typedef struct {
+    Trace *trace;
+    guint depth; /* of the call that asked for the work */
+    Place place;
+    const char *part;
+    bool is_side_effect; /* it counts only at a line that has other stakes */
+} Stake;
+
+/* The stakes of one line, side effects last and otherwise the largest first. */
+typedef struct {
+    const Stake *first, *end;
+    double share;
+} LineStakes;
+
+/* What the runtime was doing on a trace. `depth` is its caller's, or 0 if it has none. */
+SampleCause trace_cause(const Analysis *analysis, const Trace *trace, guint *depth);
+
+/* Whether a method within `depth` has a name that matches. The patterns end in NULL. */
+bool trace_passes(const Trace *trace, guint depth, const char *const *patterns);
+
+GArray *stakes_new(void);
+Stake *stakes_add(GArray *stakes, Analysis *analysis, Trace *trace, guint depth, const char *part);
+
+/* Charges each line with the cause that `describe` gives it, unless that has no kind. For all that
+ * it takes, it adds `surcharge` times as much under the name `surcharge_part`, which the caller has
+ * taken already. */
+void stakes_charge(GArray *stakes, Analysis *analysis,
+                   Cause (*describe)(Analysis *analysis, const LineStakes *line), double surcharge,
+                   const char *surcharge_part);
+
+/* Whether the incident happened at the stake's call, under the stake's line. */
+bool stake_has_incident(const Stake *stake, const Incident *incident);
+
+/* One of the stake's incidents of that kind, of the commonest type among them. NULL if none. */
+const Incident *stake_typical_incident(const Analysis *analysis, const Stake *stake,
+                                       IncidentKind kind);
+
+/* Whether it lies in the process and the stretch of time that are being explained. */
+bool incident_is_in_view(const Analysis *analysis, const Incident *incident, IncidentKind kind);
+
+/* Says that the recording is from before jitscope asked the runtime for its reasons, if it is. */
+void doubt_missing_reasons(Analysis *analysis);

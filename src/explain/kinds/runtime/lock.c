@@ -1,0 +1,133 @@
+/* Taking locks. Samples show only the spinning and the waking, since a thread that waits uses no
+ * CPU; the waits themselves come from the runtime's events. */
+#include "explain/evidence/stakes.h"
+#include "explain/kind.h"
+#include "explain/rules.h"
+#include "host/clock.h"
+#include "stats/spell.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define CONTENTION_REMEDY                                                                          \
+    "Hold it for less, give each thread its own data and merge at the end, or use Interlocked or " \
+    "a ConcurrentDictionary."
+
+static const double LONG_WAITS = 0.1; /* of the run's length */
+
+static const Rule RULES[] = {
+    {"Threading\\.(SpinLock|ReaderWriterLock(Slim)?|SemaphoreSlim|Mutex)\\.(Try)?(Enter|Exit|Wait|"
+     "Release|Acquire)",
+     REACH_CALLED, "Takes or releases a lock, with {}.", CONTENTION_REMEDY},
+    {"Threading\\.(SpinWait\\.Spin|Thread\\.(SpinWait|Yield))", REACH_CALLED,
+     "Spins while it waits for another thread, with {}.",
+     "Block on a SemaphoreSlim, an event or a Channel."},
+};
+
+typedef struct {
+    uint64_t count, ns;
+} Waits;
+
+static Waits waits_sum(const Analysis *analysis, const LineStakes *line)
+{
+    const GArray *incidents = profile_incidents(analysis->profile);
+    Waits waits = {0};
+    for (guint i = 0; i < incidents->len; i++) {
+        const Incident *incident = &g_array_index(incidents, Incident, i);
+        bool counts = incident_is_in_view(analysis, incident, INCIDENT_WAIT);
+        const Stake *stake = line ? line->first : NULL;
+        while (counts && stake && stake < line->end && !stake_has_incident(stake, incident))
+            stake++;
+        if (counts && (!line || stake < line->end))
+            waits = (Waits){waits.count + incident->count, waits.ns + incident->amount};
+    }
+    return waits;
+}
+
+static bool waits_are_long(const Analysis *analysis, uint64_t ns)
+{
+    return (double)ns > LONG_WAITS * (double)(analysis->last_time - analysis->first_time);
+}
+
+static Cause describe(Analysis *analysis, const LineStakes *line)
+{
+    Waits waits = waits_sum(analysis, line);
+    if (waits.count == 0 && analysis_is_slight(analysis, line->share))
+        return (Cause){0};
+    if (waits.count == 0) {
+        doubt_missing_reasons(analysis);
+        return (Cause){
+            .kind = "lock",
+            .certainty = CERTAINTY_CERTAIN,
+            .text = "Takes a lock so often that taking it is itself the cost.",
+            .remedy = "Take it once around the loop, use Interlocked, or give each thread its own "
+                      "data. If only one thread gets here, do without.",
+            .key = "lock"};
+    }
+    return (Cause){.kind = "lock",
+                   .certainty = CERTAINTY_CERTAIN,
+                   .text = "Threads contend for this lock.",
+                   .remedy = CONTENTION_REMEDY,
+                   .evidence = analysis_text(
+                       analysis,
+                       "Besides this time on a CPU, they blocked %" PRIu64 " times, for %s in all.",
+                       waits.count, spell_duration((double)waits.ns / NS_PER_SECOND).text),
+                   .key = "lock",
+                   .is_pressing = waits_are_long(analysis, waits.ns)};
+}
+
+static bool stake_leaves(Analysis *analysis, const Stake *stake)
+{
+    const Site *site = stake->trace->sites[stake->depth];
+    int call = site->body->listed ? site_instruction(analysis, site) : LISTING_NONE;
+    const char *target =
+        call == LISTING_NONE ? NULL : listing_instruction(site->body->listing, call)->target;
+    return (target && strstr(target, "MON_EXIT")) ||
+           trace_passes(stake->trace, stake->depth,
+                        NAMES("System.Threading.*.Exit*", "System.Threading.*.Release*",
+                              "System.Threading.Lock+Scope.Dispose"));
+}
+
+/* Leaving a lock goes with the nearest line before it that takes one. */
+static void exits_move(Analysis *analysis, GArray *stakes)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Place));
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) exits = g_ptr_array_new();
+    for (guint i = 0; i < stakes->len; i++) {
+        Stake *stake = &g_array_index(stakes, Stake, i);
+        if (stake->place.line && stake_leaves(analysis, stake))
+            g_ptr_array_add(exits, stake);
+        else if (stake->place.line && g_hash_table_add(lines, (void *)stake->place.line))
+            g_array_append_val(entries, stake->place);
+    }
+    for (guint i = 0; i < exits->len; i++) {
+        Place *exit = &((Stake *)exits->pdata[i])->place;
+        const ListingLine *nearest = NULL;
+        for (guint j = 0; j < entries->len; j++) {
+            const Place *entry = &g_array_index(entries, Place, j);
+            if (entry->method == exit->method && entry->line->number <= exit->line->number &&
+                (!nearest || entry->line->number > nearest->number))
+                nearest = entry->line;
+        }
+        exit->line = nearest ? nearest : exit->line;
+    }
+}
+
+static void find(Analysis *analysis)
+{
+    const Cause other = {.kind = "lock", .certainty = CERTAINTY_LIKELY, .least_share = 0.03};
+    rules_charge(analysis, &other, RULES, G_N_ELEMENTS(RULES));
+    g_autoptr(GArray) stakes = stakes_new();
+    for (guint i = 0; i < analysis->traces->len; i++) {
+        Trace *trace = analysis->traces->pdata[i];
+        guint depth;
+        if (trace_cause(analysis, trace, &depth).role == ROLE_LOCK && depth && trace->left > 0)
+            stakes_add(stakes, analysis, trace, depth, NULL);
+    }
+    exits_move(analysis, stakes);
+    stakes_charge(stakes, analysis, describe, 0, NULL);
+}
+
+const Kind kind_lock = {TURN_EVENT, find};

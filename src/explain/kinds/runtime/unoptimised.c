@@ -1,0 +1,190 @@
+/* Hot code that the JIT did not optimise, and why. Its time is taken even where there is nothing to
+ * say, as in a short warm-up, since whatever else is wrong with such code may not last. */
+#include "explain/evidence/methods.h"
+#include "explain/evidence/stakes.h"
+#include "explain/kind.h"
+#include "host/clock.h"
+#include "stats/spell.h"
+#include "symbols/il.h"
+
+enum {
+    ALWAYS_INLINED_IL = 16,
+    STUCK_SECONDS = 3,
+};
+
+static const double LEAST_WARMING = 0.35, LEAST_STUCK = 0.05;
+
+/* Past any of these the JIT does not optimise (DEFAULT_MIN_OPTS_* in its compiler.h). */
+static const char *limit_exceeded(Analysis *analysis, const MethodBody *body)
+{
+    IlShape shape = il_shape(body->il, body->il_size);
+    const struct {
+        const char *what;
+        size_t count, limit;
+    } limits[] = {
+        {"bytes of IL", body->il_size, 60000},      {"IL instructions", shape.instructions, 20000},
+        {"basic blocks", shape.blocks, 2000},       {"locals", body->local_count, 2000},
+        {"uses of locals", shape.local_uses, 8000},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (limits[i].count > limits[i].limit)
+            return analysis_text(analysis, "It has %zu %s, and the JIT's limit is %zu.",
+                                 limits[i].count, limits[i].what, limits[i].limit);
+    return NULL;
+}
+
+typedef struct {
+    bool was_optimised, was_too_large;
+} History;
+
+static History history_read(const CodeVersion *code)
+{
+    History history = {0};
+    for (guint i = 0; i < code->method->versions->len; i++) {
+        const CodeVersion *other = code->method->versions->pdata[i];
+        history.was_optimised |= other->process == code->process && tier_is_optimised(other->tier);
+        history.was_too_large |= (code_flags(other) & COMPILED_TOO_LARGE) != 0;
+    }
+    return history;
+}
+
+static const Cause WARMING = {
+    .kind = "unoptimised",
+    .certainty = CERTAINTY_LIKELY,
+    .text = "Warming up: this much of the run is in code that the JIT had not optimised yet.",
+    .remedy =
+        "To see the program at full speed, run it for longer. If it is always this short, see "
+        "with jitscope compare whether ReadyToRun or TieredCompilation=0 is faster.",
+    .scope = SCOPE_PROGRAM,
+    .least_share = LEAST_WARMING,
+};
+
+static Cause lasting_cause(Analysis *analysis, const CodeVersion *code, History history)
+{
+    const Method *method = code->method;
+    const char *name = analysis_name(analysis, method->name);
+    const Assembly *assembly = method_assembly(analysis, method);
+    MethodBody body = method_body(analysis, method);
+    Cause cause = {"unoptimised", CERTAINTY_CERTAIN, .subject = method, .scope = SCOPE_METHOD};
+    if (assembly && assembly_is_debug_build(assembly) && code->tier == TIER_MIN_OPTS) {
+        cause.text = analysis_text(analysis, "%s is a Debug build, which the JIT never optimises.",
+                                   method_file_name(analysis, method));
+        cause.remedy = "Build it with -c Release, or with <Optimize>true</Optimize>.";
+        cause.scope = SCOPE_PROGRAM;
+    } else if (body.implementation & IMPLEMENTATION_NO_OPTIMIZATION) {
+        cause.text = analysis_text(analysis, "%s is marked NoOptimization.", name);
+        cause.remedy = "Remove MethodImplOptions.NoOptimization.";
+    } else if ((cause.evidence = limit_exceeded(analysis, &body)) || history.was_too_large) {
+        cause.text = analysis_text(
+            analysis, "%s is never optimised and has nothing inlined, because it is too large.",
+            name);
+        cause.remedy = "Split it into smaller methods, or have its generator do so.";
+    } else if (code->tier == TIER_MIN_OPTS && method->token) {
+        cause.text = "The runtime was told not to optimise.";
+        cause.remedy = "Run without a debugger, and without DOTNET_JITMinOpts.";
+        cause.certainty = CERTAINTY_LIKELY;
+        cause.scope = SCOPE_PROGRAM;
+        cause.least_share = LEAST_STUCK;
+    }
+    return cause;
+}
+
+/* How long the body kept taking samples. */
+static double body_seconds(const Body *body)
+{
+    uint64_t first = PROFILE_FOREVER, last = 0;
+    for (guint i = 0; i < body->sites->len; i++) {
+        const GPtrArray *traces = ((const Site *)body->sites->pdata[i])->traces;
+        for (guint j = 0; j < traces->len; j++) {
+            first = MIN(first, ((const Trace *)traces->pdata[j])->sample->time);
+            last = MAX(last, ((const Trace *)traces->pdata[j])->last_time);
+        }
+    }
+    return (double)(last - first) / NS_PER_SECOND;
+}
+
+static Cause cause_find(Analysis *analysis, const Body *body)
+{
+    History history = history_read(body->code);
+    if (history.was_optimised ||
+        (analysis_is_slight(analysis, body->total) && body->code->tier != TIER_MIN_OPTS))
+        return WARMING;
+    Cause cause = lasting_cause(analysis, body->code, history);
+    if (cause.text)
+        return cause;
+    if (body_seconds(body) < STUCK_SECONDS)
+        return WARMING;
+    return (Cause){
+        .kind = "unoptimised",
+        .certainty = CERTAINTY_LIKELY,
+        .text =
+            "Hot code has stayed unoptimised for seconds. The runtime optimises only after 100 ms "
+            "in which no method is called for the first time, and only what is called 30 times "
+            "or has a long loop.",
+        .remedy =
+            "Finish loading and generating code sooner, or set DOTNET_TC_CallCountingDelayMs=0. "
+            "If DOTNET_TC_OnStackReplacement is 0, remove that.",
+        .evidence =
+            analysis_text(analysis, "%s ran as %s code for %s.",
+                          analysis_name(analysis, body->code->method->name),
+                          tier_name(body->code->tier), spell_duration(body_seconds(body)).text),
+        .scope = SCOPE_PROGRAM,
+        .least_share = LEAST_STUCK};
+}
+
+static bool code_is_unoptimised(const CodeVersion *code)
+{
+    return code->method->kind == CODE_MANAGED &&
+           (tier_is_warming(code->tier) || code->tier == TIER_MIN_OPTS);
+}
+
+/* A tiny callee's time is the caller's fault too, for not inlining it. */
+static bool trace_is_at_fault(Analysis *analysis, const Trace *trace, guint depth)
+{
+    const CodeVersion *leaf = trace->sites[0]->body->code;
+    guint caller;
+    if (depth == 0 ||
+        (trace_cause(analysis, trace, &caller).role == ROLE_PROFILING && caller == depth))
+        return true;
+    if (depth > 1 || trace->sites[1]->body->code->tier == TIER_1_INSTRUMENTED)
+        return false;
+    size_t size = method_body(analysis, leaf->method).il_size;
+    return leaf->method->role == ROLE_CALL_STUB || (size > 0 && size <= ALWAYS_INLINED_IL);
+}
+
+static void body_charge(Analysis *analysis, const Body *body, const Cause *cause)
+{
+    for (guint i = 0; i < body->sites->len; i++) {
+        const Site *site = body->sites->pdata[i];
+        for (guint j = 0; j < site->traces->len; j++) {
+            Trace *trace = site->traces->pdata[j];
+            guint depth = trace_depth_of(trace, site);
+            if (!(trace->left > 0) || !trace_is_at_fault(analysis, trace, depth))
+                continue;
+            if (cause->scope == SCOPE_PROGRAM)
+                charge_place(analysis, cause, &(Place){.trace = trace}, trace_take(trace, 1));
+            else
+                charge_trace(analysis, cause, trace, depth);
+        }
+    }
+}
+
+/* Lasting causes go first, for the tiny callees that are themselves only warming up. */
+static void find(Analysis *analysis)
+{
+    g_autoptr(GPtrArray) warming = g_ptr_array_new();
+    for (guint i = 0; i < analysis->bodies->len; i++) {
+        Body *body = analysis->bodies->pdata[i];
+        if (!code_is_unoptimised(body->code))
+            continue;
+        Cause cause = cause_find(analysis, body);
+        if (cause.text == WARMING.text)
+            g_ptr_array_add(warming, body);
+        else
+            body_charge(analysis, body, &cause);
+    }
+    for (guint i = 0; i < warming->len; i++)
+        body_charge(analysis, warming->pdata[i], &WARMING);
+}
+
+const Kind kind_unoptimised = {TURN_TIER, find};
