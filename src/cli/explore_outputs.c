@@ -1,6 +1,7 @@
 #include "cli/explore_outputs.h"
 
 #include "explore/planning.h"
+#include "explore/sharing.h"
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "report/explore/explore.h"
@@ -75,6 +76,8 @@ static Plan *plan_so_far(const char *path, GError **error)
     if (!plan)
         g_prefix_error(error,
                        "--plan adds to the plan that is there, so mend it or name another file. ");
+    else
+        plan_hide_secrets(plan);
     return plan;
 }
 
@@ -154,12 +157,18 @@ static void print_diff_hint(const Writer *writer, const Result *result, const Me
                result->exploration->id, method->best.experiment);
 }
 
-static void write_text(const Writer *writer, const Result *result)
+/* The one output that is not for sharing. */
+static bool write_text(const Writer *writer, gint64 id, GError **error)
 {
-    if (writer->lone)
+    g_autoptr(Result) result = result_load(writer->store, id, error);
+    if (!result || (writer->outputs->diff && !load_winners(writer, result, error)))
+        return false;
+    if (writer->lone) {
+        result_find_effects(result);
         explore_print(stdout, result);
-    else
+    } else {
         explore_print_brief(stdout, result);
+    }
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         if (method->verdict != VERDICT_NONE && writer->outputs->diff)
@@ -168,18 +177,18 @@ static void write_text(const Writer *writer, const Result *result)
                  method == result_best_method(result))
             print_diff_hint(writer, result, method);
     }
+    return true;
 }
 
 static bool writer_add(Writer *writer, gint64 id, GError **error)
 {
     const ExploreOutputs *outputs = writer->outputs;
-    g_autoptr(Result) result = result_load(writer->store, id, error);
-    if (!result || (outputs->diff && !load_winners(writer, result, error)) ||
+    g_autoptr(Result) result = result_load_shareable(writer->store, id, error);
+    if (!result || (outputs->diff && outputs->json && !load_winners(writer, result, error)) ||
         (writer->plan &&
          !result_plan(result, writer->winners, writer->plan, writer->plan_notes, error)))
         return false;
-    if (outputs->json || writer->page.out || writer_file(writer, FILE_EFFECTS) ||
-        (writer->text && writer->lone))
+    if (outputs->json || writer->page.out || writer_file(writer, FILE_EFFECTS))
         result_find_effects(result);
     if (writer_file(writer, FILE_CSV))
         explore_csv(writer_file(writer, FILE_CSV), result);
@@ -192,8 +201,9 @@ static bool writer_add(Writer *writer, gint64 id, GError **error)
     writer->bare_failures += outputs->failures_are_errors &&
                              result->exploration->status == STATUS_FAILED &&
                              result->methods->len == 0;
-    if (writer->text && !(writer->lone && writer->bare_failures > 0))
-        write_text(writer, result);
+    if (writer->text && !(writer->lone && writer->bare_failures > 0) &&
+        !write_text(writer, id, error))
+        return false;
     if (result->combined.confirmation)
         json_array_append_new(writer->combined, explore_json_combined(result));
     suite_tally_add(writer->tally, result);

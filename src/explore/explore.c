@@ -208,6 +208,8 @@ static bool explore_claimed(Explorer *explorer, const char *key, ExploreOutcome 
 {
     *outcome = (ExploreOutcome){0};
     for (guint tries = 0; pause_allow_retry(&tries, error);) {
+        if (tries > 1)
+            progress_note(explorer->job->progress, PAUSE_NOTE);
         g_autoptr(GError) failure = NULL;
         explorer->mark = pause_mark();
         if (explore_until_paused(explorer, key, outcome, &failure))
@@ -216,7 +218,6 @@ static bool explore_claimed(Explorer *explorer, const char *key, ExploreOutcome 
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        progress_note(explorer->job->progress, PAUSE_NOTE);
     }
     return false;
 }

@@ -2,6 +2,7 @@
 #include "plan/plan.h"
 
 #include "host/error.h"
+#include "host/secrets.h"
 #include "wire/settings.h"
 #include "wire/steering.h"
 
@@ -191,6 +192,18 @@ bool plan_drop(Plan *plan, const PlanWinner *loser)
     const json_t *found = json_array_get(plan_entries(plan), at);
     return found && changes_equal(found, entry) && proofs_agree(found, entry, "benchmark") &&
            proofs_agree(found, entry, "goal") && json_array_remove(plan_entries(plan), at) == 0;
+}
+
+void plan_hide_secrets(Plan *plan)
+{
+    g_autoptr(Secrets) secrets = secrets_new();
+    for (size_t at = 0; at < plan_size(plan); at++) {
+        json_t *entry = json_array_get(plan_entries(plan), at);
+        g_autofree char *name = entry_name(entry);
+        secrets_disclose(secrets, name);
+        g_autofree char *masked = secrets_mask_command(secrets, entry_proof(entry, "benchmark"));
+        member_set_text(json_object_get(entry, "proved"), "benchmark", masked);
+    }
 }
 
 void plan_drop_unsafe(Plan *plan, const char *verb, Doubts *notes)

@@ -41,6 +41,9 @@ void plan_drop_unsafe(Plan *plan, const char *verb, Doubts *notes);
  * for the same goal; a note says so when it does not. */
 void plan_merge(Plan *plan, const Plan *winners, Doubts *notes);
 
+/* Masks the command lines that its entries were proved on; see host/secrets.h. */
+void plan_hide_secrets(Plan *plan);
+
 /* Whether both entries would apply to the same method in the same process. */
 bool plan_entries_collide(const json_t *a, const json_t *b);
 

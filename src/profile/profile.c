@@ -68,3 +68,11 @@ bool method_matches(const Method *method, const char *pattern)
     g_autofree char *part = name_fold(pattern);
     return strstr(name, part) != NULL;
 }
+
+Secrets *profile_secrets(const Profile *profile)
+{
+    Secrets *secrets = secrets_new();
+    for (guint i = 0; i < profile->methods->len; i++)
+        secrets_disclose(secrets, ((const Method *)profile->methods->pdata[i])->name);
+    return secrets;
+}

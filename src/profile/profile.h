@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "host/doubts.h"
+#include "host/secrets.h"
 #include "profile/role.h"
 #include "wire/messages.h"
 
@@ -206,3 +207,6 @@ const AddressName *profile_address_name(const Profile *profile, const Process *p
 
 /* Whether `pattern` is a part of the method's name, in any letter case, with '.', ':' or "::". */
 bool method_matches(const Method *method, const char *pattern);
+
+/* For masking its command lines in a file that is made for sharing. */
+Secrets *profile_secrets(const Profile *profile);

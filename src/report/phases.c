@@ -139,7 +139,9 @@ json_t *phases_json(const Phases *phases)
     json_t *document = json_document_new();
     json_object_set_new(document, "conclusion", json_text(conclusion));
     json_set_doubts(document, "doubt", phases->doubts);
-    json_object_set_new(document, "command", json_text(phases->profile->command));
+    g_autoptr(Secrets) secrets = profile_secrets(phases->profile);
+    g_autofree char *command = secrets_mask_command(secrets, phases->profile->command);
+    json_object_set_new(document, "command", json_text(command));
     json_object_set_new(document, "phases", list);
     json_object_set_new(document, "stale", stale);
     return document;

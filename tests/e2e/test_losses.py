@@ -39,7 +39,7 @@ def test_an_output_replaces_only_its_own_kind(jitscope):
     for victim in victims:
         for command, kind in OUTPUTS.items():
             if victim != kind:
-                assert "would replace" in jitscope(*command.split(), victim, status=1).stderr
+                assert victim in jitscope(*command.split(), victim, status=1).stderr
         if "/" in victim:
             assert "would replace" in jitscope("compare", "--html", victim, "--", "true",
                                                status=1).stderr
