@@ -9,6 +9,7 @@
 #include "bdn/manifest.h"
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "host/order.h"
 #include "host/paths.h"
 #include "host/scratch.h"
 
@@ -59,11 +60,7 @@ static void entry_clear(void *entry)
     g_free(((Entry *)entry)->folder);
 }
 
-static int newest_first(const void *a, const void *b)
-{
-    time_t first = ((const Entry *)a)->used, second = ((const Entry *)b)->used;
-    return (first < second) - (first > second);
-}
+ORDER_FALLING(newest_first, Entry, it->used);
 
 static GArray *list_entries(const char *cache)
 {

@@ -4,6 +4,7 @@
 #include "code/disasm_cpu.h"
 #include "code/disasm_loops.h"
 #include "host/error.h"
+#include "host/order.h"
 
 static void sweep(Disasm *disasm)
 {
@@ -149,15 +150,7 @@ uint32_t disasm_find(const Disasm *disasm, uint64_t offset)
 {
     if (offset >= disasm->size)
         return DISASM_NONE;
-    uint32_t low = 0, high = disasm->instruction_count;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        if (disasm->instructions[middle].offset <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(disasm->instruction_count, i, disasm->instructions[i].offset <= offset) - 1;
 }
 
 bool disasm_loop_contains(const Disasm *disasm, uint32_t loop, uint32_t block)

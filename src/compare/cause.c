@@ -2,6 +2,7 @@
  * any speed. So shares from the observed runs are scaled by the ratio from the timed ones. */
 #include "compare/cause.h"
 
+#include "host/order.h"
 #include "stats/sample.h"
 
 #include <math.h>
@@ -50,12 +51,7 @@ static void change_consider(GArray *changes, const Observation *before, const Ob
     g_array_append_val(changes, change);
 }
 
-static int change_compare(const void *left, const void *right)
-{
-    const MethodChange *a = left, *b = right;
-    double first = fabs(a->after - a->before), second = fabs(b->after - b->before);
-    return (first < second) - (first > second);
-}
+ORDER_FALLING(change_compare, MethodChange, fabs(it->after - it->before));
 
 static void change_clear(void *change)
 {
@@ -78,11 +74,7 @@ GArray *explain_changes(const Observation *before, const Observation *after, dou
     return g_array_set_size(changes, MIN(changes->len, MOST_CHANGES));
 }
 
-static int observation_compare(const void *left, const void *right)
-{
-    double a = (*(Observation *const *)left)->cost, b = (*(Observation *const *)right)->cost;
-    return (a > b) - (a < b);
-}
+ORDER_RISING(observation_compare, Observation *, (*it)->cost);
 
 /* The first of the slow observations, or 0 if they show no gap like the one between the modes.
  * Being observed slows them all, so the timed runs' boundary does not apply. */

@@ -1,6 +1,7 @@
 #include "compare/observe.h"
 
 #include "host/clock.h"
+#include "host/order.h"
 
 #include <math.h>
 
@@ -43,11 +44,7 @@ static ObservedMethod observed_method_of(const Method *method, uint64_t launch_n
                             .optimised_s = optimised_s(method, launch_ns)};
 }
 
-static int share_compare(const void *left, const void *right)
-{
-    double a = ((const ObservedMethod *)left)->share, b = ((const ObservedMethod *)right)->share;
-    return (a < b) - (a > b);
-}
+ORDER_FALLING(share_compare, ObservedMethod, it->share);
 
 static void inlinees_gather(const CodeVersion *code, GHashTable *inlinees)
 {

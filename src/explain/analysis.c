@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host/order.h"
 #include "listing/annotate.h"
 #include "listing/lines.h"
 #include "listing/lines_calls.h"
@@ -141,11 +142,7 @@ static void trace_count(Trace *trace, guint number)
     }
 }
 
-static int body_order(const void *left, const void *right)
-{
-    const Body *a = *(Body *const *)left, *b = *(Body *const *)right;
-    return (a->self < b->self) - (a->self > b->self);
-}
+ORDER_FALLING(body_order, Body *, (*it)->self);
 
 static void samples_add(Analysis *analysis, const Method *focus)
 {

@@ -6,6 +6,7 @@
 #include "profile/summary.h"
 
 #define KIND(name) extern const Kind kind_##name;
+#include "host/order.h"
 #include "kinds.inc"
 #undef KIND
 
@@ -27,11 +28,7 @@ enum {
 static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.0025, COMPANY_SHARE = 0.10;
 static const double SHOWN_SHARE = 0.03;
 
-static int finding_order(const void *left, const void *right)
-{
-    const Finding *a = *(Finding *const *)left, *b = *(Finding *const *)right;
-    return (a->share < b->share) - (a->share > b->share);
-}
+ORDER_FALLING(finding_order, Finding *, (*it)->share);
 
 static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
                               const Finding *finding)
@@ -85,11 +82,7 @@ static GPtrArray *findings_rank(Analysis *analysis)
     return listed;
 }
 
-static int hot_method_order(const void *left, const void *right)
-{
-    const MethodShare *a = left, *b = right;
-    return (a->share < b->share) - (a->share > b->share);
-}
+ORDER_FALLING(hot_method_order, MethodShare, it->share);
 
 static GArray *hot_methods_find(const Analysis *analysis)
 {

@@ -1,6 +1,8 @@
 /* Look-ups in a finished table. */
 #include "listing/line_table.h"
 
+#include "host/order.h"
+
 void line_table_free(LineTable *table)
 {
     if (!table)
@@ -13,15 +15,9 @@ void line_table_free(LineTable *table)
 
 const LineEntry *line_table_find(const LineTable *table, uint32_t native_offset)
 {
-    guint low = 0, high = table->entries->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (line_table_entry(table, middle)->native_offset <= native_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? line_table_entry(table, low - 1) : NULL;
+    guint before = COUNT_WHILE(table->entries->len, i,
+                               line_table_entry(table, i)->native_offset <= native_offset);
+    return before > 0 ? line_table_entry(table, before - 1) : NULL;
 }
 
 const SourcePosition *line_table_source(const LineTable *table, const LineEntry *entry)

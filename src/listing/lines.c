@@ -6,6 +6,7 @@
 #include "listing/lines.h"
 
 #include "host/error.h"
+#include "host/order.h"
 #include "listing/lines_calls.h"
 #include "listing/lines_flow.h"
 
@@ -113,18 +114,11 @@ static void add_precompiled_entries(LineTable *table, Catalog *catalog, const Co
 static const SequencePoint *visible_point(const GArray *points, uint32_t il_offset)
 {
     const SequencePoint *all = (const SequencePoint *)(void *)points->data;
-    guint low = 0, high = points->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (all[middle].il_offset <= il_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (guint i = low; i-- > 0;)
+    guint before = COUNT_WHILE(points->len, at, all[at].il_offset <= il_offset);
+    for (guint i = before; i-- > 0;)
         if (!all[i].hidden)
             return &all[i];
-    for (guint i = low; i < points->len; i++)
+    for (guint i = before; i < points->len; i++)
         if (!all[i].hidden)
             return &all[i];
     return NULL;

@@ -1,6 +1,8 @@
 /* The listing's storage, and the sums and regions that renderers ask for. */
 #include "listing/listing.h"
 
+#include "host/order.h"
+
 enum {
     STRING_CHUNK_SIZE = 4096,
     REGION_GAP = 12,        /* this many instructions without samples end a region */
@@ -56,15 +58,9 @@ const char *listing_keep(Listing *listing, const char *text)
 
 int listing_instruction_at(const Listing *listing, uint32_t offset)
 {
-    guint low = 0, high = listing->instructions->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (listing_instruction(listing, middle)->offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return offset < listing->code_size ? (int)low - 1 : LISTING_NONE;
+    guint before = COUNT_WHILE(listing->instructions->len, i,
+                               listing_instruction(listing, i)->offset <= offset);
+    return offset < listing->code_size ? (int)before - 1 : LISTING_NONE;
 }
 
 double listing_share(const Listing *listing, guint event, int instruction)
@@ -225,11 +221,7 @@ static void add_region(GArray *regions, ListingRegion region)
     g_array_append_val(regions, region);
 }
 
-static int hotter_region(const void *left, const void *right)
-{
-    const ListingRegion *a = left, *b = right;
-    return (a->share < b->share) - (a->share > b->share);
-}
+ORDER_FALLING(hotter_region, ListingRegion, it->share);
 
 GArray *listing_hot_regions(const Listing *listing)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/order.h"
 #include "symbols/bytes.h"
 
 /* A DEBUG_INFO record waits for the next load, as it does in perf. */
@@ -11,17 +12,9 @@ typedef struct {
     GArray *lines;
 } PendingLines;
 
-static int compare_lines(const void *a, const void *b)
-{
-    const JitdumpLine *left = a, *right = b;
-    return (left->address > right->address) - (left->address < right->address);
-}
+ORDER_RISING(compare_lines, JitdumpLine, it->address);
 
-static int compare_times(const void *a, const void *b)
-{
-    const JitdumpCode *left = a, *right = b;
-    return (left->time > right->time) - (left->time < right->time);
-}
+ORDER_RISING(compare_times, JitdumpCode, it->time);
 
 static PendingLines read_lines(Jitdump *dump, Cursor *body)
 {
@@ -164,13 +157,6 @@ const JitdumpCode *jitdump_find_index(const Jitdump *dump, uint64_t index)
 
 const JitdumpLine *jitdump_line_at(const JitdumpCode *code, uint64_t address)
 {
-    guint low = 0, high = code->line_count;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (code->lines[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &code->lines[low - 1] : NULL;
+    guint before = COUNT_WHILE(code->line_count, i, code->lines[i].address <= address);
+    return before ? &code->lines[before - 1] : NULL;
 }

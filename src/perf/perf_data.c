@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/order.h"
 #include "record/perf_ring.h"
 #include "record/procfs.h"
 #include "symbols/bytes.h"
@@ -104,11 +105,7 @@ static bool read_layouts(PerfData *data)
     return !table.failed && data->layouts->len > 0;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    const PerfEntry *left = a, *right = b;
-    return (left->time > right->time) - (left->time < right->time);
-}
+ORDER_RISING(compare_times, PerfEntry, it->time);
 
 static bool read_entries(PerfData *data)
 {

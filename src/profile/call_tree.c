@@ -1,6 +1,8 @@
 /* A hash set finds a node's child, so the tree grows in time linear in the number of frames. */
 #include "profile/call_tree.h"
 
+#include "host/order.h"
+
 typedef struct {
     const Method *method;
     Tier tier;
@@ -81,11 +83,7 @@ static const Method *sample_neighbour(const Profile *profile, const Sample *samp
     return NULL;
 }
 
-static int edge_compare(const void *left, const void *right)
-{
-    const CallEdge *a = left, *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
-}
+ORDER_FALLING(edge_compare, CallEdge, it->weight);
 
 GArray *call_edges_new(const Profile *profile, const SampleFilter *filter, const Method *method,
                        bool callers)

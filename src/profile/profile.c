@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/order.h"
 
 const char *code_kind_name(CodeKind kind)
 {
@@ -17,15 +18,7 @@ const char *code_kind_name(CodeKind kind)
 
 guint profile_first_sample_at(const Profile *profile, uint64_t time)
 {
-    guint low = 0, high = profile->samples->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (profile_sample(profile, middle)->time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(profile->samples->len, i, profile_sample(profile, i)->time < time);
 }
 
 bool profile_find_event(const Profile *profile, const char *name, guint *index, GError **error)

@@ -6,6 +6,7 @@
 #include "profile/state.h"
 
 #include "code/frame.h"
+#include "host/order.h"
 
 typedef struct {
     Profile *profile;
@@ -148,11 +149,7 @@ static void sample_mend_stack(Profile *profile, Sample *sample, uint64_t top_of_
     g_array_index(profile->frames, Frame, --sample->first_frame) = (Frame){top_of_stack, caller};
 }
 
-static int sample_compare(const void *left, const void *right)
-{
-    const Sample *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
-}
+ORDER_RISING(sample_compare, Sample, it->time);
 
 /* Samples come nearly in order, so only the stretch from the first one out of place is sorted. */
 static void samples_sort_from(GArray *samples, guint first_new)

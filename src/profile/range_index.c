@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#include "host/order.h"
+
 enum {
     FINEST_SHIFT = 11,
     SHIFT_STEP = 4,
@@ -42,15 +44,7 @@ void range_index_free(RangeIndex *index)
 /* How many of the cell's ranges are for `time` or before. */
 static guint cell_count_until(const GArray *cell, uint64_t time)
 {
-    guint low = 0, high = cell->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(cell, Range, middle).time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(cell->len, i, g_array_index(cell, Range, i).time <= time);
 }
 
 static void grid_add(GHashTable *grid, uint64_t number, const Range *range)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "host/order.h"
 #include "profile/state.h"
 
 static const AgentState *agent_of(const Process *process)
@@ -29,11 +30,7 @@ static void refusals_apply(Profile *profile, AgentState *agent, CodeOrigin *orig
     origin->refusal_count = from->refusal_count;
 }
 
-static int receiver_order(const void *left, const void *right)
-{
-    const Receiver *a = left, *b = right;
-    return (a->share < b->share) - (a->share > b->share);
-}
+ORDER_FALLING(receiver_order, Receiver, it->share);
 
 static const char *receiver_name(const Profile *profile, const Process *process,
                                  const ReceiverCount *told)

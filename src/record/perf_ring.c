@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "code/frame.h"
+#include "host/order.h"
 #include "record/procfs.h"
 
 enum {
@@ -19,11 +20,7 @@ uint64_t perf_record_sample_type(bool stacks)
            PERF_SAMPLE_PERIOD | (stacks ? PERF_SAMPLE_CALLCHAIN | copy : 0);
 }
 
-static int entry_compare(const void *left, const void *right)
-{
-    const PerfEntry *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
-}
+ORDER_RISING(entry_compare, PerfEntry, it->time);
 
 GArray *perf_entries_split(const uint8_t *data, size_t size)
 {

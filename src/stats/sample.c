@@ -4,13 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "host/order.h"
+
 static const double DEVIATIONS_PER_MAD = 1.4826;
 
-static int number_compare(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+ORDER_RISING(number_compare, double, *it);
 
 double *sample_sorted(const double *values, size_t count)
 {
@@ -57,15 +55,7 @@ double sample_spread(const double *values, size_t count)
 /* How many of the sorted values lie below `limit`. */
 static size_t count_below(const double *sorted, size_t count, double limit)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sorted[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(count, i, sorted[i] < limit);
 }
 
 /* Ranks about a mean of zero: half of (values below, less values above). */

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/order.h"
+
 /* From the C++ runtime (Itanium C++ ABI, section 3.4). */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
@@ -250,15 +252,9 @@ static char *name_demangle(const char *name)
 
 bool elf_symbols_find(const ElfSymbols *symbols, uint64_t offset, ElfFunction *function)
 {
-    guint low = 0, high = symbols->table->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(symbols->table, Symbol, middle).offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const Symbol *symbol = low ? &g_array_index(symbols->table, Symbol, low - 1) : NULL;
+    guint before = COUNT_WHILE(symbols->table->len, i,
+                               g_array_index(symbols->table, Symbol, i).offset <= offset);
+    const Symbol *symbol = before ? &g_array_index(symbols->table, Symbol, before - 1) : NULL;
     if (!symbol || offset - symbol->offset >= symbol->size)
         return false;
     *function = (ElfFunction){symbol->offset, symbol->size, name_demangle(symbol->name)};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/order.h"
 
 enum {
     METADATA_MAGIC = 0x424a5342, /* "BSJB" */
@@ -199,15 +200,8 @@ const uint8_t *metadata_guid(const Metadata *metadata, MetadataColumn column, ui
 /* The first row of a sorted column whose number is at least `value`; past the last if none. */
 static uint32_t lower_bound(const Metadata *metadata, MetadataColumn column, uint32_t value)
 {
-    uint32_t low = 1, high = column_rows(metadata, column)->count + 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (metadata_number(metadata, column, middle) < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return 1 + COUNT_WHILE(column_rows(metadata, column)->count, i,
+                           metadata_number(metadata, column, i + 1) < value);
 }
 
 uint32_t metadata_find(const Metadata *metadata, MetadataColumn column, uint32_t token,

@@ -4,6 +4,7 @@
 
 #include "explain/evidence/methods.h"
 #include "explain/wording.h"
+#include "host/order.h"
 
 enum {
     BRIEF_INSTRUCTIONS = 40,
@@ -38,11 +39,7 @@ static bool trace_is_on_the_way(const Trace *trace, guint depth)
            (method->kind == CODE_STUB && !method->role);
 }
 
-static int callee_order(const void *left, const void *right)
-{
-    const Callee *a = left, *b = right;
-    return (a->share < b->share) - (a->share > b->share);
-}
+ORDER_FALLING(callee_order, Callee, it->share);
 
 /* Returns the most that the call's price can be. */
 static double callees_gather(const Site *site, GArray *callees)

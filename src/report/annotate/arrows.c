@@ -4,6 +4,8 @@
  */
 #include "report/annotate/arrows.h"
 
+#include "host/order.h"
+
 enum {
     MAX_LANES = 8,
     UP = 1,
@@ -27,11 +29,7 @@ typedef struct {
     int target, top, bottom;
 } Line;
 
-static int shorter_line(const void *left, const void *right)
-{
-    const Line *a = left, *b = right;
-    return (a->bottom - a->top) - (b->bottom - b->top);
-}
+ORDER_RISING(shorter_line, Line, it->bottom - it->top);
 
 /* The row that a row's instruction jumps to, or LISTING_NONE if that is not in the run. */
 static int jump_row(const Listing *listing, int first, int last, int row)

@@ -5,6 +5,7 @@
  */
 #include "symbols/readytorun/readytorun.h"
 
+#include "host/order.h"
 #include "symbols/native_format.h"
 #include "symbols/readytorun/internal.h"
 
@@ -126,15 +127,7 @@ static bool starts_body(const ReadyToRun *image, uint32_t function)
 /* How many functions start at or before the address. */
 static uint32_t count_functions_up_to(const ReadyToRun *image, uint32_t rva)
 {
-    uint32_t low = 0, high = image->function_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (function_range(image, middle).rva <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_WHILE(image->function_count, i, function_range(image, i).rva <= rva);
 }
 
 bool readytorun_find(const ReadyToRun *image, uint32_t rva, ReadyToRunMethod *method)

@@ -6,6 +6,7 @@
 #include "explain/evidence/stakes.h"
 #include "explain/kind.h"
 #include "host/clock.h"
+#include "host/order.h"
 #include "stats/spell.h"
 
 enum {
@@ -24,11 +25,7 @@ static bool code_is_background(const CodeVersion *code)
            (code->tier == TIER_0_INSTRUMENTED && code->method->versions->pdata[0] != code);
 }
 
-static int load_order(const void *left, const void *right)
-{
-    const CodeVersion *a = *(CodeVersion *const *)left, *b = *(CodeVersion *const *)right;
-    return (a->load_time > b->load_time) - (a->load_time < b->load_time);
-}
+ORDER_RISING(load_order, CodeVersion *, (*it)->load_time);
 
 /* What was compiled in view, on the runtime's thread or else on the program's, the oldest first. */
 static GPtrArray *compiled_gather(const Analysis *analysis, bool background)
@@ -50,16 +47,10 @@ static GPtrArray *compiled_gather(const Analysis *analysis, bool background)
 /* A sample's compilation is the next to end. */
 static bool moment_generates(const GPtrArray *compiled, uint64_t time)
 {
-    guint low = 0, high = compiled->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (((const CodeVersion *)compiled->pdata[middle])->load_time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < compiled->len &&
-           method_is_generated(((const CodeVersion *)compiled->pdata[low])->method);
+    guint before =
+        COUNT_WHILE(compiled->len, i, ((const CodeVersion *)compiled->pdata[i])->load_time < time);
+    return before < compiled->len &&
+           method_is_generated(((const CodeVersion *)compiled->pdata[before])->method);
 }
 
 typedef struct {
@@ -67,11 +58,7 @@ typedef struct {
     double weight;
 } AssemblyCost;
 
-static int cost_order(const void *left, const void *right)
-{
-    const AssemblyCost *a = left, *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
-}
+ORDER_FALLING(cost_order, AssemblyCost, it->weight);
 
 /* Weights are parts of 1, by CPU time. A recording without that goes by the size of the code. */
 static GArray *assemblies_weigh(const GPtrArray *compiled)
