@@ -141,7 +141,7 @@ static double config_elapsed_s(const History *history, guint config)
 {
     double elapsed_s = 0;
     for (guint round = 0; round < history->rounds->len; round++) {
-        const Run *run = history_run(history, round, config);
+        const RunSummary *run = history_run(history, round, config);
         elapsed_s += run ? run->elapsed_s : 0;
     }
     return elapsed_s;
@@ -203,7 +203,7 @@ static bool round_run(Schedule *schedule, const guint *members, guint count, GEr
         guint config = members[order[i]];
         progress_tell(schedule, doing, config);
         comparison->runs_made++;
-        Run run = run_empty();
+        RunSummary run = run_summary_empty();
         bool ran = schedule->runner->run(schedule->runner, config_at(schedule, config),
                                          comparison->stopped_s, &run, &schedule->failure);
         if (paused_since(mark)) {

@@ -46,7 +46,7 @@ void history_free(History *history)
     g_free(history);
 }
 
-const Run *history_run(const History *history, guint round, guint config)
+const RunSummary *history_run(const History *history, guint round, guint config)
 {
     return ((const Round *)history->rounds->pdata[round])->runs[config];
 }
@@ -63,7 +63,7 @@ GArray *history_figures(const History *history, guint config, FigureKind figure)
 {
     GArray *values = g_array_new(false, false, sizeof(double));
     for (guint round = 0; round < history->rounds->len; round++) {
-        const Run *run = history_run(history, round, config);
+        const RunSummary *run = history_run(history, round, config);
         if (run && !isnan(run->figures[figure]))
             g_array_append_val(values, run->figures[figure]);
     }
@@ -96,7 +96,7 @@ static void numbers_decode(const json_t *array, double *numbers, size_t count)
         numbers[i] = number_decode(json_array_get(array, i), NAN);
 }
 
-static json_t *run_encode(const Run *run)
+static json_t *run_encode(const RunSummary *run)
 {
     if (!run)
         return json_null();
@@ -106,9 +106,9 @@ static json_t *run_encode(const Run *run)
                      numbers_encode(run->curve, CURVE_POINTS));
 }
 
-static Run *run_decode(json_t *object)
+static RunSummary *run_decode(json_t *object)
 {
-    Run run = {0};
+    RunSummary run = {0};
     json_t *figures = NULL, *lag = NULL, *curve = NULL;
     int unsettled = 0;
     if (json_unpack(object, "{sF so so sb so}", "elapsed_s", &run.elapsed_s, "figures", &figures,

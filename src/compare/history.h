@@ -4,12 +4,12 @@
  * or not at all, so a configuration is only ever paired with the baseline of its own moment. */
 #pragma once
 
-#include "compare/run.h"
+#include "compare/runner.h"
 #include "run/inputs.h"
 #include "store/store.h"
 
 typedef struct {
-    Run *runs[CONFIGS_MAX]; /* by configuration; NULL for those that sat it out or failed */
+    RunSummary *runs[CONFIGS_MAX]; /* by configuration; NULL for those that sat it out or failed */
     bool failed[CONFIGS_MAX];
 } Round;
 
@@ -49,7 +49,7 @@ void round_free(Round *round);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Round, round_free)
 
 /* NULL if that configuration sat that round out. */
-const Run *history_run(const History *history, guint round, guint config);
+const RunSummary *history_run(const History *history, guint round, guint config);
 /* How many runs it has. */
 guint history_runs(const History *history, guint config);
 

@@ -21,7 +21,7 @@ Estimate judge_effect(const History *history, guint config, FigureKind figure)
     guint rounds = history->rounds->len;
     g_autofree double *variant = g_new(double, rounds), *baseline = g_new(double, rounds);
     for (guint round = 0; round < rounds; round++) {
-        const Run *run = history_run(history, round, config);
+        const RunSummary *run = history_run(history, round, config);
         variant[round] = run ? run->figures[figure] : NAN;
         baseline[round] = history_run(history, round, 0)->figures[figure];
     }
@@ -64,7 +64,7 @@ static void curve_fill(Comparison *comparison, const History *history, guint con
     for (int point = 0; point < CURVE_POINTS; point++) {
         guint count = 0;
         for (guint round = 0; round < history->rounds->len; round++) {
-            const Run *run = history_run(history, round, config);
+            const RunSummary *run = history_run(history, round, config);
             if (run && !isnan(run->curve[point]))
                 costs[count++] = run->curve[point];
         }
@@ -85,7 +85,7 @@ static double break_even_find(const ConfigOutcome *outcome, const History *histo
     guint rounds = history->rounds->len;
     g_autofree double *extra = g_new(double, rounds), *baseline = g_new(double, rounds);
     for (guint round = 0; round < rounds; round++) {
-        const Run *run = history_run(history, round, config);
+        const RunSummary *run = history_run(history, round, config);
         baseline[round] = history_run(history, round, 0)->lag_s;
         extra[round] = run ? run->lag_s - baseline[round] : NAN;
     }
@@ -167,7 +167,7 @@ static void doubt_unsettled(Comparison *comparison, const History *history)
     for (guint config = 0; config < comparison->outcome_count; config++) {
         guint unsettled = 0;
         for (guint round = 0; round < history->rounds->len; round++) {
-            const Run *run = history_run(history, round, config);
+            const RunSummary *run = history_run(history, round, config);
             unsettled += run && run->unsettled;
         }
         if (2 * unsettled > comparison->outcomes[config].runs)

@@ -1,7 +1,7 @@
 /* Reduces the profile of an observed run to what a comparison keeps of it. */
 #pragma once
 
-#include "compare/run.h"
+#include "compare/runner.h"
 #include "profile/tally.h"
 
 /* Adds the hot methods among the samples in `window`, and the methods that they inlined. The JIT,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/config/advice.h"
-#include "compare/run.h"
+#include "compare/runner.h"
 #include "host/doubts.h"
 #include "stats/estimate.h"
 #include "stats/shape.h"

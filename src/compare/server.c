@@ -218,7 +218,7 @@ static bool server_run_load(ServerRun *run, GError **error)
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "the server answered with errors, so its speed means nothing: %s",
                          run->load_errors);
-    Run summary = run_empty();
+    RunSummary summary = run_summary_empty();
     timeline_summarise(load->timeline, 0, &summary);
     timeline_add(run->process->timeline, process_age_s(run->process),
                  summary.figures[FIGURE_METRIC]);

@@ -26,7 +26,7 @@ typedef struct {
 /* A process that has ended. */
 typedef struct {
     RunningProcess *process;
-    Run run;
+    RunSummary run;
     double stopped_s;
 } Ended;
 
@@ -86,13 +86,13 @@ static bool process_complete(const SubjectRunner *self, ProcessOptions options, 
     if (server ? !server_drive(server, ended->process, &options, &ready_s, error)
                : !program_drive(ended, stop_s, error))
         return false;
-    ended->run = run_empty();
+    ended->run = run_summary_empty();
     figures_fill(self, ended, server ? ready_s : timeline_first_s(ended->process->timeline));
     ended->run.elapsed_s = clock_now_seconds() - began_s;
     return true;
 }
 
-static bool runner_run(Runner *runner, const Config *config, double stop_s, Run *run,
+static bool runner_run(Runner *runner, const Config *config, double stop_s, RunSummary *run,
                        GError **error)
 {
     const SubjectRunner *self = (const SubjectRunner *)runner;

@@ -135,7 +135,7 @@ static void curve_fill(const Timeline *timeline, double *curve)
     }
 }
 
-void timeline_summarise(const Timeline *timeline, double ready_s, Run *run)
+void timeline_summarise(const Timeline *timeline, double ready_s, RunSummary *run)
 {
     const double *times = numbers(timeline->times), *costs = numbers(timeline->costs);
     guint count = timeline_count(timeline);

@@ -1,7 +1,7 @@
 /* One run's metric values over time, reduced to start-up, warm-up and steady state. */
 #pragma once
 
-#include "compare/run.h"
+#include "compare/runner.h"
 
 /* With fewer values than this, a run has a metric and nothing else. */
 enum {
@@ -26,9 +26,9 @@ double timeline_last_s(const Timeline *timeline);
 double timeline_steady_s(const Timeline *timeline);
 
 /* Fills in the metric, start-up, settling time, lag and curve. Work began at `ready_s`. */
-void timeline_summarise(const Timeline *timeline, double ready_s, Run *run);
+void timeline_summarise(const Timeline *timeline, double ready_s, RunSummary *run);
 
-/* The middle of the span of one of Run.curve's points. */
+/* The middle of the span of one of RunSummary.curve's points. */
 double curve_time_s(int point);
 
 /* The run length at which two processes have done equal work, given each one's lag and steady cost.

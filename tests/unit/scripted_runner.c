@@ -6,7 +6,7 @@
 #include "host/error.h"
 #include "stats/sample.h"
 
-static bool script_play(ScriptedRunner *scripted, const Config *config, Run *run, bool *late,
+static bool script_play(ScriptedRunner *scripted, const Config *config, RunSummary *run, bool *late,
                         GError **error)
 {
     guint index = 0;
@@ -31,14 +31,14 @@ static bool script_play(ScriptedRunner *scripted, const Config *config, Run *run
     for (int i = 0; i < values; i++)
         timeline_add(timeline, ready_s + 0.01 * i,
                      0.01 * i <= behaviour->warmup_s && values > 3 ? 5 * cost : cost);
-    *run = run_empty();
+    *run = run_summary_empty();
     run->elapsed_s = 1;
     timeline_summarise(timeline, ready_s, run);
     return true;
 }
 
-static bool script_run(Runner *runner, const Config *config, G_GNUC_UNUSED double stop_s, Run *run,
-                       GError **error)
+static bool script_run(Runner *runner, const Config *config, G_GNUC_UNUSED double stop_s,
+                       RunSummary *run, GError **error)
 {
     bool late = false;
     return script_play((ScriptedRunner *)runner, config, run, &late, error);
@@ -48,7 +48,7 @@ static bool script_run(Runner *runner, const Config *config, G_GNUC_UNUSED doubl
 static Observation *script_observe(Runner *runner, const Config *config,
                                    G_GNUC_UNUSED double stop_s, GError **error)
 {
-    Run run;
+    RunSummary run;
     bool late = false;
     if (!script_play((ScriptedRunner *)runner, config, &run, &late, error))
         return NULL;

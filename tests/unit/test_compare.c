@@ -227,7 +227,7 @@ TEST(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small)
     g_autoptr(Timeline) flood = timeline_new(), rising = timeline_new();
     for (int i = 1; i <= VALUES; i++)
         timeline_add(flood, 1e-5 * i, i <= VALUES / 10 || i % 7 == 0 ? 4 : 2);
-    Run run = run_empty();
+    RunSummary run = run_summary_empty();
     timeline_summarise(flood, 0, &run);
     assert_in_range(timeline_count(flood), VALUES / 8, VALUES / 3);
     assert_near(run.figures[FIGURE_METRIC], 2, 0);
@@ -248,7 +248,7 @@ TEST(a_figure_that_only_some_runs_have_gets_no_verdict)
     for (int number = 0; number < 20; number++) {
         Round *round = g_new0(Round, 1);
         for (int config = 0; config < 2; config++) {
-            Run run = run_empty();
+            RunSummary run = run_summary_empty();
             run.figures[FIGURE_METRIC] = 1;
             run.figures[FIGURE_WALL] = config == 0 ? 1 : number % 2 ? 0.9 : NAN;
             round->runs[config] = g_memdup2(&run, sizeof run);

@@ -4,7 +4,7 @@
 
 #include "host/clock.h"
 #include "profile/call_tree.h"
-#include "profile/timeline.h"
+#include "profile/sample_bins.h"
 #include "report/format/json.h"
 
 enum {
@@ -132,7 +132,7 @@ static void series_add(json_t *all, const char *name, const uint64_t *values, gu
 static json_t *timeline_json(const Summary *summary)
 {
     guint count = (guint)CLAMP(summary->tally->samples / SAMPLES_PER_STEP, 1, TIMELINE_STEPS);
-    g_autofree TimelineStep *steps = timeline_steps_new(summary->profile, &summary->filter, count);
+    g_autofree SampleBin *steps = sample_bins_new(summary->profile, &summary->filter, count);
     uint64_t values[TIMELINE_STEPS];
     json_t *kinds = json_object(), *tiers = json_object();
     for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++) {

@@ -1,7 +1,8 @@
 /* What one process of a comparison yields, as plain data, and the seam behind which it is run.
  *
- * A Run is timed with nothing of ours inside the process. An Observation is a separate process
- * under the agent and the sampler: it says where the time went, and never enters a verdict. */
+ * A RunSummary is timed with nothing of ours inside the process. An Observation is a separate
+ * process under the agent and the sampler: it says where the time went, and never enters a verdict.
+ */
 #pragma once
 
 #include "compare/config/config.h"
@@ -30,10 +31,10 @@ typedef struct {
     double lag_s;   /* how far behind it fell of a process that is steady from its launch; or NAN */
     bool unsettled; /* the metric was still moving at the end */
     double curve[CURVE_POINTS]; /* the median cost in each span; NAN where there is none */
-} Run;
+} RunSummary;
 
 /* A run with no figures. */
-Run run_empty(void);
+RunSummary run_summary_empty(void);
 
 typedef struct {
     char *id; /* the same in every process */
@@ -64,6 +65,7 @@ const ObservedMethod *observation_method(const Observation *observation, const c
  * `stop_s` unless that is 0. A failure of the program is an error, and so is Ctrl-C. */
 typedef struct Runner Runner;
 struct Runner {
-    bool (*run)(Runner *runner, const Config *config, double stop_s, Run *run, GError **error);
+    bool (*run)(Runner *runner, const Config *config, double stop_s, RunSummary *run,
+                GError **error);
     Observation *(*observe)(Runner *runner, const Config *config, double stop_s, GError **error);
 };

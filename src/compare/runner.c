@@ -1,10 +1,10 @@
-#include "compare/run.h"
+#include "compare/runner.h"
 
 #include <math.h>
 
-Run run_empty(void)
+RunSummary run_summary_empty(void)
 {
-    Run run = {.lag_s = NAN};
+    RunSummary run = {.lag_s = NAN};
     for (int figure = 0; figure < FIGURES_MAX; figure++)
         run.figures[figure] = NAN;
     for (int point = 0; point < CURVE_POINTS; point++)

@@ -1,9 +1,9 @@
 /* One pass over the samples. */
-#include "profile/timeline.h"
+#include "profile/sample_bins.h"
 
-TimelineStep *timeline_steps_new(const Profile *profile, const SampleFilter *filter, guint count)
+SampleBin *sample_bins_new(const Profile *profile, const SampleFilter *filter, guint count)
 {
-    TimelineStep *steps = g_new0(TimelineStep, count);
+    SampleBin *steps = g_new0(SampleBin, count);
     uint64_t from = MAX(filter->from, profile->start_time);
     uint64_t to = filter->to ? MIN(filter->to, profile->end_time) : profile->end_time;
     for (guint i = 0; i < profile->samples->len; i++) {
@@ -13,7 +13,7 @@ TimelineStep *timeline_steps_new(const Profile *profile, const SampleFilter *fil
         double part = sample->time > from && to > from
                           ? (double)(MIN(sample->time, to) - from) / (double)(to - from)
                           : 0;
-        TimelineStep *step = &steps[MIN((guint)(part * count), count - 1)];
+        SampleBin *step = &steps[MIN((guint)(part * count), count - 1)];
         step->kind_samples[sample->code->method->kind]++;
         if (sample->code->method->kind == CODE_MANAGED)
             step->tier_samples[sample->code->tier]++;

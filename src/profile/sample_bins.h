@@ -6,7 +6,7 @@
 typedef struct {
     uint64_t kind_samples[CODE_KIND_COUNT];
     uint64_t tier_samples[TIER_COUNT]; /* of managed code */
-} TimelineStep;
+} SampleBin;
 
-/* `count` TimelineSteps that span the filter's window, or else the whole profile. g_free them. */
-TimelineStep *timeline_steps_new(const Profile *profile, const SampleFilter *filter, guint count);
+/* `count` SampleBins that span the filter's window, or else the whole profile. g_free them. */
+SampleBin *sample_bins_new(const Profile *profile, const SampleFilter *filter, guint count);
