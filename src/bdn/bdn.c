@@ -176,8 +176,7 @@ static Subject *subject_of_case(const Shared *shared, const BdnCase *benchmark)
 
     Subject subject = {
         .name = g_strdup(benchmark->name),
-        .timing = SUBJECT_ITERATIONS,
-        .unit = "us/op",
+        .source = &source_benchmark,
         .argv = g_strdupv((char **)argv),
         .settings = g_environ_setenv(g_strdupv(benchmark->settings), "DOTNET_ROOT",
                                      shared->runtime_root, true),
@@ -185,8 +184,8 @@ static Subject *subject_of_case(const Shared *shared, const BdnCase *benchmark)
         .runtimeconfig = g_strconcat(program, RUNTIMECONFIG_SUFFIX, NULL),
         .operations_per_call = benchmark->operations_per_call,
         .calls = benchmark->calls,
-        .lease = lease_share(shared->lease),
-        .release = (GDestroyNotify)lease_release,
+        .source_data = lease_share(shared->lease),
+        .source_data_free = (GDestroyNotify)lease_release,
         .key = key_finish(key),
         .inputs = inputs_new(shared->folder),
         .machine = g_strdup(shared->machine),

@@ -2,17 +2,20 @@
 
 #include "compare/inherited.h"
 #include "compare/observe.h"
+#include "compare/warmup.h"
 #include "host/clock.h"
 #include "record/events.h"
 #include "run/key.h"
+#include "run/run.h"
 
 #include <math.h>
 
 /* A run is not stopped before it has shown this much, however long that takes. */
 enum {
-    LEAST_VALUES_TO_STOP = 6
+    LEAST_TIMINGS_TO_STOP = 6
 };
 static const double LEAST_STARTUPS_TO_STOP = 2;
+static const double GRACE_S = 2;
 
 /* A benchmark never ends by itself. */
 static const double BENCHMARK_STOP_S = 1.5;
@@ -23,126 +26,107 @@ typedef struct {
     const SubjectComparison *options;
 } SubjectRunner;
 
-/* A process that has ended. */
-typedef struct {
-    RunningProcess *process;
-    RunSummary run;
-    double stopped_s;
-} Ended;
-
-static void ended_clear(Ended *ended)
+static bool run_has_shown_enough(const SubjectRunner *self, const Run *run, double stop_s)
 {
-    process_free(ended->process);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ended, ended_clear)
-
-static bool process_has_shown_enough(const RunningProcess *process, double stop_s)
-{
-    return stop_s > 0 && timeline_count(process->timeline) >= LEAST_VALUES_TO_STOP &&
-           process_age_s(process) >=
-               fmax(stop_s, LEAST_STARTUPS_TO_STOP * timeline_first_s(process->timeline));
+    const TimingLog *timings = &run->timings;
+    if (self->options->load_runs)
+        return timings->count >= self->options->load_runs;
+    return stop_s > 0 && timings->count >= LEAST_TIMINGS_TO_STOP &&
+           run_seconds(run, clock_now_ns()) >=
+               fmax(stop_s, LEAST_STARTUPS_TO_STOP * run_seconds(run, timings->first_ns));
 }
 
-static bool program_drive(Ended *ended, double stop_s, GError **error)
+static RunSummary run_summarise(const Run *run)
 {
-    RunningProcess *process = ended->process;
-    while (!process->finished && !process_has_shown_enough(process, stop_s))
-        if (!process_step(process, NULL, error))
-            return false;
-    if (!process->finished)
-        ended->stopped_s = process_age_s(process);
-    return process_stop(process, error) && subject_run_check(process->run, error);
-}
-
-static void figures_fill(const SubjectRunner *self, Ended *ended, double ready_s)
-{
-    const TargetExit *exit = target_exit(ended->process->target);
-    double *figures = ended->run.figures;
-    if (self->subject->timing != SUBJECT_WHOLE)
-        timeline_summarise(ended->process->timeline, ready_s, &ended->run);
-    if (self->options->server)
-        figures[FIGURE_STARTUP] = ready_s;
+    const TargetExit *exit = target_exit(run->target);
+    RunSummary summary = run_summary_empty();
+    double *figures = summary.figures;
+    if (!run->subject->source->whole)
+        warmup_summarise(&run->timings, run->start_ns,
+                         run->ready_ns ? run->ready_ns : run->timings.first_ns, &summary);
+    if (run->ready_ns)
+        figures[FIGURE_STARTUP] = run_seconds(run, run->ready_ns);
     if (!exit->stopped)
         figures[FIGURE_WALL] = (double)(exit->end_ns - exit->start_ns) / NS_PER_SECOND;
     figures[FIGURE_CPU] = (double)(exit->user_ns + exit->system_ns) / NS_PER_SECOND;
     figures[FIGURE_MEMORY] = (double)exit->peak_memory_bytes;
-    if (ended->process->counters)
-        counters_read(ended->process->counters, figures + FIGURE_FIRST_COUNTER);
+    if (run->counters)
+        counters_read(run->counters, figures + FIGURE_FIRST_COUNTER);
+    summary.elapsed_s = run_seconds(run, clock_now_ns());
+    return summary;
 }
 
-static bool process_complete(const SubjectRunner *self, ProcessOptions options, double stop_s,
-                             Ended *ended, GError **error)
+/* Runs until it has shown enough. `*stop_s` becomes the time of its stop, or 0 if there was none.
+ */
+static Run *run_complete(const SubjectRunner *self, const Config *config, RunOptions how,
+                         double *stop_s, GError **error)
 {
-    const Server *server = self->options->server;
-    options.echo = self->options->echo;
-    options.timeout_s = self->options->timeout_s;
-    if (!subject_prepare(self->subject, error))
-        return false;
-
-    double began_s = clock_now_seconds(), ready_s = NAN;
-    if ((server && !server_check_absent(server, &options, error)) ||
-        !(ended->process = process_start(self->subject, &options, error)))
-        return false;
-    if (server ? !server_drive(server, ended->process, &options, &ready_s, error)
-               : !program_drive(ended, stop_s, error))
-        return false;
-    ended->run = run_summary_empty();
-    figures_fill(self, ended, server ? ready_s : timeline_first_s(ended->process->timeline));
-    ended->run.elapsed_s = clock_now_seconds() - began_s;
-    return true;
+    how.launch.environment = (const char *const *)config->settings;
+    how.launch.echo = self->options->echo;
+    how.launch.timeout_s = self->options->timeout_s;
+    g_autoptr(Run) run = run_start(self->subject, &how, error);
+    if (!run)
+        return NULL;
+    while (!run_is_over(run) && !run_has_shown_enough(self, run, *stop_s))
+        if (!run_step(run, RUN_WAIT_MS, error))
+            return NULL;
+    *stop_s = run->finished || self->options->load_runs ? 0 : run_seconds(run, clock_now_ns());
+    run_stop(run, GRACE_S);
+    return run_check(run, error) ? g_steal_pointer(&run) : NULL;
 }
 
-static bool runner_run(Runner *runner, const Config *config, double stop_s, RunSummary *run,
+static bool runner_run(Runner *runner, const Config *config, double stop_s, RunSummary *summary,
                        GError **error)
 {
     const SubjectRunner *self = (const SubjectRunner *)runner;
-    g_auto(Ended) ended = {0};
-    ProcessOptions options = {.config = config, .counters = self->options->counters};
-    if (!process_complete(self, options, stop_s, &ended, error))
-        return false;
-    *run = ended.run;
-    return true;
+    RunOptions how = {.launch.without_agent = true, .counters = self->options->counters};
+    g_autoptr(Run) run = run_complete(self, config, how, &stop_s, error);
+    if (run)
+        *summary = run_summarise(run);
+    return run != NULL;
 }
 
 /* The part of the run that its headline figure describes. */
-static SampleFilter steady_window(const RunningProcess *process)
+static SampleFilter steady_window(const TimingLog *timings)
 {
-    const Timeline *timeline = process->timeline;
-    if (timeline_count(timeline) < WARMUP_LEAST_VALUES)
+    if (timings->count < WARMUP_LEAST_TIMINGS)
         return (SampleFilter){0};
-    return (SampleFilter){
-        .from = process->start_ns + (uint64_t)(timeline_steady_s(timeline) * NS_PER_SECOND),
-        .to = process->start_ns + (uint64_t)(timeline_last_s(timeline) * NS_PER_SECOND),
-    };
+    Selection warm = timing_log_warm(timings, timings->count, NEVER_SETTLED);
+    return (SampleFilter){.from = warm.first->start_ns, .to = timings->last_ns};
 }
 
 static Observation *runner_observe(Runner *runner, const Config *config, double stop_s,
                                    GError **error)
 {
     const SubjectRunner *self = (const SubjectRunner *)runner;
-    g_auto(Ended) ended = {0};
-    ProcessOptions options = {.config = config,
-                              .observed = !self->options->without_agent,
-                              .accesses = inputs_listener(self->subject->inputs, false)};
-    if (!process_complete(self, options, stop_s, &ended, error))
+    bool observed = !self->options->without_agent;
+    RunOptions how = {
+        .launch = {.without_agent = !observed,
+                   .watch = WATCH_CODE | WATCH_DETAIL | WATCH_GC,
+                   .accesses = inputs_listener(self->subject->inputs, false)},
+    };
+    if (observed &&
+        !(how.recorder = recorder_new(&(RecorderOptions){.events = "cpu-clock"}, error)))
+        return NULL;
+    g_autoptr(Run) run = run_complete(self, config, how, &stop_s, error);
+    if (!run)
         return NULL;
 
-    RunningProcess *process = ended.process;
+    RunSummary summary = run_summarise(run);
     g_autoptr(Observation) observation = observation_new();
-    bool whole = self->subject->timing == SUBJECT_WHOLE;
-    observation->cost = ended.run.figures[whole ? FIGURE_WALL : FIGURE_METRIC];
-    observation->elapsed_s = ended.run.elapsed_s;
-    observation->stopped_s = ended.stopped_s;
-    if (!options.observed)
+    observation->cost = summary.figures[self->subject->source->whole ? FIGURE_WALL : FIGURE_METRIC];
+    observation->elapsed_s = summary.elapsed_s;
+    observation->stopped_s = stop_s;
+    if (!observed)
         return g_steal_pointer(&observation);
 
     g_autoptr(Profile) profile = NULL;
-    if (!target_check_agent(process->target, error) ||
-        !(profile = recorder_finish(process->recorder, error)))
+    if (!target_check_agent(run->target, error) ||
+        !(profile = recorder_finish(run->recorder, error)))
         return NULL;
-    SampleFilter window = steady_window(process);
-    observation_fill(observation, profile, &window, process->start_ns);
-    observation->runtime_path = g_strdup(process->runtime_path);
+    SampleFilter window = steady_window(&run->timings);
+    observation_fill(observation, profile, &window, run->start_ns);
+    observation->runtime_path = g_strdup(run->runtime_path);
     return g_steal_pointer(&observation);
 }
 
@@ -159,10 +143,9 @@ static char *comparison_key(const Subject *subject, const SubjectComparison *opt
     }
     for (char **counter = comparison->counters; *counter; counter++)
         key_add_text(key, *counter);
-    g_autofree char *manner =
-        g_strdup_printf("%.0f %d", 1000 * options->schedule.stop_s, options->without_agent);
+    g_autofree char *manner = g_strdup_printf("%.0f %d %u", 1000 * options->schedule.stop_s,
+                                              options->without_agent, options->load_runs);
     key_add_text(key, manner);
-    key_add_text(key, options->server ? server_key(options->server) : "");
     return key_finish(key);
 }
 
@@ -170,9 +153,9 @@ static Comparison *comparison_describe(const Subject *subject, const SubjectComp
 {
     Comparison *comparison = comparison_new(subject->name, options->schedule.configs);
     guint counters = options->counters ? options->counters->len : 0;
-    comparison->headline = subject->timing == SUBJECT_WHOLE ? FIGURE_WALL : FIGURE_METRIC;
-    comparison->unit = subject->unit;
-    comparison->under_load = options->server != NULL;
+    comparison->headline = subject->source->whole ? FIGURE_WALL : FIGURE_METRIC;
+    comparison->unit = subject->source->unit;
+    comparison->under_load = options->load_runs > 0;
     comparison->higher_is_better = subject->higher_is_better;
     comparison->figure_count += counters;
     comparison->counters = g_new0(char *, counters + 1);
@@ -199,7 +182,7 @@ Comparison *compare_subject(Subject *subject, const SubjectComparison *options, 
     /* More rounds are worth more than longer ones, once a benchmark's few methods have tiered up.
      */
     CompareOptions schedule = options->schedule;
-    if (subject->timing == SUBJECT_ITERATIONS && schedule.stop_s <= 0)
+    if (subject->source->iterates && schedule.stop_s <= 0)
         schedule.stop_s = BENCHMARK_STOP_S;
     SubjectRunner runner = {{runner_run, runner_observe}, subject, options};
     bool measured = compare_measure(comparison, &runner.runner, history, &schedule, error);

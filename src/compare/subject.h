@@ -3,11 +3,11 @@
 #pragma once
 
 #include "compare/compare.h"
-#include "compare/server.h"
+#include "run/subject.h"
 
 typedef struct {
     CompareOptions schedule;
-    const Server *server;   /* or NULL */
+    guint load_runs;        /* for each start of a server; else 0 */
     const GArray *counters; /* EventSpec, or NULL */
     bool without_agent;     /* observe nothing */
     bool echo;

@@ -1,88 +1,64 @@
 #include "explain/benchmark.h"
 
 #include "host/clock.h"
-#include "host/interrupt.h"
 #include "lab/hot.h"
 #include "run/run.h"
 
 enum {
-    STEP_MS = 50,
     FIRST_ITERATION_SECONDS = 600,
     LEAST_ITERATIONS = 2,
 };
 
+#define LOOK_EVERY_NS (50 * NS_PER_MS)
 #define QUIET_NS (500 * NS_PER_MS) /* several of the runtime's 100 ms tiering delays */
 #define MOST_WARM_UP_NS (10 * NS_PER_SECOND)
 
-typedef struct {
-    SubjectRun *run;
-    Recorder *recorder;
-    uint64_t first_ns, last_ns; /* when the first iteration began and the latest ended */
-    uint64_t warm_ns;           /* 0 while it warms up */
-    guint iterations;           /* since then */
-    bool finished;
-} Watch;
-
-static bool watch_step(Watch *watch, GError **error)
-{
-    uint64_t until = clock_now_ns() + STEP_MS * NS_PER_MS;
-    while (!watch->finished && clock_now_ns() < until) {
-        TargetEvent event;
-        SubjectValue value;
-        watch->finished =
-            target_next(subject_run_target(watch->run), STEP_MS, &event) == TARGET_FINISHED;
-        if (!subject_run_observe(watch->run, &event, &value))
-            continue;
-        watch->first_ns = watch->first_ns ? watch->first_ns : value.start_ns;
-        watch->last_ns = value.end_ns;
-        watch->iterations += watch->warm_ns > 0;
-    }
-    return recorder_step(watch->recorder, error) && interrupt_check(error);
-}
-
 /* Code that keeps changing is taken as it is. */
-static bool watch_is_warm(const Watch *watch)
+static bool code_has_settled(const Run *run)
 {
-    uint64_t age = watch->last_ns - watch->first_ns;
+    uint64_t now = run->timings.last_ns, age = now - run->timings.first_ns;
     if (age < QUIET_NS || age > MOST_WARM_UP_NS)
         return age > MOST_WARM_UP_NS;
-    const Profile *profile = recorder_profile(watch->recorder);
-    g_autoptr(Tally) lately = tally_new(
-        profile, &(SampleFilter){.from = watch->last_ns - QUIET_NS, .iterations_only = true});
-    return hot_settled_at(profile, lately) + QUIET_NS < watch->last_ns;
+    const Profile *profile = recorder_profile(run->recorder);
+    g_autoptr(Tally) lately =
+        tally_new(profile, &(SampleFilter){.from = now - QUIET_NS, .iterations_only = true});
+    return hot_settled_at(profile, lately) + QUIET_NS < now;
 }
 
-static bool watch_run(Watch *watch, const CaptureOptions *options, GError **error)
+/* `*warm_ns` is 0 while it warms up. */
+static bool watch(Run *run, const CaptureOptions *options, uint64_t *warm_ns, GError **error)
 {
-    double deadline = clock_now_seconds() + FIRST_ITERATION_SECONDS, done = 0;
-    while (!watch->finished && (done < 1 || watch->iterations < LEAST_ITERATIONS)) {
-        if (!watch_step(watch, error))
+    const TimingLog *timings = &run->timings;
+    uint64_t warm_count = 0, looked_ns = 0;
+    for (double done = 0;
+         !run_is_over(run) && (done < 1 || timings->count < warm_count + LEAST_ITERATIONS);) {
+        if (!run_step(run, RUN_WAIT_MS, error))
             return false;
-        if (!watch->first_ns && clock_now_seconds() > deadline)
+        if (timings->count == 0 && run_seconds(run, clock_now_ns()) > FIRST_ITERATION_SECONDS)
             break;
-        if (!watch->warm_ns && watch_is_warm(watch))
-            watch->warm_ns = watch->last_ns;
-        if (watch->warm_ns)
-            done = (double)(watch->last_ns - watch->warm_ns) / NS_PER_SECOND / options->seconds;
-        progress_update(options->progress, done, watch->warm_ns ? "sampling" : "warming up");
+        if (!*warm_ns && timings->last_ns > looked_ns + LOOK_EVERY_NS) {
+            looked_ns = timings->last_ns;
+            *warm_ns = code_has_settled(run) ? looked_ns : 0;
+            warm_count = timings->count;
+        }
+        if (*warm_ns)
+            done = (double)(timings->last_ns - *warm_ns) / NS_PER_SECOND / options->seconds;
+        progress_update(options->progress, done, *warm_ns ? "sampling" : "warming up");
     }
-    return subject_run_check(watch->run, error);
+    return run_check(run, error);
 }
 
 Profile *benchmark_record(Subject *subject, const CaptureOptions *options, SampleFilter *filter,
                           GError **error)
 {
-    g_autoptr(SubjectRun) run = NULL;
-    g_autoptr(Recorder) recorder = capture_recorder_new(options, subject->name, error);
-    if (recorder)
-        run = subject_start(subject, &(TargetOptions){.watch = WATCH_EVERYTHING, .hold = true},
-                            error);
-    Watch watch = {run, recorder};
-    if (!run || !recorder_start(recorder, subject_run_target(run), error) ||
-        !target_release(subject_run_target(run), error) || !watch_run(&watch, options, error))
+    RunOptions how = {{.watch = WATCH_EVERYTHING},
+                      capture_recorder_new(options, subject->name, error)};
+    g_autoptr(Run) run = how.recorder ? run_start(subject, &how, error) : NULL;
+    uint64_t warm_ns = 0;
+    if (!run || !watch(run, options, &warm_ns, error))
         return NULL;
     filter->iterations_only = true;
-    filter->from = watch.warm_ns;
+    filter->from = warm_ns;
     /* The shortest of runs, for the agent's last words. */
-    return recorder_run(recorder, subject_run_target(run), G_MINDOUBLE, error);
+    return recorder_run(run->recorder, run->target, G_MINDOUBLE, error);
 }

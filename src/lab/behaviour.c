@@ -54,9 +54,7 @@ static uint64_t watch_ns(const Setup *setup)
     uint64_t warm = pace->optimise_ns + pace->settle_ns + MARGIN_NS;
     double seconds = MAX(setup->options.budget / BUDGET_PARTS, LEAST_SECONDS);
     /* A benchmark does the same for ever. */
-    return setup->subject->timing == SUBJECT_ITERATIONS
-               ? warm
-               : MAX(warm, (uint64_t)(seconds * NS_PER_SECOND));
+    return setup->subject->source->iterates ? warm : MAX(warm, (uint64_t)(seconds * NS_PER_SECOND));
 }
 
 double behaviour_check_seconds(const Setup *setup)
@@ -95,7 +93,7 @@ static bool seen_enough(const Check *check, Trial *trial, const Listener *listen
                         Manner manner)
 {
     const Setup *setup = check->setup;
-    uint64_t now = clock_now_ns(), elapsed = now - trial->start_ns;
+    uint64_t now = clock_now_ns(), elapsed = now - trial->run->start_ns;
     guint slowdown = manner == MANNER_PLAIN ? 1 : SLOWDOWN;
     if (check->ending_ns)
         return elapsed > check->ending_ns * SLOWDOWN * slowdown + PATIENCE_NS;
@@ -112,11 +110,11 @@ static bool seen_enough(const Check *check, Trial *trial, const Listener *listen
 static void slow_down(const Trial *trial, uint64_t *resumed_ns)
 {
     uint64_t ran = clock_now_ns() - *resumed_ns;
-    if (ran < BURST_NS || trial->finished)
+    if (ran < BURST_NS || trial->run->finished)
         return;
-    kill(-target_pid(trial->target), SIGSTOP);
+    kill(-target_pid(trial->run->target), SIGSTOP);
     g_usleep((SLOWDOWN - 1) * MIN(ran, MARGIN_NS) / (NS_PER_MS / 1000));
-    kill(-target_pid(trial->target), SIGCONT);
+    kill(-target_pid(trial->run->target), SIGCONT);
     *resumed_ns = clock_now_ns();
 }
 
@@ -140,26 +138,27 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
     g_autoptr(Trial) trial = trial_start(check->setup, &options, error);
     if (!trial)
         return false;
-    target_subscribe(trial->target, on_event, &listener);
+    target_subscribe(trial->run->target, on_event, &listener);
     Timing wrong = {0};
-    for (uint64_t resumed = trial->start_ns;
-         !trial_went_wrong(trial, &wrong) && !trial->finished &&
+    for (uint64_t resumed = trial->run->start_ns;
+         !trial_went_wrong(trial, &wrong) && !trial->run->finished &&
          !seen_enough(check, trial, &listener, varied, manner);) {
         if (!trial_step(trial, error))
             return false;
         if (manner == MANNER_SLOWED)
             slow_down(trial, &resumed);
     }
-    target_unsubscribe(trial->target, on_event, &listener);
+    target_unsubscribe(trial->run->target, on_event, &listener);
 
     bool failed = wrong.outcome != OUTCOME_OK;
-    if (trial->finished || failed) {
-        g_autofree char *how =
-            trial->finished ? target_exit_describe(target_exit(trial->target)) : g_strdup("hung");
+    if (trial->run->finished || failed) {
+        g_autofree char *how = trial->run->finished
+                                   ? target_exit_describe(target_exit(trial->run->target))
+                                   : g_strdup("hung");
         transcript_end(heard, how, failed);
     }
-    if (manner == MANNER_PLAIN && trial->finished)
-        check->ending_ns = MAX(check->ending_ns, clock_now_ns() - trial->start_ns);
+    if (manner == MANNER_PLAIN && trial->run->finished)
+        check->ending_ns = MAX(check->ending_ns, clock_now_ns() - trial->run->start_ns);
     check->news_line = check->news_line ? check->news_line : listener.news_line;
     check->default_failed |= failed && !varied && manner == MANNER_PLAIN;
     bool fit = failed ? manner == MANNER_PLAIN || check->default_failed
@@ -229,7 +228,7 @@ bool behaviour_check(Setup *setup, const Variant *const *variants, Timing *timin
         return timing_fail(timing, OUTCOME_MISCOMPILED, "in %u of %u runs %s", found->shown,
                            found->shown + found->missed, found->text);
     *timing = (Timing){0};
-    if (!check.ending_ns && setup->subject->timing != SUBJECT_ITERATIONS)
+    if (!check.ending_ns && !setup->subject->source->iterates)
         doubts_add(setup->preparation->doubts, "ending-unchecked",
                    "The program had not ended after %.0f s, so its exit status and last lines were "
                    "not compared with the default's. With less work or a larger --budget they are.",

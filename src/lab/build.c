@@ -53,7 +53,7 @@ bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *re
         return false;
     Catalog *catalog = trial->setup->catalog;
     g_autoptr(Listing) listing =
-        annotate_code(recorder_profile(trial->recorder), code, catalog, NULL, error);
+        annotate_code(recorder_profile(trial->run->recorder), code, catalog, NULL, error);
     if (!listing)
         return false;
     const Compilation *compilation = trial_compilation(trial, code);

@@ -51,10 +51,11 @@ static bool await_code(const Fresh *fresh, GError **error)
     for (const HotMethod *awaited; (awaited = still_awaited(fresh));) {
         if (trial_went_wrong(trial, fresh->timing))
             return true;
-        bool late = clock_now_ns() - trial->start_ns > setup_optimise_patience_ns(trial->setup);
+        bool late =
+            clock_now_ns() - trial->run->start_ns > setup_optimise_patience_ns(trial->setup);
         /* A program that is silent as well may be hung, which is a finding. */
-        bool alive = trial->timings.count || setup_is_silent(trial->setup);
-        if (trial->finished || (late && alive))
+        bool alive = trial->run->timings.count || setup_is_silent(trial->setup);
+        if (trial->run->finished || (late && alive))
             return timing_fail(fresh->timing, OUTCOME_VOID, "the method never reached %s: %s",
                                tier_name(awaited->tier), awaited->name);
         if (!trial_step(trial, error))
@@ -87,15 +88,15 @@ static bool time_window(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
     const SubjectPace *pace = &trial->setup->preparation->pace;
-    if (!trial_drain(trial, error))
+    if (!run_step(trial->run, 0, error))
         return false;
     Window window = fresh_window(trial->setup);
     while (!trial_went_wrong(trial, fresh->timing)) {
         window.to_ns = superseded_at(fresh);
-        Selection taken = timings_select(&trial->timings, window);
-        bool full = taken.entries >= WINDOW_ENTRIES && taken.values >= WINDOW_NS / pace->value_ns;
-        if (full || trial->finished || window.to_ns) {
-            if (taken.entries == 0)
+        Selection taken = timing_log_select(&trial->run->timings, window);
+        bool full = taken.moments >= WINDOW_ENTRIES && taken.count >= WINDOW_NS / pace->value_ns;
+        if (full || trial->run->finished || window.to_ns) {
+            if (taken.moments == 0)
                 return timing_fail(fresh->timing, OUTCOME_VOID, "no timing fell in the right tier");
             fresh->timing->cost = selection_median(taken);
             return true;
@@ -110,9 +111,9 @@ static bool time_to_the_end(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
     while (!trial_went_wrong(trial, fresh->timing)) {
-        if (trial->finished) {
-            Selection all = timings_select(&trial->timings, (Window){0});
-            if (all.entries == 0)
+        if (trial->run->finished) {
+            Selection all = timing_log_select(&trial->run->timings, (Window){0});
+            if (all.moments == 0)
                 return timing_fail(fresh->timing, OUTCOME_VOID, "the program gave no timing");
             fresh->timing->cost = selection_median(all);
             return true;

@@ -255,7 +255,7 @@ static Lab *lab_new(Subject *subject, const LabOptions *options)
     lab->workload = (Workload){
         .ops = &ops,
         .methods = g_ptr_array_new_with_free_func((GDestroyNotify)workload_method_free),
-        .unit = subject->unit,
+        .unit = subject->source->unit,
         .doubts = doubts_new(),
     };
     lab->setup = (Setup){.subject = subject, .options = *options, .catalog = catalog_new()};

@@ -62,7 +62,7 @@ Live *live_new(Setup *setup)
             live->obstacle = "the hot method ran as OSR code, and a swap yields only Tier1 code";
     }
     if (!setup->options.untimed && !setup->preparation->pace.steady)
-        live->obstacle = setup->subject->timing == SUBJECT_WHOLE
+        live->obstacle = setup->subject->source->whole
                              ? "the program is timed whole (a --metric that it prints often is "
                                "far quicker)"
                              : "the program prints its metric too seldom";
@@ -116,7 +116,7 @@ static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, voi
 static bool step(Live *live, Attempt *attempt)
 {
     return trial_step(live->trial, &attempt->error) &&
-           !trial_went_wrong(live->trial, attempt->timing) && !live->trial->finished;
+           !trial_went_wrong(live->trial, attempt->timing) && !live->trial->run->finished;
 }
 
 /* The default for all methods but one. The caller frees the array. */
@@ -147,7 +147,7 @@ static void request_swap(Live *live, pid_t pid, guint method, const Variant *var
         .rejit = {++live->swaps, methods->len, (const RejitMethod *)(void *)methods->data},
     };
     if (steering_send(live->trial->steering, (uint32_t)pid, rules, NULL))
-        target_send(live->trial->target, pid, &message);
+        target_send(live->trial->run->target, pid, &message);
 }
 
 /* The runtime accepts a request for a method that is never called again, and does nothing. The
@@ -157,8 +157,8 @@ static bool swap_is_overdue(const Live *live, uint64_t requested)
     const Trial *trial = live->trial;
     const SubjectPace *pace = &live->setup->preparation->pace;
     uint64_t patience = 2 * NS_PER_SECOND + (pace->steady ? 10 * pace->value_ns : 0);
-    uint64_t busy = CLAMP(trial->last_code_ns, requested, requested + 5 * patience);
-    uint64_t now = trial->timings.count ? trial->timings.last_ns : clock_now_ns();
+    uint64_t busy = CLAMP(trial->run->last_code_ns, requested, requested + 5 * patience);
+    uint64_t now = trial->run->timings.count ? trial->run->timings.last_ns : clock_now_ns();
     return now > busy + patience;
 }
 
@@ -201,7 +201,7 @@ static bool swap(Live *live, guint method, const Variant *variant, Attempt *atte
         code = trial_code(trial, method);
     }
     /* Lines written before the new code came may still be unread, and must not pass for new. */
-    if (!trial_drain(trial, &attempt->error))
+    if (!run_step(trial->run, 0, &attempt->error))
         return false;
     uint64_t now = clock_now_ns();
     live->quickest_ns[method] = MIN(live->quickest_ns[method], now - requested);
@@ -227,15 +227,15 @@ static bool warm_up(Live *live, Attempt *attempt)
     const Setup *setup = live->setup;
     while (!all_optimised(live)) {
         attempt->not_compiled =
-            clock_now_ns() - trial->start_ns > setup_optimise_patience_ns(setup);
+            clock_now_ns() - trial->run->start_ns > setup_optimise_patience_ns(setup);
         if (attempt->not_compiled || !step(live, attempt))
             return false;
     }
-    while (setup->preparation->pace.steady && trial->timings.count == 0)
+    while (setup->preparation->pace.steady && trial->run->timings.count == 0)
         if (!step(live, attempt))
             return false;
     uint64_t deadline = clock_now_ns() + LONGEST_WARM_UP_NS;
-    while (clock_now_ns() < MIN(deadline, trial->last_code_ns + JIT_QUIET_NS))
+    while (clock_now_ns() < MIN(deadline, trial->run->last_code_ns + JIT_QUIET_NS))
         if (!step(live, attempt))
             return false;
     return true;
@@ -254,7 +254,7 @@ static bool start(Live *live, Attempt *attempt)
     live->trial = trial_start(live->setup, &options, &attempt->error);
     if (!live->trial)
         return false;
-    target_subscribe(live->trial->target, on_event, live);
+    target_subscribe(live->trial->run->target, on_event, live);
     if (!warm_up(live, attempt))
         return false;
     live->trial->activity = "measuring";
@@ -282,7 +282,7 @@ static bool slice(Live *live, Attempt *attempt)
 {
     live->timed = true;
     return trial_slice(live->trial, live->usable_ns, attempt->timing, &attempt->error) &&
-           attempt->timing->outcome == OUTCOME_OK && !live->trial->finished;
+           attempt->timing->outcome == OUTCOME_OK && !live->trial->run->finished;
 }
 
 static bool use(Live *live, guint method, const Variant *variant, BuildReport *report,
@@ -292,7 +292,7 @@ static bool use(Live *live, guint method, const Variant *variant, BuildReport *r
         return false;
     if (!report)
         return slice(live, attempt);
-    timings_forget(&live->trial->timings);
+    timing_log_forget(&live->trial->run->timings);
     return build_describe(live->trial, trial_code(live->trial, method), report, &attempt->error);
 }
 
@@ -308,7 +308,7 @@ bool live_try(Live *live, guint method, const Variant *variant, BuildReport *rep
         bool started = !fresh || start(live, &attempt);
         if (started && use(live, method, variant, report, &attempt))
             return true;
-        if (started && timing->outcome == OUTCOME_VOID)
+        if (started && timing->outcome == OUTCOME_VOID && !live->trial->run->failed)
             return true;
         live_stop(live);
         if (attempt.error) {

@@ -26,7 +26,7 @@ typedef struct {
 
 static void side_clear(Side *side)
 {
-    if (side->pid && !side->trial->finished)
+    if (side->pid && !side->trial->run->finished)
         kill(side->pid, SIGCONT);
     trial_free(side->trial);
 }
@@ -44,17 +44,18 @@ bool overlap_suits(const Setup *setup)
 
 static bool side_is_well(const Side *side, const Timing *timing)
 {
-    return timing->outcome == OUTCOME_OK && !side->trial->finished;
+    return timing->outcome == OUTCOME_OK && !side->trial->run->finished;
 }
 
 static bool side_warm_up(Side *side, Setup *setup, const Variant *const *variants, Timing *timing,
                          GError **error)
 {
     Trial *trial = side->trial = fresh_start(setup, PIN_NONE, variants, timing, error);
-    if (!trial || !trial_drain(trial, error))
+    if (!trial || !run_step(trial->run, 0, error))
         return false;
     Window window = fresh_window(setup);
-    while (side_is_well(side, timing) && timings_select(&trial->timings, window).entries == 0) {
+    while (side_is_well(side, timing) &&
+           timing_log_select(&trial->run->timings, window).moments == 0) {
         if (!trial_step(trial, error))
             return false;
         trial_went_wrong(trial, timing);
@@ -97,12 +98,12 @@ static int cpu_to_spare(void)
 
 static bool side_take_turn(Side *side, int cpu, guint round, Timing *timing, GError **error)
 {
-    if (!trial_drain(side->trial, error))
+    if (!run_step(side->trial->run, 0, error))
         return false;
-    if (side->trial->finished)
+    if (side->trial->run->finished)
         return true;
     /* Its silence was our doing. */
-    side->trial->timings.last_ns = clock_now_ns();
+    side->trial->run->timings.last_ns = clock_now_ns();
     side_wake(side, cpu);
     if (!trial_slice(side->trial, 0, timing, error))
         return false;
@@ -124,7 +125,7 @@ bool overlap_time(Setup *setup, const Variant *const *const sides[2], Timing tim
         if (!side_warm_up(both[i], setup, sides[i], &timings[i], error))
             return false;
         if (!side_is_well(both[i], &timings[i])) {
-            *done = timings[i].outcome == OUTCOME_VOID && !both[i]->trial->finished;
+            *done = timings[i].outcome == OUTCOME_VOID && !both[i]->trial->run->finished;
             return true;
         }
     }

@@ -21,9 +21,8 @@ enum {
 typedef struct {
     Setup *setup;
     Trial *trial;
-    GHashTable *pgo_data;    /* GBytes by pid */
-    GHashTable *ended;       /* pids */
-    uint64_t first_value_ns; /* 0 until there is one */
+    GHashTable *pgo_data; /* GBytes by pid */
+    GHashTable *ended;    /* pids */
 } Survey;
 
 static void survey_clear(Survey *survey)
@@ -49,25 +48,26 @@ static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, voi
 
 static const Profile *profile_of(const Survey *survey)
 {
-    return recorder_profile(survey->trial->recorder);
+    return recorder_profile(survey->trial->run->recorder);
 }
 
 static bool yields_values(const Survey *survey)
 {
-    return survey->setup->subject->timing != SUBJECT_WHOLE;
+    return !survey->setup->subject->source->whole;
 }
 
 static Tally *tally_since(const Survey *survey, uint64_t from)
 {
     const Profile *profile = profile_of(survey);
-    bool iterations = survey->setup->subject->timing == SUBJECT_ITERATIONS;
+    bool iterations = survey->setup->subject->source->iterates;
     return tally_new(profile, &(SampleFilter){.from = from, .iterations_only = iterations});
 }
 
 /* When the program began its timed work, as far as can be told. */
 static uint64_t work_began(const Survey *survey)
 {
-    return survey->first_value_ns ? survey->first_value_ns : survey->trial->start_ns;
+    const Run *run = survey->trial->run;
+    return yields_values(survey) && run->timings.count ? run->timings.first_ns : run->start_ns;
 }
 
 /* When the code that has been running lately was all in place. */
@@ -80,7 +80,7 @@ static uint64_t settled_at(const Survey *survey, uint64_t now)
 
 static Selection values_since(const Survey *survey, uint64_t from)
 {
-    return timings_select(&survey->trial->timings, (Window){.from_ns = from});
+    return timing_log_select(&survey->trial->run->timings, (Window){.from_ns = from});
 }
 
 /* How long the program has been at work, in units of the time that it is given to settle. On a busy
@@ -97,15 +97,14 @@ static double patience_spent(const Survey *survey, uint64_t now)
 static bool seen_enough(const Survey *survey, uint64_t now)
 {
     const LabOptions *options = &survey->setup->options;
-    if (yields_values(survey) ? !survey->first_value_ns : !options->untimed)
+    if (yields_values(survey) ? survey->trial->run->timings.count == 0 : !options->untimed)
         return false;
     uint64_t settled = settled_at(survey, now);
     double spent = patience_spent(survey, now);
     bool few_values =
-        yields_values(survey) && values_since(survey, settled).entries < ENOUGH_VALUES;
+        yields_values(survey) && values_since(survey, settled).moments < ENOUGH_VALUES;
     if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
-        return spent > 2 &&
-               (!few_values || survey->trial->timings.entries->len > 2 * ENOUGH_VALUES);
+        return spent > 2 && (!few_values || values_since(survey, 0).moments > 2 * ENOUGH_VALUES);
     if (spent > 1)
         return true;
     g_autoptr(Tally) tally = tally_since(survey, settled);
@@ -122,10 +121,11 @@ static bool check_silence(const Survey *survey, uint64_t now, GError **error)
     const Trial *trial = survey->trial;
     const LabOptions *options = &survey->setup->options;
     double patience = MIN(options->timeout, MAX(10, options->budget / 4));
-    double silence = (double)(now - MAX(trial->start_ns, trial->timings.last_ns)) / NS_PER_SECOND;
+    double silence =
+        (double)(now - MAX(trial->run->start_ns, trial->run->timings.last_ns)) / NS_PER_SECOND;
     if (silence <= patience || (options->untimed && !yields_values(survey)))
         return true;
-    if (!target_check_agent(trial->target, error))
+    if (!target_check_agent(trial->run->target, error))
         return false;
     const char *raise = patience < options->timeout ? "--budget" : "--timeout";
     if (!yields_values(survey))
@@ -134,7 +134,7 @@ static bool check_silence(const Survey *survey, uint64_t now, GError **error)
             "the program was still running after %.0f s, and without --metric it is "
             "timed whole, many times over. Give --metric, shorten its work or raise %s",
             silence, raise);
-    if (!subject_run_check(trial->run, error)) {
+    if (!run_check(trial->run, error)) {
         g_prefix_error(error, "gave up after %.0f s (raise %s to wait longer): ", silence, raise);
         return false;
     }
@@ -147,54 +147,55 @@ static bool check_silence(const Survey *survey, uint64_t now, GError **error)
 static bool watch(Survey *survey, GError **error)
 {
     Trial *trial = survey->trial;
-    for (uint64_t looked = trial->start_ns; !trial->finished;) {
+    for (uint64_t looked = trial->run->start_ns; !run_is_over(trial->run);) {
         if (!trial_step(trial, error))
             return false;
-        if (!survey->first_value_ns && yields_values(survey) && trial->timings.count)
-            survey->first_value_ns = g_array_index(trial->timings.entries, TimedValue, 0).end_ns;
         uint64_t now = clock_now_ns();
-        if (trial->finished || now - looked < LOOK_EVERY_NS)
+        if (run_is_over(trial->run) || now - looked < LOOK_EVERY_NS)
             continue;
         looked = now;
         if (!check_silence(survey, now, error))
             return false;
         if (seen_enough(survey, now))
-            return target_check_agent(trial->target, error);
+            return target_check_agent(trial->run->target, error);
     }
     /* `dotnet missing.dll` never starts a runtime, and its own words say more than that does. */
-    bool failed = target_exit(trial->target)->status != 0;
-    return (failed || target_check_agent(trial->target, error)) &&
-           subject_run_check(trial->run, error);
+    bool failed = trial->run->failed || target_exit(trial->run->target)->status != 0;
+    return (failed || target_check_agent(trial->run->target, error)) &&
+           run_check(trial->run, error);
 }
 
 /* Fills in the pace but for the methods' part, and returns the time from which samples count. */
 static uint64_t pace_measure(const Survey *survey, SubjectPace *pace)
 {
     const Trial *trial = survey->trial;
-    uint64_t end = trial->finished ? target_exit(trial->target)->end_ns : clock_now_ns();
+    uint64_t end = trial->run->finished ? target_exit(trial->run->target)->end_ns : clock_now_ns();
     uint64_t from = settled_at(survey, end);
-    if (!trial->finished) /* code that never settles: take the later part */
-        from = MIN(from, end - (end - work_began(survey)) / 3);
+    const TimingLog *log = &trial->run->timings;
     Selection values = values_since(survey, from);
-    pace->ends = trial->finished;
-    pace->steady = yields_values(survey) && values.entries >= (pace->ends ? ENOUGH_VALUES : 1);
+    if (!trial->run->finished) { /* the code may never settle */
+        values = timing_log_warm(log, log->count, from);
+        from = MIN(from, end - (end - work_began(survey)) / 3);
+    }
+    pace->ends = trial->run->finished;
+    pace->steady = yields_values(survey) && values.moments >= (pace->ends ? ENOUGH_VALUES : 1);
     if (!pace->steady) {
-        pace->value_ns = MAX(end, trial->start_ns + 1) - trial->start_ns;
+        pace->value_ns = MAX(end, trial->run->start_ns + 1) - trial->run->start_ns;
         return pace->ends ? 0 : from;
     }
-    pace->value_ns = MAX(values.span_ns / values.values, 1);
+    pace->value_ns = MAX(values.span_ns / values.count, 1);
     /* A margin for processes that settle later, as far as the program is known to last. */
-    pace->warm_values = values.first->index + MIN(values.first->index / 8, values.values / 3);
+    pace->warm_values = values.first->index + MIN(values.first->index / 8, values.count / 3);
     return from;
 }
 
 static void pace_add_methods(const Survey *survey, SubjectPace *pace, const GPtrArray *chosen,
                              const Tally *tally)
 {
-    uint64_t optimised = survey->trial->start_ns;
+    uint64_t optimised = survey->trial->run->start_ns;
     for (guint i = 0; i < chosen->len; i++)
         optimised = MAX(optimised, ((const CodeVersion *)chosen->pdata[i])->load_time);
-    pace->optimise_ns = optimised - survey->trial->start_ns;
+    pace->optimise_ns = optimised - survey->trial->run->start_ns;
     pace->settle_ns = MAX(hot_settled_at(profile_of(survey), tally), optimised) - optimised;
 }
 
@@ -213,9 +214,9 @@ static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *
 {
     Trial *trial = survey->trial;
     pid_t pid = (pid_t)code->process->pid;
-    target_send(trial->target, pid, &(Message){.type = MESSAGE_EXIT});
+    target_send(trial->run->target, pid, &(Message){.type = MESSAGE_EXIT});
     uint64_t deadline = clock_now_ns() + EXIT_PATIENCE_NS;
-    while (!trial->finished && !g_hash_table_contains(survey->ended, GINT_TO_POINTER(pid)) &&
+    while (!trial->run->finished && !g_hash_table_contains(survey->ended, GINT_TO_POINTER(pid)) &&
            clock_now_ns() < deadline)
         if (!trial_step(trial, error))
             return false;
@@ -260,7 +261,7 @@ static void refuse(const Survey *survey, const Tally *tally, char **skipped, GEr
                   "%s is a Debug build, so the JIT does not optimise its hot method %s. Build it "
                   "with -c Release",
                   debug->module->path, debug->name);
-    else if (setup->options.method && setup->subject->timing != SUBJECT_ITERATIONS)
+    else if (setup->options.method && !setup->subject->source->iterates)
         error_set(error, JITSCOPE_ERROR_FAILED, "%s", reason);
     else
         *skipped = g_steal_pointer(&reason);
@@ -304,6 +305,6 @@ Preparation *survey_run(Setup *setup, char **skipped, GError **error)
     };
     if (!survey.trial)
         return NULL;
-    target_subscribe(survey.trial->target, on_event, &survey);
+    target_subscribe(survey.trial->run->target, on_event, &survey);
     return watch(&survey, error) ? conclude(&survey, skipped, error) : NULL;
 }

@@ -1,19 +1,14 @@
 #include "lab/trial.h"
 
 #include "host/clock.h"
-#include "host/interrupt.h"
 #include "lab/hot.h"
 
-#include <signal.h>
-
 enum {
-    WAIT_MS = 20,
     SLICE_VALUES = 3, /* so that the median drops one that was disturbed */
 };
 
 #define SLICE_NS (8 * NS_PER_MS)
-#define LONG_SLICE_NS (30 * NS_PER_MS)  /* enough, however few values it holds */
-#define LONGEST_STEP_NS (5 * NS_PER_MS) /* a flood of output never leaves the target idle */
+#define LONG_SLICE_NS (30 * NS_PER_MS) /* enough, however few values it holds */
 #define REPORT_NS (100 * NS_PER_MS)
 #define GRACE_SECONDS 0.5
 
@@ -55,29 +50,21 @@ Trial *trial_start(Setup *setup, const TrialOptions *options, GError **error)
     trial->pgo_path = scratch_file(setup->scratch, "pgo.txt");
     trial->methods =
         g_new0(const Method *, setup->preparation ? setup->preparation->methods->len : 0);
-    timings_init(&trial->timings);
     g_auto(GStrv) environment = environment_new(trial, options, error);
     if (!environment)
         return NULL;
-    trial->recorder = recorder_new(&(RecorderOptions){.no_sampling = !options->sampled}, error);
-    if (!trial->recorder)
-        return NULL;
-    TargetOptions launch = {
-        .environment = (const char *const *)environment,
-        .echo = setup->options.show_output,
-        .watch = options->watch,
-        .hold = true,
-        .accesses = inputs_listener(options->learns_inputs ? setup->subject->inputs : NULL, false),
+    RunOptions how = {
+        .launch = {.environment = (const char *const *)environment,
+                   .accesses = inputs_listener(
+                       options->learns_inputs ? setup->subject->inputs : NULL, false),
+                   .echo = setup->options.show_output,
+                   .watch = options->watch},
+        .recorder = recorder_new(&(RecorderOptions){.no_sampling = !options->sampled}, error),
     };
-    trial->run = subject_start(setup->subject, &launch, error);
-    if (!trial->run)
+    if (!how.recorder || !(trial->run = run_start(setup->subject, &how, error)))
         return NULL;
-    trial->target = subject_run_target(trial->run);
-    trial->steering = steering_new(trial->target);
-    if (!recorder_start(trial->recorder, trial->target, error) ||
-        !target_release(trial->target, error))
-        return NULL;
-    trial->start_ns = trial->reported_ns = clock_now_ns();
+    trial->steering = steering_new(trial->run->target);
+    trial->reported_ns = clock_now_ns();
     return g_steal_pointer(&trial);
 }
 
@@ -86,69 +73,35 @@ void trial_free(Trial *trial)
     if (!trial)
         return;
     steering_free(trial->steering);
-    recorder_free(trial->recorder);
-    if (trial->target && !trial->finished) {
-        target_stop(trial->target, SIGTERM, GRACE_SECONDS);
-        target_wait(trial->target);
-    }
-    subject_run_free(trial->run);
-    timings_clear(&trial->timings);
+    if (trial->run)
+        run_stop(trial->run, GRACE_SECONDS);
+    run_free(trial->run);
     g_free(trial->pgo_path);
     g_free(trial->methods);
     g_free(trial);
 }
 
-static void take_event(Trial *trial, const TargetEvent *event)
+bool trial_step(Trial *trial, GError **error)
 {
-    SubjectValue value;
-    if (subject_run_observe(trial->run, event, &value))
-        timings_add(&trial->timings, &value);
-    if (event->kind == TARGET_MESSAGE && event->message.type == MESSAGE_CODE)
-        trial->last_code_ns = event->time_ns;
-    trial->finished = event->kind == TARGET_FINISHED;
-}
-
-static bool take_news(Trial *trial, int wait_ms, GError **error)
-{
-    uint64_t began = 0;
-    TargetEvent event;
-    while (!trial->finished &&
-           target_next(trial->target, began ? 0 : wait_ms, &event) != TARGET_IDLE) {
-        take_event(trial, &event);
-        uint64_t now = clock_now_ns();
-        began = began ? began : now;
-        if (now - began > LONGEST_STEP_NS)
-            break;
-    }
     if (clock_now_ns() - trial->reported_ns > REPORT_NS) {
         trial->reported_ns = clock_now_ns();
         progress_update(trial->setup->options.progress, PROGRESS_SAME, "%s", trial->activity);
     }
-    return recorder_step(trial->recorder, error) && interrupt_check(error);
-}
-
-bool trial_step(Trial *trial, GError **error)
-{
-    return take_news(trial, WAIT_MS, error);
-}
-
-bool trial_drain(Trial *trial, GError **error)
-{
-    return take_news(trial, 0, error);
+    return run_step(trial->run, RUN_WAIT_MS, error);
 }
 
 bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error)
 {
     /* Whatever piled up while the caller was thinking belongs to another moment. */
-    if (!trial_drain(trial, error))
+    if (!run_step(trial->run, 0, error))
         return false;
-    timings_forget(&trial->timings);
+    timing_log_forget(&trial->run->timings);
     Window window = {.from_ns = MAX(from_ns, clock_now_ns())};
     while (trial_step(trial, error)) {
-        if (trial_went_wrong(trial, timing) || trial->finished)
+        if (trial_went_wrong(trial, timing) || trial->run->finished)
             return true;
-        Selection taken = timings_select(&trial->timings, window);
-        if (taken.span_ns >= (taken.entries >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
+        Selection taken = timing_log_select(&trial->run->timings, window);
+        if (taken.span_ns >= (taken.moments >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
             timing->cost = selection_median(taken);
             return true;
         }
@@ -159,13 +112,13 @@ bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error)
 void trial_check_lines(const Trial *trial, Timing *timing)
 {
     g_autoptr(GError) fault = NULL;
-    if (timing->outcome == OUTCOME_OK && !subject_run_check(trial->run, &fault))
+    if (timing->outcome == OUTCOME_OK && !run_check(trial->run, &fault))
         timing_fail(timing, OUTCOME_VOID, "%s", fault->message);
 }
 
 static const Method *method_of(Trial *trial, guint method)
 {
-    const Profile *profile = recorder_profile(trial->recorder);
+    const Profile *profile = recorder_profile(trial->run->recorder);
     for (; trial->methods_seen < profile->methods->len; trial->methods_seen++) {
         const Method *seen = g_ptr_array_index(profile->methods, trial->methods_seen);
         for (guint i = 0; i < trial->setup->preparation->methods->len; i++)
@@ -234,23 +187,23 @@ uint64_t setup_optimise_patience_ns(const Setup *setup)
 static uint64_t patience_ns(const Trial *trial)
 {
     const SubjectPace *pace = &trial->setup->preparation->pace;
-    uint64_t usual = pace->value_ns + (trial->timings.count ? 0 : pace->optimise_ns);
+    uint64_t usual = pace->value_ns + (trial->run->timings.count ? 0 : pace->optimise_ns);
     return MIN((uint64_t)(trial->setup->options.timeout * NS_PER_SECOND),
                10 * NS_PER_SECOND + 20 * usual);
 }
 
 bool trial_went_wrong(const Trial *trial, Timing *timing)
 {
-    if (trial->finished) {
-        const TargetExit *exit = target_exit(trial->target);
-        if (exit->status == 0)
-            return false;
+    const TargetExit *exit = trial->run->finished ? target_exit(trial->run->target) : NULL;
+    if (exit && exit->status != 0) {
         g_autofree char *how = target_exit_describe(exit);
         return timing_fail(timing, OUTCOME_CRASHED, "the program %s", how);
     }
-    if (setup_is_silent(trial->setup))
+    if (trial->run->failed)
+        return timing_fail(timing, OUTCOME_VOID, "%s", trial->run->fault->message);
+    if (exit || setup_is_silent(trial->setup))
         return false;
-    uint64_t silence = clock_now_ns() - MAX(trial->start_ns, trial->timings.last_ns);
+    uint64_t silence = clock_now_ns() - MAX(trial->run->start_ns, trial->run->timings.last_ns);
     return silence > patience_ns(trial) &&
            timing_fail(timing, OUTCOME_HUNG, "the program gave no timing for %.0f s",
                        (double)silence / NS_PER_SECOND);

@@ -7,8 +7,7 @@
 #include "lab/lab.h"
 #include "lab/pin.h"
 #include "lab/preparation.h"
-#include "record/recorder.h"
-#include "run/timings.h"
+#include "run/run.h"
 
 /* What the trials of one lab share. */
 typedef struct {
@@ -31,16 +30,9 @@ typedef struct {
 
 typedef struct {
     Setup *setup;
-    SubjectRun *run;
-    Target *target;
-    Recorder *recorder;
+    Run *run;
     Steering *steering;
-    Timings timings;
     char *pgo_path;
-    uint64_t start_ns;
-    uint64_t last_code_ns; /* when any method was last compiled */
-    bool finished;
-
     const char *activity;
     uint64_t reported_ns;
     guint methods_seen;
@@ -54,8 +46,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 
 /* Waits a little for news, and takes in all there is. Fails on Ctrl-C. */
 bool trial_step(Trial *trial, GError **error);
-/* The same without waiting. Lines that are read later were written later. */
-bool trial_drain(Trial *trial, GError **error);
 
 /* Times the next few values that begin after `from_ns`, unless the program ends or goes wrong. */
 bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error);

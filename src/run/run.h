@@ -1,49 +1,77 @@
-/* One process of a subject, and the timed values that it yields.
+/* One process of a subject, and the timings that it yields. All that is timed runs this way.
  *
- * The caller reads the target's events, itself or through a recorder, and shows each to the run:
+ *     g_autoptr(Run) run = run_start(subject, &options, error);
+ *     while (!run_is_over(run) && ...more is wanted of run->timings...)
+ *         run_step(run, RUN_WAIT_MS, error);
+ *     run_stop(run, grace_s);
+ *     run_check(run, error);
  *
- *     g_autoptr(SubjectRun) run = subject_start(subject, &(TargetOptions){...}, error);
- *     for (TargetEvent event = {0}; event.kind != TARGET_FINISHED;) {
- *         target_next(subject_run_target(run), 100, &event);
- *         if (subject_run_observe(run, &event, &value)) ...
- *     }
- *
- * Stopping, the exit status and resource use are the target's business. */
+ * Whoever wants the process's events too subscribes to its target before the first step. */
 #pragma once
 
+#include "record/recorder.h"
+#include "run/counters.h"
 #include "run/subject.h"
-#include "target/target.h"
+#include "run/timings.h"
 
-/* Times are on CLOCK_MONOTONIC. They are exact for a whole run, and for a benchmark under the
- * agent, whose values also arrive in order with the agent's other messages. Any other value comes
- * from a line of output: it ends when the line was read, which is later than the work ended, and a
- * metric's value starts where the one before it ended. */
+enum {
+    RUN_WAIT_MS = 20,
+    /* Lines of no use are often the slowest or the quickest, and more would shift the median. */
+    RUN_TIMINGS_FOR_A_DROPPED = 10,
+};
+
 typedef struct {
-    uint64_t start_ns, end_ns;
-    double cost; /* positive and finite, and lower is better */
-} SubjectValue;
+    /* The subject supplies `argv` and `directory`, and `environment` wins over its settings. */
+    TargetOptions launch;
+    Recorder *recorder;     /* a new one, which is taken over even on failure; or NULL */
+    const GArray *counters; /* EventSpec, or NULL */
+} RunOptions;
 
-typedef struct SubjectRun SubjectRun;
+struct Run {
+    Subject *subject;
+    TargetOptions launch; /* as given, less its environment */
+    Target *target;
+    Recorder *recorder; /* NULL unless asked for, like `counters` */
+    Counters *counters;
+    TimingLog timings;
+    uint64_t start_ns;
+    uint64_t last_code_ns; /* when any method was last compiled */
+    char *runtime_path;    /* from the last agent to say hello */
+    bool finished;
 
-/* Sizes a benchmark's iterations, which takes one short process. subject_start does it if it has
- * not been done, so call this only to keep that time apart. Does nothing for a command. */
-bool subject_prepare(Subject *subject, GError **error);
+    /* Set by the source. */
+    void *state;
+    Run *helper;       /* a process of its own, which is stepped with this one */
+    uint64_t ready_ns; /* when a server was ready; else 0 */
+    guint64 dropped;   /* timings that could not be read */
+    GError *fault;     /* why the latest was dropped, or why it has failed */
+    bool failed;       /* no more timings will come, and none is to be believed */
+};
 
-/* The subject supplies `argv`, `directory` and, for a benchmark, WATCH_ITERATIONS. The options'
- * `environment` wins over the subject's settings. The subject must outlive the run. */
-SubjectRun *subject_start(Subject *subject, const TargetOptions *options, GError **error);
+/* The subject must outlive the run. */
+Run *run_start(Subject *subject, const RunOptions *options, GError **error);
+/* Kills what is left of the process. */
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-Target *subject_run_target(const SubjectRun *run);
+/* Takes in the news there is, after waiting for some. Lines that are read later were written later.
+ * Fails on Ctrl-C. */
+bool run_step(Run *run, int wait_ms, GError **error);
 
-/* true if the event completes a value. A whole run yields its one value at TARGET_FINISHED, and
- * only if the program succeeded. */
-bool subject_run_observe(SubjectRun *run, const TargetEvent *event, SubjectValue *value);
+/* Asks the process to end, kills it after `grace_s`, and waits. It yields no more timings. */
+void run_stop(Run *run, double grace_s);
 
-/* Fails if the program ended by itself with a failure or timed out, if it has yielded no value so
- * far, or if many lines that match the metric were of no use. The message gives the cause, and the
- * end of the program's output. */
-bool subject_run_check(const SubjectRun *run, GError **error);
+/* Fails if the program failed or timed out, has yielded no timing so far, or had many dropped. The
+ * message gives the cause, and the end of the program's output. */
+bool run_check(const Run *run, GError **error);
 
-/* Frees the target too, which ends the process. */
-void subject_run_free(SubjectRun *run);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SubjectRun, subject_run_free)
+static inline bool run_is_over(const Run *run)
+{
+    return run->finished || run->failed;
+}
+
+/* From the launch. */
+double run_seconds(const Run *run, uint64_t time_ns);
+
+/* For sources: gives up on the run, with a sentence that the end of its output may follow. */
+void run_fail(Run *run, bool with_output, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -188,8 +188,7 @@ Subject *subject_new_command(const char *const *argv, const char *metric, Better
     if (!check_runnable(argv[0], error))
         return NULL;
     subject->name = describe_command(argv);
-    subject->timing = metric ? SUBJECT_METRIC : SUBJECT_WHOLE;
-    subject->unit = metric ? "" : "s";
+    subject->source = metric ? &source_lines : &source_whole;
     subject->argv = g_strdupv((char **)argv);
     subject->settings = g_new0(char *, 1);
     subject->higher_is_better = better == BETTER_HIGHER;
@@ -207,8 +206,8 @@ void subject_free(Subject *subject)
     g_free(subject->directory);
     g_free(subject->runtimeconfig);
     metric_free(subject->metric);
-    if (subject->release)
-        subject->release(subject->lease);
+    if (subject->source_data_free)
+        subject->source_data_free(subject->source_data);
     g_free(subject->key);
     g_free(subject->machine);
     g_free(subject->uncached);

@@ -6,6 +6,7 @@
 
 #include "run/inputs.h"
 #include "run/metric.h"
+#include "run/source.h"
 
 #define RUNTIMECONFIG_SUFFIX ".runtimeconfig.json"
 
@@ -13,31 +14,23 @@
  * BenchmarkDotNet's pilot stage chooses. */
 #define BDN_CALLS_VARIABLE "JITSCOPE_CALLS"
 
-typedef enum {
-    SUBJECT_WHOLE,      /* one value a process: its wall time, in seconds */
-    SUBJECT_METRIC,     /* a value for each output line that `metric` matches */
-    SUBJECT_ITERATIONS, /* a value about every millisecond, in microseconds per operation. The
-                           process runs until it is stopped, and has no side effects to speak of */
-} SubjectTiming;
-
 typedef struct {
     char *name; /* the command line or the benchmark's name: valid UTF-8, but the user's text */
-    SubjectTiming timing;
-    const char *unit; /* of a cost: "s", "" for a metric, or "us/op" */
+    const TimingSource *source;
+    void *source_data; /* a server's options, or a benchmark's lease on its built suite */
+    GDestroyNotify source_data_free;
 
     char **argv;
     char **settings;     /* KEY=VALUE, on top of our own environment. Empty rather than NULL */
     char *directory;     /* NULL for the current one */
     char *runtimeconfig; /* where its runtimeconfig.json would be; NULL if that is not known */
 
-    Metric *metric; /* SUBJECT_METRIC only */
+    Metric *metric; /* or NULL */
     bool higher_is_better;
 
-    /* SUBJECT_ITERATIONS only. */
+    /* For a benchmark. */
     guint operations_per_call;
     guint calls; /* in an iteration; 0 until that has been measured */
-    void *lease; /* keeps the built suite from being evicted, until `release` is called on it */
-    GDestroyNotify release;
 
     /* What is measured: binaries, arguments, settings and metric. The same on every machine. */
     char *key;

@@ -2,70 +2,75 @@
 
 #include "stats/sample.h"
 
-/* Shorter entries take in their successor, which bounds the memory that a flood can take. */
-#define SHORTEST_ENTRY_NS 200000
+#include <stdbool.h>
 
-void timings_init(Timings *timings)
+/* After this many, every third is kept, then every fifth, so memory grows as a logarithm. The steps
+ * are odd, since work often alternates. */
+enum {
+    KEPT_WHOLE = 1 << 16
+};
+
+void timing_log_init(TimingLog *log)
 {
-    *timings = (Timings){.entries = g_array_new(false, false, sizeof(TimedValue))};
+    *log = (TimingLog){.kept = g_array_new(false, false, sizeof(TimedValue))};
 }
 
-void timings_clear(Timings *timings)
+void timing_log_clear(TimingLog *log)
 {
-    g_clear_pointer(&timings->entries, g_array_unref);
+    g_clear_pointer(&log->kept, g_array_unref);
 }
 
-static TimedValue *entry_at(const Timings *timings, guint index)
+void timing_log_add(TimingLog *log, uint64_t start_ns, uint64_t end_ns, double cost)
 {
-    return &g_array_index(timings->entries, TimedValue, index);
-}
-
-void timings_add(Timings *timings, const SubjectValue *value)
-{
-    TimedValue *last = timings->entries->len ? entry_at(timings, timings->entries->len - 1) : NULL;
-    if (last &&
-        (value->end_ns <= last->end_ns || last->end_ns - last->start_ns < SHORTEST_ENTRY_NS)) {
-        last->count++;
-        last->cost += (value->cost - last->cost) / (double)last->count;
-        last->end_ns = MAX(last->end_ns, value->end_ns);
-    } else {
-        TimedValue entry = {value->start_ns, value->end_ns, timings->count, 1, value->cost};
-        g_array_append_val(timings->entries, entry);
+    if (end_ns > log->last_ns || log->count == 0) {
+        log->last_start_ns = start_ns;
+        log->last_ns = end_ns;
     }
-    timings->count++;
-    timings->last_ns = value->end_ns;
+    if (log->count == 0)
+        log->first_ns = end_ns;
+    TimedValue timing = {log->last_start_ns, log->last_ns, log->count++, cost};
+    uint64_t place = timing.index - log->forgotten;
+    if (place % (1 + 2 * (place / KEPT_WHOLE)) == 0)
+        g_array_append_val(log->kept, timing);
 }
 
-void timings_forget(Timings *timings)
+void timing_log_forget(TimingLog *log)
 {
-    if (timings->entries->len > 1)
-        g_array_remove_range(timings->entries, 0, timings->entries->len - 1);
+    g_array_set_size(log->kept, 0);
+    log->forgotten = log->count;
 }
 
-static bool begins_inside(const TimedValue *entry, Window window)
+Selection timing_log_select(const TimingLog *log, Window window)
 {
-    return entry->start_ns >= window.from_ns && entry->index >= window.from_index;
-}
-
-Selection timings_select(const Timings *timings, Window window)
-{
-    guint end = timings->entries->len;
-    while (end > 0 && window.to_ns && entry_at(timings, end - 1)->end_ns > window.to_ns)
+    const TimedValue *kept = (const TimedValue *)(void *)log->kept->data;
+    guint end = log->kept->len, moments = 0;
+    while (end > 0 && ((window.to_ns && kept[end - 1].end_ns > window.to_ns) ||
+                       (window.to_index && kept[end - 1].index >= window.to_index)))
         end--;
     guint begin = end;
-    while (begin > 0 && begins_inside(entry_at(timings, begin - 1), window))
-        begin--;
+    for (; begin > 0 && kept[begin - 1].start_ns >= window.from_ns &&
+           kept[begin - 1].index >= window.from_index;
+         begin--)
+        moments += begin == end || kept[begin - 1].end_ns != kept[begin].end_ns;
     if (begin == end)
         return (Selection){0};
-    const TimedValue *first = entry_at(timings, begin), *last = entry_at(timings, end - 1);
-    return (Selection){first, end - begin, last->index + last->count - first->index,
-                       last->end_ns - first->start_ns};
+    return (Selection){&kept[begin], end - begin, moments,
+                       kept[end - 1].index + 1 - kept[begin].index,
+                       kept[end - 1].end_ns - kept[begin].start_ns};
 }
 
-double selection_median(Selection selection)
+Selection timing_log_warm(const TimingLog *log, uint64_t count, uint64_t settled_ns)
 {
-    g_autofree double *costs = g_new(double, selection.entries);
-    for (guint i = 0; i < selection.entries; i++)
+    Selection settled = timing_log_select(log, (Window){settled_ns, .to_index = count});
+    Selection third =
+        timing_log_select(log, (Window){.from_index = 2 * count / 3, .to_index = count});
+    return settled.length > third.length ? settled : third;
+}
+
+double selection_quantile(Selection selection, double fraction)
+{
+    g_autofree double *costs = g_new(double, selection.length);
+    for (guint i = 0; i < selection.length; i++)
         costs[i] = selection.first[i].cost;
-    return sample_median(costs, selection.entries);
+    return sample_quantile(costs, selection.length, fraction);
 }

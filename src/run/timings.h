@@ -1,47 +1,56 @@
-/* The values that one process has yielded, and which of them may be believed.
+/* The timings that one run has yielded, and which of them may be believed.
  *
- * A value counts only if all of its work was done by the code under test, so each knows an
+ * A timing counts only if all of its work was done by the code under test, so each knows an
  * interval that surely holds its work. Lines that were read together (a buffered or flooding
- * program) cannot be told apart in time, and become one entry with their mean. */
+ * program) cannot be told apart in time, and share one. Times are on CLOCK_MONOTONIC. */
 #pragma once
 
-#include "run/run.h"
+#include <glib.h>
+#include <stdint.h>
 
 typedef struct {
     uint64_t start_ns, end_ns;
-    uint64_t index; /* how many values the program gave before it */
-    uint64_t count; /* how many it stands for */
-    double cost;
+    uint64_t index; /* how many the program gave before it: equal indexes are equal work */
+    double cost;    /* positive and finite, and lower is better */
 } TimedValue;
 
 typedef struct {
-    GArray *entries; /* TimedValue, in order */
-    uint64_t count;  /* of all values so far, forgotten ones too */
-    uint64_t last_ns;
-} Timings;
+    GArray *kept;               /* TimedValue, in order. A flood is thinned, alike in every run */
+    uint64_t count, forgotten;  /* of all so far */
+    uint64_t first_ns, last_ns; /* when the first and the last ended; 0 without any */
+    uint64_t last_start_ns;
+} TimingLog;
 
-/* The entries that lie wholly inside the times, from an index on. A `to_ns` of 0 means no end. */
+/* The timings that lie wholly inside both ranges. An end of 0 means none. */
 typedef struct {
     uint64_t from_ns, to_ns;
-    uint64_t from_index;
+    uint64_t from_index, to_index;
 } Window;
 
+/* Valid until the log changes. */
 typedef struct {
     const TimedValue *first;
-    guint entries;
-    uint64_t values;
+    guint length;
+    guint moments;  /* at which they were read */
+    uint64_t count; /* that they stand for */
     uint64_t span_ns;
 } Selection;
 
-void timings_init(Timings *timings);
-void timings_clear(Timings *timings);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Timings, timings_clear)
+void timing_log_init(TimingLog *log);
+void timing_log_clear(TimingLog *log);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TimingLog, timing_log_clear)
 
-void timings_add(Timings *timings, const SubjectValue *value);
-/* Drops all but the last entry, which may still grow. */
-void timings_forget(Timings *timings);
+void timing_log_add(TimingLog *log, uint64_t start_ns, uint64_t end_ns, double cost);
+void timing_log_forget(TimingLog *log);
 
-/* Valid until the timings change. */
-Selection timings_select(const Timings *timings, Window window);
-/* Of a selection that is not empty. */
-double selection_median(Selection selection);
+Selection timing_log_select(const TimingLog *log, Window window);
+
+#define NEVER_SETTLED UINT64_MAX
+
+/* Those of the first `count` timings that are warm: all since the hot code stopped changing, and
+ * the last third at the least. That is fixed, so that no run gets to choose its best stretch. */
+Selection timing_log_warm(const TimingLog *log, uint64_t count, uint64_t settled_ns);
+
+/* Of the costs; NAN if there are none. */
+double selection_quantile(Selection selection, double fraction);
+#define selection_median(selection) selection_quantile(selection, 0.5)

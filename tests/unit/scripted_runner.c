@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compare/warmup.h"
+#include "host/clock.h"
 #include "host/error.h"
 #include "stats/sample.h"
 
@@ -25,15 +26,17 @@ static bool script_play(ScriptedRunner *scripted, const Config *config, RunSumma
         cost *= g_rand_double_range(random, 1, 3);
     *late = behaviour->slow_is_late ? slow : g_rand_boolean(random);
 
-    g_autoptr(Timeline) timeline = timeline_new();
-    double ready_s = behaviour->startup_s * exp(scripted->noise * random_normal(random));
+    g_auto(TimingLog) timings;
+    timing_log_init(&timings);
+    uint64_t ready_ns =
+        NS_PER_SECOND * behaviour->startup_s * exp(scripted->noise * random_normal(random));
     int values = behaviour->warmup_s > 0 ? 100 : 3;
     for (int i = 0; i < values; i++)
-        timeline_add(timeline, ready_s + 0.01 * i,
-                     0.01 * i <= behaviour->warmup_s && values > 3 ? 5 * cost : cost);
+        timing_log_add(&timings, 0, ready_ns + 10 * NS_PER_MS * i,
+                       0.01 * i <= behaviour->warmup_s && values > 3 ? 5 * cost : cost);
     *run = run_summary_empty();
     run->elapsed_s = 1;
-    timeline_summarise(timeline, ready_s, run);
+    warmup_summarise(&timings, 0, ready_ns, run);
     return true;
 }
 

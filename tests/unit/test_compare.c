@@ -224,20 +224,22 @@ TEST(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small)
     enum {
         VALUES = 1000000
     };
-    g_autoptr(Timeline) flood = timeline_new(), rising = timeline_new();
+    g_auto(TimingLog) flood, rising;
+    timing_log_init(&flood);
+    timing_log_init(&rising);
     for (int i = 1; i <= VALUES; i++)
-        timeline_add(flood, 1e-5 * i, i <= VALUES / 10 || i % 7 == 0 ? 4 : 2);
+        timing_log_add(&flood, 0, 10000ULL * i, i <= VALUES / 10 || i % 8 == 0 ? 4 : 2);
     RunSummary run = run_summary_empty();
-    timeline_summarise(flood, 0, &run);
-    assert_in_range(timeline_count(flood), VALUES / 8, VALUES / 3);
+    warmup_summarise(&flood, 0, 0, &run);
+    assert_in_range(flood.kept->len, VALUES / 8, VALUES / 3);
     assert_near(run.figures[FIGURE_METRIC], 2, 0);
     assert_near(run.figures[FIGURE_SETTLE], 1, 0.001);
     assert_near(run.lag_s, 0.5, 0.001);
     assert_false(run.unsettled);
 
     for (int i = 1; i <= 100; i++)
-        timeline_add(rising, 0.01 * i, exp(0.02 * i));
-    timeline_summarise(rising, 0, &run);
+        timing_log_add(&rising, 0, 10000000ULL * i, exp(0.02 * i));
+    warmup_summarise(&rising, 0, 0, &run);
     assert_true(run.unsettled);
 }
 

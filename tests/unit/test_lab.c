@@ -9,49 +9,64 @@
 
 #include <string.h>
 
-static void add(Timings *timings, uint64_t start_ms, uint64_t end_ms, double cost)
+static void add(TimingLog *timings, uint64_t start_ms, uint64_t end_ms, double cost)
 {
-    timings_add(timings, &(SubjectValue){start_ms * NS_PER_MS, end_ms * NS_PER_MS, cost});
+    timing_log_add(timings, start_ms * NS_PER_MS, end_ms * NS_PER_MS, cost);
 }
 
 TEST(a_value_that_straddles_an_edge_is_dropped)
 {
-    g_auto(Timings) timings;
-    timings_init(&timings);
+    g_auto(TimingLog) timings;
+    timing_log_init(&timings);
     for (uint64_t i = 0; i < 6; i++)
         add(&timings, 10 * i, 10 * i + 10, (double)i);
-    Selection taken = timings_select(&timings, (Window){15 * NS_PER_MS, 55 * NS_PER_MS});
-    assert_int_equal(taken.entries, 3);
+    Selection taken = timing_log_select(&timings, (Window){15 * NS_PER_MS, 55 * NS_PER_MS});
+    assert_int_equal(taken.moments, 3);
     assert_int_equal(taken.span_ns, 30 * NS_PER_MS);
     assert_float_equal(selection_median(taken), 3, 0);
-    assert_int_equal(timings_select(&timings, (Window){.from_index = 4}).entries, 2);
-    assert_int_equal(timings_select(&timings, (Window){.from_ns = 51 * NS_PER_MS}).entries, 0);
+    assert_int_equal(timing_log_select(&timings, (Window){.from_index = 4}).moments, 2);
+    assert_int_equal(timing_log_select(&timings, (Window){.from_ns = 51 * NS_PER_MS}).moments, 0);
 }
 
 TEST(lines_read_together_are_as_old_as_the_first)
 {
-    g_auto(Timings) timings;
-    timings_init(&timings);
+    g_auto(TimingLog) timings;
+    timing_log_init(&timings);
     add(&timings, 0, 30, 900);
     add(&timings, 30, 30, 900); /* read after the swap at 20, but perhaps written before it */
     add(&timings, 30, 60, 90);
     add(&timings, 60, 60, 110);
-    Selection taken = timings_select(&timings, (Window){.from_ns = 20 * NS_PER_MS});
-    assert_true(taken.entries == 1 && taken.values == 2);
+    Selection taken = timing_log_select(&timings, (Window){.from_ns = 20 * NS_PER_MS});
+    assert_true(taken.moments == 1 && taken.count == 2);
     assert_float_equal(selection_median(taken), 100, 1e-9);
 }
 
-TEST(a_flood_takes_memory_by_time_and_not_by_lines)
+TEST(a_flood_is_thinned_until_it_is_forgotten)
 {
-    g_auto(Timings) timings;
-    timings_init(&timings);
-    for (uint64_t ns = 0; ns < 100 * NS_PER_MS; ns += 500)
-        timings_add(&timings, &(SubjectValue){ns, ns + 500, 1});
-    assert_int_equal(timings_select(&timings, (Window){0}).values, 200000);
-    assert_true(timings.entries->len <= 500);
-    timings_forget(&timings);
+    g_auto(TimingLog) timings;
+    timing_log_init(&timings);
+    for (uint64_t i = 0; i < 2000000; i++)
+        timing_log_add(&timings, 50 * i, 50 * i + 50, 1 + (double)(i % 2));
+    Selection warm = timing_log_warm(&timings, timings.count, NEVER_SETTLED);
+    assert_in_range(warm.count, 666000, 666667);
+    assert_true(selection_quantile(warm, 0.45) == 1 && selection_quantile(warm, 0.55) == 2);
+    assert_true(timings.kept->len < 200000);
+    timing_log_forget(&timings);
     add(&timings, 100, 101, 7);
-    assert_int_equal(timings_select(&timings, (Window){.from_index = 200000}).values, 1);
+    add(&timings, 101, 102, 7);
+    assert_int_equal(timing_log_select(&timings, (Window){0}).length, 2);
+}
+
+TEST(timings_are_warm_once_the_code_has_settled_and_in_the_last_third)
+{
+    g_auto(TimingLog) timings;
+    timing_log_init(&timings);
+    for (uint64_t i = 0; i < 12; i++)
+        add(&timings, 10 * i, 10 * i + 10, 1);
+    assert_int_equal(timing_log_warm(&timings, 12, 25 * NS_PER_MS).first->index, 3);
+    assert_int_equal(timing_log_warm(&timings, 12, 105 * NS_PER_MS).first->index, 8);
+    Selection shorter = timing_log_warm(&timings, 6, NEVER_SETTLED);
+    assert_true(shorter.first->index == 4 && shorter.count == 2);
 }
 
 static GBytes *example_preparation(void)
@@ -122,7 +137,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_that_straddles_an_edge_is_dropped),
         cmocka_unit_test(lines_read_together_are_as_old_as_the_first),
-        cmocka_unit_test(a_flood_takes_memory_by_time_and_not_by_lines),
+        cmocka_unit_test(a_flood_is_thinned_until_it_is_forgotten),
+        cmocka_unit_test(timings_are_warm_once_the_code_has_settled_and_in_the_last_third),
         cmocka_unit_test(a_preparation_comes_back_whole),
         cmocka_unit_test(a_newer_or_cut_preparation_is_refused),
         cmocka_unit_test(only_a_whole_profile_is_taken_and_only_once),

@@ -161,17 +161,12 @@ TEST(only_measured_iterations_are_read)
 /* Runs a subject to its end. Returns its values, and sets the error that a check gives. */
 static GArray *run_to_end(Subject *subject, const char *const *environment, GError **error)
 {
-    TargetOptions options = {.without_agent = true, .environment = environment};
-    g_autoptr(SubjectRun) run = subject_start(subject, &options, NULL);
-    GArray *values = g_array_new(false, false, sizeof(SubjectValue));
-    for (TargetEvent event = {0}; event.kind != TARGET_FINISHED;) {
-        SubjectValue value;
-        target_next(subject_run_target(run), -1, &event);
-        if (subject_run_observe(run, &event, &value))
-            g_array_append_val(values, value);
-    }
-    subject_run_check(run, error);
-    return values;
+    RunOptions options = {{.without_agent = true, .environment = environment}};
+    g_autoptr(Run) run = run_start(subject, &options, NULL);
+    while (!run_is_over(run))
+        assert_true(run_step(run, RUN_WAIT_MS, NULL));
+    run_check(run, error);
+    return g_array_ref(run->timings.kept);
 }
 
 TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
@@ -181,10 +176,10 @@ TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
     g_strfreev(subject->settings);
     subject->settings = g_strsplit("A=2 B=3", " ", -1);
     g_autoptr(GArray) values = run_to_end(subject, (const char *[]){"B=4", NULL}, NULL);
-    const SubjectValue *value = (SubjectValue *)values->data;
+    const TimedValue *value = (TimedValue *)values->data;
     assert_int_equal(values->len, 2);
     assert_true(value[0].cost == 0.5 && value[1].cost == 0.25);
-    assert_int_equal(value[1].start_ns, value[0].end_ns);
+    assert_true(value[1].start_ns <= value[0].end_ns && value[0].end_ns <= value[1].end_ns);
 }
 
 TEST(a_whole_run_is_one_value)
@@ -192,7 +187,7 @@ TEST(a_whole_run_is_one_value)
     g_autoptr(Subject) subject = command("sleep 0.02", NULL);
     g_autoptr(GArray) values = run_to_end(subject, NULL, NULL);
     assert_int_equal(values->len, 1);
-    assert_true(g_array_index(values, SubjectValue, 0).cost >= 0.02);
+    assert_true(g_array_index(values, TimedValue, 0).cost >= 0.02);
 }
 
 TEST(a_run_without_values_says_why)

@@ -10,12 +10,15 @@
 #include "report/compare/compare.h"
 #include "report/format/html.h"
 #include "report/format/output.h"
+#include "run/counters.h"
+#include "run/sources/load.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define DEFAULT_BUDGET_S 60
 #define DEFAULT_LOAD_RUNS 3
+#define MOST_LOAD_RUNS 1000
 
 typedef struct {
     SubjectOptions subject;
@@ -23,6 +26,7 @@ typedef struct {
     char **configs, **events;
     char *store, *html;
     double budget_s, run_s, timeout_s; /* the last two are NAN unless given */
+    int load_runs;
     gint64 seed;
     bool fresh, no_agent, show_output, json, markdown;
 } Arguments;
@@ -61,7 +65,7 @@ static bool arguments_parse(const Command *command, char **words, Arguments *giv
          "The command is a server, and ready once this succeeds", "COMMAND"},
         {"load", 0, 0, G_OPTION_ARG_FILENAME, &given->server.load,
          "Loads the server, and prints the metric", "COMMAND"},
-        {"load-runs", 0, 0, G_OPTION_ARG_INT, &given->server.load_runs,
+        {"load-runs", 0, 0, G_OPTION_ARG_INT, &given->load_runs,
          "Loads for each start of the server (default: " G_STRINGIFY(DEFAULT_LOAD_RUNS) ")", "N"},
         {"store", 0, 0, G_OPTION_ARG_FILENAME, &given->store,
          "Where runs are cached (default: " STORE_DEFAULT_FOLDER ")", "DIR"},
@@ -90,7 +94,7 @@ static bool arguments_name_server(const Arguments *given)
 {
     const ServerOptions *server = &given->server;
     return server->ready || server->ready_command || server->load ||
-           server->load_runs != DEFAULT_LOAD_RUNS;
+           given->load_runs != DEFAULT_LOAD_RUNS;
 }
 
 static bool arguments_check(const Arguments *given, GError **error)
@@ -107,6 +111,8 @@ static bool arguments_check(const Arguments *given, GError **error)
         fault = "--run-seconds is for a benchmark, or a command that prints its own --metric";
     else if (server && bdn)
         fault = "--ready and --load are for a command, not for --bdn";
+    else if (given->load_runs < 1 || given->load_runs > MOST_LOAD_RUNS)
+        fault = "--load-runs must be from 1 to " G_STRINGIFY(MOST_LOAD_RUNS);
     else if (given->json && given->markdown)
         fault = "choose one of --json and --markdown";
     return !fault || error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
@@ -187,6 +193,7 @@ static SubjectComparison options_from(const Arguments *given)
     double stop_s = isnan(given->run_s) ? COMPARE_STOP_AUTOMATIC : given->run_s;
     return (SubjectComparison){
         .schedule = {.budget_s = given->budget_s, .stop_s = stop_s, .seed = (guint32)given->seed},
+        .load_runs = arguments_name_server(given) ? (guint)given->load_runs : 0,
         .without_agent = given->no_agent,
         .echo = given->show_output,
         .timeout_s = isnan(given->timeout_s)
@@ -198,23 +205,18 @@ static SubjectComparison options_from(const Arguments *given)
 
 static int compare_run(const Command *command, char **words, GError **error)
 {
-    g_auto(Arguments) given = {.server.load_runs = DEFAULT_LOAD_RUNS,
+    g_auto(Arguments) given = {.load_runs = DEFAULT_LOAD_RUNS,
                                .budget_s = DEFAULT_BUDGET_S,
                                .run_s = NAN,
                                .timeout_s = NAN,
                                .seed = g_random_int()};
     g_auto(CommandLine) line = {0};
     g_autoptr(GPtrArray) configs = NULL, subjects = NULL;
-    g_autoptr(Server) server = NULL;
     g_autoptr(GArray) counters = NULL;
     g_autoptr(Store) store = NULL;
     g_autoptr(Output) html = NULL;
     if (!arguments_parse(command, words, &given, &line, error) || !arguments_check(&given, error) ||
         !(configs = configs_parse((const char *const *)given.configs, error)))
-        return EXIT_FAILURE;
-    if (arguments_name_server(&given) &&
-        !(server = server_new(&given.server, given.subject.metric,
-                              subject_options_better(&given.subject), error)))
         return EXIT_FAILURE;
     if (given.events && !(counters = counters_parse(given.events, error)))
         return EXIT_FAILURE;
@@ -229,8 +231,9 @@ static int compare_run(const Command *command, char **words, GError **error)
               subject_options_load(&given.subject, (const char *const *)line.program, error)))
         return EXIT_FAILURE;
     SubjectComparison options = options_from(&given);
+    if (options.load_runs && !subject_add_load(subjects->pdata[0], &given.server, error))
+        return EXIT_FAILURE;
     options.schedule.configs = configs;
-    options.server = server;
     options.counters = counters;
     options.store = store;
     g_autoptr(GPtrArray) results = subjects_compare(subjects, options, error);

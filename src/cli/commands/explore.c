@@ -152,8 +152,8 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
         .budget = work->options->budget,
         .timeout = work->flags->timeout,
         .show_output = work->flags->show_output,
-        .overlap = work->flags->overlap ||
-                   (work->subject->timing == SUBJECT_ITERATIONS && !work->flags->no_overlap),
+        .overlap =
+            work->flags->overlap || (work->subject->source->iterates && !work->flags->no_overlap),
         .untimed = work->options->goal == GOAL_SIZE,
         .preparation = preparation,
         .progress = work->progress,

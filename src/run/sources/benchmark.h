@@ -1,4 +1,5 @@
-/* The lines of a BenchmarkDotNet process. */
+/* A benchmark of BenchmarkDotNet gives a timing about every millisecond. Under the agent they are
+ * exact, and arrive in order with its other messages. Without it they come from these lines. */
 #pragma once
 
 #include <stdbool.h>

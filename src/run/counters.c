@@ -1,5 +1,5 @@
 /* Counting takes no samples and no interrupts, so it can go on during a timed run. */
-#include "compare/counters.h"
+#include "run/counters.h"
 
 #include "record/events.h"
 
