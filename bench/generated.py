@@ -1,0 +1,125 @@
+"""Seeded C# methods for the differential test, and the run of bench/differential.c over them.
+
+Each method has loops around what is safe only behind its guard: divisions, dereferences and
+indices. Most of that does not change in the loop, which tempts an optimiser to move it.
+"""
+import json
+import os
+import random
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+UNTIERED = {"DOTNET_TieredCompilation": "0"}
+PROFILED = {"DOTNET_TC_CallCountingDelayMs": "1"}
+
+# A guard, and the expressions that it makes safe. {i} is a loop's counter.
+GUARDS = [
+    ("d > 0", ["k / d", "n % d", "1000 / d", "(n + {i}) / d", "Split(n, d).Y", "Counted(k, d)"]),
+    ("d != 0", ["n / d", "99999 % d", "(long)k / d", "(uint)k / (uint)d"]),
+    ("o != null", ["o.Value", "o.Value * n", "o.Value + {i}"]),
+    ("o != null && o.Next != null", ["o.Next.Value", "n / o.Next.Value", "o.Next.Value * k"]),
+    ("a != null", ["a.Length", "a.Length * k"]),
+    ("a != null && (uint)k < (uint)a.Length", ["a[k]", "a[k] * n", "a[k] + {i}"]),
+    ("a != null && {i} >= 0 && {i} < a.Length", ["a[{i}]", "a[{i}] * a[{i}]"]),
+    ("s != null", ["s.Area(n + 100)", "s.Area(2) + s.Area(3)"]),
+    ("s is Square", ["((Square)s).Side", "((Square)s).Area({i})"]),
+]
+HARMLESS = ["{i}", "n * k", "{i} * n + k", "b[{i} & 63]", "Larger({i}, k)", "Quotient(n, d)",
+            "At(a, {i} + k)", "Depth(o)", "Lanes({i}, n)", "Long({i}, n)", "0x12345678 * {i}"]
+RISKY = ["a[{i}]", "a[{i} + k]", "b[{i}]", "n / d", "o.Value", "s.Area(d)"]
+LOOPS = ["int {i} = 0; {i} < n; {i}++", "int {i} = 0; {i} < 20; {i}++",
+         "int {i} = 0; {i} < b.Length / 8; {i}++", "int {i} = n - 1; {i} >= 0; {i}--",
+         "int {i} = 1; {i} <= n; {i} += 3", "int {i} = 0; {i} < a.Length; {i}++"]
+STATEMENTS = 8 * ["sum += {0};"] + 2 * ["sum = sum * 3 + ({0}) - ({1}) * ({0});"] + [
+    "effects += {0};",
+    "b[{i} & 63] += (int)({0});",
+    "try {{ sum += {0}; }} catch (ArithmeticException) {{ sum--; }}",
+    "{{ var w = new Wide {{ A = {0}, F = {1}, Items = new int[4] }}; var v = w; "
+    "v.Items[{i} & 3] = 2; sum += v.A - v.F + w.Items[1]; }}",
+    "{{ var p = new Node {{ Value = (int)({0}) }}; sum += p.Value + Depth(p); }}",
+    "foreach (int item in Hidden(list)) sum += item * ({0});",
+]
+OPENINGS = 2 * [""] + ["var room = new int[200]; room[n & 127] = k; sum += room[12];",
+                       "foreach (int item in Hidden(list)) sum += item;"]
+
+
+class Writer:
+    def __init__(self, seed: int) -> None:
+        self.random = random.Random(seed)
+        self.loops = 0
+
+    def expression(self, safe: list[str], counter: str) -> str:
+        draw = self.random.random()
+        pool = safe if safe and draw < 0.6 else HARMLESS if draw < 0.93 else RISKY
+        return self.random.choice(pool).format(i=counter)
+
+    def statement(self, safe: list[str], counter: str, depth: int) -> str:
+        draw = self.random.random()
+        if depth > 0 and draw < (0.15 if safe else 0.7):
+            guard, allowed = self.random.choice(GUARDS)
+            otherwise = self.block(safe, counter, 0) if self.random.random() < 0.5 else "{ }"
+            return (f"if ({guard.format(i=counter)}) "
+                    f"{self.block(safe + allowed, counter, depth - 1)} else {otherwise}")
+        if depth > 0 and draw < 0.8:
+            return self.loop(safe, depth - 1)
+        return self.random.choice(STATEMENTS).format(
+            self.expression(safe, counter), self.expression(safe, counter), i=counter)
+
+    def block(self, safe: list[str], counter: str, depth: int) -> str:
+        count = self.random.randint(1, 2)
+        return "{ " + " ".join(self.statement(safe, counter, depth) for _ in range(count)) + " }"
+
+    def loop(self, safe: list[str], depth: int) -> str:
+        self.loops += 1
+        counter = f"i{self.loops}"
+        head = self.random.choice(LOOPS).format(i=counter)
+        return f"for ({head}) {self.block(safe, counter, depth)}"
+
+    def method(self, number: int) -> str:
+        return ("[MethodImpl(MethodImplOptions.NoInlining)]\n"
+                f"static long Case{number}(int[] a, int[] b, Node o, IShape s, List<int> list, "
+                f"int n, int d, int k)\n{{ long sum = 0; {self.random.choice(OPENINGS)}\n"
+                f"{self.loop([], self.random.randint(2, 3))}\nreturn sum; }}\n")
+
+
+def build(folder: Path, seed: int, count: int, dotnet: str) -> Path:
+    """Compiles that many methods for this runtime and later ones, and returns the assembly.
+
+    The compiler is run directly, which takes a third of the time of `dotnet build`.
+    """
+    writer = Writer(seed)
+    (folder / "Cases.cs").write_text(
+        "using System.Runtime.CompilerServices;\nstatic partial class Generated {\n"
+        + "".join(writer.method(number) for number in range(count))
+        + f"static readonly Case[] Cases = [{', '.join(f'Case{n}' for n in range(count))}];\n}}\n")
+    sdks = subprocess.check_output(["dotnet", "--list-sdks"], text=True)
+    version, home = re.findall(r"(\S+) \[(.*)\]", sdks)[-1]
+    (framework,) = Path(dotnet).parent.glob("shared/Microsoft.NETCore.App/*")
+    references = ["Private.CoreLib", "Runtime", "Console", "Linq", "Collections"]
+    subprocess.run(["dotnet", Path(home, version, "Roslyn/bincore/csc.dll"), "-nologo", "-optimize",
+                    "-warn:0", "-out:Generated.dll", "Cases.cs", ROOT / "bench/generated_main.cs",
+                    *(f"-r:{framework}/System.{name}.dll" for name in references)],
+                   cwd=folder, env=os.environ | {"DOTNET_TieredPGO": "0"}, check=True)
+    (folder / "Generated.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {
+        "rollForward": "Major", "configProperties": {"System.Globalization.Invariant": True},
+        "framework": {"name": "Microsoft.NETCore.App", "version": framework.name}}}))
+    return folder / "Generated.dll"
+
+
+@dataclass
+class Trial:
+    verdict: str
+    code: str
+    sort: str
+    method: str
+    variant: str
+
+
+def run(dotnet: str, assembly: Path, vary: str, settings: dict[str, str]) -> list[Trial]:
+    output = subprocess.run([ROOT / "build" / "bench" / "differential", vary, dotnet, assembly],
+                            env=os.environ | settings, check=True, text=True,
+                            stdout=subprocess.PIPE).stdout
+    return [Trial(*line.split("\t")) for line in output.splitlines()]

@@ -1,0 +1,97 @@
+// What the methods of bench/generated.py run on. They are trained on inputs that pass every guard,
+// and then given those that do not. A digest covers results, exceptions and side effects.
+global using System.Collections.Generic;
+global using System;
+using System.Diagnostics;
+using System.Linq;
+using System.Runtime.CompilerServices;
+using System.Runtime.Intrinsics;
+using System.Text;
+using System.Threading;
+
+delegate long Case(int[] a, int[] b, Node o, IShape s, List<int> list, int n, int d, int k);
+
+sealed class Node { public int Value; public Node Next; }
+struct Pair { public int X, Y; }
+struct Wide { public long A, B, C, D, E, F; public int[] Items; }
+interface IShape { int Area(int by); }
+sealed class Square : IShape { public int Side = 3; public int Area(int by) => Side * Side * by; }
+sealed class Strip : IShape { public int Area(int by) => by + 7; }
+sealed class Slice : IShape { public int Area(int by) => 360 / by; }
+
+static partial class Generated
+{
+    static long effects;
+
+    static int Larger(int x, int y) => x > y ? x : y;
+    static int Quotient(int x, int y) => y == 0 ? 0 : x / y;
+    static int At(int[] items, int i) => items != null && (uint)i < (uint)items.Length ? items[i] : -1;
+    static int Depth(Node o) => o?.Next?.Value ?? 5;
+    static Pair Split(int x, int y) => new() { X = x / y, Y = x % y };
+    static int Lanes(int x, int y) => Vector128.Sum(Vector128.Create(x, y, 3, 4) * Vector128.Create(y) + Vector128.Create(x));
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static int Counted(int x, int y) { try { return x / y; } finally { effects++; } }
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static IEnumerable<int> Hidden(List<int> list) => list;
+
+    static int Long(int x, int y)
+    {
+        for (int i = 0; i < 3; i++)
+        {
+            if (x % 2 == 0) x = x / 2 + y * 3; else x = 3 * x + 1 - y;
+            if (x % 3 == 0) y = y * 5 + x / 3; else y = (y ^ x) + 11;
+            if (y % 5 == 0) x = (x << 2) - y / 5; else x = (x >> 1) + y * 7;
+            if (x > 1000) x = x % 1000 + i; else if (x < -1000) x = -(x % 1000) - i;
+            if (y > 1000) y = y % 977 + x; else if (y < -1000) y = -(y % 977) - x;
+        }
+        return x * 31 + y;
+    }
+
+    static int[] Numbers(int count) => count < 0 ? null : Enumerable.Range(3, count).Select(x => x * 7 % 23).ToArray();
+
+    static void Main()
+    {
+        IShape[] shapes = [new Square(), new Square(), new Strip(), new Square(), new Strip(), new Slice(), null];
+        Node[] nodes = [new() { Value = 4, Next = new() { Value = 9 } }, new() { Value = 0 }, null];
+        int[][] arrays = [Numbers(64), Numbers(64), Numbers(9), Numbers(0), null];
+        int[] counts = [12, 12, 0, 1, -3, 70], divisors = [3, 0, 0, -1, 7], offsets = [2, 2, 0, -1, 60, int.MinValue];
+        List<int> list = [1, 2, 3];
+        int[] written = new int[64];
+
+        foreach (Case each in Cases)
+            for (int i = 0; i < 60; i++)
+                try { each(arrays[0], written, nodes[0], shapes[i % 6], list, 12, 1 + i % 5, 2); }
+                catch (Exception) { }
+
+        for (var round = new StringBuilder(); ; round.Clear())
+        {
+            Thread.Sleep(6);
+            round.Append("at ").Append(Stopwatch.GetTimestamp());
+            foreach (Case each in Cases)
+            {
+                long digest = 0;
+                var random = new Random(1);
+                // First one hostile argument at a time, so that no other exception comes first.
+                for (int input = 0; input < 36; input++)
+                {
+                    T Pick<T>(T[] values, int place) =>
+                        input < 24 ? values[input % 6 == place ? values.Length - 1 - input / 6 % values.Length : 0]
+                                   : values[random.Next(values.Length)];
+                    Array.Clear(written);
+                    effects = 0;
+                    long result;
+                    try
+                    {
+                        result = each(Pick(arrays, 0), written, Pick(nodes, 1), Pick(shapes, 2), list,
+                                      Pick(counts, 3), Pick(divisors, 4), Pick(offsets, 5));
+                    }
+                    catch (Exception thrown) { result = thrown.HResult; }
+                    digest = (digest * 31 + result) * 31 + effects;
+                    foreach (int item in written) digest = digest * 31 + item;
+                }
+                round.Append('\n').Append(digest);
+            }
+            Console.WriteLine(round);
+        }
+    }
+}
