@@ -104,3 +104,36 @@ def test_the_plan_and_its_variables_still_apply(jitscope, dotnet):
     assert "result=" in ran.stdout
     # Only another runtime than the plan's may keep its first entry from being applied.
     assert "Peaks.Sum" not in ran.stderr or "10.0.12" in ran.stderr
+
+
+def test_a_setting_that_miscompiles_is_skipped_with_one_warning(jitscope, dotnet):
+    """Under that entry, share throws as it ends."""
+    command = [dotnet(), "app/App.dll", "share", "0.01"]
+    untiered = {"DOTNET_TieredCompilation": "0"}
+    old = dict(line.split("=", 1) for line in (RELEASE / "plan.env").read_text().splitlines())
+    old["CORECLR_PROFILER_PATH"] = str(BINARY.parent / "libjitscope-agent.so")
+    alone = type(jitscope)(jitscope.folder, jitscope.temporary, dotnet())
+    for ran in (jitscope("run", "--plan", "plan.json", "--", *command, env=untiered),
+                alone(*command[1:], env=old | untiered)):
+        (warning,) = (line for line in ran.stderr.splitlines() if "Share.Owed" in line)
+        assert "result=" in ran.stdout
+        assert "JitOptRepeat=all is an experimental" in warning or "10.0.12" in warning
+    assert "JitOptRepeat" not in jitscope("run", "--plan", "plan.json", "--print-env").stdout
+
+
+def test_such_a_setting_is_no_winner_and_leaves_the_plan(jitscope):
+    (found,) = jitscope.json("show", "--store", "store", "--benchmark", "share",
+                             "--plan", "plan.json")["benchmarks"]
+    assert found["best"]["verdict"] == "none"
+    assert not any(experiment["confirmed"] for experiment in found["experiments"])
+    assert sum("JitOptRepeat=all is an experimental" in doubt for doubt in found["doubts"]) == 1
+    kept, _ = json.loads((RELEASE / "plan.json").read_text())["methods"]
+    assert json.loads((jitscope.folder / "plan.json").read_text())["methods"] == [kept]
+
+
+def test_a_plan_that_cannot_be_read_is_not_replaced(jitscope):
+    damaged = (RELEASE / "plan.json").read_text().replace('"jit"', '"jti"')
+    (jitscope.folder / "plan.json").write_text(damaged)
+    refusal = jitscope("show", "--store", "store", "--plan", "plan.json", status=1).stderr
+    assert "plan.json:9: unknown key" in refusal
+    assert (jitscope.folder / "plan.json").read_text() == damaged

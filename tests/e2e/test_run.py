@@ -111,6 +111,30 @@ def test_a_mismatch_is_skipped_with_one_warning(jitscope, dotnet, program, plan_
     assert not calls_larger(run.stdout) and result(run.stdout)
 
 
+@pytest.mark.parametrize("name", ["workloads.dll", "Workloads", "WORKLOADS.EXE"])
+def test_an_assembly_is_named_in_any_case(jitscope, dotnet, program, plan_for, name):
+    plan = json.loads(plan_for(assembly=name))
+    plan["methods"].append(plan["methods"][0] | {"runtime": "9.0.4"})  # no news: it has a twin
+    run = run_peaks(jitscope, json.dumps(plan), dotnet(), program("Workloads"))
+    assert calls_larger(run.stdout) and run.stderr == ""
+
+
+@pytest.mark.parametrize("changed, workload, env, reason", [
+    ({"assembly": "Workload.dll"}, "peaks", UNTIERED, "from an assembly named Workload.dll"),
+    ({}, "shapes", UNTIERED, "the method was never compiled"),
+    ({}, "peaks", {"DOTNET_JITMinOpts": "1"}, "long enough to be optimised"),
+    ({"changes": [{"change": "cse:00000001=no"}]}, "peaks", UNTIERED, "offered all of its changes"),
+    ({"changes": []}, "peaks", UNTIERED, "has no changes"),
+])
+def test_an_entry_that_never_applied_says_so(jitscope, dotnet, program, plan_for, changed, workload,
+                                             env, reason):
+    (jitscope.folder / "plan.json").write_text(plan_for(**changed))
+    run = jitscope("run", "--plan", "plan.json", "--", dotnet(), program("Workloads"), workload, 0.01,
+                   env=env)
+    (warning,) = run.stderr.splitlines()
+    assert "Peaks.Sum" in warning and reason in warning
+
+
 def test_only_a_change_to_the_planned_methods_voids_the_plan(jitscope, dotnet, program, plan_for):
     built = Path(program("Workloads"))
     assembly = shutil.copytree(built.parent, jitscope.folder / "app") / built.name
@@ -125,6 +149,11 @@ def test_only_a_change_to_the_planned_methods_voids_the_plan(jitscope, dotnet, p
     run = run_peaks(jitscope, plan_for(), dotnet(), assembly)
     assert run.stderr.count("the IL of Peaks.Larger has changed") == 1
     assert not calls_larger(run.stdout)
+
+
+def test_the_sdk_says_nothing_of_a_plan_that_is_not_for_it(jitscope, plan_for):
+    (jitscope.folder / "plan.json").write_text(plan_for())
+    assert jitscope("run", "--plan", "plan.json", "--", "dotnet", "--version").stderr == ""
 
 
 def test_a_damaged_variable_is_ignored(jitscope, dotnet, program, plan_for):

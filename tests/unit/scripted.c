@@ -59,8 +59,12 @@ double script_truth(const Script *script, guint64 mask)
     return sum;
 }
 
+#define UNSAFE "knob:JitOptRepeat=all"
+
 static guint64 fingerprint_bit(const char *fingerprint)
 {
+    if (g_str_equal(fingerprint, UNSAFE))
+        return BIT(SCRIPT_MOST - 1);
     return BIT(strtoul(strchr(fingerprint, ':') + 1, NULL, 10));
 }
 
@@ -93,6 +97,7 @@ static double scripted_cost(Scripted *scripted, double truth)
 double scripted_measure(Scripted *scripted, guint64 mask)
 {
     scripted->slices++;
+    scripted->touched |= mask;
     scripted->now += scripted->script->slice_seconds;
     return scripted_cost(scripted, script_truth(scripted->script, mask));
 }
@@ -146,6 +151,12 @@ static bool scripted_build(Workload *workload, G_GNUC_UNUSED guint method, const
                 g_ptr_array_add(build->offers, scripted_decision(script, i));
         }
     }
+    if (script->ends_unsafe && !(mask & BIT(SCRIPT_MOST - 1))) {
+        Decision *unsafe = decision_new(UNSAFE, "run the optimiser twice");
+        unsafe->trust = scripted->trusts_all ? TRUST_SAFE : unsafe->trust;
+        g_ptr_array_add(build->offers, unsafe);
+    }
+    scripted->touched |= mask;
     scripted->void_builds += build->outcome == OUTCOME_VOID;
     build->code_hash = code_hash(script, mask);
     build->code_size = code_size(script, mask);
@@ -180,6 +191,7 @@ static void scripted_process(Scripted *scripted, const Variant *const *variants,
         if (!variants[i])
             continue;
         guint64 mask = variant_mask(variants[i]);
+        scripted->touched |= mask;
         truth += script_truth(script, mask & ~script->pinned_only);
         timing->code_hash = code_hash(script, mask);
         timing->code_size = code_size(script, mask & ~script->pinned_only);
@@ -199,6 +211,16 @@ static bool scripted_confirm(Workload *workload, const Variant *const *const sid
     return true;
 }
 
+static bool scripted_check(Workload *workload, const Variant *const *variants, Timing *timing,
+                           G_GNUC_UNUSED GError **error)
+{
+    const Script *script = ((Scripted *)workload)->script;
+    for (guint i = 0; i < script->methods; i++)
+        if (variants[i] && variant_mask(variants[i]) & script->miscompiling)
+            *timing = (Timing){OUTCOME_MISCOMPILED, "it printed 8"};
+    return true;
+}
+
 static void scripted_free(Workload *workload)
 {
     g_rand_free(((Scripted *)workload)->random);
@@ -209,8 +231,8 @@ static void scripted_free(Workload *workload)
 
 Scripted *scripted_new(const Script *script, guint32 seed)
 {
-    static const WorkloadOps ops = {scripted_now, scripted_build, scripted_slice, scripted_confirm,
-                                    scripted_free};
+    static const WorkloadOps ops = {scripted_now,     scripted_build, scripted_slice,
+                                    scripted_confirm, scripted_free,  scripted_check};
     Scripted *scripted = g_new(Scripted, 1);
     *scripted = (Scripted){
         .base = {.ops = &ops,
@@ -234,11 +256,17 @@ Scripted *scripted_new(const Script *script, guint32 seed)
 
 void scripted_spend(Scripted *scripted, Exploration *exploration, guint32 seed, double deadline)
 {
+    scripted_spend_on(scripted, exploration, vary_default(), seed, deadline);
+}
+
+void scripted_spend_on(Scripted *scripted, Exploration *exploration, guint kinds, guint32 seed,
+                       double deadline)
+{
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GError) error = NULL;
     Trials trials = {exploration, &scripted->base, random};
     exploration_describe(exploration, &scripted->base);
-    budget_spend(&trials, vary_default(), deadline, &error);
+    budget_spend(&trials, kinds, deadline, &error);
     g_assert_no_error(error);
     exploration->budget = deadline;
     exploration->spent = scripted->now;

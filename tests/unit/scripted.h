@@ -21,6 +21,8 @@ typedef struct {
     guint64 needs[SCRIPT_MOST]; /* a CSE exists only while these inlines are kept */
     guint64 inert;              /* these leave the code as it is */
     guint64 crashing;           /* these crash any run */
+    guint64 miscompiling;       /* these change what the program prints */
+    bool ends_unsafe;           /* the last of SCRIPT_MOST decisions is on offer, as JitOptRepeat */
     guint64 pinned_only;        /* these have no effect in a fresh process */
     guint64 fragile;            /* these are void in half of the fresh processes */
 
@@ -36,6 +38,8 @@ typedef struct {
     const Script *script;
     GRand *random;
     double now;
+    bool trusts_all; /* as a release did that took every setting for safe */
+    guint64 touched; /* the decisions of all trials */
     guint builds, slices, processes, void_builds;
 } Scripted;
 
@@ -55,7 +59,10 @@ Scripted *scripted_new(const Script *script, guint32 seed);
 /* One noisy cost, as a slice would give. */
 double scripted_measure(Scripted *scripted, guint64 mask);
 
-/* Explores in memory, with all kinds of decision, until the clock says `deadline`. */
+/* Explores in memory, with these kinds of decision, until the clock says `deadline`. */
+void scripted_spend_on(Scripted *scripted, Exploration *exploration, guint kinds, guint32 seed,
+                       double deadline);
+/* The same with the default kinds. */
 void scripted_spend(Scripted *scripted, Exploration *exploration, guint32 seed, double deadline);
 Result *script_explore(const Script *script, Goal goal, double budget, guint32 seed);
 /* Searches alone, without confirming, and returns the nominee's mask; 0 if there is none. */

@@ -138,6 +138,76 @@ TEST(whatever_is_accepted_the_agent_accepts_too)
     assert_true(accepted > 100);
 }
 
+#define OTHER "App.dll:Other.Sum@00000001:10.0.12:f4d2"
+
+static void assert_holds(const Plan *plan, const char *expected)
+{
+    g_autofree char *flat = plan_flatten(plan);
+    assert_string_equal(flat, expected);
+}
+
+TEST(an_unsafe_entry_is_read_and_then_dropped_with_one_note)
+{
+    g_autoptr(Plan) old = plan_new();
+    add(old, OTHER, "knob:JitAlignLoops=0,knob:JitConstCSE=3,knob:JitOptRepeat=all", 0.4);
+    add(old, TARGET, CHANGES, 0.5);
+    g_autofree char *text = plan_format(old);
+    g_autoptr(Plan) plan = plan_parse(text, strlen(text), "p", NULL);
+    g_autoptr(Doubts) notes = doubts_new();
+    plan_drop_unsafe(plan, "skipped", notes);
+    assert_holds(plan, FLAT);
+    assert_true(notes->len == 1 && strstr(notes->items[0].text, "Other.Sum: JitConstCSE=3"));
+}
+
+TEST(an_entry_gives_way_only_to_a_better_or_newer_figure_for_its_goal)
+{
+    const struct {
+        const char *target, *changes, *benchmark, *goal;
+        double ratio;
+        const char *flat;
+        guint notes;
+    } cases[] = {
+        {OTHER, "cse:00000003=no", "a", "speed", 0.9, FLAT "/plan=" OTHER ",cse:00000003=no", 0},
+        {TARGET, "knob:JitDisablePGO=1", "b", "speed", 0.4,
+         "1/plan=" TARGET ",knob:JitDisablePGO=1", 0},
+        {TARGET, "knob:JitDisablePGO=1", "a", "speed", 0.9, FLAT, 1},
+        {TARGET, "knob:JitDisablePGO=1", "a", "size", 0.1, FLAT, 1},
+        {TARGET, CHANGES, "a", "speed", 0.9, FLAT, 0},
+#define REBUILT "App.dll:Peaks.Sum@00000009:10.0.12:f4d2"
+        {REBUILT, CHANGES, "a", "speed", 0.9, "1/plan=" REBUILT "," CHANGES, 1},
+        {REBUILT, CHANGES, "an overload's", "speed", 0.9, FLAT "/plan=" REBUILT "," CHANGES, 0},
+    };
+    g_autoptr(Variant) earlier = variant_parse(CHANGES, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Plan) plan = plan_new();
+        g_autoptr(Plan) winners = plan_new();
+        g_autoptr(Doubts) notes = doubts_new();
+        g_autoptr(Variant) variant = variant_parse(cases[i].changes, NULL);
+        plan_add(plan, &(PlanWinner){"", TARGET, earlier, NULL, "a", "speed", 0.5}, NULL);
+        plan_add(winners,
+                 &(PlanWinner){"", cases[i].target, variant, NULL, cases[i].benchmark,
+                               cases[i].goal, cases[i].ratio},
+                 NULL);
+        plan_merge(plan, winners, notes);
+        assert_holds(plan, cases[i].flat);
+        assert_int_equal(notes->len, cases[i].notes);
+    }
+}
+
+TEST(only_the_entry_that_was_disproved_is_dropped)
+{
+    g_autoptr(Plan) plan = plan_new();
+    g_autoptr(Variant) same = variant_parse(CHANGES, NULL);
+    g_autoptr(Variant) part = variant_parse("knob:JitAlignLoops=0", NULL);
+    plan_add(plan, &(PlanWinner){"", TARGET, same, NULL, "a", "speed", 0.5}, NULL);
+    assert_false(plan_drop(plan, &(PlanWinner){"", TARGET, part}));
+    assert_false(plan_drop(plan, &(PlanWinner){"", OTHER, same}));
+    assert_false(plan_drop(plan, &(PlanWinner){"", NULL, same}));
+    assert_false(plan_drop(plan, &(PlanWinner){"", TARGET, same, NULL, "b", "speed"}));
+    assert_true(plan_drop(plan, &(PlanWinner){"", "app:Peaks.Sum@5c1e77aa:10.0.12:f4d2", same}));
+    assert_int_equal(plan_size(plan), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +216,9 @@ int main(void)
         cmocka_unit_test(each_fault_is_reported_on_its_line),
         cmocka_unit_test(other_documents_are_refused),
         cmocka_unit_test(whatever_is_accepted_the_agent_accepts_too),
+        cmocka_unit_test(an_unsafe_entry_is_read_and_then_dropped_with_one_note),
+        cmocka_unit_test(an_entry_gives_way_only_to_a_better_or_newer_figure_for_its_goal),
+        cmocka_unit_test(only_the_entry_that_was_disproved_is_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -259,6 +259,78 @@ TEST(kinds_are_read_in_any_case_and_cse_alone_forces_nothing)
     assert_false(vary_parse("", &kinds, NULL));
 }
 
+TEST(a_miscompile_never_wins_nor_does_anything_built_on_it)
+{
+    for (guint seed = 0; seed < 10; seed++) {
+        g_autofree Script *script = script_new(2, 3);
+        script->miscompiling = BIT(2);
+        script->effects[2] = -0.5;
+        script->effects[3] = -0.2;
+        g_autoptr(Result) result = script_explore(script, GOAL_SPEED, 120, seed);
+        const MethodResult *method = result_method(result, 0);
+        assert_int_equal(winner_mask(method) & (BIT(2) | BIT(3)), BIT(3));
+        assert_true(has_doubt(method, "is a miscompile") && has_doubt(method, "it printed 8"));
+    }
+}
+
+#define UNSAFE BIT(SCRIPT_MOST - 1)
+
+static Script *script_with_unsafe_gain(void)
+{
+    Script *script = script_new(2, 3);
+    script->ends_unsafe = true;
+    script->effects[SCRIPT_MOST - 1] = -0.7;
+    script->effects[3] = -0.2;
+    return script;
+}
+
+TEST(an_experimental_setting_is_tried_only_on_request_and_never_wins)
+{
+    g_autofree Script *script = script_with_unsafe_gain();
+    for (guint asked = 0; asked < 2; asked++) {
+        guint kinds;
+        vary_parse(asked ? "experimental" : "all", &kinds, NULL);
+        Scripted *scripted = scripted_new(script, 1);
+        g_autoptr(Workload) workload = &scripted->base;
+        Exploration *exploration = exploration_new("", "", "", GOAL_SPEED);
+        scripted_spend_on(scripted, exploration, kinds, 1, 60);
+        g_autoptr(Result) result = result_new(exploration);
+        const MethodResult *method = result_method(result, 0);
+        assert_int_equal(scripted->touched & UNSAFE, asked ? UNSAFE : 0);
+        assert_int_equal(method->verdict, asked ? VERDICT_NONE : VERDICT_FASTER);
+        assert_int_equal(has_doubt(method, "its gain held in fresh processes"), asked);
+    }
+}
+
+TEST(a_resumed_search_drops_a_winner_that_is_no_longer_safe_and_finds_another)
+{
+    g_autofree Script *script = script_with_unsafe_gain();
+    for (guint seed = 0; seed < 10; seed++) {
+        Scripted *scripted = scripted_new(script, seed);
+        g_autoptr(Workload) workload = &scripted->base;
+        Exploration *exploration = exploration_new("", "", "", GOAL_SPEED);
+        scripted->trusts_all = true;
+        scripted_spend(scripted, exploration, seed, 60);
+        const Study *study = exploration_study(exploration, 0);
+        assert_true(
+            script_mask(study, confirmation_experiment(exploration_winner(exploration, 0), 0)) &
+            UNSAFE);
+        for (guint i = 0; i < study->decisions->len; i++) {
+            g_autoptr(Decision) before = study->decisions->pdata[i];
+            json_auto_t *stored = decision_to_json(before);
+            study->decisions->pdata[i] = decision_from_json(stored);
+        }
+
+        scripted->trusts_all = false;
+        scripted->touched = 0;
+        scripted_spend(scripted, exploration, seed, 180);
+        g_autoptr(Result) result = result_new(exploration);
+        assert_int_equal(scripted->touched & UNSAFE, 0);
+        assert_int_equal(winner_mask(result_method(result, 0)) & (UNSAFE | BIT(3)), BIT(3));
+        assert_true(has_doubt(result_method(result, 0), "JitOptRepeat=all is an experimental"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +352,9 @@ int main(void)
         cmocka_unit_test(the_winners_of_several_methods_are_confirmed_together),
         cmocka_unit_test(intervals_of_effects_and_of_experiments_hold_their_truths),
         cmocka_unit_test(kinds_are_read_in_any_case_and_cse_alone_forces_nothing),
+        cmocka_unit_test(a_miscompile_never_wins_nor_does_anything_built_on_it),
+        cmocka_unit_test(an_experimental_setting_is_tried_only_on_request_and_never_wins),
+        cmocka_unit_test(a_resumed_search_drops_a_winner_that_is_no_longer_safe_and_finds_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,8 +42,11 @@ static double past_nominees(const Exploration *exploration, guint study, const E
         const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
         if (confirmation_study(confirmation) != (int)study)
             continue;
-        int code = evidence_code_of(evidence, confirmation_experiment(confirmation, study));
-        nominated[code] = true;
+        int nominee = confirmation_experiment(confirmation, study);
+        int code = evidence_code_of(evidence, nominee);
+        /* A safe variant deserves its own, even if an unsafe one with its code has had one. */
+        nominated[code] |=
+            experiment_trust(evidence->study, nominee) == evidence_code(evidence, code)->trust;
         Belief winner = model_code(model, code);
         if (confirmation->state == CONFIRMATION_WON)
             bar = fmin(bar, winner.mean - NOMINEE_DEVIATIONS * winner.deviation);

@@ -26,6 +26,25 @@ switch (args[0])
         while (true) Report(Trap(Batch(), () => Environment.FailFast("miscompiled")));
     case "variant-hangs":
         while (true) Report(Trap(Batch(), () => Thread.Sleep(Timeout.Infinite)));
+    case "winner-miscounts":
+        while (true)
+        {
+            Called called = Batch();
+            output.WriteLine($"cost={Cost(called)} sum={(called == Called.Left ? 8 : 7)}");
+        }
+    case "winner-throws": // only after its last timing
+        if (UntilOptimised(Report) == Called.Left) throw new DivideByZeroException();
+        break;
+    case "noisy": // correct, but no two runs print the same
+        int batches = 0;
+        UntilOptimised(called =>
+        {
+            Report(called);
+            Parallel.For(0, 2, i => output.WriteLine($"{DateTime.Now:O} thread {i} of batch {batches}"));
+            batches++;
+        });
+        output.WriteLine($"run {Guid.NewGuid()} of process {Environment.ProcessId} did {batches} batches");
+        break;
     case "crashes":
         Report(Batch());
         throw new InvalidOperationException("out of cheese");
@@ -61,6 +80,16 @@ static Called Batch()
 {
     Work(150_000);
     return Work(150_000);
+}
+
+// However busy the machine, it ends 200 batches after Work was optimised, if that ever happens.
+static Called UntilOptimised(Action<Called> report)
+{
+    Called called = Called.Both;
+    bool never = Environment.GetEnvironmentVariable("DOTNET_JITMinOpts") == "1";
+    for (int left = 200; left > 0; left -= never || called != Called.Both ? 1 : 0)
+        report(called = Batch());
+    return called;
 }
 
 static Called Trap(Called called, Action fault)
