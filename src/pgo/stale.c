@@ -183,10 +183,12 @@ static bool code_is_stale(const Profile *profile, const CodeVersion *code, const
     Split site;
     if (!body_find_stale_site(&body, &site))
         return false;
+    const AddressName *target = profile_address_name(profile, code->process, site.guard.expected);
     *stale = (StaleMethod){
         .method = code->method,
         .code = code,
         .guard_offset = site.guard.offset,
+        .receiver = target && target->function_id ? target->function_id : site.guard.expected,
         .expected_samples = site.hit_samples,
         .fallback_samples = site.miss_samples,
         .reason = reason_write(profile, code, &site, offsets->len),

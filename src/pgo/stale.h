@@ -15,6 +15,7 @@ typedef struct {
     const CodeVersion *code;   /* the optimised body that holds the guard */
     double share;              /* of the window's samples, in that body */
     uint32_t guard_offset;     /* of the guard's comparison in the body */
+    uint64_t receiver;         /* the runtime's id of the type or the method that it expects */
     uint64_t expected_samples; /* on the path that the guard favours */
     uint64_t fallback_samples; /* on the other path */
     char *reason;              /* the evidence, as one sentence */
