@@ -15,7 +15,27 @@ app.MapGet("/", () => orders
     .Select(group => new Total(group.Key, group.Count(), group.Sum(order => order.Quantity * order.Price)))
     .OrderByDescending(total => total.Amount)
     .Take(10));
+
+// Load /postage/letters and then /postage/parcels, and the code is tuned for the wrong one: see `jitscope reprofile`.
+app.MapGet("/postage/{kind}", (string kind) => Postage.Quote(kind == "letters" ? new Letters() : new Parcels(), orders));
 app.Run();
 
 record Order(int Id, string Customer, int Quantity, double Price);
 record Total(string Customer, int Orders, double Amount);
+
+interface IRate { int Of(int weight); }
+sealed class Letters : IRate { public int Of(int weight) => weight + 1; }
+sealed class Parcels : IRate { public int Of(int weight) => weight * 3; }
+
+static class Postage
+{
+    static int Price(IRate rate, Order order, int zone) => rate.Of(order.Quantity + zone);
+
+    public static string Quote(IRate rate, Order[] orders)
+    {
+        long sum = 0;
+        for (int zone = 0; zone < 20; zone++)
+            foreach (var order in orders) sum += Price(rate, order, zone);
+        return string.Concat(rate.GetType().Name, ": ", sum.ToString());
+    }
+}

@@ -48,8 +48,8 @@ typedef struct {
     GPtrArray *found;
 } Search;
 
-/* "List<int>.Add" gives "List.Add". A '<' that starts a part is a compiler's name, and stays. */
-static char *name_without_arguments(const char *name)
+/* A '<' that starts a part is a compiler's name, and stays. */
+char *name_without_arguments(const char *name)
 {
     GString *bare = g_string_new(NULL);
     int depth = 0;
@@ -263,30 +263,6 @@ GPtrArray *inliners_find_inlinees(Inliners *inliners, const CodeVersion *code)
     if (code->inline_count == 0 && code->method->token && tier_is_optimised(code->tier))
         inlinees_infer(inliners, code, found);
     return found;
-}
-
-/* Older code has no times, and an OSR body can be finished after the one that replaces it. */
-static int tier_rank(Tier tier)
-{
-    static const int ranks[TIER_COUNT] = {
-        [TIER_0] = 1, [TIER_0_INSTRUMENTED] = 2, [TIER_1_INSTRUMENTED] = 2, [TIER_OSR] = 3,
-        [TIER_1] = 4, [TIER_FULL_OPTS] = 4,      [TIER_MIN_OPTS] = 4,
-    };
-    return ranks[tier];
-}
-
-const CodeVersion *method_current_code(const Method *method)
-{
-    const CodeVersion *current = NULL;
-    for (guint i = 0; i < method->versions->len; i++) {
-        const CodeVersion *code = method->versions->pdata[i];
-        if (code->unload_time == PROFILE_FOREVER &&
-            (!current || code->rejit_id > current->rejit_id ||
-             (code->rejit_id == current->rejit_id &&
-              tier_rank(code->tier) >= tier_rank(current->tier))))
-            current = code;
-    }
-    return current;
 }
 
 bool method_same_definition(const Method *a, const Method *b)

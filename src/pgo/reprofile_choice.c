@@ -4,7 +4,6 @@
 
 #include "host/error.h"
 #include "pgo/inliners.h"
-#include "pgo/stale.h"
 
 #include <string.h>
 
@@ -12,33 +11,7 @@ enum {
     MAX_LISTED = 10
 };
 
-double reprofile_share(const Tally *tally, const Method *method)
-{
-    uint64_t weight = 0;
-    for (guint i = 0; i < tally->methods->len; i++)
-        if (method_same_definition(tally_method(tally, i)->method, method))
-            weight += tally_method(tally, i)->weight;
-    return tally_share(tally, weight);
-}
-
-static const ReprofileEntry *entry_find(const GArray *entries, guint count, const Method *method)
-{
-    for (guint i = 0; i < count; i++)
-        if (method_same_definition(g_array_index(entries, ReprofileEntry, i).method, method))
-            return &g_array_index(entries, ReprofileEntry, i);
-    return NULL;
-}
-
-/* Takes the reason. */
-static void entry_add(GArray *entries, const Method *method, ReprofileCause cause, char *reason)
-{
-    if (!method->token || entry_find(entries, entries->len, method)) {
-        g_free(reason);
-        return;
-    }
-    ReprofileEntry entry = {method, cause, reason, .before.code = method_current_code(method)};
-    g_array_append_val(entries, entry);
-}
+static const double LEAST_INLINER_SHARE = 0.005;
 
 static gboolean same_definition(gconstpointer a, gconstpointer b)
 {
@@ -65,6 +38,29 @@ static bool ambiguity_explain(const char *pattern, const GPtrArray *matches, GEr
                      pattern, matches->len, list->str, matches->len > MAX_LISTED ? "\n  ..." : "");
 }
 
+/* The body of an async method or an iterator T.M is T+<M>d__2.MoveNext. Overloads cannot be told
+ * apart by that, so all are taken. */
+static bool state_machines_add(const Profile *profile, const Method *method, GArray *entries)
+{
+    g_autofree char *name = name_without_arguments(method->name);
+    const char *dot = strrchr(name, '.');
+    if (!dot)
+        return false;
+    g_autofree char *prefix = g_strdup_printf("%.*s+<%s>d__", (int)(dot - name), name, dot + 1);
+    bool found = false;
+    for (guint i = 0; i < profile->methods->len; i++) {
+        const Method *body = profile->methods->pdata[i];
+        if (body->module != method->module || !g_str_has_suffix(body->name, ".MoveNext"))
+            continue;
+        g_autofree char *bare = name_without_arguments(body->name);
+        if (!g_str_has_prefix(bare, prefix))
+            continue;
+        renewal_entry_add(entries, body, CAUSE_NAMED, g_strconcat("is the body of ", name, NULL));
+        found = true;
+    }
+    return found;
+}
+
 static bool named_add(const Profile *profile, const Tally *tally, const char *pattern,
                       GArray *entries, GError **error)
 {
@@ -88,17 +84,48 @@ static bool named_add(const Profile *profile, const Tally *tally, const char *pa
                          pattern);
     if (matches->len > 1)
         return ambiguity_explain(pattern, matches, error);
-    entry_add(entries, matches->pdata[0], CAUSE_NAMED, g_strdup("named"));
+    if (!state_machines_add(profile, matches->pdata[0], entries))
+        renewal_entry_add(entries, matches->pdata[0], CAUSE_NAMED, g_strdup("named"));
     return true;
 }
 
-static void stale_add(const Profile *profile, const SampleFilter *window, GArray *entries)
+/* A named method that runs only inside this one needs no new code of its own. */
+static void inliner_add(Inliners *inliners, const Tally *tally, const CodeVersion *code,
+                        GArray *entries)
 {
-    g_autoptr(GArray) stale = stale_find(profile, window);
-    for (guint i = 0; i < stale->len; i++) {
-        const StaleMethod *one = &g_array_index(stale, StaleMethod, i);
-        entry_add(entries, one->method, CAUSE_STALE, g_strdup(one->reason));
+    g_autoptr(GPtrArray) inlinees = inliners_find_inlinees(inliners, code);
+    for (guint i = 0; i < inlinees->len; i++) {
+        const Method *inlinee = inlinees->pdata[i];
+        RenewalEntry *named = renewal_entry_find(entries, inlinee);
+        if (!named || named->cause != CAUSE_NAMED || method_same_definition(inlinee, code->method))
+            continue;
+        named->profile_only = renewal_state(tally, inlinee).share == 0;
+        renewal_entry_add(entries, code->method, CAUSE_INLINER,
+                          g_strconcat("inlines ", inlinee->name, NULL));
     }
+}
+
+bool reprofile_choose_named(const Profile *profile, const SampleFilter *window,
+                            const char *const *patterns, GArray *entries, Doubts *notes,
+                            GError **error)
+{
+    g_autoptr(Tally) tally = tally_new(profile, window);
+    for (const char *const *pattern = patterns; *pattern; pattern++)
+        if (!named_add(profile, tally, *pattern, entries, error))
+            return false;
+    g_autoptr(Inliners) inliners = inliners_new(profile);
+    for (guint i = 0; i < tally->methods->len; i++) {
+        const MethodTally *hot = tally_method(tally, i);
+        if (hot->method->kind == CODE_MANAGED &&
+            tally_share(tally, hot->weight) >= LEAST_INLINER_SHARE)
+            inliner_add(inliners, tally, hot->hottest, entries);
+    }
+    if (inliners_unreadable(inliners))
+        doubts_add(notes, "assembly-changed",
+                   "%s is missing or has changed, so callers in it that inlined a method may have "
+                   "been missed. Name them too.",
+                   inliners_unreadable(inliners));
+    return true;
 }
 
 static bool method_has_own_profile(const Method *method)
@@ -111,47 +138,15 @@ static bool method_has_own_profile(const Method *method)
     return false;
 }
 
-/* The first `chosen` entries are the named or stale ones. */
-static void relatives_add(Inliners *inliners, const Method *method, GArray *entries, guint chosen)
+void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, GArray *entries)
 {
-    const CodeVersion *code = method->kind == CODE_MANAGED ? method_current_code(method) : NULL;
-    if (!code)
-        return;
-    bool is_chosen = entry_find(entries, chosen, method);
+    g_autoptr(Inliners) inliners = inliners_new(profile);
     g_autoptr(GPtrArray) inlinees = inliners_find_inlinees(inliners, code);
     for (guint i = 0; i < inlinees->len; i++) {
         const Method *inlinee = inlinees->pdata[i];
-        if (entry_find(entries, chosen, inlinee))
-            entry_add(entries, method, CAUSE_INLINER, g_strconcat("inlines ", inlinee->name, NULL));
-        else if (is_chosen && method_has_own_profile(inlinee) &&
-                 inliners_has_virtual_call(inliners, inlinee))
-            entry_add(
+        if (method_has_own_profile(inlinee) && inliners_has_virtual_call(inliners, inlinee))
+            renewal_entry_add(
                 entries, inlinee, CAUSE_INLINEE,
-                g_strconcat("is inlined in ", method->name, ", with a profile of its own", NULL));
+                g_strconcat("its profile may have made the guard in ", code->method->name, NULL));
     }
-}
-
-bool reprofile_choose(const Profile *profile, const SampleFilter *window,
-                      const char *const *patterns, GArray *entries, Doubts *notes, GError **error)
-{
-    g_autoptr(Tally) tally = tally_new(profile, window);
-    for (const char *const *pattern = patterns; *pattern; pattern++)
-        if (!named_add(profile, tally, *pattern, entries, error))
-            return false;
-    if (!*patterns)
-        stale_add(profile, window, entries);
-    guint chosen = entries->len;
-    g_autoptr(Inliners) inliners = inliners_new(profile);
-    for (guint i = 0; chosen > 0 && i < profile->methods->len; i++)
-        relatives_add(inliners, profile->methods->pdata[i], entries, chosen);
-    if (inliners_unreadable(inliners))
-        doubts_add(notes, "assembly-changed",
-                   "%s is missing or has changed, so callers in it that "
-                   "inlined a method may have been missed. Name them too.",
-                   inliners_unreadable(inliners));
-    for (guint i = 0; i < entries->len; i++) {
-        ReprofileEntry *entry = &g_array_index(entries, ReprofileEntry, i);
-        entry->before.share = reprofile_share(tally, entry->method);
-    }
-    return true;
 }

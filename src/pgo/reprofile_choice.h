@@ -1,14 +1,14 @@
-/* Which methods to recompile. */
+/* Which methods to recompile. Each function appends to an array of RenewalEntry. */
 #pragma once
 
-#include "pgo/reprofile.h"
-#include "profile/tally.h"
+#include "pgo/renewal.h"
 
-/* Appends a ReprofileEntry for each method that a pattern names, or with no patterns for each stale
- * one, and then for those that have to go with them. Fails unless each pattern names one method.
- * Sentences on what it may have missed go to `notes`. */
-bool reprofile_choose(const Profile *profile, const SampleFilter *window,
-                      const char *const *patterns, GArray *entries, Doubts *notes, GError **error);
+/* The method that each pattern names, or the state machine that is its body, and the sampled ones
+ * that inlined it. Fails unless each pattern names one method. */
+bool reprofile_choose_named(const Profile *profile, const SampleFilter *window,
+                            const char *const *patterns, GArray *entries, Doubts *notes,
+                            GError **error);
 
-/* The share of all its instantiations together. */
-double reprofile_share(const Tally *tally, const Method *method);
+/* Where the JIT cannot say which inlinee's profile made a guard: all that could have, in this body.
+ */
+void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, GArray *entries);

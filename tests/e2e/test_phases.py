@@ -1,61 +1,63 @@
 """jitscope phases on programs that change their receiver at a known moment, and on steady ones."""
-import re
-
 import pytest
 
 
-def phases_of(jitscope, *command):
-    """The analysis, and the program's output."""
+def phases_of(jitscope, dotnet, program, kind, schedule, seconds, major=10):
+    """The program counts its phases in CPU time, from when its loop is optimised."""
     # Often enough for processors that leave a fallback with one sample in a hundred.
-    output = jitscope("record", "-F", 9999, "--", *command).stdout
-    return jitscope.json("phases"), output
+    jitscope("record", "-F", 9999, "--", dotnet(major), program("Dispatch"), kind, schedule,
+             seconds)
+    return jitscope.json("phases")
 
 
 def names(methods):
     return [method["name"] for method in methods]
 
 
-# This workload goes by the wall clock, so on a busy machine its first phase can end unoptimised.
-@pytest.mark.quiet
-def test_the_phases_workload_goes_stale_a_third_of_the_way_in(jitscope, dotnet, program):
-    document, _ = phases_of(jitscope, dotnet(), program("Workloads"), "phases", 3)
-    first, second = document["phases"]
-    assert first["start_s"] == 0 and first["end_s"] == second["start_s"]
-    assert first["end_s"] == pytest.approx(second["end_s"] - 2, abs=0.1 * second["end_s"])
-    assert names(document["stale"]) == ["Node.Process"]
-    assert "guard for Import" in document["stale"][0]["reason"]
-    process = second["methods"][names(second["methods"]).index("Node.Process")]
-    assert (process["tier"], process["optimised_in"]) == ("Tier1", 1)
+def samples_in(jitscope, method, *window):
+    report = jitscope.json("report", *window)
+    return report["samples"] * sum(one["share"] for one in report["methods"]
+                                   if one["name"] == method)
+
+
+def test_the_phase_in_which_a_method_went_stale_is_shown(jitscope, dotnet, program):
+    document = phases_of(jitscope, dotnet, program, "interface", "phases", 1.2)
+    *_, former, last = document["phases"]
+    assert document["phases"][0]["start_s"] == 0 and former["end_s"] == last["start_s"]
+    assert names(document["stale"]) == ["Loops.Interface"]
+    assert "guard for AddRule" in document["stale"][0]["reason"]
+    loop = last["methods"][names(last["methods"]).index("Loops.Interface")]
+    assert loop["tier"] == "Tier1" and loop["optimised_in"] < len(document["phases"])
 
     text = jitscope("phases", "--html", "page.html").stdout
-    assert "Stale in phase 2: Node.Process" in text and "jitscope reprofile" in text
-    assert "guard for Import" in (jitscope.folder / "page.html").read_text()
-    assert jitscope.json("phases", "--to", first["end_s"] - 0.1)["stale"] == []
+    assert f"Stale in phase {len(document['phases'])}: Loops.Interface" in text
+    assert "jitscope reprofile" in text
+    assert "guard for AddRule" in (jitscope.folder / "page.html").read_text()
+    assert jitscope.json("phases", "--to", 0.8 * last["start_s"])["stale"] == []
 
 
-def test_the_steady_workload_has_nothing_stale(jitscope, dotnet, program):
-    document, _ = phases_of(jitscope, dotnet(), program("Workloads"), "steady", 1.2)
-    assert len(document["phases"]) == 1 and document["stale"] == []
-
-
-@pytest.mark.parametrize("major, kind, method", [
-    (10, "abstract", "Loops.Abstract"),
-    (9, "delegate", "Loops.Delegate"),
-    (8, "array", "Loops.Array"),
-    (10, "heavy", "Loops.Interface"),
+@pytest.mark.parametrize("major, kind, method, second", [
+    (11, "abstract", "Loops.Abstract", "FlipStep.Apply"),
+    (9, "delegate", "Loops.Delegate", "Program+<>c.<<Main>$>b__0_6"),
+    (8, "array", "Loops.Array", "FlipRule.Apply"),
+    (10, "heavy", "Loops.Interface", "HeavyRule.Apply"),
 ])
-def test_each_kind_of_guard_goes_stale(jitscope, dotnet, program, major, kind, method):
-    document, output = phases_of(jitscope, dotnet(major), program("Dispatch"), kind, "phases", 2.4)
-    change_s = int(re.findall(r"phase_start_ms=(\d+)", output)[1]) / 1000
-    last = document["phases"][-1]
-    assert last["start_s"] == pytest.approx(change_s, abs=0.1 * last["end_s"])
+def test_each_kind_of_guard_goes_stale(jitscope, dotnet, program, major, kind, method, second):
+    document = phases_of(jitscope, dotnet, program, kind, "phases", 1.6, major)
     assert names(document["stale"]) == [method]
+    # The second receiver's samples mark the second phase, however long each took.
+    change = document["phases"][-1]["start_s"]
+    assert samples_in(jitscope, second, "--to", change) < 0.2 * samples_in(jitscope, second)
 
 
 @pytest.mark.parametrize("kind, schedule", [("abstract", "mixed"), ("delegate", "steady")])
 def test_a_guard_that_holds_as_well_as_ever_is_not_stale(jitscope, dotnet, program, kind, schedule):
-    document, _ = phases_of(jitscope, dotnet(), program("Dispatch"), kind, schedule, 1.2)
+    document = phases_of(jitscope, dotnet, program, kind, schedule, 1)
     assert document["stale"] == []
+    if schedule == "steady":
+        # Starting may be a phase of its own, but the optimised loop has one.
+        assert sum(any(method["tier"] == "Tier1" and method["share"] > 0.5
+                       for method in phase["methods"]) for phase in document["phases"]) == 1
 
 
 def test_a_missing_or_foreign_recording_is_named(jitscope):

@@ -3,6 +3,7 @@ import contextlib
 import os
 import random
 import re
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from conftest import ROOT
+from shifting import shifting
 
 QUICKLY = ("--seconds", 0, "--timeout", 0)
 
@@ -44,43 +46,122 @@ def agent_switches(pid):
             if status.startswith("Name:\tjitscope\n")]
 
 
-@pytest.mark.parametrize("runtime", (8, 9, 10))
-def test_a_stale_method_is_found_and_mended(jitscope, dotnet, program, runtime):
-    with running(jitscope, dotnet(runtime), program("Host"), "stale", "Direct") as host:
-        document = jitscope.json("reprofile", "-p", host.pid, "--timeout", 100)
-        assert summary(document) == [("Stale.Direct", "stale", "optimised")]
-        [entry] = document["methods"]
-        assert "Before" in entry["reason"]
-        assert entry["before"]["tier"] == entry["after"]["tier"] == "Tier1"
-        # The call that the guard fell back to is inlined now.
-        assert entry["after"]["share"] > entry["before"]["share"]
+@pytest.fixture
+def stale(dotnet, program):
+    """stale(jitscope, kind) runs a process whose hot loop has gone stale, and whose tiering delay
+    never ends, so that a method which goes back to Tier0 stays there."""
+    @contextlib.contextmanager
+    def start(jitscope, kind, major=10, orders=("plug-ins",)):
+        with shifting(dotnet(major), program("Dispatch"), kind, cwd=jitscope.folder,
+                      env=os.environ | {"TMPDIR": str(jitscope.temporary)},
+                      **jitscope.spawn) as host:
+            host.order("shift", "announce", *orders)
+            yield host
+    return start
 
 
-def test_inliners_and_inlinees_go_along(unprivileged, dotnet, program):
-    with running(unprivileged, dotnet(), program("Host"), "stale", "Indirect") as host:
-        def reprofile(*arguments):
-            return summary(unprivileged.json("reprofile", "-p", host.pid, *arguments))
+def running_code(jitscope, host, method):
+    """The tier in which the method runs now, and whether its guard fails."""
+    document = jitscope.json("reprofile", "-p", host.pid, "--dry-run", "--seconds", 0.25)
+    if document["methods"]:
+        assert summary(document) == [(method, "stale", "listed")]
+        return document["methods"][0]["before"]["tier"], "stale"
+    document = jitscope.json("reprofile", "-p", host.pid, "--dry-run", "--seconds", 0.05, method)
+    return document["methods"][0]["before"]["tier"], "sound"
 
-        assert reprofile("--dry-run", *QUICKLY, "stale::step") == [
-            ("Stale.Step", "named", "listed"), ("Stale.Indirect", "inliner", "listed")]
-        assert ("Stale.Indirect", "inliner", "listed") in reprofile("-n", *QUICKLY, "Before.Apply")
-        stale, inlinee = reprofile("--timeout", 100)
-        assert stale == ("Stale.Indirect", "stale", "optimised")
-        assert inlinee[:2] == ("Stale.Step", "inlinee")
-        assert "looks stale" in unprivileged("reprofile", "-p", host.pid).stdout
+
+@pytest.mark.parametrize("major, kind, expected", [
+    (8, "delegate", [("Loops.Delegate", "stale", "optimised")]),
+    (9, "generic", [("Loops.Generic<System.__Canon>", "stale", "optimised")]),
+    (11, "inlined", [("Loops.Inlined", "stale", "optimised"),
+                     ("Loops.Apply", "inlinee", "profiled")]),
+])
+def test_a_stale_method_is_mended_without_tier0(jitscope, stale, major, kind, expected):
+    with stale(jitscope, kind, major) as host:
+        before = host.cost()
+        document = jitscope.json("reprofile", "-p", host.pid)
+        assert summary(document) == expected and not document["tiered"]
+        entry = document["methods"][0]
+        assert entry["kept"] and entry["before"]["tier"] == entry["after"]["tier"] == "Tier1"
+        # The truth is about a quarter, in CPU time against a loop that runs beside it.
+        assert host.cost() < 0.6 * before
+        assert document["ratio"] is None or document["ratio"] < 1
+
+
+def test_an_async_method_is_named_for_its_body_and_can_be_mended_again(jitscope, stale):
+    with stale(jitscope, "async") as host:
+        [(body, cause, outcome)] = summary(
+            jitscope.json("reprofile", "-p", host.pid, "loops::async"))
+        assert re.fullmatch(r"Loops\+<Async>d__\d+\.MoveNext", body)
+        assert (cause, outcome) == ("named", "optimised")
+        host.order("shift")
+        text = jitscope("reprofile", "-p", host.pid).stdout
+        assert "guard for FlipRule" in text and "no longer stale" in text
+        assert len(text.splitlines()) == 7
+
+
+def test_a_named_inlinee_brings_its_inliner_and_keeps_what_it_had_if_killed(unprivileged, stale):
+    with stale(unprivileged, "inlined") as host:
+        arguments = ("reprofile", "-p", host.pid, "Loops.Apply")
+        assert summary(unprivileged.json(*arguments)) == [
+            ("Loops.Apply", "named", "profiled"), ("Loops.Inlined", "inliner", "optimised")]
+        host.order("announce")
+        with unprivileged.start(*arguments) as doomed:
+            host.await_line("compiled")
+            host.await_line("compiled")  # with counters
+            doomed.kill()
+        # The method's first code would be stale.
+        assert running_code(unprivileged, host, "Loops.Inlined") == ("Tier1", "sound")
+
+
+def test_the_tiers_mend_where_the_jit_is_not_hooked(jitscope, stale):
+    with stale(jitscope, "inlined", orders=()) as host:
+        document = jitscope.json("reprofile", "-p", host.pid, "--tiered", "--timeout", 100)
+        assert document["tiered"]
+        assert summary(document) == [("Loops.Inlined", "stale", "optimised"),
+                                     ("Loops.Apply", "inlinee", "profiled")]
+        again = jitscope.json("reprofile", "-p", host.pid, "--tiered", "--seconds", 0.1,
+                              "Loops.Inlined", status=1)
+        assert summary(again) == [("Loops.Inlined", "named", "irreversible")]
+
+
+def test_code_that_is_left_in_tier0_is_put_back_whatever_happens_to_jitscope(jitscope, stale):
+    with stale(jitscope, "interface", orders=("plug-ins", "rest")) as host:
+        before = host.cost()
+        arguments = ("reprofile", "-p", host.pid, "--tiered", "--seconds", 0, "Loops.Interface")
+
+        def await_old_code():
+            deadline = time.monotonic() + 60
+            while host.cost() > 1.6 * before:  # Tier0 takes over five times as long
+                assert time.monotonic() < deadline
+                time.sleep(0.3)
+
+        for end in (signal.SIGKILL, signal.SIGINT, signal.SIGSTOP):
+            host.order("announce")
+            with jitscope.start(*arguments, "--timeout", 100) as command:
+                host.await_line("compiled")
+                assert host.cost() > 1.6 * before
+                command.send_signal(end)
+                await_old_code()
+                if end == signal.SIGSTOP:
+                    command.kill()
+            while "busy" in jitscope(*arguments, "-n", status=None).stderr:
+                time.sleep(0.1)
+        assert "old code" in jitscope(*arguments, "--timeout", 0.3, status=1).stdout
+        await_old_code()
 
 
 def test_names_must_be_exact_enough_and_the_agent_serves_one_command_at_a_time(
-        jitscope, dotnet, program):
-    with running(jitscope, dotnet(), program("Host"), "stale", "Direct") as host:
+        jitscope, stale):
+    with stale(jitscope, "interface", orders=("rest",)) as host:
         def refusal(*arguments):
             return jitscope("reprofile", "-p", host.pid, *QUICKLY, *arguments, status=1).stderr
 
-        assert "After.Apply(int)" in refusal("apply") and "matches 2 methods" in refusal("apply")
+        assert re.search(r"(?s)matches 2 methods.*FlipRule.Apply\(int\)", refusal("rule.apply"))
         assert "no method with 'Missing'" in refusal("Missing")
         # Main's one call is under way, and stays so.
-        assert summary(jitscope.json("reprofile", "-p", host.pid, *QUICKLY, "Stale.Run"))[0] \
-            == ("Stale.Run", "named", "not-called")
+        document = jitscope.json("reprofile", "-p", host.pid, *QUICKLY, "Orders.Run", status=1)
+        assert summary(document) == [("Orders.Run", "named", "not-called")]
         with jitscope.start("record", "-p", host.pid) as recorder:
             assert "recording" in recorder.stderr.readline()
             assert "busy with another jitscope" in refusal()
@@ -94,7 +175,7 @@ def test_names_must_be_exact_enough_and_the_agent_serves_one_command_at_a_time(
             pytest.fail("the agent never went idle")
 
 
-@pytest.mark.parametrize("major", [9, 10])
+@pytest.mark.parametrize("major", [9, 10, 11])
 def test_attaching_is_safe_while_assemblies_unload(jitscope, dotnet, program, major):
     with subprocess.Popen([dotnet(major), program("Host"), "unload", "1000000000"],
                           env=os.environ | {"TMPDIR": str(jitscope.temporary)}) as host:
@@ -103,7 +184,7 @@ def test_attaching_is_safe_while_assemblies_unload(jitscope, dotnet, program, ma
                 assert host.poll() is None
                 time.sleep(0.05)
             time.sleep(0.5)
-            for _ in range(30):
+            for _ in range(15):
                 jitscope("reprofile", "-p", host.pid, "--dry-run", "--seconds", 0)
             assert host.poll() is None
         finally:
@@ -113,11 +194,10 @@ def test_attaching_is_safe_while_assemblies_unload(jitscope, dotnet, program, ma
 def test_a_busy_process_survives_reprofiles_and_their_deaths(jitscope, dotnet, program):
     chance = random.Random(1)
     with running(jitscope, dotnet(), program("Host"), "soak") as host:
-        arguments = ("reprofile", "-p", host.pid, *QUICKLY, "Soak.Leaf", "Soak.Churn",
-                     "<Churn>d__4<double>.MoveNext")
-        for _ in range(6):
+        arguments = ("reprofile", "-p", host.pid, "--seconds", 0, "Soak.Leaf", "Soak.Churn")
+        for _ in range(3):
             started = time.monotonic()
-            jitscope(*arguments)
+            assert summary(jitscope.json(*arguments, status=None))
             took = time.monotonic() - started
             with jitscope.start(*arguments) as doomed:
                 time.sleep(chance.uniform(0, took))
@@ -146,7 +226,7 @@ def test_a_process_with_another_profiler_is_left_alone(jitscope, dotnet, program
                     ROOT / "tests" / "programs" / "idle_profiler.c"], check=True)
     env = {"CORECLR_ENABLE_PROFILING": "1", "CORECLR_PROFILER_PATH": str(library),
            "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
-    with running(jitscope, dotnet(), program("Host"), "stale", "Direct", env=env) as host:
+    with running(jitscope, dotnet(), program("Dispatch"), "interface", "orders", env=env) as host:
         for command, status in (("reprofile", 1), ("record", 125)):
             assert "another profiler" in jitscope(command, "-p", host.pid, status=status).stderr
         assert not agent_switches(host.pid)

@@ -2,9 +2,11 @@ using System.Diagnostics;
 using System.Runtime.CompilerServices;
 
 // Usage: Dispatch KIND phases|steady|mixed SECONDS
+//        Dispatch KIND orders
 // One hot loop for each kind of call that Dynamic PGO guards. "phases" changes the receiver half
 // way, "steady" runs the second receiver alone, and "mixed" uses both all along, the first 70% of the time.
-double seconds = double.Parse(args[2], System.Globalization.CultureInfo.InvariantCulture);
+// Orders.cs describes the last.
+double seconds = args[1] == "orders" ? 0 : double.Parse(args[2], System.Globalization.CultureInfo.InvariantCulture);
 int[] items = new int[900];
 (Func<int> First, Func<int> Second) calls = args[0] switch
 {
@@ -13,14 +15,19 @@ int[] items = new int[900];
     "delegate" => Both<Func<int, int>>(x => x + 3, x => x ^ 5, apply => Loops.Delegate(apply, items)),
     "array" => Both(Fill(new AddRule()), Fill(new FlipRule()), rules => Loops.Array(rules)),
     "heavy" => Both<IRule>(new AddRule(), new HeavyRule(), rule => Loops.Interface(rule, items)),
+    "inlined" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Inlined(rule, items)),
+    "generic" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Generic<string>(rule, items)),
+    "async" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Async(rule, items).Result),
     _ => throw new ArgumentException($"no kind named {args[0]}"),
 };
+Tiers.Method = args[0] switch { "heavy" => "Interface", "async" => "MoveNext", _ => char.ToUpperInvariant(args[0][0]) + args[0][1..] };
 int turn = 0;
 long result = args[1] switch
 {
     "phases" => Repeat(calls.First, seconds / 2) + Repeat(calls.Second, seconds / 2),
     "steady" => Repeat(calls.Second, seconds),
     "mixed" => Repeat(() => turn++ % 10 < 7 ? calls.First() : calls.Second(), seconds),
+    "orders" => Orders.Run(calls.First, calls.Second, items),
     _ => throw new ArgumentException($"no schedule named {args[1]}"),
 };
 Console.WriteLine($"result={result}");
@@ -29,12 +36,13 @@ static IRule[] Fill(IRule rule) => Enumerable.Repeat(rule, 900).ToArray();
 
 static (Func<int>, Func<int>) Both<T>(T first, T second, Func<T, int> loop) => (() => loop(first), () => loop(second));
 
-// Lengths are CPU time, so that a busy machine does not leave a phase too short to be optimised.
+// Lengths are CPU time, counted once the loop is optimised, so a busy machine changes nothing.
 static long Repeat(Func<int> call, double seconds)
 {
     using var self = Process.GetCurrentProcess();
-    Console.WriteLine($"phase_start_ms={(long)(DateTime.Now - self.StartTime).TotalMilliseconds}");
     long result = 0;
+    if (!Tiers.IsOptimised)
+        using (new Tiers()) Tiers.AwaitOptimised(() => result = call());
     for (var end = self.TotalProcessorTime + TimeSpan.FromSeconds(seconds); self.TotalProcessorTime < end; self.Refresh())
         for (long until = Environment.TickCount64 + 100; Environment.TickCount64 < until;)
             for (int i = 0; i < 1000; i++) result = call();
@@ -81,6 +89,33 @@ static class Loops
     {
         int sum = 0;
         for (int i = 0; i < items.Length; i++) sum += apply(items[i]);
+        return sum;
+    }
+
+    // The guard is made from Apply's profile, and ends up in Inlined's code.
+    static int Apply(IRule rule, int item) => rule.Apply(item);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Inlined(IRule rule, int[] items)
+    {
+        int sum = 0;
+        foreach (int item in items) sum += Apply(rule, item);
+        return sum;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Generic<T>(IRule rule, int[] items)
+    {
+        int sum = 0;
+        foreach (int item in items) sum += rule.Apply(item);
+        return sum;
+    }
+
+    public static async ValueTask<int> Async(IRule rule, int[] items)
+    {
+        await Task.CompletedTask;
+        int sum = 0;
+        foreach (int item in items) sum += rule.Apply(item);
         return sum;
     }
 

@@ -17,7 +17,6 @@ switch (args[0])
         if (args.Length > 1) Habits.Exec(args[1..]);
         break;
     case "crash": Habits.LastWords(); break;
-    case "stale": Stale.Run(args[1]); break;
     case "soak": return Soak.Run();
     default: throw new ArgumentException($"no scenario named {args[0]}");
 }

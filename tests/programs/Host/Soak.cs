@@ -1,6 +1,10 @@
 using System.Diagnostics.Tracing;
 using System.Runtime.CompilerServices;
 
+interface IRule { int Apply(int x); }
+sealed class Before : IRule { public int Apply(int x) => x + 3; }
+sealed class After : IRule { public int Apply(int x) => x ^ 5; }
+
 // Threads that allocate, throw, await and check every result, while assemblies and dynamic methods come
 // and go. Prints "running", and the number of rounds once standard input ends.
 static class Soak
