@@ -42,6 +42,9 @@ bool frame_follows_call(CodeBytes code, uint32_t offset);
 /* The address that the call ending at this offset goes to or through; 0 if it is computed. */
 uint64_t frame_call_target(CodeBytes code, uint32_t offset);
 
+/* Whether that call goes through the runtime's stubs for interface calls. */
+bool frame_call_is_dispatched(CodeBytes code, uint32_t offset);
+
 /* The numbers of the two registers in DWARF, and their bits in perf's set of registers, in which
  * the frame pointer comes first. The set is 0 on a CPU whose frames are not known. */
 extern const int FRAME_DWARF_STACK_POINTER, FRAME_DWARF_FRAME_POINTER;

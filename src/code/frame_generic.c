@@ -21,3 +21,8 @@ uint64_t frame_call_target(G_GNUC_UNUSED CodeBytes code, G_GNUC_UNUSED uint32_t 
 {
     return 0;
 }
+
+bool frame_call_is_dispatched(G_GNUC_UNUSED CodeBytes code, G_GNUC_UNUSED uint32_t offset)
+{
+    return false;
+}

@@ -246,3 +246,12 @@ uint64_t frame_call_target(CodeBytes code, uint32_t offset)
     bool high = offset > 2 && end[-3] == REX_HIGH_BASE;
     return register_address(code, offset - 2 - high, (end[-1] & LOW_BITS) + (high ? 8U : 0));
 }
+
+/* The stubs expect the call's cell in r11. */
+bool frame_call_is_dispatched(CodeBytes code, uint32_t offset)
+{
+    static const uint8_t CALL_THROUGH_R11[] = {REX_HIGH_BASE, OP_INDIRECT, 0x13};
+    const uint32_t size = sizeof CALL_THROUGH_R11;
+    return offset >= size && offset <= code.size &&
+           memcmp(code.bytes + offset - size, CALL_THROUGH_R11, size) == 0;
+}

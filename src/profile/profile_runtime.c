@@ -54,8 +54,11 @@ static const char *call_target_name(const Profile *profile, const Stretch *stret
     const CodeVersion *code = site->code;
     if (!code->bytes)
         return NULL;
-    uint64_t target = frame_call_target((CodeBytes){code->bytes, code->size, code->start},
-                                        (uint32_t)(site->address - code->start));
+    CodeBytes bytes = {code->bytes, code->size, code->start};
+    uint32_t offset = (uint32_t)(site->address - code->start);
+    if (frame_call_is_dispatched(bytes, offset))
+        return "interface dispatch";
+    uint64_t target = frame_call_target(bytes, offset);
     const AddressName *name = profile_address_name(profile, &stretch->process->process, target);
     return name && name->kind != SYMBOL_TYPE ? name->name : NULL;
 }

@@ -242,6 +242,9 @@ static void step_to(Walk *walk, uint64_t top)
 static bool step_by_stack_pointer(Walk *walk, FrameRule rule)
 {
     uint64_t top = walk->stack_pointer + rule.top;
+    /* Hand-written code may keep the chain, and yet describe its frame by the stack pointer. */
+    if (rule.link == 2 * WORD && walk->frame_pointer == top - rule.link)
+        return step_along_chain(walk);
     uint64_t address = walk->stack_pointer ? walk_read(walk, top - WORD) : 0;
     if (!address && !walk->on_chain)
         return walk_strand(walk, top);
