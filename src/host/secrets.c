@@ -185,7 +185,13 @@ void secrets_mask(const Secrets *secrets, char **text)
 void secrets_cut_quotes(char **text)
 {
     static const char *const openings[] = {"Its output ended with:\n",
-                                           "this line: ", "this line has ", "The line is: "};
+                                           "this line: ",
+                                           "this line has ",
+                                           "The line is: ",
+                                           "printed \"",
+                                           "printing \"",
+                                           "left out \"",
+                                           "lines like \""};
     for (size_t i = 0; *text && i < G_N_ELEMENTS(openings); i++) {
         const char *at = strstr(*text, openings[i]);
         if (!at)

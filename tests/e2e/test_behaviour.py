@@ -31,9 +31,10 @@ def test_a_wrong_sum_is_reported_with_a_way_to_repeat_it(jitscope, dotnet, progr
     found, entries, _ = explore(jitscope, dotnet, program, "winner-miscounts")
     experiment = by_refused(found)[("Left",)]
     assert (found["best"]["verdict"], experiment["outcome"], entries) == ("none", "miscompiled", [])
-    assert re.search(r'printed "cost=50 sum=8", where .* "cost=\d+ sum=7"', experiment["detail"])
+    assert "sum=" not in json.dumps(found)  # A program's output may hold secrets.
 
     report = jitscope("show").stdout
+    assert re.search(r'printed "cost=50 sum=8", where .* "cost=\d+ sum=7"', report)
     assert re.search(r"Kernel.Work at Tier1, in Oracle.dll, with refuse to inline Kernel.Left. "
                      r".NET 10\.\S+, JIT build [0-9a-f]{40}", report)
     steering = re.search(r"JITSCOPE_STEER=(\S+)", report).group(1)
