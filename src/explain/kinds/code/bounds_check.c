@@ -5,6 +5,7 @@
  * slow instruction is left out of that, or a cache miss would be blamed on the check beside it. */
 #include "explain/hot_code.h"
 #include "explain/kind.h"
+#include "host/clock.h"
 
 enum {
     CHECK_INSTRUCTIONS = 2
@@ -83,20 +84,22 @@ static void run_charge(const HotCode *code, const Block *first, const Block *las
     }
 }
 
-/* OSR code has checks that the method's final code is rid of. */
-static bool is_superseded(const CodeVersion *code)
+/* OSR code has checks that the method's final code is rid of, so it counts only if it stays. */
+static bool is_passing(const Analysis *analysis, const CodeVersion *code)
 {
-    for (guint i = 0; code->tier == TIER_OSR && i < code->method->versions->len; i++)
+    if (code->tier != TIER_OSR)
+        return false;
+    for (guint i = 0; i < code->method->versions->len; i++)
         if (((const CodeVersion *)code->method->versions->pdata[i])->tier == TIER_1)
             return true;
-    return false;
+    return analysis->last_time < code->load_time + NS_PER_SECOND;
 }
 
 static void search(const HotCode *code)
 {
     const Disasm *disasm = code->disasm;
     const Block *end = disasm->blocks + disasm->block_count;
-    if (is_superseded(code->body->code))
+    if (is_passing(code->analysis, code->body->code))
         return;
     for (const Block *first = disasm->blocks, *last; first < end; first = last + 1) {
         last = first;

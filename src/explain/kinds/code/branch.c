@@ -17,8 +17,8 @@ enum {
 
 /* Of the loop's time: at the start of each path, and of both. */
 static const double LEAST_ON_PATH = 0.04, LEAST_ON_PATHS = 0.15;
-/* How much hotter than the loop's average instruction those must be. */
-static const double LEAST_CONTRAST = 1.3;
+/* Both must also hold as much as this many average instructions, or else this much of the loop. */
+static const double LEAST_CONTRAST = 4, PLENTY = 0.30;
 static const double MISS_NS = 5, MISS_CYCLES = 15;
 
 static const char *const CHOOSERS[] = {"System.Math.*", "System.Char.*", "*.CompareTo", NULL};
@@ -88,14 +88,14 @@ static double average_heat(const HotCode *code, uint32_t loop, double loop_heat)
     return loop_heat / MAX(count, 1);
 }
 
-static bool paths_start_hot(const HotCode *code, uint32_t loop, const double paths[2], int count)
+static bool paths_start_hot(const HotCode *code, uint32_t loop, const double paths[2])
 {
     double least = MIN(paths[0], paths[1]), both = paths[0] + paths[1];
     if (analysis_samples(code->analysis, least) < LEAST_SAMPLES)
         return false;
     double loop_heat = hot_code_loop_heat(code, loop);
     return least >= LEAST_ON_PATH * loop_heat && both >= LEAST_ON_PATHS * loop_heat &&
-           both >= LEAST_CONTRAST * count * average_heat(code, loop, loop_heat);
+           both >= MIN(LEAST_CONTRAST * average_heat(code, loop, loop_heat), PLENTY * loop_heat);
 }
 
 /* For each instruction, the share of the time that the misses sampled there stand for. NULL if
@@ -164,8 +164,7 @@ static void block_search(const HotCode *code, const Block *block, double *misses
             return;
         cause.certainty = CERTAINTY_CERTAIN;
         cause.evidence = "The CPU's count of missed branches shows it.";
-    } else if (!starts_can_tell(code, firsts) ||
-               !paths_start_hot(code, block->loop, paths, starts.count)) {
+    } else if (!starts_can_tell(code, firsts) || !paths_start_hot(code, block->loop, paths)) {
         return;
     }
     for (int i = 0; i < starts.count; i++)
