@@ -14,7 +14,7 @@ typedef enum {
 struct Ownership {
     Catalog *catalog;
     const char *const *also;
-    GHashTable *modules; /* Module to Owner */
+    GHashTable *known;   /* a Module or a Method to Owner */
     GHashTable *folders; /* a path to what its .deps.json files list: a file name to Owner */
 };
 
@@ -29,7 +29,7 @@ Ownership *ownership_new(Catalog *catalog, const char *const *also)
 
 void ownership_free(Ownership *ownership)
 {
-    g_hash_table_unref(ownership->modules);
+    g_hash_table_unref(ownership->known);
     g_hash_table_unref(ownership->folders);
     g_free(ownership);
 }
@@ -92,14 +92,41 @@ static bool module_is_own(Ownership *ownership, const Module *module)
            catalog_pdb(catalog_module(ownership->catalog, module->path, module->mvid));
 }
 
+static bool method_is_generated(Ownership *ownership, const Method *method)
+{
+    static const char *const generated[] = {"*Microsoft.Interop.*Generator?*.g.cs",
+                                            "*System.Text.*Generator?*.g.cs", NULL};
+    CatalogModule *module =
+        catalog_module(ownership->catalog, method->module->path, method->module->mvid);
+    const GArray *points = catalog_sequence_points(module, method->token);
+    uint32_t document =
+        points && points->len ? g_array_index(points, SequencePoint, 0).document : 0;
+    g_autofree char *path = document ? pdb_document_path(catalog_pdb(module), document) : NULL;
+    return path && string_matches_any(path, generated);
+}
+
+static Owner known_owner(const Ownership *ownership, const void *subject)
+{
+    return (Owner)GPOINTER_TO_INT(g_hash_table_lookup(ownership->known, subject));
+}
+
+static bool remember(Ownership *ownership, const void *subject, bool is_own)
+{
+    g_hash_table_insert(ownership->known, (void *)subject,
+                        GINT_TO_POINTER(is_own ? OWNER_USER : OWNER_OTHER));
+    return is_own;
+}
+
 bool ownership_includes(Ownership *ownership, const Method *method)
 {
     if (!method || method->kind != CODE_MANAGED || !method->module || !method->token)
         return false;
-    Owner owner = (Owner)GPOINTER_TO_INT(g_hash_table_lookup(ownership->modules, method->module));
-    if (owner == OWNER_UNKNOWN) {
-        owner = module_is_own(ownership, method->module) ? OWNER_USER : OWNER_OTHER;
-        g_hash_table_insert(ownership->modules, (void *)method->module, GINT_TO_POINTER(owner));
-    }
-    return owner == OWNER_USER;
+    if (known_owner(ownership, method->module) == OWNER_UNKNOWN)
+        remember(ownership, method->module, module_is_own(ownership, method->module));
+    if (known_owner(ownership, method->module) != OWNER_USER)
+        return false;
+    Owner owner = known_owner(ownership, method);
+    return owner == OWNER_UNKNOWN
+               ? remember(ownership, method, !method_is_generated(ownership, method))
+               : owner == OWNER_USER;
 }

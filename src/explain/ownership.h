@@ -2,7 +2,8 @@
  *
  * The build says so in the NAME.deps.json beside the assemblies, where each is a project, a package
  * or part of the runtime. An assembly that none lists is the user's if it has a PDB, and otherwise
- * unless its folder or its name is the framework's. */
+ * unless its folder or its name is the framework's. What the SDK's source generators wrote into
+ * it is not the user's. */
 #pragma once
 
 #include "profile/profile.h"

@@ -13,12 +13,15 @@ static const Method *frame_method(const Body *body, int frame)
     return frame == 0 ? code->method : NULL;
 }
 
-/* Code that belongs to no statement goes with the one before it. */
+/* Code that belongs to no statement goes with the one before it, or else with the first. */
 static int instruction_line(const Listing *listing, int instruction)
 {
     while (instruction > 0 && listing_instruction(listing, instruction)->line == LISTING_NONE)
         instruction--;
-    return instruction < 0 ? LISTING_NONE : listing_instruction(listing, instruction)->line;
+    while (instruction + 1 < (int)listing->instructions->len &&
+           listing_instruction(listing, instruction)->line == LISTING_NONE)
+        instruction++;
+    return listing_instruction(listing, instruction)->line;
 }
 
 static int line_frame(const Listing *listing, int line)

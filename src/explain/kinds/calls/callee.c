@@ -95,7 +95,6 @@ static void other_charge(Analysis *analysis, Trace *trace)
     const Cause cause = {
         .kind = "callee",
         .certainty = CERTAINTY_LIKELY,
-        .key = "other",
         .text = analysis_text(analysis, "The time goes to %s, outside your code.", callee),
         .remedy =
             "Call it less often or with less to do: keep its result, move it out of the loop, "

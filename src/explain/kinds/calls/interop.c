@@ -6,6 +6,7 @@
 
 #include "explain/hot_code.h"
 #include "explain/kind.h"
+#include "explain/rules.h"
 #include "host/string_list.h"
 #include "listing/lines_calls.h"
 
@@ -111,6 +112,16 @@ static void frames_search(const HotCode *code)
             hot_code_charge(code, &CAUSE, i, i);
 }
 
+static const Rule RULES[] = {
+    {"Runtime\\.InteropServices\\.Marshal\\.[GS]etLast", REACH_NEAR,
+     "Clears and saves errno around every call of {}, for SetLastError.",
+     "Drop SetLastError if nothing reads the error, or do more work in each call."},
+    {"Runtime\\.InteropServices\\.(Marshalling\\.|Marshal\\.(PtrTo|StringTo|StructureToPtr|SizeOf|"
+     "GetDelegateFor|GetFunctionPointerFor))",
+     REACH_NEAR, "Converts data for native code on every call of {}.",
+     "Pass pointers, spans or blittable structs, and encode a string that does not change once."},
+};
+
 static void find(Analysis *analysis)
 {
     for (guint i = 0; i < analysis->bodies->len; i++) {
@@ -118,6 +129,8 @@ static void find(Analysis *analysis)
         if (!analysis_is_slight(analysis, body->total) && is_stub(analysis, body))
             stub_search(analysis, body);
     }
+    const Cause cause = {.kind = "interop", .certainty = CERTAINTY_CERTAIN, .recurs = true};
+    rules_charge(analysis, &cause, RULES, G_N_ELEMENTS(RULES));
     hot_code_each(analysis, frames_search);
 }
 

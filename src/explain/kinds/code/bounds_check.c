@@ -28,7 +28,7 @@ static const struct {
      "Checks the index on every pass, since the JIT cannot prove that it is in range.",
      "Keep the array in a local and loop while i < its own Length, or slice a span to the length "
      "needed before the loop. For a computed index, a ReadOnlySpan table of constant size with a "
-     "masked or byte index needs no check."},
+     "masked or byte index needs no check. A flat array has fewer checks than [,] or [][]."},
     {SLICE_THROWERS, "Checks the range of a slice on every pass.",
      "Slice once before the loop, or loop while span.Length >= n and slice n off the front."},
 };

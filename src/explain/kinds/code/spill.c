@@ -25,23 +25,36 @@ static bool accesses(const HotCode *code, int instruction, uint32_t loop, Locati
            hot_code_loop(code, instruction) == loop;
 }
 
-/* The first instruction that stores it, if a pass reads it before that; else LISTING_NONE. */
+/* Whether the stored value was computed, and not just fetched from elsewhere. */
+static bool is_computed(const HotCode *code, int store)
+{
+    Location value = code->transfers[store].from;
+    int writer = hot_code_writer(code, store, value);
+    return writer == LISTING_NONE || code->transfers[writer].kind != TRANSFER_MOVE;
+}
+
+/* The first instruction that stores it, if a pass starts from the value that the last one left;
+ * else LISTING_NONE. It is read before that store, or read back at the end for the next pass. */
 static int carrying_store(const HotCode *code, uint32_t loop, Location slot)
 {
     const Disasm *disasm = code->disasm;
-    bool read = false;
+    int store = LISTING_NONE;
+    bool read_first = false, read_back = false;
     for (uint32_t rank = 0; rank < disasm->block_count; rank++) {
         const Block *block = &disasm->blocks[disasm->order[rank]];
-        for (uint32_t i = block->first; block->loop == loop && i < block->first + block->count;
-             i++) {
-            if (!accesses(code, (int)i, loop, slot))
-                continue;
-            read |= disasm->instructions[i].loads;
-            if (disasm->instructions[i].stores)
-                return read ? (int)i : LISTING_NONE;
+        for (int i = (int)block->first;
+             block->loop == loop && i < (int)(block->first + block->count); i++) {
+            bool is_access = accesses(code, i, loop, slot);
+            if (store != LISTING_NONE &&
+                transfer_clobbers(&code->transfers[i], code->transfers[store].from))
+                read_back = is_access && code->transfers[i].kind == TRANSFER_MOVE;
+            if (store == LISTING_NONE && is_access) {
+                read_first |= disasm->instructions[i].loads;
+                store = disasm->instructions[i].stores ? i : LISTING_NONE;
+            }
         }
     }
-    return LISTING_NONE;
+    return read_first || (read_back && is_computed(code, store)) ? store : LISTING_NONE;
 }
 
 static bool address_is_taken(const HotCode *code, Location slot, int64_t reach)
