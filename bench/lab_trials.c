@@ -72,16 +72,16 @@ static bool slice_block(Workload *workload, GArray *rows, const guint *members, 
                         GRand *random, GError **error)
 {
     guint order[BLOCK + 1];
-    Timing timings[BLOCK + 1];
+    Measurement results[BLOCK + 1];
     random_order(random, order, count + 1);
     for (guint i = 0; i <= count; i++) {
         const Row *row = &g_array_index(rows, Row, order[i] == count ? 0 : members[order[i]]);
-        if (!workload->ops->slice(workload, 0, row->variant, &timings[order[i]], error))
+        if (!workload->ops->slice(workload, 0, row->variant, &results[order[i]], error))
             return false;
     }
-    for (guint i = 0; i < count && timings[count].outcome == OUTCOME_OK; i++) {
-        double ratio = timings[i].cost / timings[count].cost;
-        if (timings[i].outcome == OUTCOME_OK)
+    for (guint i = 0; i < count && results[count].outcome == OUTCOME_OK; i++) {
+        double ratio = results[i].cost / results[count].cost;
+        if (results[i].outcome == OUTCOME_OK)
             g_array_append_val(g_array_index(rows, Row, members[i]).ratios, ratio);
     }
     return true;

@@ -45,25 +45,25 @@ static bool placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint 
     return true;
 }
 
-static bool placebo_slice(Workload *workload, guint method, const Variant *variant, Timing *timing,
-                          GError **error)
+static bool placebo_slice(Workload *workload, guint method, const Variant *variant,
+                          Measurement *result, GError **error)
 {
     Placebo *placebo = (Placebo *)workload;
     bool timed =
-        placebo->real->ops->slice(placebo->real, method, placebo->unchanged, timing, error);
+        placebo->real->ops->slice(placebo->real, method, placebo->unchanged, result, error);
     if (placebo->flatter && variant_size(variant) > 0)
-        timing->cost *= MADE_UP_RATIO;
+        result->cost *= MADE_UP_RATIO;
     return timed;
 }
 
 static bool placebo_confirm(Workload *workload, G_GNUC_UNUSED const Variant *const *const sides[2],
-                            Timing timings[2], GError **error)
+                            Measurement results[2], GError **error)
 {
     Placebo *placebo = (Placebo *)workload;
     const Variant *unchanged[] = {placebo->unchanged};
     const Variant *const *const alike[] = {unchanged, unchanged};
-    bool timed = placebo->real->ops->confirm(placebo->real, alike, timings, error);
-    timings[0].code_hash = timings[1].code_hash = 0;
+    bool timed = placebo->real->ops->confirm(placebo->real, alike, results, error);
+    results[0].code_hash = results[1].code_hash = 0;
     return timed;
 }
 

@@ -66,7 +66,7 @@ void warmup_summarise(const TimingLog *log, uint64_t start_ns, uint64_t ready_ns
         return;
     g_autofree double *times = g_new(double, count), *costs = g_new(double, count);
     for (guint i = 0; i < count; i++) {
-        const TimedValue *timing = &g_array_index(log->kept, TimedValue, i);
+        const Timing *timing = &g_array_index(log->kept, Timing, i);
         times[i] = (double)(timing->end_ns - start_ns) / NS_PER_SECOND;
         costs[i] = timing->cost;
     }

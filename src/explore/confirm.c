@@ -123,20 +123,20 @@ static bool confirmation_is_hopeless(const Exploration *exploration,
 }
 
 static void confirmation_blame(Exploration *exploration, Confirmation *confirmation,
-                               const Timing *timing)
+                               const Measurement *result)
 {
     int study = confirmation_study(confirmation);
     if (study != CONFIRMATION_JOINT)
         experiment_fail(study_experiment(exploration_study(exploration, study),
                                          confirmation_experiment(confirmation, study)),
-                        timing->outcome, timing->detail);
-    if (timing->outcome == OUTCOME_MISCOMPILED)
-        confirmation_lose(confirmation, "the JIT miscompiled it", timing->detail);
+                        result->outcome, result->detail);
+    if (result->outcome == OUTCOME_MISCOMPILED)
+        confirmation_lose(confirmation, "the JIT miscompiled it", result->detail);
     else
         confirmation_lose(confirmation,
-                          timing->outcome == OUTCOME_HUNG ? "a fresh process hung with it"
+                          result->outcome == OUTCOME_HUNG ? "a fresh process hung with it"
                                                           : "a fresh process crashed with it",
-                          timing->detail);
+                          result->detail);
 }
 
 /* An unsafe change of a confirmation's variants, or NULL. */
@@ -184,7 +184,7 @@ void exploration_bar_unsafe(Exploration *exploration)
 /* The last step to a win. The confirmation stays open until it is over, in case it is cut short. */
 static bool confirmation_check(Trials *trials, Confirmation *confirmation, GError **error)
 {
-    Timing checked = {.outcome = OUTCOME_VOID};
+    Measurement checked = {.outcome = OUTCOME_VOID};
     for (guint i = 0; i < CHECK_TRIES && checked.outcome == OUTCOME_VOID; i++)
         if (!trials_check(trials, confirmation, &checked, error))
             return false;
@@ -217,15 +217,15 @@ static bool confirmation_judge(Trials *trials, Confirmation *confirmation, GErro
 }
 
 static void confirmation_note_void(Confirmation *confirmation, const char *why,
-                                   const Timing *timing)
+                                   const Measurement *result)
 {
     if (++confirmation->voids > 2 + confirmation->pairs->len / PAIRS_FOR_A_VOID)
-        confirmation_lose(confirmation, why, timing->detail);
+        confirmation_lose(confirmation, why, result->detail);
 }
 
 static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GError **error)
 {
-    Timing plain, varied;
+    Measurement plain, varied;
     double start = trials_now(trials);
     if (!trials_confirm(trials, confirmation, &plain, &varied, error))
         return false;
@@ -234,7 +234,7 @@ static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GE
                                &plain);
     } else if (outcome_is_failure(varied.outcome)) {
         /* The check tells what the program said, and that the default does not do the same. */
-        Timing checked = {0};
+        Measurement checked = {0};
         if (varied.outcome == OUTCOME_CRASHED &&
             !trials_check(trials, confirmation, &checked, error))
             return false;

@@ -28,11 +28,11 @@ static bool trial_begin(Trials *trials, Activity activity, guint study, GError *
     return true;
 }
 
-static void timing_validate(Timing *timing)
+static void measurement_validate(Measurement *result)
 {
-    if (timing->outcome == OUTCOME_OK && !(isfinite(timing->cost) && timing->cost > 0)) {
-        timing->outcome = OUTCOME_VOID;
-        g_strlcpy(timing->detail, "its cost was not a positive number", sizeof timing->detail);
+    if (result->outcome == OUTCOME_OK && !(isfinite(result->cost) && result->cost > 0)) {
+        result->outcome = OUTCOME_VOID;
+        g_strlcpy(result->detail, "its cost was not a positive number", sizeof result->detail);
     }
 }
 
@@ -54,17 +54,18 @@ bool trials_build(Trials *trials, guint study, const Variant *variant, Build *bu
     return true;
 }
 
-bool trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error)
+bool trials_slice(Trials *trials, guint study, guint experiment, Measurement *result,
+                  GError **error)
 {
     g_autoptr(Variant) variant = experiment_variant(trials, study, experiment, error);
     if (!variant || !trial_begin(trials, ACTIVITY_SEARCH, study, error))
         return false;
     double start = trials_now(trials);
-    *timing = (Timing){0};
-    if (!trials->workload->ops->slice(trials->workload, study, variant, timing, error))
+    *result = (Measurement){0};
+    if (!trials->workload->ops->slice(trials->workload, study, variant, result, error))
         return false;
     pace_add(&trials->slices, trials_now(trials) - start);
-    timing_validate(timing);
+    measurement_validate(result);
     return true;
 }
 
@@ -85,8 +86,8 @@ static GPtrArray *side_new(const Trials *trials, const Confirmation *confirmatio
     return g_steal_pointer(&side);
 }
 
-bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain, Timing *varied,
-                    GError **error)
+bool trials_confirm(Trials *trials, const Confirmation *confirmation, Measurement *plain,
+                    Measurement *varied, GError **error)
 {
     bool varied_first = g_rand_boolean(trials->random);
     g_autoptr(GPtrArray) first = side_new(trials, confirmation, varied_first, error);
@@ -97,28 +98,29 @@ bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *pl
         return false;
     trials->exploration->trials++; /* a process is a trial, and there are two */
     const Variant *const *const sides[] = {(void *)first->pdata, (void *)second->pdata};
-    Timing timings[2] = {0};
-    if (!trials->workload->ops->confirm(trials->workload, sides, timings, error))
+    Measurement results[2] = {0};
+    if (!trials->workload->ops->confirm(trials->workload, sides, results, error))
         return false;
-    bool timed = timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK;
+    bool timed = results[0].outcome == OUTCOME_OK && results[1].outcome == OUTCOME_OK;
     for (guint i = 0; timed && i < 2; i++) {
         if (trials->exploration->goal == GOAL_SIZE)
-            timings[i].cost = timings[i].code_size;
-        timing_validate(&timings[i]);
+            results[i].cost = results[i].code_size;
+        measurement_validate(&results[i]);
     }
-    *varied = timings[varied_first ? 0 : 1];
-    *plain = timings[varied_first ? 1 : 0];
+    *varied = results[varied_first ? 0 : 1];
+    *plain = results[varied_first ? 1 : 0];
     return true;
 }
 
-bool trials_check(Trials *trials, const Confirmation *confirmation, Timing *timing, GError **error)
+bool trials_check(Trials *trials, const Confirmation *confirmation, Measurement *result,
+                  GError **error)
 {
     Workload *workload = trials->workload;
-    *timing = (Timing){0};
+    *result = (Measurement){0};
     if (!workload->ops->check)
         return true;
     g_autoptr(GPtrArray) side = side_new(trials, confirmation, true, error);
     return side &&
            trial_begin(trials, ACTIVITY_CONFIRM, MAX(confirmation_study(confirmation), 0), error) &&
-           workload->ops->check(workload, (void *)side->pdata, timing, error);
+           workload->ops->check(workload, (void *)side->pdata, result, error);
 }

@@ -36,10 +36,12 @@ double pace_seconds(Pace pace);
 bool trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
                   GError **error);
 /* A timing that is not positive and finite comes back void. */
-bool trials_slice(Trials *trials, guint study, guint experiment, Timing *timing, GError **error);
+bool trials_slice(Trials *trials, guint study, guint experiment, Measurement *result,
+                  GError **error);
 /* One pair of a confirmation, in random order: the defaults of its methods, and its variants. The
  * cost is the code size if that is the goal. */
-bool trials_confirm(Trials *trials, const Confirmation *confirmation, Timing *plain, Timing *varied,
-                    GError **error);
+bool trials_confirm(Trials *trials, const Confirmation *confirmation, Measurement *plain,
+                    Measurement *varied, GError **error);
 /* Whether a confirmation's variants leave the program's behaviour alone. */
-bool trials_check(Trials *trials, const Confirmation *confirmation, Timing *timing, GError **error);
+bool trials_check(Trials *trials, const Confirmation *confirmation, Measurement *result,
+                  GError **error);

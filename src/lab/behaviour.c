@@ -35,12 +35,12 @@ typedef enum {
 
 /* How far the runs so far went, which is how far the next must go. */
 typedef struct {
-    Setup *setup;
+    Lab *lab;
     const Variant *const *variants;
     uint64_t ending_ns; /* the longest that a run took to end; 0 if none did */
     guint64 news_line;  /* the last line that said something new */
     bool default_failed;
-    Timing *timing;
+    Measurement *result;
 } Check;
 
 typedef struct {
@@ -48,20 +48,20 @@ typedef struct {
     guint64 lines, news_line;
 } Listener;
 
-static uint64_t watch_ns(const Setup *setup)
+static uint64_t watch_ns(const Lab *lab)
 {
-    const SubjectPace *pace = &setup->preparation->pace;
+    const SubjectPace *pace = &lab->preparation->pace;
     uint64_t warm = pace->optimise_ns + pace->settle_ns + MARGIN_NS;
-    double seconds = MAX(setup->options.budget / BUDGET_PARTS, LEAST_SECONDS);
+    double seconds = MAX(lab->options.budget / BUDGET_PARTS, LEAST_SECONDS);
     /* A benchmark does the same for ever. */
-    return setup->subject->source->iterates ? warm : MAX(warm, (uint64_t)(seconds * NS_PER_SECOND));
+    return lab->subject->source->iterates ? warm : MAX(warm, (uint64_t)(seconds * NS_PER_SECOND));
 }
 
-double behaviour_check_seconds(const Setup *setup)
+double behaviour_check_seconds(const Lab *lab)
 {
-    const SubjectPace *pace = &setup->preparation->pace;
+    const SubjectPace *pace = &lab->preparation->pace;
     uint64_t whole = pace->steady ? pace->optimise_ns + MARGIN_NS : pace->value_ns;
-    return (double)(pace->ends ? 2 * whole : watch_ns(setup) + pace->optimise_ns) / NS_PER_SECOND;
+    return (double)(pace->ends ? 2 * whole : watch_ns(lab) + pace->optimise_ns) / NS_PER_SECOND;
 }
 
 static void on_event(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
@@ -75,13 +75,13 @@ static void on_event(G_GNUC_UNUSED Target *target, const TargetEvent *event, voi
 }
 
 /* When the last of the variants' code came, or 0 with the reason while some is missing. */
-static uint64_t applied_at(const Check *check, Trial *trial, Timing *why_not)
+static uint64_t applied_at(const Check *check, Trial *trial, Measurement *why_not)
 {
     uint64_t latest = 0;
-    for (guint i = 0; i < check->setup->preparation->methods->len; i++) {
+    for (guint i = 0; i < check->lab->preparation->methods->len; i++) {
         const CodeVersion *code = check->variants[i] ? trial_code(trial, i) : NULL;
         if (check->variants[i] && !code)
-            return !timing_fail(why_not, OUTCOME_VOID, "the method never reached its tier");
+            return !measurement_fail(why_not, OUTCOME_VOID, "the method never reached its tier");
         if (code && !build_check_applied(trial, code, check->variants[i], why_not))
             return 0;
         latest = MAX(latest, code ? code->load_time : 0);
@@ -92,19 +92,19 @@ static uint64_t applied_at(const Check *check, Trial *trial, Timing *why_not)
 static bool seen_enough(const Check *check, Trial *trial, const Listener *listener, bool varied,
                         Manner manner)
 {
-    const Setup *setup = check->setup;
+    const Lab *lab = check->lab;
     uint64_t now = clock_now_ns(), elapsed = now - trial->run->start_ns;
     guint slowdown = manner == MANNER_PLAIN ? 1 : SLOWDOWN;
     if (check->ending_ns)
         return elapsed > check->ending_ns * SLOWDOWN * slowdown + PATIENCE_NS;
-    if (setup->preparation->pace.ends && elapsed < setup->options.timeout * NS_PER_SECOND)
+    if (lab->preparation->pace.ends && elapsed < lab->options.timeout * NS_PER_SECOND)
         return false;
     if (!varied)
-        return elapsed > watch_ns(setup) * slowdown ||
+        return elapsed > watch_ns(lab) * slowdown ||
                (elapsed > MARGIN_NS && listener->lines > 2 * check->news_line + 2);
-    uint64_t applied = applied_at(check, trial, &(Timing){0});
-    return elapsed > watch_ns(setup) &&
-           (applied ? now > applied + MARGIN_NS : elapsed > setup_optimise_patience_ns(setup));
+    uint64_t applied = applied_at(check, trial, &(Measurement){0});
+    return elapsed > watch_ns(lab) &&
+           (applied ? now > applied + MARGIN_NS : elapsed > lab_optimise_patience_ns(lab));
 }
 
 static void slow_down(const Trial *trial, uint64_t *resumed_ns)
@@ -132,14 +132,14 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
         .variants = varied ? check->variants : NULL,
         .environment = environment,
     };
-    const Metric *metric = check->setup->subject->metric;
+    const Metric *metric = check->lab->subject->metric;
     g_autoptr(Transcript) heard = transcript_new(metric ? metric_regex(metric) : NULL);
     Listener listener = {heard};
-    g_autoptr(Trial) trial = trial_start(check->setup, &options, error);
+    g_autoptr(Trial) trial = trial_start(check->lab, &options, error);
     if (!trial)
         return false;
     target_subscribe(trial->run->target, on_event, &listener);
-    Timing wrong = {0};
+    Measurement wrong = {0};
     for (uint64_t resumed = trial->run->start_ns;
          !trial_went_wrong(trial, &wrong) && !trial->run->finished &&
          !seen_enough(check, trial, &listener, varied, manner);) {
@@ -162,7 +162,7 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
     check->news_line = check->news_line ? check->news_line : listener.news_line;
     check->default_failed |= failed && !varied && manner == MANNER_PLAIN;
     bool fit = failed ? manner == MANNER_PLAIN || check->default_failed
-                      : !varied || applied_at(check, trial, check->timing);
+                      : !varied || applied_at(check, trial, check->result);
     transcript_free(*transcript);
     *transcript = fit ? g_steal_pointer(&heard) : NULL;
     return true;
@@ -206,9 +206,9 @@ static bool cross_examine(Check *check, Differences *differences, GError **error
     return true;
 }
 
-bool behaviour_check(Setup *setup, const Variant *const *variants, Timing *timing, GError **error)
+bool behaviour_check(Lab *lab, const Variant *const *variants, Measurement *result, GError **error)
 {
-    Check check = {setup, variants, .timing = timing};
+    Check check = {lab, variants, .result = result};
     g_autoptr(Transcript) varied = NULL;
     g_autoptr(Transcript) plain = NULL;
     if (!witness(&check, true, MANNER_PLAIN, &varied, error) ||
@@ -225,13 +225,13 @@ bool behaviour_check(Setup *setup, const Variant *const *variants, Timing *timin
 
     const Difference *found = differences_plainest(differences);
     if (found)
-        return timing_fail(timing, OUTCOME_MISCOMPILED, "in %u of %u runs %s", found->shown,
-                           found->shown + found->missed, found->text);
-    *timing = (Timing){0};
-    if (!check.ending_ns && !setup->subject->source->iterates)
-        doubts_add(setup->preparation->doubts, "ending-unchecked",
+        return measurement_fail(result, OUTCOME_MISCOMPILED, "in %u of %u runs %s", found->shown,
+                                found->shown + found->missed, found->text);
+    *result = (Measurement){0};
+    if (!check.ending_ns && !lab->subject->source->iterates)
+        doubts_add(lab->preparation->doubts, "ending-unchecked",
                    "The program had not ended after %.0f s, so its exit status and last lines were "
                    "not compared with the default's. With less work or a larger --budget they are.",
-                   (double)watch_ns(setup) / NS_PER_SECOND);
+                   (double)watch_ns(lab) / NS_PER_SECOND);
     return true;
 }

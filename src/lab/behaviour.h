@@ -6,7 +6,7 @@
 
 /* Runs the program with the variants (by hot method, NULL for one left alone) and without. The
  * outcome is OK, MISCOMPILED with the difference, or VOID if the variants' code did not run. */
-bool behaviour_check(Setup *setup, const Variant *const *variants, Timing *timing, GError **error);
+bool behaviour_check(Lab *lab, const Variant *const *variants, Measurement *result, GError **error);
 
 /* About how long that takes when there is no difference. */
-double behaviour_check_seconds(const Setup *setup);
+double behaviour_check_seconds(const Lab *lab);

@@ -6,17 +6,17 @@
 #include "listing/annotate.h"
 
 bool build_check_applied(const Trial *trial, const CodeVersion *code, const Variant *variant,
-                         Timing *timing)
+                         Measurement *result)
 {
     const Compilation *compilation = trial_compilation(trial, code);
     const JitIdentity *jit = steering_jit(trial->steering, code->process->pid);
     /* Inlines can be refused in any JIT that can be steered at all. */
     if (!compilation && jit && jit->unavailable[DECISION_INLINE])
-        return !timing_fail(timing, OUTCOME_VOID, "%s", jit->unavailable[DECISION_INLINE]);
+        return !measurement_fail(result, OUTCOME_VOID, "%s", jit->unavailable[DECISION_INLINE]);
     if (!compilation || !g_str_equal(compilation->variant, variant_text(variant)))
-        return !timing_fail(timing, OUTCOME_VOID, "the agent did not steer the compilation");
+        return !measurement_fail(result, OUTCOME_VOID, "the agent did not steer the compilation");
     if (!compilation->applied)
-        return !timing_fail(timing, OUTCOME_VOID, "%s", compilation->why_not);
+        return !measurement_fail(result, OUTCOME_VOID, "%s", compilation->why_not);
     return true;
 }
 
@@ -51,7 +51,7 @@ bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *re
     g_autoptr(Disasm) disasm = disasm_new(code->bytes, code->size, code->start, error);
     if (!disasm)
         return false;
-    Catalog *catalog = trial->setup->catalog;
+    Catalog *catalog = trial->lab->catalog;
     g_autoptr(Listing) listing =
         annotate_code(recorder_profile(trial->run->recorder), code, catalog, NULL, error);
     if (!listing)

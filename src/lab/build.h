@@ -3,9 +3,9 @@
 
 #include "lab/trial.h"
 
-/* Whether `code` was compiled with all of `variant`. If not, the timing becomes void. */
+/* Whether `code` was compiled with all of `variant`. If not, the result becomes void. */
 bool build_check_applied(const Trial *trial, const CodeVersion *code, const Variant *variant,
-                         Timing *timing);
+                         Measurement *result);
 
 /* What a build tells the lab, beyond what it tells the search. */
 typedef struct {

@@ -19,12 +19,12 @@ enum {
 typedef struct {
     Trial *trial;
     const Variant *const *variants;
-    Timing *timing;
+    Measurement *result;
 } Fresh;
 
 static guint method_count(const Fresh *fresh)
 {
-    return fresh->trial->setup->preparation->methods->len;
+    return fresh->trial->lab->preparation->methods->len;
 }
 
 /* A steered method that has not reached its tier, or NULL. */
@@ -32,7 +32,7 @@ static const HotMethod *still_awaited(const Fresh *fresh)
 {
     for (guint i = 0; i < method_count(fresh); i++)
         if (fresh->variants[i] && !trial_code(fresh->trial, i))
-            return setup_method(fresh->trial->setup, i);
+            return lab_method(fresh->trial->lab, i);
     return NULL;
 }
 
@@ -40,7 +40,7 @@ static bool all_applied(const Fresh *fresh)
 {
     for (guint i = 0; i < method_count(fresh); i++)
         if (fresh->variants[i] && !build_check_applied(fresh->trial, trial_code(fresh->trial, i),
-                                                       fresh->variants[i], fresh->timing))
+                                                       fresh->variants[i], fresh->result))
             return false;
     return true;
 }
@@ -49,15 +49,14 @@ static bool await_code(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
     for (const HotMethod *awaited; (awaited = still_awaited(fresh));) {
-        if (trial_went_wrong(trial, fresh->timing))
+        if (trial_went_wrong(trial, fresh->result))
             return true;
-        bool late =
-            clock_now_ns() - trial->run->start_ns > setup_optimise_patience_ns(trial->setup);
+        bool late = clock_now_ns() - trial->run->start_ns > lab_optimise_patience_ns(trial->lab);
         /* A program that is silent as well may be hung, which is a finding. */
-        bool alive = trial->run->timings.count || setup_is_silent(trial->setup);
+        bool alive = trial->run->timings.count || lab_is_silent(trial->lab);
         if (trial->run->finished || (late && alive))
-            return timing_fail(fresh->timing, OUTCOME_VOID, "the method never reached %s: %s",
-                               tier_name(awaited->tier), awaited->name);
+            return measurement_fail(fresh->result, OUTCOME_VOID, "the method never reached %s: %s",
+                                    tier_name(awaited->tier), awaited->name);
         if (!trial_step(trial, error))
             return false;
     }
@@ -69,7 +68,7 @@ static bool await_code(const Fresh *fresh, GError **error)
 static uint64_t superseded_at(const Fresh *fresh)
 {
     for (guint i = 0; i < method_count(fresh); i++) {
-        bool osr = fresh->variants[i] && setup_method(fresh->trial->setup, i)->tier == TIER_OSR;
+        bool osr = fresh->variants[i] && lab_method(fresh->trial->lab, i)->tier == TIER_OSR;
         const CodeVersion *successor = osr ? trial_code_in_tier(fresh->trial, i, TIER_1) : NULL;
         if (successor)
             return successor->load_time;
@@ -77,9 +76,9 @@ static uint64_t superseded_at(const Fresh *fresh)
     return 0;
 }
 
-Window fresh_window(const Setup *setup)
+Window fresh_window(const Lab *lab)
 {
-    const SubjectPace *pace = &setup->preparation->pace;
+    const SubjectPace *pace = &lab->preparation->pace;
     return (Window){clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS,
                     .from_index = pace->warm_values};
 }
@@ -87,18 +86,19 @@ Window fresh_window(const Setup *setup)
 static bool time_window(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
-    const SubjectPace *pace = &trial->setup->preparation->pace;
+    const SubjectPace *pace = &trial->lab->preparation->pace;
     if (!run_step(trial->run, 0, error))
         return false;
-    Window window = fresh_window(trial->setup);
-    while (!trial_went_wrong(trial, fresh->timing)) {
+    Window window = fresh_window(trial->lab);
+    while (!trial_went_wrong(trial, fresh->result)) {
         window.to_ns = superseded_at(fresh);
         Selection taken = timing_log_select(&trial->run->timings, window);
         bool full = taken.moments >= WINDOW_ENTRIES && taken.count >= WINDOW_NS / pace->value_ns;
         if (full || trial->run->finished || window.to_ns) {
             if (taken.moments == 0)
-                return timing_fail(fresh->timing, OUTCOME_VOID, "no timing fell in the right tier");
-            fresh->timing->cost = selection_median(taken);
+                return measurement_fail(fresh->result, OUTCOME_VOID,
+                                        "no timing fell in the right tier");
+            fresh->result->cost = selection_median(taken);
             return true;
         }
         if (!trial_step(trial, error))
@@ -110,12 +110,12 @@ static bool time_window(const Fresh *fresh, GError **error)
 static bool time_to_the_end(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
-    while (!trial_went_wrong(trial, fresh->timing)) {
+    while (!trial_went_wrong(trial, fresh->result)) {
         if (trial->run->finished) {
             Selection all = timing_log_select(&trial->run->timings, (Window){0});
             if (all.moments == 0)
-                return timing_fail(fresh->timing, OUTCOME_VOID, "the program gave no timing");
-            fresh->timing->cost = selection_median(all);
+                return measurement_fail(fresh->result, OUTCOME_VOID, "the program gave no timing");
+            fresh->result->cost = selection_median(all);
             return true;
         }
         if (!trial_step(trial, error))
@@ -126,56 +126,56 @@ static bool time_to_the_end(const Fresh *fresh, GError **error)
 
 static void note_code(const Fresh *fresh)
 {
-    Timing *timing = fresh->timing;
+    Measurement *result = fresh->result;
     for (guint i = 0; i < method_count(fresh); i++) {
         if (!fresh->variants[i])
             continue;
         const CodeVersion *code = trial_code(fresh->trial, i);
-        timing->code_hash = 31 * timing->code_hash + build_code_hash(code);
-        timing->code_size += code->size;
+        result->code_hash = 31 * result->code_hash + build_code_hash(code);
+        result->code_size += code->size;
     }
 }
 
-Trial *fresh_start(Setup *setup, PinMode pin, const Variant *const *variants, Timing *timing,
+Trial *fresh_start(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
                    GError **error)
 {
     /* Describing code in detail slows start-up, which counts in a whole run's time. */
-    bool detailed = setup->preparation->pace.steady || setup->options.untimed;
+    bool detailed = lab->preparation->pace.steady || lab->options.untimed;
     TrialOptions options = {
         .activity = pin == PIN_NONE ? "confirming" : "measuring",
         .pin = pin,
         .watch = WATCH_CODE | (detailed ? WATCH_DETAIL : 0),
         .variants = variants,
     };
-    g_autoptr(Trial) trial = trial_start(setup, &options, error);
-    Fresh fresh = {trial, variants, timing};
-    *timing = (Timing){0};
+    g_autoptr(Trial) trial = trial_start(lab, &options, error);
+    Fresh fresh = {trial, variants, result};
+    *result = (Measurement){0};
     if (!trial || !await_code(&fresh, error))
         return NULL;
-    if (timing->outcome == OUTCOME_OK)
+    if (result->outcome == OUTCOME_OK)
         note_code(&fresh);
     return g_steal_pointer(&trial);
 }
 
-bool fresh_time(Setup *setup, PinMode pin, const Variant *const *variants, Timing *timing,
+bool fresh_time(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
                 GError **error)
 {
-    g_autoptr(Trial) trial = fresh_start(setup, pin, variants, timing, error);
-    Fresh fresh = {trial, variants, timing};
-    if (!trial || timing->outcome != OUTCOME_OK)
+    g_autoptr(Trial) trial = fresh_start(lab, pin, variants, result, error);
+    Fresh fresh = {trial, variants, result};
+    if (!trial || result->outcome != OUTCOME_OK)
         return trial != NULL;
-    if (pin == PIN_NONE && setup->options.untimed) {
-        timing->cost = NAN;
+    if (pin == PIN_NONE && lab->options.untimed) {
+        result->cost = NAN;
         return true;
     }
-    if (!(setup->preparation->pace.steady ? time_window : time_to_the_end)(&fresh, error))
+    if (!(lab->preparation->pace.steady ? time_window : time_to_the_end)(&fresh, error))
         return false;
-    trial_check_lines(trial, timing);
+    trial_check_lines(trial, result);
     return true;
 }
 
-bool fresh_build(Setup *setup, guint method, const Variant *const *variants, BuildReport *report,
-                 Timing *timing, GError **error)
+bool fresh_build(Lab *lab, guint method, const Variant *const *variants, BuildReport *report,
+                 Measurement *result, GError **error)
 {
     TrialOptions options = {
         .activity = "compiling",
@@ -183,11 +183,11 @@ bool fresh_build(Setup *setup, guint method, const Variant *const *variants, Bui
         .watch = WATCH_CODE | WATCH_DETAIL,
         .variants = variants,
     };
-    g_autoptr(Trial) trial = trial_start(setup, &options, error);
-    Fresh fresh = {trial, variants, timing};
-    *timing = (Timing){0};
+    g_autoptr(Trial) trial = trial_start(lab, &options, error);
+    Fresh fresh = {trial, variants, result};
+    *result = (Measurement){0};
     if (!trial || !await_code(&fresh, error))
         return false;
-    return timing->outcome != OUTCOME_OK ||
+    return result->outcome != OUTCOME_OK ||
            build_describe(trial, trial_code(trial, method), report, error);
 }

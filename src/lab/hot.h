@@ -1,7 +1,7 @@
 /* Reading a profile for the lab: whether the code has stopped changing, and what to explore. */
 #pragma once
 
-#include "lab/lab.h"
+#include "lab/options.h"
 #include "lab/preparation.h"
 #include "profile/tally.h"
 #include "symbols/catalog.h"

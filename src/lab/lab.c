@@ -19,11 +19,11 @@ enum {
 
 typedef struct {
     Workload workload;
-    Setup setup;
+    Lab lab;
     Live *live;
     char *pattern;
     guint doubts_published;
-} Lab;
+} LabWorkload;
 
 typedef enum {
     REQUEST_BUILD,
@@ -38,22 +38,22 @@ typedef struct {
     BuildReport *report;            /* for a build */
 } Request;
 
-static guint method_count(const Lab *lab)
+static guint method_count(const LabWorkload *self)
 {
-    return lab->setup.preparation->methods->len;
+    return self->lab.preparation->methods->len;
 }
 
-static WorkloadMethod *method_at(const Lab *lab, guint method)
+static WorkloadMethod *method_at(const LabWorkload *self, guint method)
 {
-    return g_ptr_array_index(lab->workload.methods, method);
+    return g_ptr_array_index(self->workload.methods, method);
 }
 
 /* Doubts are kept in the preparation, so that a resumed exploration still has them. */
-static void publish(Lab *lab)
+static void publish(LabWorkload *self)
 {
-    Preparation *preparation = lab->setup.preparation;
-    const char *obstacle = live_obstacle(lab->live);
-    lab->workload.live = !obstacle;
+    Preparation *preparation = self->lab.preparation;
+    const char *obstacle = live_obstacle(self->live);
+    self->workload.live = !obstacle;
     if (obstacle)
         doubts_add(
             preparation->doubts, "no-swapping",
@@ -61,86 +61,87 @@ static void publish(Lab *lab)
             "code in a live one, because %s.",
             obstacle);
     guint doubts = preparation->doubts->len;
-    for (guint i = 0; i < method_count(lab); i++)
-        doubts += setup_method(&lab->setup, i)->doubts->len;
-    if (lab->workload.preparation && doubts == lab->doubts_published)
+    for (guint i = 0; i < method_count(self); i++)
+        doubts += lab_method(&self->lab, i)->doubts->len;
+    if (self->workload.preparation && doubts == self->doubts_published)
         return;
-    lab->doubts_published = doubts;
-    doubts_merge(lab->workload.doubts, preparation->doubts);
-    for (guint i = 0; i < method_count(lab); i++)
-        doubts_merge(method_at(lab, i)->doubts, setup_method(&lab->setup, i)->doubts);
-    g_bytes_unref(lab->workload.preparation);
-    lab->workload.preparation = preparation_save(preparation);
+    self->doubts_published = doubts;
+    doubts_merge(self->workload.doubts, preparation->doubts);
+    for (guint i = 0; i < method_count(self); i++)
+        doubts_merge(method_at(self, i)->doubts, lab_method(&self->lab, i)->doubts);
+    g_bytes_unref(self->workload.preparation);
+    self->workload.preparation = preparation_save(preparation);
 }
 
-static bool attempt(Lab *lab, const Request *request, Timing *timing, GError **error)
+static bool attempt(LabWorkload *self, const Request *request, Measurement *result, GError **error)
 {
     if (request->kind == REQUEST_CONFIRM)
-        return fresh_time(&lab->setup, PIN_NONE, request->variants, timing, error);
-    const SubjectPace *pace = &lab->setup.preparation->pace;
-    if (!live_obstacle(lab->live) && (request->kind == REQUEST_BUILD || pace->steady)) {
-        if (!live_try(lab->live, request->method, request->variants[request->method],
-                      request->report, timing, error))
+        return fresh_time(&self->lab, PIN_NONE, request->variants, result, error);
+    const SubjectPace *pace = &self->lab.preparation->pace;
+    if (!live_obstacle(self->live) && (request->kind == REQUEST_BUILD || pace->steady)) {
+        if (!live_try(self->live, request->method, request->variants[request->method],
+                      request->report, result, error))
             return false;
-        if (!live_obstacle(lab->live))
+        if (!live_obstacle(self->live))
             return true;
     }
-    live_stop(lab->live);
+    live_stop(self->live);
     if (request->kind == REQUEST_SLICE)
-        return fresh_time(&lab->setup, PIN_REPLAY, request->variants, timing, error);
-    return fresh_build(&lab->setup, request->method, request->variants, request->report, timing,
+        return fresh_time(&self->lab, PIN_REPLAY, request->variants, result, error);
+    return fresh_build(&self->lab, request->method, request->variants, request->report, result,
                        error);
 }
 
-static bool is_default(const Lab *lab, const Request *request)
+static bool is_default(const LabWorkload *self, const Request *request)
 {
-    for (guint i = 0; i < method_count(lab); i++)
+    for (guint i = 0; i < method_count(self); i++)
         if (request->variants[i] && variant_size(request->variants[i]) > 0)
             return false;
     return true;
 }
 
-/* A void timing is the search's to drop, but without the default's code there is no search. */
-static bool is_failure(const Request *request, const Timing *timing, bool of_default)
+/* A void result is the search's to drop, but without the default's code there is no search. */
+static bool is_failure(const Request *request, const Measurement *result, bool of_default)
 {
-    return outcome_is_failure(timing->outcome) ||
-           (timing->outcome == OUTCOME_VOID && of_default && request->kind == REQUEST_BUILD);
+    return outcome_is_failure(result->outcome) ||
+           (result->outcome == OUTCOME_VOID && of_default && request->kind == REQUEST_BUILD);
 }
 
-static bool serve(Lab *lab, const Request *request, Timing *timing, GError **error)
+static bool serve(LabWorkload *self, const Request *request, Measurement *result, GError **error)
 {
-    bool of_default = is_default(lab, request);
-    if (!attempt(lab, request, timing, error))
+    bool of_default = is_default(self, request);
+    if (!attempt(self, request, result, error))
         return false;
     /* Waiting out a hang twice would cost much of the budget. */
-    int tries = timing->outcome == OUTCOME_HUNG ? 1 + of_default : of_default ? DEFAULT_TRIES : 2;
-    Timing first = *timing;
-    while (is_failure(request, timing, of_default) && --tries > 0)
-        if (!attempt(lab, request, timing, error))
+    int tries = result->outcome == OUTCOME_HUNG ? 1 + of_default : of_default ? DEFAULT_TRIES : 2;
+    Measurement first = *result;
+    while (is_failure(request, result, of_default) && --tries > 0)
+        if (!attempt(self, request, result, error))
             return false;
-    if (of_default && is_failure(request, timing, true))
+    if (of_default && is_failure(request, result, true))
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "cannot measure the JIT's default code: %s%s --show-output shows what the "
                          "program prints",
-                         timing->detail, g_str_has_suffix(timing->detail, ".") ? "" : ".");
-    if (first.outcome > OUTCOME_VOID && timing->outcome == OUTCOME_OK)
-        doubts_add(lab->setup.preparation->doubts, "flaky-trial",
+                         result->detail, g_str_has_suffix(result->detail, ".") ? "" : ".");
+    if (first.outcome > OUTCOME_VOID && result->outcome == OUTCOME_OK)
+        doubts_add(self->lab.preparation->doubts, "flaky-trial",
                    "In one trial or more %s. That did not happen again with the same code.",
                    first.detail);
-    publish(lab);
+    publish(self);
     return true;
 }
 
-static const Variant **variants_of_one(const Lab *lab, guint method, const Variant *variant)
+static const Variant **variants_of_one(const LabWorkload *self, guint method,
+                                       const Variant *variant)
 {
-    const Variant **variants = g_new0(const Variant *, method_count(lab));
+    const Variant **variants = g_new0(const Variant *, method_count(self));
     variants[method] = variant;
     return variants;
 }
 
-static bool check_kinds(Lab *lab, const BuildReport *report, GError **error)
+static bool check_kinds(LabWorkload *self, const BuildReport *report, GError **error)
 {
-    guint asked = lab->setup.options.kinds;
+    guint asked = self->lab.options.kinds;
     const char *reason = NULL;
     bool any = false;
     for (int kind = 0; kind < DECISION_KIND_COUNT; kind++) {
@@ -150,81 +151,81 @@ static bool check_kinds(Lab *lab, const BuildReport *report, GError **error)
         if (!report->unavailable[kind])
             continue;
         reason = reason ? reason : report->unavailable[kind];
-        doubts_add(lab->setup.preparation->doubts, "not-varied", "Not varied (%s): %s%s",
+        doubts_add(self->lab.preparation->doubts, "not-varied", "Not varied (%s): %s%s",
                    decision_kind_name(kind), report->unavailable[kind],
                    g_str_has_suffix(report->unavailable[kind], ".") ? "" : ".");
     }
     return any || error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "nothing can be varied: %s", reason);
 }
 
-static bool learn_from_default(Lab *lab, guint method, BuildReport *report, GError **error)
+static bool learn_from_default(LabWorkload *self, guint method, BuildReport *report, GError **error)
 {
-    const HotMethod *hot = setup_method(&lab->setup, method);
-    g_free(method_at(lab, method)->plan_target);
-    method_at(lab, method)->plan_target = g_steal_pointer(&report->plan_target);
+    const HotMethod *hot = lab_method(&self->lab, method);
+    g_free(method_at(self, method)->plan_target);
+    method_at(self, method)->plan_target = g_steal_pointer(&report->plan_target);
     if (hot->live_shape && report->shape != hot->live_shape)
         doubts_add(hot->doubts, "pinned-code-differs",
                    "The search ran on other code than the first run had: %u bytes under the pinned "
                    "PGO profile, %u under the live one. Wins are confirmed under live PGO.",
                    report->build->code_size, hot->live_size);
-    bool usable = check_kinds(lab, report, error);
-    publish(lab);
+    bool usable = check_kinds(self, report, error);
+    publish(self);
     return usable;
 }
 
 static bool lab_build(Workload *workload, guint method, const Variant *variant, Build *build,
                       GError **error)
 {
-    Lab *lab = (Lab *)workload;
-    g_autofree const Variant **variants = variants_of_one(lab, method, variant);
+    LabWorkload *self = (LabWorkload *)workload;
+    g_autofree const Variant **variants = variants_of_one(self, method, variant);
     g_auto(BuildReport) report = {.build = build};
-    Timing timing;
+    Measurement result;
     build->perf_score = NAN;
-    if (!serve(lab, &(Request){REQUEST_BUILD, method, variants, &report}, &timing, error))
+    if (!serve(self, &(Request){REQUEST_BUILD, method, variants, &report}, &result, error))
         return false;
-    build->outcome = timing.outcome;
-    g_strlcpy(build->detail, timing.detail, sizeof build->detail);
-    return variant_size(variant) > 0 || learn_from_default(lab, method, &report, error);
+    build->outcome = result.outcome;
+    g_strlcpy(build->detail, result.detail, sizeof build->detail);
+    return variant_size(variant) > 0 || learn_from_default(self, method, &report, error);
 }
 
-static bool lab_slice(Workload *workload, guint method, const Variant *variant, Timing *timing,
+static bool lab_slice(Workload *workload, guint method, const Variant *variant, Measurement *result,
                       GError **error)
 {
-    Lab *lab = (Lab *)workload;
-    if (setup_is_silent(&lab->setup))
-        return timing_fail(timing, OUTCOME_VOID, "the program gives no timings");
-    g_autofree const Variant **variants = variants_of_one(lab, method, variant);
-    return serve(lab, &(Request){REQUEST_SLICE, method, variants, NULL}, timing, error);
+    LabWorkload *self = (LabWorkload *)workload;
+    if (lab_is_silent(&self->lab))
+        return measurement_fail(result, OUTCOME_VOID, "the program gives no timings");
+    g_autofree const Variant **variants = variants_of_one(self, method, variant);
+    return serve(self, &(Request){REQUEST_SLICE, method, variants, NULL}, result, error);
 }
 
-static bool lab_confirm(Workload *workload, const Variant *const *const sides[2], Timing timings[2],
-                        GError **error)
+static bool lab_confirm(Workload *workload, const Variant *const *const sides[2],
+                        Measurement results[2], GError **error)
 {
-    Lab *lab = (Lab *)workload;
-    bool overlap = lab->setup.options.overlap && overlap_suits(&lab->setup), done = false;
-    live_stop(lab->live);
-    if (overlap && !overlap_time(&lab->setup, sides, timings, &done, error))
+    LabWorkload *self = (LabWorkload *)workload;
+    bool overlap = self->lab.options.overlap && overlap_suits(&self->lab), done = false;
+    live_stop(self->live);
+    if (overlap && !overlap_time(&self->lab, sides, results, &done, error))
         return false;
     for (guint i = 0; !done && i < 2; i++)
-        if (!serve(lab, &(Request){REQUEST_CONFIRM, 0, sides[i], NULL}, &timings[i], error))
+        if (!serve(self, &(Request){REQUEST_CONFIRM, 0, sides[i], NULL}, &results[i], error))
             return false;
-    if (overlap && !done && timings[0].outcome == OUTCOME_OK && timings[1].outcome == OUTCOME_OK) {
-        lab->setup.options.overlap = false;
-        doubts_add(lab->setup.preparation->doubts, "no-overlap",
+    if (overlap && !done && results[0].outcome == OUTCOME_OK && results[1].outcome == OUTCOME_OK) {
+        self->lab.options.overlap = false;
+        doubts_add(self->lab.preparation->doubts, "no-overlap",
                    "Fresh processes failed or ended too soon when two were alive at once, so they "
                    "ran one after the other, which is noisier.");
-        publish(lab);
+        publish(self);
     }
     return true;
 }
 
-static bool lab_check(Workload *workload, const Variant *const *variants, Timing *timing,
+static bool lab_check(Workload *workload, const Variant *const *variants, Measurement *result,
                       GError **error)
 {
-    Lab *lab = (Lab *)workload;
-    live_stop(lab->live);
-    bool checked = behaviour_check(&lab->setup, variants, timing, error);
-    publish(lab);
+    LabWorkload *self = (LabWorkload *)workload;
+    live_stop(self->live);
+    bool checked = behaviour_check(&self->lab, variants, result, error);
+    publish(self);
     return checked;
 }
 
@@ -235,64 +236,64 @@ static double lab_now(Workload *workload G_GNUC_UNUSED)
 
 static void lab_free(Workload *workload)
 {
-    Lab *lab = (Lab *)workload;
-    live_free(lab->live);
-    preparation_free(lab->setup.preparation);
-    catalog_free(lab->setup.catalog);
-    scratch_free(lab->setup.scratch);
+    LabWorkload *self = (LabWorkload *)workload;
+    live_free(self->live);
+    preparation_free(self->lab.preparation);
+    catalog_free(self->lab.catalog);
+    scratch_free(self->lab.scratch);
     g_ptr_array_unref(workload->methods);
     doubts_free(workload->doubts);
     g_bytes_unref(workload->preparation);
-    g_free(lab->pattern);
-    g_free(lab);
+    g_free(self->pattern);
+    g_free(self);
 }
 
-static Lab *lab_new(Subject *subject, const LabOptions *options)
+static LabWorkload *lab_new(Subject *subject, const LabOptions *options)
 {
     static const WorkloadOps ops = {lab_now,     lab_build, lab_slice,
                                     lab_confirm, lab_free,  lab_check};
-    Lab *lab = g_new0(Lab, 1);
-    lab->workload = (Workload){
+    LabWorkload *self = g_new0(LabWorkload, 1);
+    self->workload = (Workload){
         .ops = &ops,
         .methods = g_ptr_array_new_with_free_func((GDestroyNotify)workload_method_free),
         .unit = subject->source->unit,
         .doubts = doubts_new(),
     };
-    lab->setup = (Setup){.subject = subject, .options = *options, .catalog = catalog_new()};
-    lab->setup.options.method = lab->pattern = g_strdup(options->method);
-    lab->setup.options.preparation = NULL;
+    self->lab = (Lab){.subject = subject, .options = *options, .catalog = catalog_new()};
+    self->lab.options.method = self->pattern = g_strdup(options->method);
+    self->lab.options.preparation = NULL;
     if (options->timeout <= 0)
-        lab->setup.options.timeout = LAB_DEFAULT_TIMEOUT;
-    return lab;
+        self->lab.options.timeout = LAB_DEFAULT_TIMEOUT;
+    return self;
 }
 
-static void list_methods(Lab *lab)
+static void list_methods(LabWorkload *self)
 {
-    for (guint i = 0; i < method_count(lab); i++) {
-        const HotMethod *hot = setup_method(&lab->setup, i);
+    for (guint i = 0; i < method_count(self); i++) {
+        const HotMethod *hot = lab_method(&self->lab, i);
         WorkloadMethod *method = workload_method_new();
         method->identity = hot_method_identity(hot);
         method->name = g_strdup(hot->name);
         method->tier = g_strdup(tier_name(hot->tier));
         method->share = hot->share;
-        g_ptr_array_add(lab->workload.methods, method);
+        g_ptr_array_add(self->workload.methods, method);
     }
 }
 
 Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, GError **error)
 {
-    Lab *lab = lab_new(subject, options);
-    g_autoptr(Workload) workload = &lab->workload;
-    lab->setup.scratch = scratch_new(error);
-    if (!lab->setup.scratch)
+    LabWorkload *self = lab_new(subject, options);
+    g_autoptr(Workload) workload = &self->workload;
+    self->lab.scratch = scratch_new(error);
+    if (!self->lab.scratch)
         return NULL;
-    lab->setup.preparation = options->preparation ? preparation_load(options->preparation, error)
-                                                  : survey_run(&lab->setup, skipped, error);
-    if (!lab->setup.preparation)
+    self->lab.preparation = options->preparation ? preparation_load(options->preparation, error)
+                                                 : survey_run(&self->lab, skipped, error);
+    if (!self->lab.preparation)
         return NULL;
-    lab->live = live_new(&lab->setup);
-    workload->check_seconds = behaviour_check_seconds(&lab->setup);
-    list_methods(lab);
-    publish(lab);
+    self->live = live_new(&self->lab);
+    workload->check_seconds = behaviour_check_seconds(&self->lab);
+    list_methods(self);
+    publish(self);
     return g_steal_pointer(&workload);
 }

@@ -27,7 +27,7 @@ typedef struct {
 } LoadedModule;
 
 struct Live {
-    Setup *setup;
+    Lab *lab;
     Variant *none;
     const char *obstacle;
     uint64_t *quickest_ns; /* by method: of its swaps so far */
@@ -43,26 +43,26 @@ struct Live {
 };
 
 typedef struct {
-    Timing *timing;
+    Measurement *result;
     GError *error;
     bool not_compiled;
 } Attempt;
 
-Live *live_new(Setup *setup)
+Live *live_new(Lab *lab)
 {
     Live *live = g_new0(Live, 1);
-    live->setup = setup;
+    live->lab = lab;
     live->none = variant_new();
     live->modules = g_array_new(false, false, sizeof(LoadedModule));
-    live->default_hashes = g_new0(uint64_t, setup->preparation->methods->len);
-    live->quickest_ns = g_new(uint64_t, setup->preparation->methods->len);
-    for (guint i = 0; i < setup->preparation->methods->len; i++) {
+    live->default_hashes = g_new0(uint64_t, lab->preparation->methods->len);
+    live->quickest_ns = g_new(uint64_t, lab->preparation->methods->len);
+    for (guint i = 0; i < lab->preparation->methods->len; i++) {
         live->quickest_ns[i] = UINT64_MAX;
-        if (setup_method(setup, i)->tier == TIER_OSR)
+        if (lab_method(lab, i)->tier == TIER_OSR)
             live->obstacle = "the hot method ran as OSR code, and a swap yields only Tier1 code";
     }
-    if (!setup->options.untimed && !setup->preparation->pace.steady)
-        live->obstacle = setup->subject->source->whole
+    if (!lab->options.untimed && !lab->preparation->pace.steady)
+        live->obstacle = lab->subject->source->whole
                              ? "the program is timed whole (a --metric that it prints often is "
                                "far quicker)"
                              : "the program prints its metric too seldom";
@@ -75,7 +75,7 @@ void live_stop(Live *live)
     g_clear_pointer(&live->variant, variant_free);
     g_array_set_size(live->modules, 0);
     live->swaps = 0;
-    memset(live->default_hashes, 0, live->setup->preparation->methods->len * sizeof(uint64_t));
+    memset(live->default_hashes, 0, live->lab->preparation->methods->len * sizeof(uint64_t));
 }
 
 void live_free(Live *live)
@@ -116,13 +116,13 @@ static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, voi
 static bool step(Live *live, Attempt *attempt)
 {
     return trial_step(live->trial, &attempt->error) &&
-           !trial_went_wrong(live->trial, attempt->timing) && !live->trial->run->finished;
+           !trial_went_wrong(live->trial, attempt->result) && !live->trial->run->finished;
 }
 
 /* The default for all methods but one. The caller frees the array. */
 static const Variant **variants_new(const Live *live, guint method, const Variant *variant)
 {
-    guint count = live->setup->preparation->methods->len;
+    guint count = live->lab->preparation->methods->len;
     const Variant **variants = g_new(const Variant *, count);
     for (guint i = 0; i < count; i++)
         variants[i] = i == method ? variant : live->none;
@@ -132,9 +132,9 @@ static const Variant **variants_new(const Live *live, guint method, const Varian
 /* A process that is gone cannot be sent anything; the wait that follows finds out why. */
 static void request_swap(Live *live, pid_t pid, guint method, const Variant *variant)
 {
-    const HotMethod *hot = setup_method(live->setup, method);
+    const HotMethod *hot = lab_method(live->lab, method);
     g_autofree const Variant **variants = variants_new(live, method, variant);
-    g_autoptr(SteeringRules) rules = setup_rules(live->setup, variants);
+    g_autoptr(SteeringRules) rules = lab_rules(live->lab, variants);
     g_autoptr(GArray) methods = g_array_new(false, false, sizeof(RejitMethod));
     for (guint i = 0; i < live->modules->len; i++) {
         const LoadedModule *module = &g_array_index(live->modules, LoadedModule, i);
@@ -155,7 +155,7 @@ static void request_swap(Live *live, pid_t pid, guint method, const Variant *var
 static bool swap_is_overdue(const Live *live, uint64_t requested)
 {
     const Trial *trial = live->trial;
-    const SubjectPace *pace = &live->setup->preparation->pace;
+    const SubjectPace *pace = &live->lab->preparation->pace;
     uint64_t patience = 2 * NS_PER_SECOND + (pace->steady ? 10 * pace->value_ns : 0);
     uint64_t busy = CLAMP(trial->run->last_code_ns, requested, requested + 5 * patience);
     uint64_t now = trial->run->timings.count ? trial->run->timings.last_ns : clock_now_ns();
@@ -167,8 +167,7 @@ static bool swap_is_overdue(const Live *live, uint64_t requested)
 static uint64_t handover_ns(const Live *live, guint method)
 {
     uint64_t call = live->quickest_ns[method];
-    bool may_span_values =
-        call > SLOW_SWAP_NS && call > 10 * live->setup->preparation->pace.value_ns;
+    bool may_span_values = call > SLOW_SWAP_NS && call > 10 * live->lab->preparation->pace.value_ns;
     return may_span_values ? call : ACTIVATION_NS;
 }
 
@@ -178,7 +177,7 @@ static bool default_has_changed(Live *live, guint method, const CodeVersion *cod
 {
     if (!live->default_hashes[method] || live->default_hashes[method] == build_code_hash(code))
         return false;
-    doubts_add(setup_method(live->setup, method)->doubts, "default-code-changed",
+    doubts_add(lab_method(live->lab, method)->doubts, "default-code-changed",
                "The default's code changed during the search, and the program was started again. "
                "The variants built just before may have been affected. Confirmed figures are not.");
     return true;
@@ -208,13 +207,13 @@ static bool swap(Live *live, guint method, const Variant *variant, Attempt *atte
     live->usable_ns = now + handover_ns(live, method);
     if (variant_size(variant) == 0 && default_has_changed(live, method, code))
         return false;
-    live->timed = !build_check_applied(trial, code, variant, attempt->timing);
+    live->timed = !build_check_applied(trial, code, variant, attempt->result);
     return !live->timed;
 }
 
 static bool all_optimised(Live *live)
 {
-    for (guint i = 0; i < live->setup->preparation->methods->len; i++)
+    for (guint i = 0; i < live->lab->preparation->methods->len; i++)
         if (!trial_code(live->trial, i))
             return false;
     return true;
@@ -224,14 +223,14 @@ static bool all_optimised(Live *live)
 static bool warm_up(Live *live, Attempt *attempt)
 {
     const Trial *trial = live->trial;
-    const Setup *setup = live->setup;
+    const Lab *lab = live->lab;
     while (!all_optimised(live)) {
         attempt->not_compiled =
-            clock_now_ns() - trial->run->start_ns > setup_optimise_patience_ns(setup);
+            clock_now_ns() - trial->run->start_ns > lab_optimise_patience_ns(lab);
         if (attempt->not_compiled || !step(live, attempt))
             return false;
     }
-    while (setup->preparation->pace.steady && trial->run->timings.count == 0)
+    while (lab->preparation->pace.steady && trial->run->timings.count == 0)
         if (!step(live, attempt))
             return false;
     uint64_t deadline = clock_now_ns() + LONGEST_WARM_UP_NS;
@@ -251,7 +250,7 @@ static bool start(Live *live, Attempt *attempt)
         .watch = WATCH_CODE | WATCH_DETAIL,
         .variants = variants,
     };
-    live->trial = trial_start(live->setup, &options, &attempt->error);
+    live->trial = trial_start(live->lab, &options, &attempt->error);
     if (!live->trial)
         return false;
     target_subscribe(live->trial->run->target, on_event, live);
@@ -259,10 +258,10 @@ static bool start(Live *live, Attempt *attempt)
         return false;
     live->trial->activity = "measuring";
     /* Twice, since the first may wait behind the rest of the JIT's queue. */
-    for (guint i = 0; i < 2 * live->setup->preparation->methods->len; i++)
+    for (guint i = 0; i < 2 * live->lab->preparation->methods->len; i++)
         if (!swap(live, i / 2, live->none, attempt))
             return false;
-    for (guint i = 0; i < live->setup->preparation->methods->len; i++)
+    for (guint i = 0; i < live->lab->preparation->methods->len; i++)
         live->default_hashes[i] = build_code_hash(trial_code(live->trial, i));
     return true;
 }
@@ -281,8 +280,8 @@ static bool place(Live *live, guint method, const Variant *variant, Attempt *att
 static bool slice(Live *live, Attempt *attempt)
 {
     live->timed = true;
-    return trial_slice(live->trial, live->usable_ns, attempt->timing, &attempt->error) &&
-           attempt->timing->outcome == OUTCOME_OK && !live->trial->run->finished;
+    return trial_slice(live->trial, live->usable_ns, attempt->result, &attempt->error) &&
+           attempt->result->outcome == OUTCOME_OK && !live->trial->run->finished;
 }
 
 static bool use(Live *live, guint method, const Variant *variant, BuildReport *report,
@@ -296,36 +295,36 @@ static bool use(Live *live, guint method, const Variant *variant, BuildReport *r
     return build_describe(live->trial, trial_code(live->trial, method), report, &attempt->error);
 }
 
-bool live_try(Live *live, guint method, const Variant *variant, BuildReport *report, Timing *timing,
-              GError **error)
+bool live_try(Live *live, guint method, const Variant *variant, BuildReport *report,
+              Measurement *result, GError **error)
 {
     if (live->swaps >= SWAPS_PER_PROCESS)
         live_stop(live);
     for (int starts = 0; starts < FRESH_STARTS;) {
-        Attempt attempt = {.timing = timing};
-        *timing = (Timing){0};
+        Attempt attempt = {.result = result};
+        *result = (Measurement){0};
         bool fresh = !live->trial;
         bool started = !fresh || start(live, &attempt);
         if (started && use(live, method, variant, report, &attempt))
             return true;
-        if (started && timing->outcome == OUTCOME_VOID && !live->trial->run->failed)
+        if (started && result->outcome == OUTCOME_VOID && !live->trial->run->failed)
             return true;
         live_stop(live);
         if (attempt.error) {
             g_propagate_error(error, attempt.error);
             return false;
         }
-        if (!started && (attempt.not_compiled || timing->outcome != OUTCOME_OK)) {
+        if (!started && (attempt.not_compiled || result->outcome != OUTCOME_OK)) {
             live->obstacle = attempt.not_compiled
                                  ? "the hot method was not recompiled on request, as happens when "
                                    "it is inlined or no longer called"
                                  : "the program fails with the settings that swapping needs";
             return true;
         }
-        if (timing->outcome != OUTCOME_OK)
+        if (result->outcome != OUTCOME_OK)
             return true;
         if (fresh && attempt.not_compiled)
-            return timing_fail(timing, OUTCOME_VOID, "the method never reached its tier");
+            return measurement_fail(result, OUTCOME_VOID, "the method never reached its tier");
         starts += fresh;
     }
     live->obstacle = "the program ends too soon";

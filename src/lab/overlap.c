@@ -32,35 +32,35 @@ static void side_clear(Side *side)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
-bool overlap_suits(const Setup *setup)
+bool overlap_suits(const Lab *lab)
 {
-    const Preparation *preparation = setup->preparation;
+    const Preparation *preparation = lab->preparation;
     for (guint i = 0; i < preparation->methods->len; i++)
-        if (setup_method(setup, i)->tier == TIER_OSR)
+        if (lab_method(lab, i)->tier == TIER_OSR)
             return false;
-    return !setup->options.untimed && preparation->pace.steady &&
+    return !lab->options.untimed && preparation->pace.steady &&
            preparation->pace.value_ns <= LONGEST_VALUE_NS;
 }
 
-static bool side_is_well(const Side *side, const Timing *timing)
+static bool side_is_well(const Side *side, const Measurement *result)
 {
-    return timing->outcome == OUTCOME_OK && !side->trial->run->finished;
+    return result->outcome == OUTCOME_OK && !side->trial->run->finished;
 }
 
-static bool side_warm_up(Side *side, Setup *setup, const Variant *const *variants, Timing *timing,
+static bool side_warm_up(Side *side, Lab *lab, const Variant *const *variants, Measurement *result,
                          GError **error)
 {
-    Trial *trial = side->trial = fresh_start(setup, PIN_NONE, variants, timing, error);
+    Trial *trial = side->trial = fresh_start(lab, PIN_NONE, variants, result, error);
     if (!trial || !run_step(trial->run, 0, error))
         return false;
-    Window window = fresh_window(setup);
-    while (side_is_well(side, timing) &&
+    Window window = fresh_window(lab);
+    while (side_is_well(side, result) &&
            timing_log_select(&trial->run->timings, window).moments == 0) {
         if (!trial_step(trial, error))
             return false;
-        trial_went_wrong(trial, timing);
+        trial_went_wrong(trial, result);
     }
-    if (!side_is_well(side, timing))
+    if (!side_is_well(side, result))
         return true;
     guint method = 0;
     while (!variants[method])
@@ -96,7 +96,7 @@ static int cpu_to_spare(void)
     return ours;
 }
 
-static bool side_take_turn(Side *side, int cpu, guint round, Timing *timing, GError **error)
+static bool side_take_turn(Side *side, int cpu, guint round, Measurement *result, GError **error)
 {
     if (!run_step(side->trial->run, 0, error))
         return false;
@@ -105,27 +105,27 @@ static bool side_take_turn(Side *side, int cpu, guint round, Timing *timing, GEr
     /* Its silence was our doing. */
     side->trial->run->timings.last_ns = clock_now_ns();
     side_wake(side, cpu);
-    if (!trial_slice(side->trial, 0, timing, error))
+    if (!trial_slice(side->trial, 0, result, error))
         return false;
-    if (side_is_well(side, timing))
+    if (side_is_well(side, result))
         kill(side->pid, SIGSTOP);
-    side->costs[round] = timing->cost;
+    side->costs[round] = result->cost;
     return true;
 }
 
-bool overlap_time(Setup *setup, const Variant *const *const sides[2], Timing timings[2], bool *done,
-                  GError **error)
+bool overlap_time(Lab *lab, const Variant *const *const sides[2], Measurement results[2],
+                  bool *done, GError **error)
 {
     g_auto(Side) first = {0};
     g_auto(Side) second = {0};
     Side *both[] = {&first, &second};
-    timings[0] = timings[1] = (Timing){0};
+    results[0] = results[1] = (Measurement){0};
     *done = false;
     for (guint i = 0; i < 2; i++) {
-        if (!side_warm_up(both[i], setup, sides[i], &timings[i], error))
+        if (!side_warm_up(both[i], lab, sides[i], &results[i], error))
             return false;
-        if (!side_is_well(both[i], &timings[i])) {
-            *done = timings[i].outcome == OUTCOME_VOID && !both[i]->trial->run->finished;
+        if (!side_is_well(both[i], &results[i])) {
+            *done = results[i].outcome == OUTCOME_VOID && !both[i]->trial->run->finished;
             return true;
         }
     }
@@ -135,17 +135,17 @@ bool overlap_time(Setup *setup, const Variant *const *const sides[2], Timing tim
     for (uint64_t end = clock_now_ns() + ROUNDS_NS;
          rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && clock_now_ns() < end); rounds++) {
         for (guint turn = 0, i = (guint)g_random_boolean(); turn < 2; turn++, i = 1 - i) {
-            if (!side_take_turn(both[i], cpu, rounds, &timings[i], error))
+            if (!side_take_turn(both[i], cpu, rounds, &results[i], error))
                 return false;
-            if (!side_is_well(both[i], &timings[i]))
+            if (!side_is_well(both[i], &results[i]))
                 return true;
         }
     }
-    timings[0].cost = sample_median(first.costs, rounds);
-    timings[1].cost =
-        timings[0].cost * exp(estimate_paired(second.costs, first.costs, rounds).value);
+    results[0].cost = sample_median(first.costs, rounds);
+    results[1].cost =
+        results[0].cost * exp(estimate_paired(second.costs, first.costs, rounds).value);
     for (guint i = 0; i < 2; i++)
-        trial_check_lines(both[i]->trial, &timings[i]);
+        trial_check_lines(both[i]->trial, &results[i]);
     *done = true;
     return true;
 }

@@ -8,9 +8,9 @@
 #include "lab/trial.h"
 
 /* Whether the program gives timings often enough, from code that stays in its tier. */
-bool overlap_suits(const Setup *setup);
+bool overlap_suits(const Lab *lab);
 
-/* As WorkloadOps.confirm. `*done` is false, and the timings mean nothing, if a process failed or
+/* As WorkloadOps.confirm. `*done` is false, and the results mean nothing, if a process failed or
  * ended early, which the other may have caused by holding a port or a lock. */
-bool overlap_time(Setup *setup, const Variant *const *const sides[2], Timing timings[2], bool *done,
-                  GError **error);
+bool overlap_time(Lab *lab, const Variant *const *const sides[2], Measurement results[2],
+                  bool *done, GError **error);

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    Setup *setup;
+    Lab *lab;
     Trial *trial;
     GHashTable *pgo_data; /* GBytes by pid */
     GHashTable *ended;    /* pids */
@@ -53,13 +53,13 @@ static const Profile *profile_of(const Survey *survey)
 
 static bool yields_values(const Survey *survey)
 {
-    return !survey->setup->subject->source->whole;
+    return !survey->lab->subject->source->whole;
 }
 
 static Tally *tally_since(const Survey *survey, uint64_t from)
 {
     const Profile *profile = profile_of(survey);
-    bool iterations = survey->setup->subject->source->iterates;
+    bool iterations = survey->lab->subject->source->iterates;
     return tally_new(profile, &(SampleFilter){.from = from, .iterations_only = iterations});
 }
 
@@ -91,12 +91,12 @@ static double patience_spent(const Survey *survey, uint64_t now)
     guint samples = profile->samples->len - profile_first_sample_at(profile, work_began(survey));
     double wall = (double)(now - work_began(survey)) / NS_PER_SECOND;
     double cpu = (double)samples / MAX(profile->frequency, 1);
-    return CLAMP(cpu, wall / 3, wall) / CLAMP(survey->setup->options.budget / 10, 4, 20);
+    return CLAMP(cpu, wall / 3, wall) / CLAMP(survey->lab->options.budget / 10, 4, 20);
 }
 
 static bool seen_enough(const Survey *survey, uint64_t now)
 {
-    const LabOptions *options = &survey->setup->options;
+    const LabOptions *options = &survey->lab->options;
     if (yields_values(survey) ? survey->trial->run->timings.count == 0 : !options->untimed)
         return false;
     uint64_t settled = settled_at(survey, now);
@@ -112,14 +112,14 @@ static bool seen_enough(const Survey *survey, uint64_t now)
         return false;
     /* With nothing hot yet, this may be the program's set-up. */
     g_autoptr(GPtrArray) chosen = hot_choose(profile_of(survey), tally, options);
-    return chosen->len > 0 || spent > 0.5 || hot_find_debug_build(tally, survey->setup->catalog);
+    return chosen->len > 0 || spent > 0.5 || hot_find_debug_build(tally, survey->lab->catalog);
 }
 
 /* An exploration needs a dozen runs at the least, so one cannot have much of the budget. */
 static bool check_silence(const Survey *survey, uint64_t now, GError **error)
 {
     const Trial *trial = survey->trial;
-    const LabOptions *options = &survey->setup->options;
+    const LabOptions *options = &survey->lab->options;
     double patience = MIN(options->timeout, MAX(10, options->budget / 4));
     double silence =
         (double)(now - MAX(trial->run->start_ns, trial->run->timings.last_ns)) / NS_PER_SECOND;
@@ -237,7 +237,7 @@ static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *
 static void note_doubts(const Survey *survey, const Tally *tally, Preparation *preparation)
 {
     const Profile *profile = profile_of(survey);
-    const Method *debug = hot_find_debug_build(tally, survey->setup->catalog);
+    const Method *debug = hot_find_debug_build(tally, survey->lab->catalog);
     if (profile->by_timer)
         doubts_add(preparation->doubts, "timer-sampling",
                    "perf_event_open is not allowed here, so the hot methods "
@@ -253,15 +253,15 @@ static void note_doubts(const Survey *survey, const Tally *tally, Preparation *p
 
 static void refuse(const Survey *survey, const Tally *tally, char **skipped, GError **error)
 {
-    const Setup *setup = survey->setup;
-    const Method *debug = hot_find_debug_build(tally, setup->catalog);
-    g_autofree char *reason = hot_explain_none(profile_of(survey), tally, &setup->options);
+    const Lab *lab = survey->lab;
+    const Method *debug = hot_find_debug_build(tally, lab->catalog);
+    g_autofree char *reason = hot_explain_none(profile_of(survey), tally, &lab->options);
     if (debug)
         error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                   "%s is a Debug build, so the JIT does not optimise its hot method %s. Build it "
                   "with -c Release",
                   debug->module->path, debug->name);
-    else if (setup->options.method && !setup->subject->source->iterates)
+    else if (lab->options.method && !lab->subject->source->iterates)
         error_set(error, JITSCOPE_ERROR_FAILED, "%s", reason);
     else
         *skipped = g_steal_pointer(&reason);
@@ -269,7 +269,7 @@ static void refuse(const Survey *survey, const Tally *tally, char **skipped, GEr
 
 static Preparation *conclude(Survey *survey, char **skipped, GError **error)
 {
-    const LabOptions *options = &survey->setup->options;
+    const LabOptions *options = &survey->lab->options;
     g_autoptr(Preparation) preparation = preparation_new();
     g_autoptr(Tally) tally = tally_since(survey, pace_measure(survey, &preparation->pace));
     const Profile *profile = profile_of(survey);
@@ -288,7 +288,7 @@ static Preparation *conclude(Survey *survey, char **skipped, GError **error)
     return g_steal_pointer(&preparation);
 }
 
-Preparation *survey_run(Setup *setup, char **skipped, GError **error)
+Preparation *survey_run(Lab *lab, char **skipped, GError **error)
 {
     TrialOptions options = {
         .activity = "finding the hot method",
@@ -298,8 +298,8 @@ Preparation *survey_run(Setup *setup, char **skipped, GError **error)
         .watch = WATCH_CODE | WATCH_DETAIL,
     };
     g_auto(Survey) survey = {
-        .setup = setup,
-        .trial = trial_start(setup, &options, error),
+        .lab = lab,
+        .trial = trial_start(lab, &options, error),
         .pgo_data = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref),
         .ended = g_hash_table_new(NULL, NULL),
     };

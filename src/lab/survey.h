@@ -4,4 +4,4 @@
 #include "lab/trial.h"
 
 /* NULL with `*skipped` set, and no error, if the subject ran but has nothing to explore. */
-Preparation *survey_run(Setup *setup, char **skipped, GError **error);
+Preparation *survey_run(Lab *lab, char **skipped, GError **error);

@@ -12,21 +12,21 @@ enum {
 #define REPORT_NS (100 * NS_PER_MS)
 #define GRACE_SECONDS 0.5
 
-SteeringRules *setup_rules(const Setup *setup, const Variant *const *variants)
+SteeringRules *lab_rules(const Lab *lab, const Variant *const *variants)
 {
     SteeringRules *rules = steering_rules_new();
-    for (guint i = 0; i < setup->preparation->methods->len; i++)
+    for (guint i = 0; i < lab->preparation->methods->len; i++)
         if (variants[i])
-            steering_rules_set(rules, setup_method(setup, i)->mvid, setup_method(setup, i)->token,
+            steering_rules_set(rules, lab_method(lab, i)->mvid, lab_method(lab, i)->token,
                                variants[i]);
     return rules;
 }
 
 static char **environment_new(const Trial *trial, const TrialOptions *options, GError **error)
 {
-    const Setup *setup = trial->setup;
+    const Lab *lab = trial->lab;
     g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
-    if (!pin_prepare(options->pin, setup->preparation ? setup->preparation->pgo_data : NULL,
+    if (!pin_prepare(options->pin, lab->preparation ? lab->preparation->pgo_data : NULL,
                      trial->pgo_path, settings, error))
         return NULL;
     /* A runtime that is stopped by a signal would leave these endpoints behind in TMPDIR. */
@@ -35,33 +35,32 @@ static char **environment_new(const Trial *trial, const TrialOptions *options, G
     if (options->environment)
         g_strv_builder_addv(settings, (const char **)options->environment);
     if (options->variants) {
-        g_autoptr(SteeringRules) rules = setup_rules(setup, options->variants);
+        g_autoptr(SteeringRules) rules = lab_rules(lab, options->variants);
         g_autofree char *variable = steering_rules_variable(rules);
         g_strv_builder_add(settings, variable);
     }
     return g_strv_builder_end(settings);
 }
 
-Trial *trial_start(Setup *setup, const TrialOptions *options, GError **error)
+Trial *trial_start(Lab *lab, const TrialOptions *options, GError **error)
 {
     g_autoptr(Trial) trial = g_new0(Trial, 1);
-    trial->setup = setup;
+    trial->lab = lab;
     trial->activity = options->activity;
-    trial->pgo_path = scratch_file(setup->scratch, "pgo.txt");
-    trial->methods =
-        g_new0(const Method *, setup->preparation ? setup->preparation->methods->len : 0);
+    trial->pgo_path = scratch_file(lab->scratch, "pgo.txt");
+    trial->methods = g_new0(const Method *, lab->preparation ? lab->preparation->methods->len : 0);
     g_auto(GStrv) environment = environment_new(trial, options, error);
     if (!environment)
         return NULL;
     RunOptions how = {
         .launch = {.environment = (const char *const *)environment,
-                   .accesses = inputs_listener(
-                       options->learns_inputs ? setup->subject->inputs : NULL, false),
-                   .echo = setup->options.show_output,
+                   .accesses =
+                       inputs_listener(options->learns_inputs ? lab->subject->inputs : NULL, false),
+                   .echo = lab->options.show_output,
                    .watch = options->watch},
         .recorder = recorder_new(&(RecorderOptions){.no_sampling = !options->sampled}, error),
     };
-    if (!how.recorder || !(trial->run = run_start(setup->subject, &how, error)))
+    if (!how.recorder || !(trial->run = run_start(lab->subject, &how, error)))
         return NULL;
     trial->steering = steering_new(trial->run->target);
     trial->reported_ns = clock_now_ns();
@@ -85,12 +84,12 @@ bool trial_step(Trial *trial, GError **error)
 {
     if (clock_now_ns() - trial->reported_ns > REPORT_NS) {
         trial->reported_ns = clock_now_ns();
-        progress_update(trial->setup->options.progress, PROGRESS_SAME, "%s", trial->activity);
+        progress_update(trial->lab->options.progress, PROGRESS_SAME, "%s", trial->activity);
     }
     return run_step(trial->run, RUN_WAIT_MS, error);
 }
 
-bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error)
+bool trial_slice(Trial *trial, uint64_t from_ns, Measurement *result, GError **error)
 {
     /* Whatever piled up while the caller was thinking belongs to another moment. */
     if (!run_step(trial->run, 0, error))
@@ -98,22 +97,22 @@ bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error)
     timing_log_forget(&trial->run->timings);
     Window window = {.from_ns = MAX(from_ns, clock_now_ns())};
     while (trial_step(trial, error)) {
-        if (trial_went_wrong(trial, timing) || trial->run->finished)
+        if (trial_went_wrong(trial, result) || trial->run->finished)
             return true;
         Selection taken = timing_log_select(&trial->run->timings, window);
         if (taken.span_ns >= (taken.moments >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
-            timing->cost = selection_median(taken);
+            result->cost = selection_median(taken);
             return true;
         }
     }
     return false;
 }
 
-void trial_check_lines(const Trial *trial, Timing *timing)
+void trial_check_lines(const Trial *trial, Measurement *result)
 {
     g_autoptr(GError) fault = NULL;
-    if (timing->outcome == OUTCOME_OK && !run_check(trial->run, &fault))
-        timing_fail(timing, OUTCOME_VOID, "%s", fault->message);
+    if (result->outcome == OUTCOME_OK && !run_check(trial->run, &fault))
+        measurement_fail(result, OUTCOME_VOID, "%s", fault->message);
 }
 
 static const Method *method_of(Trial *trial, guint method)
@@ -121,8 +120,8 @@ static const Method *method_of(Trial *trial, guint method)
     const Profile *profile = recorder_profile(trial->run->recorder);
     for (; trial->methods_seen < profile->methods->len; trial->methods_seen++) {
         const Method *seen = g_ptr_array_index(profile->methods, trial->methods_seen);
-        for (guint i = 0; i < trial->setup->preparation->methods->len; i++)
-            if (hot_method_is(setup_method(trial->setup, i), seen))
+        for (guint i = 0; i < trial->lab->preparation->methods->len; i++)
+            if (hot_method_is(lab_method(trial->lab, i), seen))
                 trial->methods[i] = seen;
     }
     return trial->methods[method];
@@ -141,7 +140,7 @@ const CodeVersion *trial_code_in_tier(Trial *trial, guint method, Tier tier)
 
 const CodeVersion *trial_code(Trial *trial, guint method)
 {
-    const HotMethod *hot = setup_method(trial->setup, method);
+    const HotMethod *hot = lab_method(trial->lab, method);
     if (hot->tier != TIER_OSR)
         return trial_code_in_tier(trial, method, hot->tier);
     const Method *found = method_of(trial, method);
@@ -158,53 +157,52 @@ const Compilation *trial_compilation(const Trial *trial, const CodeVersion *code
     return steering_compilation(trial->steering, code->process->pid, code->start);
 }
 
-bool timing_fail(Timing *timing, Outcome outcome, const char *format, ...)
+bool measurement_fail(Measurement *result, Outcome outcome, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    *timing = (Timing){.outcome = outcome};
-    g_strlcpy(timing->detail, detail, sizeof timing->detail);
+    *result = (Measurement){.outcome = outcome};
+    g_strlcpy(result->detail, detail, sizeof result->detail);
     const char *end; /* a cut may fall inside a character */
-    g_utf8_validate(timing->detail, -1, &end);
-    timing->detail[end - timing->detail] = '\0';
+    g_utf8_validate(result->detail, -1, &end);
+    result->detail[end - result->detail] = '\0';
     return true;
 }
 
-bool setup_is_silent(const Setup *setup)
+bool lab_is_silent(const Lab *lab)
 {
-    return setup->options.untimed && !setup->preparation->pace.steady &&
-           !setup->preparation->pace.ends;
+    return lab->options.untimed && !lab->preparation->pace.steady && !lab->preparation->pace.ends;
 }
 
-uint64_t setup_optimise_patience_ns(const Setup *setup)
+uint64_t lab_optimise_patience_ns(const Lab *lab)
 {
-    return 5 * NS_PER_SECOND + 5 * setup->preparation->pace.optimise_ns;
+    return 5 * NS_PER_SECOND + 5 * lab->preparation->pace.optimise_ns;
 }
 
 /* A hung variant should not cost the whole time-out when the program is known to be quick. */
 static uint64_t patience_ns(const Trial *trial)
 {
-    const SubjectPace *pace = &trial->setup->preparation->pace;
+    const SubjectPace *pace = &trial->lab->preparation->pace;
     uint64_t usual = pace->value_ns + (trial->run->timings.count ? 0 : pace->optimise_ns);
-    return MIN((uint64_t)(trial->setup->options.timeout * NS_PER_SECOND),
+    return MIN((uint64_t)(trial->lab->options.timeout * NS_PER_SECOND),
                10 * NS_PER_SECOND + 20 * usual);
 }
 
-bool trial_went_wrong(const Trial *trial, Timing *timing)
+bool trial_went_wrong(const Trial *trial, Measurement *result)
 {
     const TargetExit *exit = trial->run->finished ? target_exit(trial->run->target) : NULL;
     if (exit && exit->status != 0) {
         g_autofree char *how = target_exit_describe(exit);
-        return timing_fail(timing, OUTCOME_CRASHED, "the program %s", how);
+        return measurement_fail(result, OUTCOME_CRASHED, "the program %s", how);
     }
     if (trial->run->failed)
-        return timing_fail(timing, OUTCOME_VOID, "%s", trial->run->fault->message);
-    if (exit || setup_is_silent(trial->setup))
+        return measurement_fail(result, OUTCOME_VOID, "%s", trial->run->fault->message);
+    if (exit || lab_is_silent(trial->lab))
         return false;
     uint64_t silence = clock_now_ns() - MAX(trial->run->start_ns, trial->run->timings.last_ns);
     return silence > patience_ns(trial) &&
-           timing_fail(timing, OUTCOME_HUNG, "the program gave no timing for %.0f s",
-                       (double)silence / NS_PER_SECOND);
+           measurement_fail(result, OUTCOME_HUNG, "the program gave no timing for %.0f s",
+                            (double)silence / NS_PER_SECOND);
 }

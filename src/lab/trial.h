@@ -4,19 +4,20 @@
 
 #include "decision/steering.h"
 #include "host/scratch.h"
-#include "lab/lab.h"
+#include "lab/options.h"
 #include "lab/pin.h"
 #include "lab/preparation.h"
+#include "lab/workload.h"
 #include "run/run.h"
 
-/* What the trials of one lab share. */
+/* One subject under study: what all its trials share. */
 typedef struct {
     Subject *subject;
     LabOptions options; /* with the defaults filled in */
     Scratch *scratch;
     Catalog *catalog;
     Preparation *preparation; /* NULL during the survey */
-} Setup;
+} Lab;
 
 typedef struct {
     const char *activity; /* for the progress bar */
@@ -29,7 +30,7 @@ typedef struct {
 } TrialOptions;
 
 typedef struct {
-    Setup *setup;
+    Lab *lab;
     Run *run;
     Steering *steering;
     char *pgo_path;
@@ -39,7 +40,7 @@ typedef struct {
     const Method **methods; /* by hot method; NULL until the process mentions it */
 } Trial;
 
-Trial *trial_start(Setup *setup, const TrialOptions *options, GError **error);
+Trial *trial_start(Lab *lab, const TrialOptions *options, GError **error);
 /* Ends the process. */
 void trial_free(Trial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
@@ -48,9 +49,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 bool trial_step(Trial *trial, GError **error);
 
 /* Times the next few values that begin after `from_ns`, unless the program ends or goes wrong. */
-bool trial_slice(Trial *trial, uint64_t from_ns, Timing *timing, GError **error);
-/* Voids a timing if so many lines held no usable number that its median is in doubt. */
-void trial_check_lines(const Trial *trial, Timing *timing);
+bool trial_slice(Trial *trial, uint64_t from_ns, Measurement *result, GError **error);
+/* Voids a result if so many lines held no usable number that its median is in doubt. */
+void trial_check_lines(const Trial *trial, Measurement *result);
 
 /* The latest code of a hot method in the tier under test, or NULL. */
 const CodeVersion *trial_code(Trial *trial, guint method);
@@ -61,20 +62,21 @@ const Compilation *trial_compilation(const Trial *trial, const CodeVersion *code
 
 /* Whether the program has ended with a failure, or has gone too long without a timing. If so, the
  * outcome and its detail are filled in. */
-bool trial_went_wrong(const Trial *trial, Timing *timing);
+bool trial_went_wrong(const Trial *trial, Measurement *result);
 
 /* Rules from variants as in TrialOptions. */
-SteeringRules *setup_rules(const Setup *setup, const Variant *const *variants);
+SteeringRules *lab_rules(const Lab *lab, const Variant *const *variants);
 
 /* Whether the program is not expected to give any timing. */
-bool setup_is_silent(const Setup *setup);
+bool lab_is_silent(const Lab *lab);
 /* How long a new process may take to bring the hot methods to their tiers. */
-uint64_t setup_optimise_patience_ns(const Setup *setup);
+uint64_t lab_optimise_patience_ns(const Lab *lab);
 
-static inline HotMethod *setup_method(const Setup *setup, guint method)
+static inline HotMethod *lab_method(const Lab *lab, guint method)
 {
-    return g_ptr_array_index(setup->preparation->methods, method);
+    return g_ptr_array_index(lab->preparation->methods, method);
 }
 
 /* Sets an outcome other than OK. Returns true, since that is no error. */
-bool timing_fail(Timing *timing, Outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool measurement_fail(Measurement *result, Outcome outcome, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);

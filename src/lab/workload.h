@@ -44,6 +44,7 @@ typedef struct {
     GBytes *listing;   /* as listing_save writes it. Owned; may be NULL */
 } Build;
 
+/* What came of one slice, or of one process of a confirmation. */
 typedef struct {
     Outcome outcome;
     char detail[WORKLOAD_DETAIL_SIZE];
@@ -51,7 +52,7 @@ typedef struct {
     /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
-} Timing;
+} Measurement;
 
 typedef struct {
     char *identity; /* the same in every process: MVID, token and instantiation */
@@ -76,20 +77,20 @@ typedef struct {
 
     /* The other methods run their default code meanwhile. A resumed search slices variants that an
      * earlier process built. Two slices of one variant in a row should still be placed afresh. */
-    bool (*slice)(Workload *workload, guint method, const Variant *variant, Timing *timing,
+    bool (*slice)(Workload *workload, guint method, const Variant *variant, Measurement *result,
                   GError **error);
 
     /* Two new processes with no pinned profile, started in this order and treated alike. A side has
      * an entry for each method: NULL for one that is not under test, and an empty variant for the
      * default of one that is. If one side is void, the other may have no cost. */
-    bool (*confirm)(Workload *workload, const Variant *const *const sides[2], Timing timings[2],
-                    GError **error);
+    bool (*confirm)(Workload *workload, const Variant *const *const sides[2],
+                    Measurement results[2], GError **error);
 
     /* Ends every process that the workload started. */
     void (*free)(Workload *workload);
 
     /* Takes one side, as above. The outcome is OK, MISCOMPILED or VOID, with no cost. Optional. */
-    bool (*check)(Workload *workload, const Variant *const *variants, Timing *timing,
+    bool (*check)(Workload *workload, const Variant *const *variants, Measurement *result,
                   GError **error);
 } WorkloadOps;
 

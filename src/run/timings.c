@@ -12,7 +12,7 @@ enum {
 
 void timing_log_init(TimingLog *log)
 {
-    *log = (TimingLog){.kept = g_array_new(false, false, sizeof(TimedValue))};
+    *log = (TimingLog){.kept = g_array_new(false, false, sizeof(Timing))};
 }
 
 void timing_log_clear(TimingLog *log)
@@ -28,7 +28,7 @@ void timing_log_add(TimingLog *log, uint64_t start_ns, uint64_t end_ns, double c
     }
     if (log->count == 0)
         log->first_ns = end_ns;
-    TimedValue timing = {log->last_start_ns, log->last_ns, log->count++, cost};
+    Timing timing = {log->last_start_ns, log->last_ns, log->count++, cost};
     uint64_t place = timing.index - log->forgotten;
     if (place % (1 + 2 * (place / KEPT_WHOLE)) == 0)
         g_array_append_val(log->kept, timing);
@@ -42,7 +42,7 @@ void timing_log_forget(TimingLog *log)
 
 Selection timing_log_select(const TimingLog *log, Window window)
 {
-    const TimedValue *kept = (const TimedValue *)(void *)log->kept->data;
+    const Timing *kept = (const Timing *)(void *)log->kept->data;
     guint end = log->kept->len, moments = 0;
     while (end > 0 && ((window.to_ns && kept[end - 1].end_ns > window.to_ns) ||
                        (window.to_index && kept[end - 1].index >= window.to_index)))

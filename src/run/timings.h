@@ -12,7 +12,7 @@ typedef struct {
     uint64_t start_ns, end_ns;
     uint64_t index; /* how many the program gave before it: equal indexes are equal work */
     double cost;    /* positive and finite, and lower is better */
-} TimedValue;
+} Timing;
 
 typedef struct {
     GArray *kept;               /* TimedValue, in order. A flood is thinned, alike in every run */
@@ -29,7 +29,7 @@ typedef struct {
 
 /* Valid until the log changes. */
 typedef struct {
-    const TimedValue *first;
+    const Timing *first;
     guint length;
     guint moments;  /* at which they were read */
     uint64_t count; /* that they stand for */

@@ -164,24 +164,25 @@ static bool scripted_build(Workload *workload, G_GNUC_UNUSED guint method, const
     return true;
 }
 
-static void timing_crash(Timing *timing)
+static void timing_crash(Measurement *result)
 {
-    timing->outcome = OUTCOME_CRASHED;
-    g_strlcpy(timing->detail, "killed by SIGSEGV", sizeof timing->detail);
+    result->outcome = OUTCOME_CRASHED;
+    g_strlcpy(result->detail, "killed by SIGSEGV", sizeof result->detail);
 }
 
 static bool scripted_slice(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
-                           Timing *timing, G_GNUC_UNUSED GError **error)
+                           Measurement *result, G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
     guint64 mask = variant_mask(variant);
-    timing->cost = scripted_measure(scripted, mask);
+    result->cost = scripted_measure(scripted, mask);
     if (mask & scripted->script->crashing)
-        timing_crash(timing);
+        timing_crash(result);
     return true;
 }
 
-static void scripted_process(Scripted *scripted, const Variant *const *variants, Timing *timing)
+static void scripted_process(Scripted *scripted, const Variant *const *variants,
+                             Measurement *result)
 {
     const Script *script = scripted->script;
     double truth = 0;
@@ -193,31 +194,31 @@ static void scripted_process(Scripted *scripted, const Variant *const *variants,
         guint64 mask = variant_mask(variants[i]);
         scripted->touched |= mask;
         truth += script_truth(script, mask & ~script->pinned_only);
-        timing->code_hash = code_hash(script, mask);
-        timing->code_size = code_size(script, mask & ~script->pinned_only);
+        result->code_hash = code_hash(script, mask);
+        result->code_size = code_size(script, mask & ~script->pinned_only);
         if (mask & script->fragile && g_rand_boolean(scripted->random))
-            timing->outcome = OUTCOME_VOID;
+            result->outcome = OUTCOME_VOID;
         if (mask & script->crashing)
-            timing_crash(timing);
+            timing_crash(result);
     }
-    timing->cost = scripted_cost(scripted, truth);
+    result->cost = scripted_cost(scripted, truth);
 }
 
 static bool scripted_confirm(Workload *workload, const Variant *const *const sides[2],
-                             Timing timings[2], G_GNUC_UNUSED GError **error)
+                             Measurement results[2], G_GNUC_UNUSED GError **error)
 {
-    scripted_process((Scripted *)workload, sides[0], &timings[0]);
-    scripted_process((Scripted *)workload, sides[1], &timings[1]);
+    scripted_process((Scripted *)workload, sides[0], &results[0]);
+    scripted_process((Scripted *)workload, sides[1], &results[1]);
     return true;
 }
 
-static bool scripted_check(Workload *workload, const Variant *const *variants, Timing *timing,
+static bool scripted_check(Workload *workload, const Variant *const *variants, Measurement *result,
                            G_GNUC_UNUSED GError **error)
 {
     const Script *script = ((Scripted *)workload)->script;
     for (guint i = 0; i < script->methods; i++)
         if (variants[i] && variant_mask(variants[i]) & script->miscompiling)
-            *timing = (Timing){OUTCOME_MISCOMPILED, "it printed 8"};
+            *result = (Measurement){OUTCOME_MISCOMPILED, "it printed 8"};
     return true;
 }
 

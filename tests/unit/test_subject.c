@@ -176,7 +176,7 @@ TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
     g_strfreev(subject->settings);
     subject->settings = g_strsplit("A=2 B=3", " ", -1);
     g_autoptr(GArray) values = run_to_end(subject, (const char *[]){"B=4", NULL}, NULL);
-    const TimedValue *value = (TimedValue *)values->data;
+    const Timing *value = (Timing *)values->data;
     assert_int_equal(values->len, 2);
     assert_true(value[0].cost == 0.5 && value[1].cost == 0.25);
     assert_true(value[1].start_ns <= value[0].end_ns && value[0].end_ns <= value[1].end_ns);
@@ -187,7 +187,7 @@ TEST(a_whole_run_is_one_value)
     g_autoptr(Subject) subject = command("sleep 0.02", NULL);
     g_autoptr(GArray) values = run_to_end(subject, NULL, NULL);
     assert_int_equal(values->len, 1);
-    assert_true(g_array_index(values, TimedValue, 0).cost >= 0.02);
+    assert_true(g_array_index(values, Timing, 0).cost >= 0.02);
 }
 
 TEST(a_run_without_values_says_why)

@@ -147,33 +147,33 @@ void race_add_contenders(const Race *race, Block *block, guint limit)
 }
 
 /* A crash is a finding at once. A void slice may be bad luck. */
-static void race_note_outcome(Race *race, guint code, const Timing *timing)
+static void race_note_outcome(Race *race, guint code, const Measurement *result)
 {
     g_array_set_size(race->voids, race->evidence->codes->len);
     guint *voids = &g_array_index(race->voids, guint, code);
-    *voids = timing->outcome == OUTCOME_VOID ? *voids + 1 : 0;
-    if (timing->outcome == OUTCOME_OK || (timing->outcome == OUTCOME_VOID && *voids < MOST_VOIDS))
+    *voids = result->outcome == OUTCOME_VOID ? *voids + 1 : 0;
+    if (result->outcome == OUTCOME_OK || (result->outcome == OUTCOME_VOID && *voids < MOST_VOIDS))
         return;
     experiment_fail(study_experiment(race->study, evidence_code(race->evidence, code)->experiment),
-                    timing->outcome, timing->detail);
+                    result->outcome, result->detail);
 }
 
-static bool race_note_default(Race *race, const Timing *timing, GError **error)
+static bool race_note_default(Race *race, const Measurement *result, GError **error)
 {
-    race->spoiled_blocks = timing->outcome == OUTCOME_OK ? 0 : race->spoiled_blocks + 1;
-    if (outcome_is_failure(timing->outcome))
+    race->spoiled_blocks = result->outcome == OUTCOME_OK ? 0 : race->spoiled_blocks + 1;
+    if (outcome_is_failure(result->outcome))
         doubts_add(race->trials->exploration->doubts, "default-failed",
                    "The program also %s with the default code, so a variant that did may not be "
                    "at fault.",
-                   outcome_name(timing->outcome));
+                   outcome_name(result->outcome));
     if (race->spoiled_blocks < MOST_SPOILED_BLOCKS)
         return true;
     return error_set(
         error, JITSCOPE_ERROR_FAILED,
         "the default code of %s could not be timed %d times in a row (%s: %s). Run with "
         "--show-output to see what the program says.",
-        race->study->method->name, MOST_SPOILED_BLOCKS, outcome_name(timing->outcome),
-        timing->detail);
+        race->study->method->name, MOST_SPOILED_BLOCKS, outcome_name(result->outcome),
+        result->detail);
 }
 
 bool race_run(Race *race, const Block *block, GError **error)
@@ -186,16 +186,16 @@ bool race_run(Race *race, const Block *block, GError **error)
     for (guint i = 0; i <= block->count; i++) {
         guint code = order[i] < block->count ? block->codes[order[i]] : DEFAULT_CODE;
         guint experiment = evidence_code(race->evidence, code)->experiment;
-        Timing timing;
-        if (!trials_slice(race->trials, race->index, experiment, &timing, error))
+        Measurement result;
+        if (!trials_slice(race->trials, race->index, experiment, &result, error))
             return false;
         if (code != DEFAULT_CODE)
-            race_note_outcome(race, code, &timing);
-        else if (!race_note_default(race, &timing, error))
+            race_note_outcome(race, code, &result);
+        else if (!race_note_default(race, &result, error))
             return false;
-        if (timing.outcome == OUTCOME_OK)
+        if (result.outcome == OUTCOME_OK)
             slices[timed++] =
-                (Slice){.block = number, .experiment = experiment, .cost = timing.cost};
+                (Slice){.block = number, .experiment = experiment, .cost = result.cost};
     }
     if (race->spoiled_blocks == 0)
         g_array_append_vals(all, slices, timed);

@@ -1,0 +1,30 @@
+/* What the user asks of a lab. */
+#pragma once
+
+#include "host/progress.h"
+
+#include <stdbool.h>
+
+#define LAB_DEFAULT_MIN_SHARE 0.2
+#define LAB_DEFAULT_TIMEOUT 30.0
+
+typedef struct {
+    const char *method; /* the user's choice, whatever its share; NULL for the hottest */
+    double
+        min_share;  /* of the samples, for the hottest; the others of `top` need a quarter of it */
+    guint top;      /* how many methods at most; 0 means 1 */
+    double budget;  /* seconds for the whole exploration; the survey takes a part of it */
+    double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
+    guint kinds;    /* from vary_parse; 0 for whichever there are */
+    bool show_output;
+    bool overlap; /* two processes of the program may be alive at once */
+    /* Only code is wanted: the program need neither end nor yield timings, and a confirmation stops
+     * at the code and has no cost. */
+    bool untimed;
+
+    /* Workload.preparation of an earlier lab for the same subject and the same choice of methods,
+     * or NULL. With it, opening runs nothing. */
+    GBytes *preparation;
+
+    Progress *progress; /* told of long waits; or NULL */
+} LabOptions;
