@@ -13,13 +13,13 @@
 
 #include <signal.h>
 
-#define MARGIN_NS (500 * NS_PER_MS) /* that code runs in its tier, at the least */
+#define MARGIN_NS (500 * NS_PER_MS)
+#define WATCH_NS (3 * NS_PER_SECOND)
 #define PATIENCE_NS (5 * NS_PER_SECOND)
 #define BURST_NS (10 * NS_PER_MS) /* between the pauses of a slowed run */
 
 enum {
-    BUDGET_PARTS = 8, /* a program that does not end gets one */
-    LEAST_SECONDS = 3,
+    BUDGET_PARTS = 5, /* one of them for each side, at most */
     SLOWDOWN = 3,
     CONTROL_ROUND = 2,
     FAILURE_ROUNDS = 3,
@@ -39,6 +39,7 @@ typedef struct {
     const Variant *const *variants;
     uint64_t ending_ns; /* the longest that a run took to end; 0 if none did */
     guint64 news_line;  /* the last line that said something new */
+    bool repeating;     /* the first run of each side is over */
     bool default_failed;
     Measurement *result;
 } Check;
@@ -48,20 +49,32 @@ typedef struct {
     guint64 lines, news_line;
 } Listener;
 
+/* How long code must run in its tier to have shown something. */
+static uint64_t margin_ns(const Lab *lab)
+{
+    const SubjectPace *pace = &lab->preparation->pace;
+    return MAX(MARGIN_NS, pace->steady ? 2 * pace->value_ns : 0);
+}
+
+/* For a program that is not known to end. A benchmark does the same for ever. */
 static uint64_t watch_ns(const Lab *lab)
 {
     const SubjectPace *pace = &lab->preparation->pace;
-    uint64_t warm = pace->optimise_ns + pace->settle_ns + MARGIN_NS;
-    double seconds = MAX(lab->options.budget / BUDGET_PARTS, LEAST_SECONDS);
-    /* A benchmark does the same for ever. */
-    return lab->subject->source->iterates ? warm : MAX(warm, (uint64_t)(seconds * NS_PER_SECOND));
+    uint64_t warm = pace->optimise_ns + pace->settle_ns + margin_ns(lab);
+    return lab->subject->source->iterates ? warm : MAX(warm, WATCH_NS);
+}
+
+/* When the program will end, if that is known and worth the wait; else 0. */
+static uint64_t awaited_ending_ns(const Lab *lab)
+{
+    bool affordable = (double)lab->ending_ns * BUDGET_PARTS < lab->options.budget * NS_PER_SECOND;
+    return affordable || lab->preparation->pace.ends ? lab->ending_ns : 0;
 }
 
 double behaviour_check_seconds(const Lab *lab)
 {
-    const SubjectPace *pace = &lab->preparation->pace;
-    uint64_t whole = pace->steady ? pace->optimise_ns + MARGIN_NS : pace->value_ns;
-    return (double)(pace->ends ? 2 * whole : watch_ns(lab) + pace->optimise_ns) / NS_PER_SECOND;
+    uint64_t ending = awaited_ending_ns(lab);
+    return (double)(ending ? 2 * ending : watch_ns(lab) + margin_ns(lab)) / NS_PER_SECOND;
 }
 
 static void on_event(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *data)
@@ -99,12 +112,13 @@ static bool seen_enough(const Check *check, Trial *trial, const Listener *listen
         return elapsed > check->ending_ns * SLOWDOWN * slowdown + PATIENCE_NS;
     if (lab->preparation->pace.ends && elapsed < lab->options.timeout * NS_PER_SECOND)
         return false;
+    bool late = elapsed > watch_ns(lab) * slowdown;
+    bool caught_up = elapsed > MARGIN_NS && listener->lines > 2 * check->news_line + 2;
     if (!varied)
-        return elapsed > watch_ns(lab) * slowdown ||
-               (elapsed > MARGIN_NS && listener->lines > 2 * check->news_line + 2);
+        return late || caught_up;
     uint64_t applied = applied_at(check, trial, &(Measurement){0});
-    return elapsed > watch_ns(lab) &&
-           (applied ? now > applied + MARGIN_NS : elapsed > lab_optimise_patience_ns(lab));
+    return applied ? now > applied + margin_ns(lab) && (late || (caught_up && check->repeating))
+                   : late && elapsed > lab_optimise_patience_ns(lab);
 }
 
 static void slow_down(const Trial *trial, uint64_t *resumed_ns)
@@ -208,7 +222,7 @@ static bool cross_examine(Check *check, Differences *differences, GError **error
 
 bool behaviour_check(Lab *lab, const Variant *const *variants, Measurement *result, GError **error)
 {
-    Check check = {lab, variants, .result = result};
+    Check check = {lab, variants, awaited_ending_ns(lab), .result = result};
     g_autoptr(Transcript) varied = NULL;
     g_autoptr(Transcript) plain = NULL;
     if (!witness(&check, true, MANNER_PLAIN, &varied, error) ||
@@ -220,6 +234,7 @@ bool behaviour_check(Lab *lab, const Variant *const *variants, Measurement *resu
     if (!varied)
         return true;
     g_autoptr(Differences) differences = differences_new(g_steal_pointer(&plain), varied);
+    check.repeating = true;
     if (!cross_examine(&check, differences, error))
         return false;
 
@@ -228,10 +243,10 @@ bool behaviour_check(Lab *lab, const Variant *const *variants, Measurement *resu
         return measurement_fail(result, OUTCOME_MISCOMPILED, "in %u of %u runs %s", found->shown,
                                 found->shown + found->missed, found->text);
     *result = (Measurement){0};
-    if (!check.ending_ns && !lab->subject->source->iterates)
+    if (!transcript_ended(varied) && !lab->subject->source->iterates)
         doubts_add(lab->preparation->doubts, "ending-unchecked",
-                   "The program had not ended after %.0f s, so its exit status and last lines were "
-                   "not compared with the default's. With less work or a larger --budget they are.",
-                   (double)watch_ns(lab) / NS_PER_SECOND);
+                   "The program runs too long to be checked to its end, so its exit status and "
+                   "last lines were not compared with the default's. With less work or a larger "
+                   "--budget they may be.");
     return true;
 }

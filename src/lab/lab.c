@@ -54,6 +54,7 @@ static void publish(LabWorkload *self)
     Preparation *preparation = self->lab.preparation;
     const char *obstacle = live_obstacle(self->live);
     self->workload.live = !obstacle;
+    self->workload.check_seconds = behaviour_check_seconds(&self->lab);
     if (obstacle)
         doubts_add(
             preparation->doubts, "no-swapping",
@@ -292,7 +293,6 @@ Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, 
     if (!self->lab.preparation)
         return NULL;
     self->live = live_new(&self->lab);
-    workload->check_seconds = behaviour_check_seconds(&self->lab);
     list_methods(self);
     publish(self);
     return g_steal_pointer(&workload);

@@ -72,6 +72,10 @@ void trial_free(Trial *trial)
     if (!trial)
         return;
     steering_free(trial->steering);
+    if (trial->run && trial->run->finished) {
+        const TargetExit *exit = target_exit(trial->run->target);
+        trial->lab->ending_ns = MAX(trial->lab->ending_ns, exit->end_ns - exit->start_ns);
+    }
     if (trial->run)
         run_stop(trial->run, GRACE_SECONDS);
     run_free(trial->run);

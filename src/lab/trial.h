@@ -17,6 +17,7 @@ typedef struct {
     Scratch *scratch;
     Catalog *catalog;
     Preparation *preparation; /* NULL during the survey */
+    uint64_t ending_ns;       /* the longest that a trial took to end by itself; 0 if none did */
 } Lab;
 
 typedef struct {
