@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "listing/lines_calls.h"
+
 /* A listing names its frames, and overloads share their assembly. */
 static const Method *frame_method(const Body *body, int frame)
 {
@@ -40,6 +42,14 @@ const Method *body_method_at(Analysis *analysis, Body *body, int instruction)
                                         : NULL;
 }
 
+/* The compiler's stub that starts an iterator or an async method has no lines: its caller's do. */
+static bool method_has_no_source(Analysis *analysis, const Method *method)
+{
+    CatalogModule *module = method_catalog_module(analysis->catalog, method);
+    const GArray *points = module ? catalog_sequence_points(module, method->token) : NULL;
+    return points && points->len == 0;
+}
+
 /* Walks out of the inlinees around an instruction to the first that is the user's. */
 static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Place *place)
 {
@@ -47,7 +57,8 @@ static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Pl
     int line = instruction_line(listing, instruction);
     for (int frame = line_frame(listing, line); frame != LISTING_NONE;) {
         const Method *method = frame_method(body, frame);
-        if (frame == 0 ? body->own : ownership_includes(analysis->ownership, method)) {
+        if ((frame == 0 ? body->own : ownership_includes(analysis->ownership, method)) &&
+            !method_has_no_source(analysis, method)) {
             /* Where the call of an inlinee is not known, the last line before it stands in. */
             for (int i = instruction; line == LISTING_NONE && i >= 0; i--) {
                 int before = listing_instruction(listing, i)->line;

@@ -92,7 +92,8 @@ static Errand errand_find(const Profile *profile, const Stretch *stretch, bool c
         return (Errand){role == ROLE_ZEROING || role == ROLE_COPY ? role : ROLE_NONE};
     }
     if (asked != ROLE_PROFILING && asked != ROLE_STATICS &&
-        enters_loader(stretch, asked ? NULL : target, compiles))
+        enters_loader(stretch, asked ? NULL : target, compiles) &&
+        (compiles || (asked != ROLE_ALLOCATION && asked != ROLE_BOXING)))
         return (Errand){ROLE_JIT};
     if (asked != ROLE_NONE)
         return (Errand){asked, target};

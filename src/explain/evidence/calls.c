@@ -233,6 +233,10 @@ const Histogram *call_histogram(const Call *call)
 
 const char *histogram_spell(Analysis *analysis, const Histogram *histogram)
 {
+    /* Lambdas have no names to tell them apart. */
+    if (histogram->of_methods && histogram->count > 1)
+        return analysis_text(analysis, "%u targets, the commonest in %.0f%% of the calls",
+                             histogram->count, 100 * histogram->receivers[0].share);
     g_autoptr(GString) text = g_string_new(NULL);
     uint32_t count = MIN(histogram->count, MOST_SPELT);
     for (uint32_t i = 0; i < count; i++) {

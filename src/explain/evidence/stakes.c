@@ -6,10 +6,61 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-SampleCause trace_cause(const Analysis *analysis, const Trace *trace, guint *depth)
+/* The index of the incident's frame at that site, or -1. After a fault the address is the
+ * instruction's own, where a call's is the next one's. */
+static int incident_frame_at(const Incident *incident, const Site *site)
+{
+    const CodeVersion *code = site->body->code;
+    for (uint32_t i = 0; i < incident->frame_count && code->process == incident->process; i++)
+        if (incident->frames[i] - (code->start + site->offset) <= 1)
+            return (int)i;
+    return -1;
+}
+
+static bool incident_passes(const Incident *incident, const Site *site)
+{
+    return incident_frame_at(incident, site) >= 0;
+}
+
+static bool incident_begins_at(const Analysis *analysis, const Incident *incident, const Site *site)
+{
+    int at = incident_frame_at(incident, site);
+    const CodeVersion *inner = at > 0
+                                   ? profile_code_at(analysis->profile, incident->process,
+                                                     incident->frames[at - 1] - 1, incident->time)
+                                   : NULL;
+    return at >= 0 && (!inner || inner->method->role != ROLE_NONE);
+}
+
+/* The runtime's native methods have no names, and a fault makes no call at all. But the IL may tell
+ * what the call was, and the runtime what happened there. */
+static CodeRole site_role(Analysis *analysis, const Site *site, bool in_runtime)
+{
+    int call = in_runtime ? site_instruction(analysis, site) : LISTING_NONE;
+    const char *target =
+        call == LISTING_NONE ? NULL : listing_instruction(site->body->listing, call)->target;
+    if (target && !strstr(target, " or ") && code_role_of_name(target))
+        return code_role_of_name(target);
+    const GArray *incidents = profile_incidents(analysis->profile);
+    for (guint i = 0; i < incidents->len; i++) {
+        const Incident *incident = &g_array_index(incidents, Incident, i);
+        if (incident->kind == INCIDENT_THROW && incident_begins_at(analysis, incident, site))
+            return ROLE_EXCEPTION;
+        if (incident->kind == INCIDENT_ALLOCATION && in_runtime &&
+            incident_begins_at(analysis, incident, site))
+            return ROLE_ALLOCATION;
+    }
+    return in_runtime ? ROLE_RUNTIME : ROLE_NONE;
+}
+
+SampleCause trace_cause(Analysis *analysis, const Trace *trace, guint *depth)
 {
     SampleCause cause = sample_cause(analysis->profile, trace->sample);
     *depth = cause.site && cause.depth + 1 < trace->depth ? cause.depth + 1 : 0;
+    const Site *site = trace->sites[*depth];
+    if (*depth && (cause.role == ROLE_RUNTIME || cause.role == ROLE_NONE) &&
+        !analysis_is_slight(analysis, site->share))
+        cause.role = site_role(analysis, site, cause.role == ROLE_RUNTIME);
     return cause;
 }
 
@@ -19,6 +70,12 @@ bool trace_passes(const Trace *trace, guint depth, const char *const *patterns)
         if (string_matches_any(trace_method(trace, i)->name, patterns))
             return true;
     return false;
+}
+
+void line_stakes_hide_callee(const LineStakes *line)
+{
+    for (Stake *stake = line->first; stake < line->end; stake++)
+        stake->place.through = NULL;
 }
 
 GArray *stakes_new(void)
@@ -47,7 +104,7 @@ void stakes_charge(GArray *stakes, Analysis *analysis,
 {
     g_array_sort(stakes, stake_order);
     for (guint next = 0; next < stakes->len;) {
-        const Stake *first = &g_array_index(stakes, Stake, next);
+        Stake *first = &g_array_index(stakes, Stake, next);
         LineStakes line = {first, first};
         for (; next < stakes->len && place_order(&first->place, &line.end->place) == 0; next++) {
             line.share += line.end->trace->left * (line.end->is_side_effect ? 1 : 1 + surcharge);
@@ -67,15 +124,6 @@ void stakes_charge(GArray *stakes, Analysis *analysis,
                 charge_place(analysis, &cause, &stake->place, share * surcharge);
         }
     }
-}
-
-static bool incident_passes(const Incident *incident, const Site *site)
-{
-    const CodeVersion *code = site->body->code;
-    for (uint32_t i = 0; i < incident->frame_count && code->process == incident->process; i++)
-        if (incident->frames[i] == code->start + site->offset + 1)
-            return true;
-    return false;
 }
 
 /* An incident's stack may end before it reaches the line. */

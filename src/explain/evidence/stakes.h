@@ -16,12 +16,17 @@ typedef struct {
 
 /* The stakes of one line, side effects last and otherwise the largest first. */
 typedef struct {
-    const Stake *first, *end;
+    Stake *first, *end;
     double share;
 } LineStakes;
 
 /* What the runtime was doing on a trace. `depth` is its caller's, or 0 if it has none. */
-SampleCause trace_cause(const Analysis *analysis, const Trace *trace, guint *depth);
+SampleCause trace_cause(Analysis *analysis, const Trace *trace, guint *depth);
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Has the line's finding not say what the line calls, where that is only the compiler's doing. */
+void line_stakes_hide_callee(const LineStakes *line);
 
 /* Whether a method within `depth` has a name that matches. The patterns end in NULL. */
 bool trace_passes(const Trace *trace, guint depth, const char *const *patterns);

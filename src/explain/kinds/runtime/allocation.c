@@ -60,13 +60,13 @@ static const struct {
                   "Keep the value in its own type: use a generic field, parameter or collection in "
                   "place of object or an interface, and an interpolated string in place of Format.",
                   true},
-    [MADE_ENUMERATOR] = {"an enumerator (%s) for each foreach through an interface",
+    [MADE_ENUMERATOR] = {"an enumerator for each foreach through an interface",
                          "Declare the collection as what it is (a List<T>, an array or a span), "
                          "whose enumerator stays off the heap, or index it in a for loop.",
                          true},
     [MADE_CLOSURE] = {"a closure for the variables that a lambda captures", CAPTURE_REMEDY, true},
     [MADE_DELEGATE] = {"a delegate (%s)", CAPTURE_REMEDY, true},
-    [MADE_TASK] = {"a Task for each call of an async method",
+    [MADE_TASK] = {"a Task for each asynchronous call",
                    "Return a ValueTask if it mostly has its result at once, keep the Tasks of "
                    "common results, or await once for many items.",
                    true},
@@ -94,8 +94,6 @@ static const struct {
         {"arrays (%s) on the large object heap, which only a full collection frees",
          "Keep one buffer and reuse it, or rent it from ArrayPool<T>.Shared.", true},
 };
-
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct {
     const char *type; /* NULL if it is not known */
@@ -166,22 +164,18 @@ static Made thing_classify(const Analysis *analysis, const Stake *stake, const T
     if (g_str_equal(type, "string"))
         return stake_passes(stake, NAMES("System.String.Concat")) ? MADE_JOINED_STRING
                                                                   : MADE_STRING;
-    if (g_str_has_prefix(type, "System.Linq.") &&
-        !g_str_has_prefix(type, "System.Linq.Expressions."))
+    if (strstr(type, "Iterator<") && stake_passes(stake, NAMES("System.Linq.*")))
         return MADE_QUERY;
-    if (string_matches_any(type,
-                           NAMES("System.*+Enumerator*", "System.SZGenericArrayEnumerator*")) &&
-        stake_passes(stake, NAMES("*.GetEnumerator*")))
+    if (strstr(type, "Enumerator") && stake_passes(stake, NAMES("*.GetEnumerator*")))
         return MADE_ENUMERATOR;
     if (thing->type_kind != TYPE_OTHER)
         return thing->type_kind == TYPE_VALUE ? MADE_BOX : MADE_DELEGATE;
-    if (string_matches_any(type,
-                           NAMES("System.Threading.Tasks.Task<*", "*+AsyncStateMachineBox<*")))
+    if (string_matches_any(type, NAMES("System.Threading.Tasks.Task<*", "*AsyncStateMachineBox<*")))
         return MADE_TASK;
-    if (string_matches_any(type, NAMES("bool", "char", "*byte", "*short", "int", "uint", "long",
-                                       "ulong", "float", "double")))
+    if (string_matches_any(type, NAMES("bool", "char", "byte", "sbyte", "short", "ushort", "int",
+                                       "uint", "long", "ulong", "float", "double")))
         return MADE_BOX;
-    if (strstr(type, "+<>c__DisplayClass"))
+    if (strstr(type, "<>c__DisplayClass"))
         return MADE_CLOSURE;
     if (strstr(type, ">d__"))
         return MADE_ITERATOR;
@@ -271,7 +265,11 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
     }
     const Place *place = &line->first->place;
     bool is_avoidable = place->own && (WORDS[lead->made].is_hidden || !place->through);
-    bool is_sized = lead->size && lead->made >= MADE_STRING;
+    bool is_sized = lead->size && lead->made >= MADE_JOINED_STRING;
+    bool is_of_method =
+        lead->made == MADE_TASK && place->own && g_str_has_suffix(place->method->name, ".MoveNext");
+    if (is_of_method || lead->made == MADE_ENUMERATOR)
+        line_stakes_hide_callee(line);
     return (Cause){
         .kind = "allocation",
         .certainty = is_avoidable && analysis_samples(analysis, total) >= FEW_SAMPLES
@@ -285,7 +283,8 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
         .evidence = is_sized ? analysis_text(analysis, "One that the runtime sampled had %s.",
                                              spell_size((double)lead->size).text)
                              : NULL,
-        .key = "allocation",
+        .key = is_of_method ? "task" : "allocation",
+        .scope = is_of_method ? SCOPE_METHOD : SCOPE_LINE,
         .recurs = line->share < ONCE_ONLY_SHARE * analysis->share};
 }
 

@@ -2,11 +2,8 @@
  */
 #include "explain/evidence/stakes.h"
 #include "explain/kind.h"
-#include "host/string_list.h"
 
 #include <inttypes.h>
-
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const struct {
     const char *type, *remedy;
@@ -69,6 +66,8 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
     const char *name = incident ? analysis_type_name(analysis, incident->type) : "an exception";
     bool rethrows =
         trace_passes(lead->trace, lead->place.depth, NAMES("*.ExceptionDispatchInfo.Throw"));
+    if (rethrows)
+        line_stakes_hide_callee(line);
     Cause cause = {
         .kind = "exception",
         .certainty = CERTAINTY_CERTAIN,

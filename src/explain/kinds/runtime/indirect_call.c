@@ -1,32 +1,11 @@
 /* An interface, virtual or delegate call that no guard catches. The samples show which methods it
  * reached, and Dynamic PGO's histogram which receivers the JIT had to choose from. */
-#include <string.h>
-
 #include "explain/evidence/calls.h"
 #include "explain/kind.h"
 #include "host/string_list.h"
 
-enum {
-    MOST_SPELT = 4
-};
-
 static const char *const ENUMERATING[] = {"*.MoveNext", "*.get_Current", NULL};
 static const char *const INDEXING[] = {"System.*.get_Item*", "System.*.get_Count*", NULL};
-
-static const char *callees_spell(const Call *call)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(call->callee_count, MOST_SPELT); i++)
-        g_string_append_printf(
-            text, "%s%s",
-            i == 0                        ? ""
-            : i + 1 == call->callee_count ? " and "
-                                          : ", ",
-            analysis_name(call->analysis, call->callees[i].body->code->method->name));
-    if (call->callee_count > MOST_SPELT)
-        g_string_append_printf(text, " and %u more", call->callee_count - MOST_SPELT);
-    return analysis_text(call->analysis, "%s", text->str);
-}
 
 static const char *remedy_choose(const Call *call, bool is_own, bool is_varied)
 {
@@ -49,36 +28,53 @@ static const char *remedy_choose(const Call *call, bool is_own, bool is_varied)
                        "argument.";
 }
 
+static const char *evidence_spell(const Call *call, const Histogram *histogram)
+{
+    Analysis *analysis = call->analysis;
+    if (histogram)
+        return analysis_text(analysis, "The JIT's profile saw %s.",
+                             histogram_spell(analysis, histogram));
+    const char *first = analysis_name(analysis, call->callees[0].body->code->method->name);
+    return call->callee_count == 1
+               ? analysis_text(analysis, "The call goes to %s.", first)
+               : analysis_text(analysis, "The call goes to %u methods, above all to %s.",
+                               call->callee_count, first);
+}
+
 static void visit(const Call *call)
 {
     Analysis *analysis = call->analysis;
     if (!call->is_dispatched)
         return;
-    bool is_own = body_is_own_at(analysis, call->body, call->instruction);
     const Histogram *histogram = call_histogram(call);
     bool is_varied = call->callee_count > 1 || (histogram && histogram->count > 1);
+    /* The JIT drops a guard whose target it would not inline, and there is little to gain. */
+    Body *callee = call->callees[0].body;
+    if (!is_varied && (callee->self < callee->total / 2 || !body_is_brief(analysis, callee)))
+        return;
+    bool is_own = ownership_includes(analysis->ownership,
+                                     body_method_at(analysis, call->body, call->instruction));
     bool is_delegate = call_is_of_delegate(call);
     const char *how = is_delegate          ? ""
                       : call->is_interface ? " through an interface"
                                            : " virtually";
-    const char *callees = callees_spell(call);
     const Cause cause = {
         .kind = "indirect-call",
         .certainty = is_own && is_varied && histogram ? CERTAINTY_CERTAIN : CERTAINTY_LIKELY,
-        .text = analysis_text(
-            analysis,
+        .text =
             is_varied
-                ? "Calls %s%s, with several %s in turn, and the JIT inlines for one at most."
-                : "Calls %s%s, and the JIT has not inlined the one of its %s that it reaches.",
-            call_name(call), how, is_delegate ? "targets" : "types"),
+                ? analysis_text(analysis,
+                                "Calls %s%s, with several %s in turn, and the JIT inlines "
+                                "for one at most.",
+                                call_name(call), how, is_delegate ? "targets" : "types")
+                : analysis_text(analysis,
+                                "Calls %s%s, and so cannot inline the little that the callee does.",
+                                call_name(call), how),
         .remedy = remedy_choose(call, is_own, is_varied),
-        .evidence = histogram
-                        ? analysis_text(analysis, "The JIT's profile saw %s. The call reaches %s.",
-                                        histogram_spell(analysis, histogram), callees)
-                        : analysis_text(analysis, "The call reaches %s.", callees),
+        .evidence = evidence_spell(call, histogram),
         .key = "dispatch",
-        .subject = call->callees[0].body->code->method,
-        .least_share = is_own ? 0.02 : 0.05};
+        .subject = callee->code->method,
+        .least_share = is_own && is_varied ? 0.02 : 0.05};
     call_charge(call, &cause);
 }
 

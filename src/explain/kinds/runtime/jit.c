@@ -14,7 +14,7 @@ enum {
     MOST_ASSEMBLIES = 4,
 };
 
-static const double LEAST_GENERATING = 0.03, LEAST_STARTING = 0.12, LEAST_BACKGROUND = 0.15;
+static const double LEAST_GENERATING = 0.03, LEAST_STARTING = 0.15, LEAST_BACKGROUND = 0.15;
 static const double LEAST_BACKGROUND_SECONDS = 0.5; /* every program pays a part of that */
 static const double MOSTLY_COMPILING = 0.2;         /* of a call's time */
 static const double WORTH_PRECOMPILING = 0.3;       /* of the JIT's time */
@@ -167,15 +167,16 @@ static void background_charge(Analysis *analysis, double share)
 /* Where a call does little but generate code, the rest of it goes with the JIT's part. */
 static void generators_charge(Analysis *analysis, const GArray *stakes, guint generated)
 {
-    Cause cause = {
-        .kind = "jit",
-        .certainty = CERTAINTY_CERTAIN,
-        .text = "Generates code at run time, and waits for the JIT to compile it.",
-        .remedy = "Generate it once and keep the result, with what varies as a parameter. For an "
-                  "expression that runs only once, call Compile(preferInterpretation: true).",
-        .evidence = analysis_text(analysis, "The JIT compiled %u generated methods.", generated),
-        .part = "in the JIT",
-        .least_share = LEAST_GENERATING};
+    Cause cause = {.kind = "jit",
+                   .certainty = CERTAINTY_CERTAIN,
+                   .text = "Generates code at run time, and waits for the JIT to compile it.",
+                   .remedy = "Make the compiled expression, Regex or serializer once and keep it, "
+                             "with what varies as a parameter. For a single use, leave out "
+                             "RegexOptions.Compiled, or call Compile(preferInterpretation: true).",
+                   .evidence =
+                       analysis_text(analysis, "The JIT compiled %u generated methods.", generated),
+                   .part = "in the JIT",
+                   .least_share = LEAST_GENERATING};
     g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < stakes->len; i++) {
         const Stake *stake = &g_array_index(stakes, Stake, i);

@@ -4,12 +4,11 @@
 #include "explain/kind.h"
 #include "explain/rules.h"
 #include "host/clock.h"
+#include "host/string_list.h"
 #include "stats/spell.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define CONTENTION_REMEDY                                                                          \
     "Hold it for less, give each thread its own data and merge at the end, or use Interlocked or " \
     "a ConcurrentDictionary."
@@ -63,7 +62,8 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
             .text = "Takes a lock so often that taking it is itself the cost.",
             .remedy = "Take it once around the loop, use Interlocked, or give each thread its own "
                       "data. If only one thread gets here, do without.",
-            .key = "lock"};
+            .key = "lock",
+            .least_share = 0.02};
     }
     return (Cause){.kind = "lock",
                    .certainty = CERTAINTY_CERTAIN,
@@ -83,10 +83,11 @@ static bool stake_leaves(Analysis *analysis, const Stake *stake)
     int call = site->body->listed ? site_instruction(analysis, site) : LISTING_NONE;
     const char *target =
         call == LISTING_NONE ? NULL : listing_instruction(site->body->listing, call)->target;
-    return (target && strstr(target, "MON_EXIT")) ||
-           trace_passes(stake->trace, stake->depth,
-                        NAMES("System.Threading.*.Exit*", "System.Threading.*.Release*",
-                              "System.Threading.Lock+Scope.Dispose"));
+    const char *const *exits =
+        NAMES("*MON_EXIT*", "System.Threading.*.Exit*", "System.Threading.*.Release*",
+              "System.Threading.Lock+Scope.Dispose");
+    return (target && string_matches_any(target, exits)) ||
+           trace_passes(stake->trace, stake->depth, exits);
 }
 
 /* Leaving a lock goes with the nearest line before it that takes one. */

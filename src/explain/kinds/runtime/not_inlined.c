@@ -87,6 +87,9 @@ static void visit(const Call *call)
     if (call->is_dispatched || !tier_is_optimised(callee->code->tier) ||
         g_strcmp0(call->listed->target, method->name) != 0)
         return;
+    /* The catch of an async method is the compiler's. */
+    if (g_pattern_match_simple("*>d*.MoveNext", method->name))
+        return;
     MethodBody body = method_body(analysis, method);
     const char *heard = profile_inline_refusal(call->body->code, callee->code);
     const char *reason = reason_refine(heard ? heard : reason_infer(callee->code, &body), &body);

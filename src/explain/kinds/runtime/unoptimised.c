@@ -14,23 +14,12 @@ enum {
 
 static const double LEAST_WARMING = 0.35, LEAST_STUCK = 0.05;
 
-/* Past any of these the JIT does not optimise (DEFAULT_MIN_OPTS_* in its compiler.h). */
 static const char *limit_exceeded(Analysis *analysis, const MethodBody *body)
 {
-    IlShape shape = il_shape(body->il, body->il_size);
-    const struct {
-        const char *what;
-        size_t count, limit;
-    } limits[] = {
-        {"bytes of IL", body->il_size, 60000},      {"IL instructions", shape.instructions, 20000},
-        {"basic blocks", shape.blocks, 2000},       {"locals", body->local_count, 2000},
-        {"uses of locals", shape.local_uses, 8000},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        if (limits[i].count > limits[i].limit)
-            return analysis_text(analysis, "It has %zu %s, and the JIT's limit is %zu.",
-                                 limits[i].count, limits[i].what, limits[i].limit);
-    return NULL;
+    IlExcess excess = il_excess(body->il, body->il_size, body->local_count);
+    return excess.what ? analysis_text(analysis, "It has %zu %s, and the JIT's limit is %zu.",
+                                       excess.count, excess.what, excess.limit)
+                       : NULL;
 }
 
 typedef struct {
