@@ -63,10 +63,11 @@ static bool code_take(const Suite *suite, const Compilation *compilation, const 
 {
     if (!compilation || (code->tier != TIER_1 && code->tier != TIER_FULL_OPTS))
         return false;
-    CompilationReport report;
+    CompilationReport report = {0};
     gsize size;
     const void *bytes = g_bytes_get_data(compilation->report, &size);
-    compilation_report_decode(cursor_make(bytes, size), &report);
+    Cursor body = cursor_make(bytes, size);
+    compilation_report_lay_out(&(Codec){.in = &body}, &report);
     Case *each = case_at(suite, 0);
     while (each->token != report.token)
         each++;

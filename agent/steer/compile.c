@@ -103,7 +103,7 @@ static void compile_report(Compile *compile, uintptr_t code, uint32_t code_size)
         report.seen[kind] = cursor_make(seen[kind].data, seen[kind].size);
         body.failed |= seen[kind].failed;
     }
-    compilation_report_encode(&body, &report);
+    compilation_report_lay_out(&(Codec){.out = &body}, &report);
     if (!body.failed && (applied || report.why_not[0]))
         channel_send(&(Message){.type = MESSAGE_STEERING_COMPILATION,
                                 .body = cursor_make(body.data, body.size)});

@@ -205,7 +205,7 @@ static void cse_report(const Compile *compile, Writer *out)
 {
     const CseState *state = compile->states[DECISION_CSE];
     for (unsigned i = 0; i < state->candidate_count && !jit_obstacle(DECISION_CSE); i++)
-        cse_report_encode(out, &state->candidates[i].report);
+        cse_report_lay_out(&(Codec){.out = out}, (CseReport *)&state->candidates[i].report);
 }
 
 const KindHooks cse_hooks = {sizeof(CseState), .prepare = cse_prepare, .end = cse_end,

@@ -117,7 +117,7 @@ static void inline_report(const Compile *compile, Writer *out)
 {
     const InlineState *state = compile->states[DECISION_INLINE];
     for (unsigned i = 0; i < state->count; i++)
-        inline_report_encode(out, &state->callees[i]);
+        inline_report_lay_out(&(Codec){.out = out}, (InlineReport *)&state->callees[i]);
 }
 
 const KindHooks inline_hooks = {sizeof(InlineState), .admits = inline_admits, .end = inline_end,

@@ -51,7 +51,7 @@ static bool jit_describe(Writer *out)
             KIND_HOOKS[kind]->probe();
         report.why_not[kind] = jit_obstacle(kind);
     }
-    jit_report_encode(out, &report);
+    jit_report_lay_out(&(Codec){.out = out}, &report);
     return !out->failed;
 }
 

@@ -268,7 +268,7 @@ static void knob_report(const Compile *compile, Writer *out)
 {
     (void)compile;
     for (uint32_t i = 0; !jit_obstacle(DECISION_KNOB) && i < copies[0]->knob_count; i++)
-        knob_report_encode(out, &copies[0]->knobs[i]);
+        knob_report_lay_out(&(Codec){.out = out}, &copies[0]->knobs[i]);
 }
 
 const KindHooks knob_hooks = {sizeof(JitCopy *),   .lasting = true,       .prepare = knob_prepare,

@@ -65,8 +65,9 @@ static char *text_or_null(const char *text)
 
 JitIdentity *jit_identity_decode(Cursor body)
 {
-    JitReport report;
-    if (!jit_report_decode(body, &report))
+    JitReport report = {0};
+    jit_report_lay_out(&(Codec){.in = &body}, &report);
+    if (body.failed)
         return NULL;
     JitIdentity *jit = g_new0(JitIdentity, 1);
     jit->runtime_version = g_strdup(report.runtime_version);
@@ -89,8 +90,10 @@ void jit_identity_free(JitIdentity *jit)
 
 Compilation *compilation_decode(Cursor body, const JitIdentity *jit)
 {
-    CompilationReport report;
-    if (!compilation_report_decode(body, &report))
+    CompilationReport report = {0};
+    size_t start = body.offset;
+    compilation_report_lay_out(&(Codec){.in = &body}, &report);
+    if (body.failed)
         return NULL;
     Compilation *compilation = g_new(Compilation, 1);
     *compilation = (Compilation){
@@ -103,7 +106,7 @@ Compilation *compilation_decode(Cursor body, const JitIdentity *jit)
         .num_cse = report.performed,
         .jit = jit,
         .plan_target = text_or_null(report.plan_target),
-        .report = g_bytes_new(body.data + body.offset, cursor_remaining(&body)),
+        .report = g_bytes_new(body.data + start, body.size - start),
     };
     return compilation;
 }
@@ -111,11 +114,12 @@ Compilation *compilation_decode(Cursor body, const JitIdentity *jit)
 GPtrArray *compilation_offers(const Compilation *compilation, const Inlinee *inlinees,
                               size_t inlinee_count, CatalogModule *module)
 {
-    CompilationReport report;
+    CompilationReport report = {0};
     Offering offering = {&report, inlinees, inlinee_count, module, decision_list_new()};
     gsize size;
     const void *bytes = g_bytes_get_data(compilation->report, &size);
-    compilation_report_decode(cursor_make(bytes, size), &report);
+    Cursor body = cursor_make(bytes, size);
+    compilation_report_lay_out(&(Codec){.in = &body}, &report);
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
         decision_kind(kind)->offer(&offering, report.seen[kind]);
     return offering.offers;

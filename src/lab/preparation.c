@@ -1,17 +1,14 @@
-/* A saved preparation is a GVariant: a version, then a body of that version's type. */
 #include "lab/preparation.h"
 
 #include "host/error.h"
+#include "symbols/bytes.h"
+#include "wire/codec.h"
 
 #include <string.h>
 
 enum {
-    PREPARATION_VERSION = 1
+    PREPARATION_VERSION = 2
 };
-
-#define METHOD_TYPE "(ayuayayuudtuaay)"
-#define PACE_TYPE "(bbtttt)"
-#define BODY_TYPE "(a" METHOD_TYPE PACE_TYPE "ayaay)"
 
 HotMethod *hot_method_new(void)
 {
@@ -64,96 +61,111 @@ void preparation_free(Preparation *preparation)
     g_free(preparation);
 }
 
-static GVariant *doubts_pack(const Doubts *doubts)
+/* With its terminator, after its size. */
+static void text_lay_out(Codec *codec, char **text)
+{
+    uint32_t size = codec->out ? (uint32_t)strlen(*text) + 1 : 0;
+    const char *bytes = *text;
+    CODEC_ARRAY(codec, size, bytes);
+    if (codec->in)
+        *text = g_strndup(size ? bytes : "", size);
+}
+
+static void doubts_lay_out(Codec *codec, Doubts *doubts)
 {
     g_auto(GStrv) lines = doubts_save(doubts);
-    return g_variant_new_bytestring_array((const char *const *)lines, -1);
+    uint32_t count = doubts->len;
+    CODEC_FIELD(codec, count);
+    for (guint i = 0; i < count && codec_is_sound(codec); i++) {
+        g_autofree char *line = codec->out ? g_strdup(lines[i]) : NULL;
+        text_lay_out(codec, &line);
+        if (codec->in)
+            doubts_load(doubts, line);
+    }
 }
 
-static void doubts_unpack(Doubts *doubts, GVariant *saved)
+static void method_lay_out(Codec *codec, HotMethod *hot)
 {
-    g_autofree const char **lines = g_variant_get_bytestring_array(saved, NULL);
-    for (const char **line = lines; *line; line++)
-        doubts_load(doubts, *line);
+    uint32_t mvid_size = MVID_SIZE;
+    CODEC_FIELD(codec, mvid_size);
+    CODEC_FIELD(codec, hot->mvid);
+    CODEC_FIELD(codec, hot->token);
+    text_lay_out(codec, &hot->instantiation);
+    text_lay_out(codec, &hot->name);
+    CODEC_FIELD(codec, hot->tier);
+    CODEC_FIELD(codec, hot->osr_rank);
+    CODEC_FIELD(codec, hot->share);
+    CODEC_FIELD(codec, hot->live_shape);
+    CODEC_FIELD(codec, hot->live_size);
+    doubts_lay_out(codec, hot->doubts);
+    codec_require(codec, mvid_size == MVID_SIZE && hot->tier < TIER_COUNT);
 }
 
-static GVariant *method_save(const HotMethod *hot)
+static void preparation_lay_out(Codec *codec, Preparation *preparation)
 {
-    return g_variant_new("(@ayu^ay^ayuudtu@aay)",
-                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, hot->mvid, MVID_SIZE, 1),
-                         hot->token, hot->instantiation, hot->name, (guint32)hot->tier,
-                         hot->osr_rank, hot->share, hot->live_shape, hot->live_size,
-                         doubts_pack(hot->doubts));
-}
-
-static bool method_load(HotMethod *hot, GVariant *saved)
-{
-    g_autoptr(GVariant) mvid = NULL;
-    g_autoptr(GVariant) doubts = NULL;
-    guint32 tier;
-    g_variant_get(saved, "(@ayu^ay^ayuudtu@aay)", &mvid, &hot->token, &hot->instantiation,
-                  &hot->name, &tier, &hot->osr_rank, &hot->share, &hot->live_shape, &hot->live_size,
-                  &doubts);
-    if (g_variant_get_size(mvid) != MVID_SIZE || tier >= TIER_COUNT)
-        return false;
-    memcpy(hot->mvid, g_variant_get_data(mvid), MVID_SIZE);
-    hot->tier = tier;
-    doubts_unpack(hot->doubts, doubts);
-    return true;
+    uint32_t version = PREPARATION_VERSION, count = preparation->methods->len;
+    CODEC_FIELD(codec, version);
+    codec_require(codec, version == PREPARATION_VERSION);
+    CODEC_FIELD(codec, count);
+    for (guint i = 0; i < count && codec_is_sound(codec); i++) {
+        if (codec->in)
+            g_ptr_array_add(preparation->methods, hot_method_new());
+        method_lay_out(codec, preparation->methods->pdata[i]);
+    }
+    SubjectPace *pace = &preparation->pace;
+    CODEC_NUMBER(codec, pace->steady, true);
+    CODEC_NUMBER(codec, pace->ends, true);
+    CODEC_FIELD(codec, pace->optimise_ns);
+    CODEC_FIELD(codec, pace->settle_ns);
+    CODEC_FIELD(codec, pace->value_ns);
+    CODEC_FIELD(codec, pace->warm_values);
+    uint32_t size = (uint32_t)g_bytes_get_size(preparation->pgo_data);
+    const char *pgo_data = g_bytes_get_data(preparation->pgo_data, NULL);
+    CODEC_ARRAY(codec, size, pgo_data);
+    if (codec->in) {
+        g_bytes_unref(preparation->pgo_data);
+        preparation->pgo_data = g_bytes_new(pgo_data, size);
+    }
+    doubts_lay_out(codec, preparation->doubts);
+    codec_require(codec, count > 0 && pace->value_ns > 0);
 }
 
 GBytes *preparation_save(const Preparation *preparation)
 {
-    GVariantBuilder methods;
-    g_variant_builder_init(&methods, G_VARIANT_TYPE("a" METHOD_TYPE));
-    for (guint i = 0; i < preparation->methods->len; i++)
-        g_variant_builder_add_value(&methods, method_save(preparation->methods->pdata[i]));
-    const SubjectPace *pace = &preparation->pace;
-    GVariant *body = g_variant_new(
-        "(a" METHOD_TYPE PACE_TYPE "@ay@aay)", &methods, (gboolean)pace->steady,
-        (gboolean)pace->ends, pace->optimise_ns, pace->settle_ns, pace->value_ns, pace->warm_values,
-        g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, preparation->pgo_data, true),
-        doubts_pack(preparation->doubts));
-    g_autoptr(GVariant) whole =
-        g_variant_ref_sink(g_variant_new("(uv)", PREPARATION_VERSION, body));
-    return g_variant_get_data_as_bytes(whole);
+    WRITER_AUTO(out);
+    preparation_lay_out(&(Codec){.out = &out}, (Preparation *)preparation);
+    return g_bytes_new(out.data, out.size);
 }
 
-static Preparation *body_load(GVariant *body)
+/* Version 1 has the same fields in a GVariant. */
+static void variant_flatten(Writer *out, GVariant *value)
 {
-    g_autoptr(Preparation) preparation = preparation_new();
-    g_autoptr(GVariant) methods = NULL;
-    g_autoptr(GVariant) pgo_data = NULL;
-    g_autoptr(GVariant) doubts = NULL;
-    SubjectPace *pace = &preparation->pace;
-    gboolean steady, ends;
-    g_variant_get(body, "(@a" METHOD_TYPE PACE_TYPE "@ay@aay)", &methods, &steady, &ends,
-                  &pace->optimise_ns, &pace->settle_ns, &pace->value_ns, &pace->warm_values,
-                  &pgo_data, &doubts);
-    pace->steady = steady;
-    pace->ends = ends;
-    g_bytes_unref(preparation->pgo_data);
-    preparation->pgo_data = g_variant_get_data_as_bytes(pgo_data);
-    doubts_unpack(preparation->doubts, doubts);
-    for (gsize i = 0; i < g_variant_n_children(methods); i++) {
-        g_autoptr(GVariant) saved = g_variant_get_child_value(methods, i);
-        g_ptr_array_add(preparation->methods, hot_method_new());
-        if (!method_load(preparation->methods->pdata[i], saved))
-            return NULL;
+    if (g_variant_is_of_type(value, G_VARIANT_TYPE_ARRAY))
+        writer_u32(out, (uint32_t)g_variant_n_children(value));
+    if (!g_variant_is_container(value) || g_variant_is_of_type(value, G_VARIANT_TYPE_BYTESTRING)) {
+        writer_bytes(out, g_variant_get_data(value), g_variant_get_size(value));
+        return;
     }
-    return preparation->methods->len && pace->value_ns ? g_steal_pointer(&preparation) : NULL;
+    for (gsize i = 0; i < g_variant_n_children(value); i++) {
+        g_autoptr(GVariant) child = g_variant_get_child_value(value, i);
+        variant_flatten(out, child);
+    }
 }
 
 Preparation *preparation_load(GBytes *bytes, GError **error)
 {
-    g_autoptr(GVariant) whole =
-        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(uv)"), bytes, false));
-    g_autoptr(GVariant) body = NULL;
-    guint32 version;
-    g_variant_get(whole, "(uv)", &version, &body);
-    bool readable =
-        version == PREPARATION_VERSION && g_variant_is_of_type(body, G_VARIANT_TYPE(BODY_TYPE));
-    Preparation *preparation = readable ? body_load(body) : NULL;
+    WRITER_AUTO(upgraded);
+    Cursor in = bytes_cursor(bytes), header = in;
+    if (cursor_u32(&header) == 1) {
+        g_autoptr(GVariant) whole = g_variant_new_from_bytes(G_VARIANT_TYPE("(uv)"), bytes, false);
+        variant_flatten(&upgraded, whole);
+        writer_patch_u32(&upgraded, 0, PREPARATION_VERSION);
+        in = cursor_make(upgraded.data, upgraded.size);
+    }
+    Preparation *preparation = preparation_new();
+    preparation_lay_out(&(Codec){.in = &in}, preparation);
+    if (in.failed)
+        g_clear_pointer(&preparation, preparation_free);
     if (!preparation)
         error_set(error, JITSCOPE_ERROR_DAMAGED,
                   "the stored profile of this exploration is damaged or comes from a newer "

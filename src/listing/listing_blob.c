@@ -1,16 +1,15 @@
 /*
  * A listing as bytes: "JSLS", a u32 version, the u32 size of the body, and the body deflated. The
- * body is the fields in the order of the transfer functions below, as LEB128 numbers and
+ * body is the fields in the order of the functions below, as LEB128 numbers and
  * NUL-terminated strings, each array after its count.
  *
- * One set of functions both writes and reads, so the two cannot drift apart. Reading checks every
- * index, and that parents come first, so whatever loads is safe to render.
+ * Reading checks every index, and that parents come first, so whatever loads is safe to render.
  */
 #include "listing/listing.h"
 
 #include "host/error.h"
 #include "symbols/bytes.h"
-#include "wire/writer.h"
+#include "wire/codec.h"
 
 enum {
     BLOB_MAGIC = 0x534c534a,
@@ -18,74 +17,41 @@ enum {
     MAX_EVENTS = 256,
 };
 
-/* Exactly one of `out` and `in` is set. */
-typedef struct {
-    Listing *listing;
-    Writer *out;
-    Cursor *in;
-} Transfer;
-
-static uint64_t transfer_number(Transfer *transfer, uint64_t value, uint64_t most)
+static void optional_index_lay_out(Codec *codec, int *index, guint count)
 {
-    if (transfer->out) {
-        writer_varint(transfer->out, value);
-        return value;
-    }
-    value = cursor_varint(transfer->in);
-    if (value > most)
-        cursor_fail(transfer->in);
-    return value > most ? 0 : value;
+    *index = (int)codec_number(codec, (uint64_t)*index + 1, count) - 1;
 }
 
-#define TRANSFER(transfer, field, most) ((field) = transfer_number(transfer, field, most))
-
-static void transfer_optional_index(Transfer *transfer, int *index, guint count)
+static void index_lay_out(Codec *codec, int *index, guint count)
 {
-    *index = (int)transfer_number(transfer, (uint64_t)*index + 1, count) - 1;
+    optional_index_lay_out(codec, index, count);
+    codec_require(codec, *index != LISTING_NONE);
 }
 
-static void require(Transfer *transfer, bool condition)
+static void text_lay_out(Codec *codec, Listing *listing, const char **text)
 {
-    if (transfer->in && !condition)
-        cursor_fail(transfer->in);
+    codec_string(codec, text);
+    if (codec->in)
+        *text = listing_keep(listing, *text);
 }
 
-static void transfer_index(Transfer *transfer, int *index, guint count)
+static void optional_text_lay_out(Codec *codec, Listing *listing, const char **text)
 {
-    transfer_optional_index(transfer, index, count);
-    require(transfer, *index != LISTING_NONE);
-}
-
-static void transfer_text(Transfer *transfer, const char **text)
-{
-    if (transfer->out)
-        writer_string(transfer->out, *text);
-    else
-        *text = listing_keep(transfer->listing, cursor_string(transfer->in));
-}
-
-static void transfer_optional_text(Transfer *transfer, const char **text)
-{
-    if (transfer_number(transfer, *text != NULL, true))
-        transfer_text(transfer, text);
-}
-
-static bool transfer_ok(const Transfer *transfer)
-{
-    return transfer->out || !transfer->in->failed;
+    if (codec_number(codec, *text != NULL, true))
+        text_lay_out(codec, listing, text);
 }
 
 /* Every element takes a byte at least, which bounds what a damaged count can allocate. */
-static guint transfer_count(Transfer *transfer, guint count)
+static guint count_lay_out(Codec *codec, guint count)
 {
-    return transfer_number(transfer, count, transfer->in ? cursor_remaining(transfer->in) : 0);
+    return codec_number(codec, count, codec->in ? cursor_remaining(codec->in) : 0);
 }
 
 /* Room for the element is made only when it is reached, zeroed. */
-static void *element(Transfer *transfer, GArray *array, guint index)
+static void *element(Codec *codec, GArray *array, guint index)
 {
     guint size = g_array_get_element_size(array);
-    if (transfer->in)
+    if (codec->in)
         memset(g_array_set_size(array, index + 1)->data + (size_t)index * size, 0, size);
     return array->data + (size_t)index * size;
 }
@@ -94,132 +60,127 @@ typedef struct {
     guint frames, lines, sources, loops, instructions, events;
 } Counts;
 
-static void transfer_lines(Transfer *transfer, const Counts *counts)
+static void lines_lay_out(Codec *codec, Listing *listing, const Counts *counts)
 {
-    Listing *listing = transfer->listing;
-    for (guint i = 0; i < counts->lines && transfer_ok(transfer); i++) {
-        ListingLine *line = element(transfer, listing->lines, i);
-        transfer_index(transfer, &line->frame, counts->frames);
-        transfer_optional_text(transfer, &line->file);
-        TRANSFER(transfer, line->number, UINT32_MAX);
-        TRANSFER(transfer, line->il_offset, UINT32_MAX);
-        transfer_optional_text(transfer, &line->text);
+    for (guint i = 0; i < counts->lines && codec_is_sound(codec); i++) {
+        ListingLine *line = element(codec, listing->lines, i);
+        index_lay_out(codec, &line->frame, counts->frames);
+        optional_text_lay_out(codec, listing, &line->file);
+        CODEC_NUMBER(codec, line->number, UINT32_MAX);
+        CODEC_NUMBER(codec, line->il_offset, UINT32_MAX);
+        optional_text_lay_out(codec, listing, &line->text);
     }
-    for (guint i = 0; i < counts->sources && transfer_ok(transfer); i++) {
-        ListingSource *source = element(transfer, listing->sources, i);
-        transfer_text(transfer, &source->file);
-        TRANSFER(transfer, source->number, UINT32_MAX);
-        transfer_optional_text(transfer, &source->text);
-    }
-}
-
-static void transfer_frames(Transfer *transfer, const Counts *counts)
-{
-    Listing *listing = transfer->listing;
-    require(transfer, counts->frames > 0);
-    for (guint i = 0; i < counts->frames && transfer_ok(transfer); i++) {
-        ListingFrame *frame = element(transfer, listing->frames, i);
-        transfer_text(transfer, &frame->name);
-        transfer_optional_index(transfer, &frame->parent, i);
-        transfer_optional_index(transfer, &frame->call_line, counts->lines);
-        TRANSFER(transfer, frame->folded, true);
-        require(transfer, (frame->parent == LISTING_NONE) == (i == 0));
-        require(transfer, frame->call_line == LISTING_NONE ||
-                              listing_line(listing, frame->call_line)->frame == frame->parent);
+    for (guint i = 0; i < counts->sources && codec_is_sound(codec); i++) {
+        ListingSource *source = element(codec, listing->sources, i);
+        text_lay_out(codec, listing, &source->file);
+        CODEC_NUMBER(codec, source->number, UINT32_MAX);
+        optional_text_lay_out(codec, listing, &source->text);
     }
 }
 
-static void transfer_loops(Transfer *transfer, const Counts *counts)
+static void frames_lay_out(Codec *codec, Listing *listing, const Counts *counts)
 {
-    for (guint i = 0; i < counts->loops && transfer_ok(transfer); i++) {
-        ListingLoop *loop = element(transfer, transfer->listing->loops, i);
-        transfer_index(transfer, &loop->header, counts->instructions);
-        transfer_optional_index(transfer, &loop->parent, i);
-        TRANSFER(transfer, loop->depth, counts->loops);
+    codec_require(codec, counts->frames > 0);
+    for (guint i = 0; i < counts->frames && codec_is_sound(codec); i++) {
+        ListingFrame *frame = element(codec, listing->frames, i);
+        text_lay_out(codec, listing, &frame->name);
+        optional_index_lay_out(codec, &frame->parent, i);
+        optional_index_lay_out(codec, &frame->call_line, counts->lines);
+        CODEC_NUMBER(codec, frame->folded, true);
+        codec_require(codec, (frame->parent == LISTING_NONE) == (i == 0));
+        codec_require(codec, frame->call_line == LISTING_NONE ||
+                                 listing_line(listing, frame->call_line)->frame == frame->parent);
     }
 }
 
-static void transfer_instructions(Transfer *transfer, const Counts *counts)
+static void loops_lay_out(Codec *codec, Listing *listing, const Counts *counts)
 {
-    Listing *listing = transfer->listing;
+    for (guint i = 0; i < counts->loops && codec_is_sound(codec); i++) {
+        ListingLoop *loop = element(codec, listing->loops, i);
+        index_lay_out(codec, &loop->header, counts->instructions);
+        optional_index_lay_out(codec, &loop->parent, i);
+        CODEC_NUMBER(codec, loop->depth, counts->loops);
+    }
+}
+
+static void instructions_lay_out(Codec *codec, Listing *listing, const Counts *counts)
+{
     uint32_t offset = 0;
-    for (guint i = 0; i < counts->instructions && transfer_ok(transfer); i++) {
-        ListingInstruction *instruction = element(transfer, listing->instructions, i);
+    for (guint i = 0; i < counts->instructions && codec_is_sound(codec); i++) {
+        ListingInstruction *instruction = element(codec, listing->instructions, i);
         instruction->offset = offset;
-        offset += TRANSFER(transfer, instruction->size, listing->code_size - offset);
-        transfer_text(transfer, &instruction->text);
-        transfer_text(transfer, &instruction->shape);
-        transfer_text(transfer, &instruction->outline);
-        transfer_optional_text(transfer, &instruction->target);
-        TRANSFER(transfer, instruction->address, UINT64_MAX);
-        TRANSFER(transfer, instruction->is_call, true);
-        TRANSFER(transfer, instruction->inferred, true);
-        TRANSFER(transfer, instruction->il_offset, UINT32_MAX);
-        transfer_optional_index(transfer, &instruction->jump, counts->instructions);
-        transfer_optional_index(transfer, &instruction->line, counts->lines);
-        transfer_optional_index(transfer, &instruction->loop, counts->loops);
-        TRANSFER(transfer, instruction->part, LISTING_EPILOG);
+        offset += CODEC_NUMBER(codec, instruction->size, listing->code_size - offset);
+        text_lay_out(codec, listing, &instruction->text);
+        text_lay_out(codec, listing, &instruction->shape);
+        text_lay_out(codec, listing, &instruction->outline);
+        optional_text_lay_out(codec, listing, &instruction->target);
+        CODEC_NUMBER(codec, instruction->address, UINT64_MAX);
+        CODEC_NUMBER(codec, instruction->is_call, true);
+        CODEC_NUMBER(codec, instruction->inferred, true);
+        CODEC_NUMBER(codec, instruction->il_offset, UINT32_MAX);
+        optional_index_lay_out(codec, &instruction->jump, counts->instructions);
+        optional_index_lay_out(codec, &instruction->line, counts->lines);
+        optional_index_lay_out(codec, &instruction->loop, counts->loops);
+        CODEC_NUMBER(codec, instruction->part, LISTING_EPILOG);
     }
 }
 
-static void transfer_events(Transfer *transfer, const Counts *counts)
+static void events_lay_out(Codec *codec, Listing *listing, const Counts *counts)
 {
-    require(transfer, counts->events <= MAX_EVENTS);
-    for (guint i = 0; i < counts->events && transfer_ok(transfer); i++) {
-        ListingEvent *event = element(transfer, transfer->listing->events, i);
-        transfer_text(transfer, &event->name);
-        TRANSFER(transfer, event->samples, UINT64_MAX);
-        TRANSFER(transfer, event->total, UINT64_MAX);
-        TRANSFER(transfer, event->profile_total, UINT64_MAX);
-        if (transfer->in)
+    codec_require(codec, counts->events <= MAX_EVENTS);
+    for (guint i = 0; i < counts->events && codec_is_sound(codec); i++) {
+        ListingEvent *event = element(codec, listing->events, i);
+        text_lay_out(codec, listing, &event->name);
+        CODEC_NUMBER(codec, event->samples, UINT64_MAX);
+        CODEC_NUMBER(codec, event->total, UINT64_MAX);
+        CODEC_NUMBER(codec, event->profile_total, UINT64_MAX);
+        if (codec->in)
             event->counts = g_new0(uint64_t, counts->instructions);
         for (guint n = 0; n < counts->instructions; n++)
-            TRANSFER(transfer, event->counts[n], event->total);
+            CODEC_NUMBER(codec, event->counts[n], event->total);
     }
 }
 
-static void transfer_notes(Transfer *transfer)
+static void notes_lay_out(Codec *codec, Listing *listing)
 {
-    Doubts *notes = transfer->listing->notes;
+    Doubts *notes = listing->notes;
     g_auto(GStrv) lines = doubts_save(notes);
-    guint count = transfer_count(transfer, notes->len);
-    for (guint i = 0; i < count && transfer_ok(transfer); i++) {
-        const char *line = transfer->out ? lines[i] : NULL;
-        transfer_text(transfer, &line);
-        if (transfer->in && line)
+    guint count = count_lay_out(codec, notes->len);
+    for (guint i = 0; i < count && codec_is_sound(codec); i++) {
+        const char *line = codec->out ? lines[i] : NULL;
+        text_lay_out(codec, listing, &line);
+        if (codec->in && line)
             doubts_load(notes, line);
     }
 }
 
-static void transfer_listing(Transfer *transfer)
+static void listing_lay_out(Codec *codec, Listing *listing)
 {
-    Listing *listing = transfer->listing;
-    transfer_text(transfer, &listing->method);
-    transfer_text(transfer, &listing->parameters);
-    transfer_text(transfer, &listing->tier);
-    TRANSFER(transfer, listing->address, UINT64_MAX);
-    TRANSFER(transfer, listing->code_size, UINT32_MAX);
+    text_lay_out(codec, listing, &listing->method);
+    text_lay_out(codec, listing, &listing->parameters);
+    text_lay_out(codec, listing, &listing->tier);
+    CODEC_NUMBER(codec, listing->address, UINT64_MAX);
+    CODEC_NUMBER(codec, listing->code_size, UINT32_MAX);
 
     Counts counts;
-    counts.lines = transfer_count(transfer, listing->lines->len);
-    counts.sources = transfer_count(transfer, listing->sources->len);
-    counts.frames = transfer_count(transfer, listing->frames->len);
-    counts.loops = transfer_count(transfer, listing->loops->len);
-    counts.instructions = transfer_count(transfer, listing->instructions->len);
-    counts.events = transfer_count(transfer, listing->events->len);
-    transfer_lines(transfer, &counts);
-    transfer_frames(transfer, &counts);
-    transfer_loops(transfer, &counts);
-    transfer_instructions(transfer, &counts);
-    transfer_events(transfer, &counts);
-    transfer_notes(transfer);
+    counts.lines = count_lay_out(codec, listing->lines->len);
+    counts.sources = count_lay_out(codec, listing->sources->len);
+    counts.frames = count_lay_out(codec, listing->frames->len);
+    counts.loops = count_lay_out(codec, listing->loops->len);
+    counts.instructions = count_lay_out(codec, listing->instructions->len);
+    counts.events = count_lay_out(codec, listing->events->len);
+    lines_lay_out(codec, listing, &counts);
+    frames_lay_out(codec, listing, &counts);
+    loops_lay_out(codec, listing, &counts);
+    instructions_lay_out(codec, listing, &counts);
+    events_lay_out(codec, listing, &counts);
+    notes_lay_out(codec, listing);
 }
 
 GBytes *listing_save(const Listing *listing)
 {
     WRITER_AUTO(body);
-    /* Writing stores each field back as it was. */
-    transfer_listing(&(Transfer){.listing = (Listing *)listing, .out = &body});
+    listing_lay_out(&(Codec){.out = &body}, (Listing *)listing);
     uint32_t header[] = {GUINT32_TO_LE(BLOB_MAGIC), GUINT32_TO_LE(BLOB_VERSION),
                          GUINT32_TO_LE(body.size)};
     GByteArray *blob = g_byte_array_append(g_byte_array_new(), (uint8_t *)header, sizeof header);
@@ -248,7 +209,7 @@ Listing *listing_load(GBytes *blob, GError **error)
     g_autoptr(GBytes) body = read_body(blob, error);
     if (body) {
         Cursor in = bytes_cursor(body);
-        transfer_listing(&(Transfer){.listing = listing, .in = &in});
+        listing_lay_out(&(Codec){.in = &in}, listing);
         if (!in.failed)
             return g_steal_pointer(&listing);
         error_set(error, JITSCOPE_ERROR_DAMAGED, "it is damaged");

@@ -1,6 +1,7 @@
-/* Each body is laid out once, in a function that a Codec runs in either direction, so the encoder
- * and the decoder cannot disagree. Bytes after the last known field are ignored. */
+/* Bytes after the last known field of a body are ignored. */
 #include "wire/messages.h"
+
+#include "wire/codec.h"
 
 #include <string.h>
 
@@ -30,61 +31,6 @@ bool tier_is_optimised(Tier tier)
     return tier == TIER_1 || tier == TIER_OSR || tier == TIER_FULL_OPTS;
 }
 
-/* Exactly one of the two is set. */
-typedef struct {
-    Writer *out;
-    Cursor *in;
-} Codec;
-
-static void codec_raw(Codec *codec, void *field, size_t size)
-{
-    if (codec->out)
-        writer_bytes(codec->out, field, size);
-    else
-        cursor_copy(codec->in, field, size);
-}
-
-#define CODEC_FIELD(codec, field) codec_raw(codec, &(field), sizeof(field))
-
-static void codec_require(Codec *codec, bool condition)
-{
-    if (codec->in && !condition)
-        cursor_fail(codec->in);
-}
-
-/* An enumeration or a flag: one byte, at most `last`. */
-static unsigned codec_choice(Codec *codec, unsigned value, unsigned last)
-{
-    uint8_t byte = (uint8_t)value;
-    CODEC_FIELD(codec, byte);
-    codec_require(codec, byte <= last);
-    return byte <= last ? byte : 0;
-}
-
-static void codec_string(Codec *codec, const char **text)
-{
-    if (codec->out)
-        writer_string(codec->out, *text);
-    else
-        *text = cursor_string(codec->in);
-}
-
-static const void *codec_array(Codec *codec, uint32_t *count, const void *items, size_t item_size)
-{
-    CODEC_FIELD(codec, *count);
-    if (codec->out) {
-        writer_bytes(codec->out, items, *count * item_size);
-        return items;
-    }
-    items = cursor_array(codec->in, *count, item_size);
-    if (!items)
-        *count = 0;
-    return items;
-}
-
-#define CODEC_ARRAY(codec, count, items)                                                           \
-    ((items) = codec_array(codec, &(count), items, sizeof *(items)))
-
 static void hello_lay_out(Codec *codec, HelloMessage *hello)
 {
     CODEC_FIELD(codec, hello->version);
@@ -93,7 +39,7 @@ static void hello_lay_out(Codec *codec, HelloMessage *hello)
         return;
     }
     CODEC_FIELD(codec, hello->pid);
-    hello->attached = codec_choice(codec, hello->attached, true);
+    CODEC_NUMBER(codec, hello->attached, true);
     CODEC_FIELD(codec, hello->runtime_major);
     CODEC_FIELD(codec, hello->runtime_minor);
     CODEC_FIELD(codec, hello->runtime_patch);
@@ -103,7 +49,7 @@ static void hello_lay_out(Codec *codec, HelloMessage *hello)
 
 static void note_lay_out(Codec *codec, NoteMessage *note)
 {
-    note->kind = codec_choice(codec, note->kind, NOTE_STOOD_DOWN);
+    CODEC_NUMBER(codec, note->kind, NOTE_STOOD_DOWN);
     CODEC_FIELD(codec, note->count);
     codec_string(codec, &note->text);
 }
@@ -151,7 +97,7 @@ static void code_lay_out(Codec *codec, CodeMessage *code)
     CODEC_FIELD(codec, code->rejit_id);
     CODEC_FIELD(codec, code->address);
     CODEC_FIELD(codec, code->size);
-    code->tier = codec_choice(codec, code->tier, TIER_COUNT - 1);
+    CODEC_NUMBER(codec, code->tier, TIER_COUNT - 1);
     CODEC_ARRAY(codec, code->byte_count, code->bytes);
     CODEC_ARRAY(codec, code->il_count, code->il_map);
     CODEC_ARRAY(codec, code->node_count, code->nodes);
@@ -164,11 +110,11 @@ static void symbol_lay_out(Codec *codec, SymbolMessage *symbol)
 {
     CODEC_FIELD(codec, symbol->address);
     CODEC_FIELD(codec, symbol->size);
-    symbol->kind = codec_choice(codec, symbol->kind, SYMBOL_STUB);
+    CODEC_NUMBER(codec, symbol->kind, SYMBOL_STUB);
     CODEC_FIELD(codec, symbol->method);
     codec_string(codec, &symbol->name);
-    if (codec->out || cursor_remaining(codec->in))
-        symbol->type_kind = codec_choice(codec, symbol->type_kind, TYPE_DELEGATE);
+    if (codec_has_more(codec))
+        CODEC_NUMBER(codec, symbol->type_kind, TYPE_DELEGATE);
 }
 
 static void compilation_lay_out(Codec *codec, CompilationMessage *compilation)
@@ -187,7 +133,7 @@ static void compilation_lay_out(Codec *codec, CompilationMessage *compilation)
 
 static void incident_lay_out(Codec *codec, IncidentMessage *incident)
 {
-    incident->kind = codec_choice(codec, incident->kind, INCIDENT_KIND_COUNT - 1);
+    CODEC_NUMBER(codec, incident->kind, INCIDENT_KIND_COUNT - 1);
     CODEC_FIELD(codec, incident->count);
     CODEC_FIELD(codec, incident->amount);
     codec_string(codec, &incident->type);
@@ -197,8 +143,8 @@ static void incident_lay_out(Codec *codec, IncidentMessage *incident)
 
 static void iteration_lay_out(Codec *codec, IterationMessage *iteration)
 {
-    iteration->stage = codec_choice(codec, iteration->stage, ITERATION_WORKLOAD_ACTUAL);
-    iteration->begins = codec_choice(codec, iteration->begins, true);
+    CODEC_NUMBER(codec, iteration->stage, ITERATION_WORKLOAD_ACTUAL);
+    CODEC_NUMBER(codec, iteration->begins, true);
     CODEC_FIELD(codec, iteration->operations);
     codec_string(codec, &iteration->benchmark);
 }
@@ -210,7 +156,7 @@ static void sample_lay_out(Codec *codec, SampleMessage *sample)
     CODEC_ARRAY(codec, sample->frame_count, sample->frames);
     codec_require(codec, sample->frame_count >= 1 && sample->frame_count <= SAMPLE_MAX_FRAMES);
     /* An agent stays in a process for good, so it may be one that copies no stack. */
-    if (codec->in && cursor_remaining(codec->in) == 0)
+    if (!codec_has_more(codec))
         return;
     CODEC_FIELD(codec, sample->stack_pointer);
     CODEC_FIELD(codec, sample->frame_pointer);
@@ -255,7 +201,7 @@ static void body_lay_out(Codec *codec, Message *message)
         sample_lay_out(codec, &message->sample);
         break;
     case MESSAGE_GC:
-        message->gc.begins = codec_choice(codec, message->gc.begins, true);
+        CODEC_NUMBER(codec, message->gc.begins, true);
         CODEC_FIELD(codec, message->gc.tid);
         break;
     case MESSAGE_REJIT_DONE:
@@ -268,7 +214,7 @@ static void body_lay_out(Codec *codec, Message *message)
         break;
     case MESSAGE_SAMPLING:
         CODEC_FIELD(codec, message->sampling.frequency);
-        message->sampling.stacks = codec_choice(codec, message->sampling.stacks, true);
+        CODEC_NUMBER(codec, message->sampling.stacks, true);
         break;
     case MESSAGE_REJIT:
         CODEC_FIELD(codec, message->rejit.request);
@@ -276,7 +222,7 @@ static void body_lay_out(Codec *codec, Message *message)
         break;
     case MESSAGE_RENEW:
         CODEC_FIELD(codec, message->renew.request);
-        message->renew.step = codec_choice(codec, message->renew.step, RENEW_ABANDON);
+        CODEC_NUMBER(codec, message->renew.step, RENEW_ABANDON);
         CODEC_ARRAY(codec, message->renew.count, message->renew.methods);
         CODEC_ARRAY(codec, message->renew.receiver_count, message->renew.receivers);
         break;

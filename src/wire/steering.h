@@ -15,6 +15,7 @@
  * Decoded reports point into the bytes that they came from. */
 #pragma once
 
+#include "wire/codec.h"
 #include "wire/kinds.h"
 #include "wire/messages.h"
 
@@ -94,8 +95,7 @@ typedef struct {
     const char *why_not[DECISION_KIND_COUNT]; /* "" where that kind works */
 } JitReport;
 
-void jit_report_encode(Writer *out, const JitReport *report);
-bool jit_report_decode(Cursor in, JitReport *report);
+void jit_report_lay_out(Codec *codec, JitReport *report);
 
 /* Hooks the JIT at this path as for a trial, and writes a JitReport to the descriptor. The JIT
  * stays loaded and hooked, so call it in a process made for the purpose. */
@@ -143,12 +143,9 @@ typedef struct {
     int32_t value; /* in force in this process; for a string, whether it is set */
 } KnobReport;
 
-void cse_report_encode(Writer *out, const CseReport *cse);
-void cse_report_decode(Cursor *in, CseReport *cse);
-void inline_report_encode(Writer *out, const InlineReport *callee);
-void inline_report_decode(Cursor *in, InlineReport *callee);
-void knob_report_encode(Writer *out, const KnobReport *knob);
-void knob_report_decode(Cursor *in, KnobReport *knob);
+void cse_report_lay_out(Codec *codec, CseReport *cse);
+void inline_report_lay_out(Codec *codec, InlineReport *callee);
+void knob_report_lay_out(Codec *codec, KnobReport *knob);
 
 typedef struct {
     uint64_t function;
@@ -162,5 +159,4 @@ typedef struct {
     Cursor seen[DECISION_KIND_COUNT]; /* each kind's own records, one after the other */
 } CompilationReport;
 
-void compilation_report_encode(Writer *out, const CompilationReport *report);
-bool compilation_report_decode(Cursor in, CompilationReport *report);
+void compilation_report_lay_out(Codec *codec, CompilationReport *report);

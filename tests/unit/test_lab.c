@@ -1,6 +1,7 @@
 /* The parts of the lab that need no process: which timings count, and what a survey leaves. */
 #include "unit.h"
 
+#include "explore/storage.h"
 #include "host/clock.h"
 #include "host/scratch.h"
 #include "lab/pin.h"
@@ -99,6 +100,19 @@ TEST(a_preparation_comes_back_whole)
     assert_true(g_bytes_equal(saved, again));
 }
 
+TEST(a_released_preparation_is_read)
+{
+    g_autoptr(Store) store =
+        store_open(SOURCE_DIR "/tests/fixtures/release-6f51a1e/store", STORE_READ, NULL);
+    g_autoptr(Exploration) exploration = exploration_load(store, 1, LOAD_TO_RESUME, NULL);
+    g_autoptr(Preparation) loaded = preparation_load(exploration->preparation, NULL);
+    const HotMethod *hot = loaded->methods->pdata[0];
+    g_autofree char *identity = hot_method_identity(hot);
+    assert_string_equal(identity, exploration_study(exploration, 0)->method->identity);
+    assert_string_equal(hot->name, "Peaks.Sum");
+    assert_true(hot->tier == TIER_1 && loaded->pace.steady && g_bytes_get_size(loaded->pgo_data));
+}
+
 TEST(a_newer_or_cut_preparation_is_refused)
 {
     g_autoptr(GBytes) saved = example_preparation();
@@ -140,6 +154,7 @@ int main(void)
         cmocka_unit_test(a_flood_is_thinned_until_it_is_forgotten),
         cmocka_unit_test(timings_are_warm_once_the_code_has_settled_and_in_the_last_third),
         cmocka_unit_test(a_preparation_comes_back_whole),
+        cmocka_unit_test(a_released_preparation_is_read),
         cmocka_unit_test(a_newer_or_cut_preparation_is_refused),
         cmocka_unit_test(only_a_whole_profile_is_taken_and_only_once),
     };

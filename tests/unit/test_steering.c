@@ -82,7 +82,8 @@ TEST(any_name_becomes_one_that_a_rule_can_hold)
 static JitIdentity *jit_make(void)
 {
     WRITER_AUTO(body);
-    jit_report_encode(&body, &(JitReport){"8.0.1", "ab", {[DECISION_CSE] = "Too old."}});
+    jit_report_lay_out(&(Codec){.out = &body},
+                       &(JitReport){"8.0.1", "ab", {[DECISION_CSE] = "Too old."}});
     return jit_identity_decode(cursor_make(body.data, body.size));
 }
 
@@ -117,15 +118,15 @@ static void compilation_write(Writer *body)
                           {"EnableAVX2", false, 1}};
     Writer seen[DECISION_KIND_COUNT] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(cses); i++)
-        cse_report_encode(&seen[DECISION_CSE], &cses[i]);
+        cse_report_lay_out(&(Codec){.out = &seen[DECISION_CSE]}, (CseReport *)&cses[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(inlines); i++)
-        inline_report_encode(&seen[DECISION_INLINE], &inlines[i]);
+        inline_report_lay_out(&(Codec){.out = &seen[DECISION_INLINE]}, (InlineReport *)&inlines[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(knobs); i++)
-        knob_report_encode(&seen[DECISION_KNOB], &knobs[i]);
+        knob_report_lay_out(&(Codec){.out = &seen[DECISION_KNOB]}, (KnobReport *)&knobs[i]);
     CompilationReport report = {.variant = "cse:00000002=no,knob:JitAlignLoops=0", .performed = 2};
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
         report.seen[kind] = cursor_make(seen[kind].data, seen[kind].size);
-    compilation_report_encode(body, &report);
+    compilation_report_lay_out(&(Codec){.out = body}, &report);
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
         writer_clear(&seen[kind]);
 }

@@ -126,8 +126,9 @@ static char *cses_left_undone(const CseReport *cses, const CseReport *end)
 
 static void cses_offer(const Offering *offering, Cursor seen)
 {
-    CseReport cses[STEERING_MAX_CSES], *end = cses;
-    while (end < cses + STEERING_MAX_CSES && (cse_report_decode(&seen, end), !seen.failed))
+    CseReport cses[STEERING_MAX_CSES] = {0}, *end = cses;
+    while (end < cses + STEERING_MAX_CSES &&
+           (cse_report_lay_out(&(Codec){.in = &seen}, end), !seen.failed))
         end++;
     g_autofree char *undone = cses_left_undone(cses, end);
     double most = G_MINDOUBLE;

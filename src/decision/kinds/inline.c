@@ -33,7 +33,8 @@ static double inline_impact(const InlineReport *callee)
 static char *callee_name(Cursor all, const InlineReport *callee)
 {
     size_t length = strcspn(callee->name, "(");
-    for (InlineReport other; inline_report_decode(&all, &other), !all.failed;)
+    for (InlineReport other = {0};
+         inline_report_lay_out(&(Codec){.in = &all}, &other), !all.failed;)
         if (steering_same_name(other.key, callee->key) && !g_str_equal(other.key, callee->key))
             length = strlen(callee->name);
     return g_utf8_make_valid(callee->name, (gssize)length);
@@ -60,7 +61,8 @@ static Decision *inline_decision(Cursor all, const InlineReport *callee, const c
 static void inlines_offer(const Offering *offering, Cursor all)
 {
     Cursor seen = all;
-    for (InlineReport callee; inline_report_decode(&seen, &callee), !seen.failed;) {
+    for (InlineReport callee = {0};
+         inline_report_lay_out(&(Codec){.in = &seen}, &callee), !seen.failed;) {
         guint sites = inlined_count(&callee, offering);
         g_autofree char *fingerprint = g_strdup_printf("inline:%s=no", callee.key);
         if (sites > 0 && !callee.refused && !decision_list_find(offering->offers, fingerprint))

@@ -32,7 +32,8 @@ static bool knob_is_in_force(const Setting *knob, const KnobReport *asked)
 
 static void knobs_offer(const Offering *offering, Cursor seen)
 {
-    for (KnobReport asked; knob_report_decode(&seen, &asked), !seen.failed;) {
+    for (KnobReport asked = {0};
+         knob_report_lay_out(&(Codec){.in = &seen}, &asked), !seen.failed;) {
         g_autofree char *subject = g_strdup_printf("knob:%s=", asked.name);
         for (const Setting *knob = SETTINGS; knob->name; knob++)
             if (g_str_equal(knob->name, asked.name) && !knob_is_in_force(knob, &asked) &&
