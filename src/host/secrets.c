@@ -152,7 +152,7 @@ static gboolean word_mask(const GMatchInfo *match, GString *masked, void *data)
 char *secrets_mask_command(Secrets *secrets, const char *text)
 {
     /* As in Type.Method(N: 10) or Type.Method [Job]. A command's first word has no bare bracket. */
-    if (!text || matches("^[^\\s'/]+\\.[^\\s'/]+(\\(| \\[)", text))
+    if (!text || matches("^[^\\s'/]+\\.[^\\s'/]+(\\(| \\[| #[0-9]+$)", text))
         return g_strdup(text);
     g_autoptr(GRegex) words = g_regex_new("(?:'[^']*+'|\\\\'|\\S)++", G_REGEX_RAW, 0, NULL);
     Line line = {secrets};

@@ -209,7 +209,7 @@ def test_streams_and_status_pass_through(jitscope):
     assert (process.returncode, out) == (7, "hello\n")
     assert err.startswith("oops\n") and "No managed code is named" in err
     jitscope("record", "--", "sh", "-c", "kill -9 $$", status=137)
-    assert "cat;" in jitscope.json("report", "-i", "jitscope.rec.old")["command"]
+    assert "cat;" in jitscope("report", "-i", "jitscope.rec.old").stdout
 
 
 def test_a_failed_start_leaves_the_earlier_recording(jitscope):

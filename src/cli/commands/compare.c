@@ -3,6 +3,7 @@
 
 #include "cli/progress.h"
 #include "cli/subject_options.h"
+#include "compare/sharing.h"
 #include "compare/subject.h"
 #include "host/error.h"
 #include "host/interrupt.h"
@@ -164,19 +165,8 @@ static bool page_write(Output *html, const json_t *document, GError **error)
     return output_commit(html, error);
 }
 
-/* Every result is written, and only then is the first failure made the command's own. */
-static bool results_write(const GPtrArray *results, const Arguments *given, Output *html,
-                          GError **error)
+static bool results_check(const GPtrArray *results, GError **error)
 {
-    const Comparison *first = results->pdata[0];
-    g_autoptr(json_t) document = comparisons_json(results);
-    if (given->json)
-        json_document_print(stdout, document);
-    else if (results->len > 1 || !first->outcomes[0].failure)
-        (given->markdown ? comparisons_print_markdown : comparisons_print)(stdout, results);
-    if (html && !page_write(html, document, error))
-        return false;
-
     for (guint i = 0; i < results->len; i++) {
         const Comparison *comparison = results->pdata[i];
         const ConfigOutcome *failed = comparison_failed(comparison);
@@ -186,6 +176,29 @@ static bool results_write(const GPtrArray *results, const Arguments *given, Outp
                              results->len > 1 ? ", " : "", failed->config->name, failed->failure);
     }
     return true;
+}
+
+/* Every result is written, and only then is the first failure made the command's own. */
+static bool results_write(GPtrArray *results, const Arguments *given, Output *html, GError **error)
+{
+    const Comparison *first = results->pdata[0];
+    bool has_table = results->len > 1 || !first->outcomes[0].failure;
+    g_autoptr(GError) failure = NULL;
+    bool sound = results_check(results, &failure);
+    if (has_table && !given->json && !given->markdown)
+        comparisons_print(stdout, results);
+
+    comparisons_hide_secrets(results, given->server.load);
+    g_autoptr(json_t) document = comparisons_json(results);
+    if (given->json)
+        json_document_print(stdout, document);
+    else if (has_table && given->markdown)
+        comparisons_print_markdown(stdout, results);
+    if (html && !page_write(html, document, error))
+        return false;
+    if (!sound)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return sound;
 }
 
 static SubjectComparison options_from(const Arguments *given)

@@ -54,17 +54,18 @@ static json_t *events_json(const Summary *summary)
     return events;
 }
 
-static json_t *processes_json(const Summary *summary)
+static json_t *processes_json(const Summary *summary, Secrets *secrets)
 {
     json_t *processes = json_array();
     for (guint i = 0; i < summary->profile->processes->len; i++) {
         const Process *process = summary->profile->processes->pdata[i];
         if (!process->runtime_version)
             continue;
+        g_autofree char *command = secrets_mask_command(secrets, process->command);
         json_array_append_new(
             processes,
             json_pack("{so so so so sb sf}", "pid", count_json(process->pid), "name",
-                      json_text(process->name), "command", json_text(process->command), "runtime",
+                      json_text(process->name), "command", json_text(command), "runtime",
                       json_text(process->runtime_version), "attached", process->attached, "share",
                       tally_share(summary->tally, summary->tally->process_weight[i])));
     }
@@ -185,9 +186,11 @@ json_t *profile_json(const Summary *summary)
     json_object_set_new(json, "conclusion", json_text(summary->conclusion));
     json_set_doubts(json, "warning", summary->warnings);
     json_set_doubts(json, "note", profile->notes);
-    json_object_set_new(json, "command", json_text(profile->command));
+    g_autoptr(Secrets) secrets = profile_secrets(profile);
+    g_autofree char *command = secrets_mask_command(secrets, profile->command);
+    json_object_set_new(json, "command", json_text(command));
     json_object_set_new(json, "cpu", json_text(profile->cpu));
-    json_object_set_new(json, "processes", processes_json(summary));
+    json_object_set_new(json, "processes", processes_json(summary, secrets));
     json_object_set_new(json, "sampler", json_text(profile->by_timer ? "timer" : "perf_event"));
     json_object_set_new(json, "frequency", count_json(profile->frequency));
     json_object_set_new(json, "stacks", json_boolean(profile->has_stacks));
