@@ -4,10 +4,9 @@
 #include "compare/history.h"
 
 #include "host/error.h"
+#include "store/fields.h"
 
-#include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define LEDGER_FORMAT "compare-2:"
@@ -70,135 +69,80 @@ GArray *history_figures(const History *history, guint config, FigureKind figure)
     return values;
 }
 
-static json_t *number_encode(double number)
+static void run_lay_out(Fields *fields, RunSummary *run)
 {
-    return isfinite(number) ? json_real(number) : json_null();
+    FIELD(fields, "elapsed_s", run->elapsed_s);
+    field_reals(fields, "figures", run->figures, FIGURES_MAX);
+    FIELD(fields, "lag_s", run->lag_s);
+    FIELD(fields, "unsettled", run->unsettled);
+    field_reals(fields, "curve", run->curve, CURVE_POINTS);
 }
 
-static double number_decode(const json_t *number, double missing)
+static void round_lay_out(Fields *fields, Round *round, guint config_count)
 {
-    return json_is_number(number) ? json_number_value(number) : missing;
-}
-
-static json_t *numbers_encode(const double *numbers, size_t count)
-{
-    while (count > 0 && isnan(numbers[count - 1]))
-        count--;
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, number_encode(numbers[i]));
-    return array;
-}
-
-static void numbers_decode(const json_t *array, double *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = number_decode(json_array_get(array, i), NAN);
-}
-
-static json_t *run_encode(const RunSummary *run)
-{
-    if (!run)
-        return json_null();
-    return json_pack("{sf so so sb so}", "elapsed_s", run->elapsed_s, "figures",
-                     numbers_encode(run->figures, FIGURES_MAX), "lag_s", number_encode(run->lag_s),
-                     "unsettled", run->unsettled, "curve",
-                     numbers_encode(run->curve, CURVE_POINTS));
-}
-
-static RunSummary *run_decode(json_t *object)
-{
-    RunSummary run = {0};
-    json_t *figures = NULL, *lag = NULL, *curve = NULL;
-    int unsettled = 0;
-    if (json_unpack(object, "{sF so so sb so}", "elapsed_s", &run.elapsed_s, "figures", &figures,
-                    "lag_s", &lag, "unsettled", &unsettled, "curve", &curve) != 0)
-        return NULL;
-    numbers_decode(figures, run.figures, FIGURES_MAX);
-    numbers_decode(curve, run.curve, CURVE_POINTS);
-    run.lag_s = number_decode(lag, NAN);
-    run.unsettled = unsettled;
-    return g_memdup2(&run, sizeof run);
-}
-
-static json_t *observation_encode(guint config, const Observation *observation)
-{
-    json_t *methods = json_array();
-    for (guint i = 0; i < observation->methods->len; i++) {
-        const ObservedMethod *method = &g_array_index(observation->methods, ObservedMethod, i);
-        json_array_append_new(methods,
-                              json_pack("[s s f i o b]", method->id, method->name, method->share,
-                                        (int)method->tier, number_encode(method->optimised_s),
-                                        method->inlined));
+    FieldList list = field_list(fields, "round", config_count);
+    fields_require(fields, list.count == config_count);
+    while (field_list_next(&list)) {
+        RunSummary **run = &round->runs[list.index];
+        if (fields->reading && json_is_object(list.item.object))
+            *run = g_memdup2(&(RunSummary){.lag_s = NAN}, sizeof **run);
+        if (*run)
+            run_lay_out(&list.item, *run);
+        else if (fields->reading)
+            round->failed[list.index] = json_is_false(list.item.object);
+        else
+            json_array_set_new(list.array, list.index,
+                               round->failed[list.index] ? json_false() : json_null());
     }
+    fields_require(fields, round->runs[0]);
+}
+
+static void observation_lay_out(Fields *fields, guint *config, Observation *observation)
+{
+    FIELD(fields, "observed", *config);
+    FIELD(fields, "elapsed_s", observation->elapsed_s);
+    FIELD(fields, "cost", observation->cost);
+    FIELD(fields, "stopped_s", observation->stopped_s);
+    FIELD(fields, "samples", observation->samples);
     /* A path need not be UTF-8. */
     g_autofree char *runtime =
         observation->runtime_path ? g_strescape(observation->runtime_path, NULL) : NULL;
-    return json_pack("{si sf so sf sI ss? so}", "observed", (int)config, "elapsed_s",
-                     observation->elapsed_s, "cost", number_encode(observation->cost), "stopped_s",
-                     observation->stopped_s, "samples", (json_int_t)observation->samples, "runtime",
-                     runtime, "methods", methods);
-}
-
-static bool method_decode(json_t *array, GArray *methods)
-{
-    const char *id = NULL, *name = NULL;
-    double share = 0;
-    int tier = 0, inlined = 0;
-    json_t *optimised = NULL;
-    if (json_unpack(array, "[s s F i o b]", &id, &name, &share, &tier, &optimised, &inlined) != 0 ||
-        tier < 0 || tier >= TIER_COUNT)
-        return false;
-    ObservedMethod method = {
-        g_strdup(id), g_strdup(name), share, (Tier)tier, number_decode(optimised, INFINITY),
-        inlined};
-    g_array_append_val(methods, method);
-    return true;
-}
-
-static bool history_read_observation(History *history, json_t *object)
-{
-    g_autoptr(Observation) observation = observation_new();
-    json_t *cost = NULL, *runtime = NULL, *methods = NULL;
-    json_int_t samples = 0;
-    int config = 0;
-    if (json_unpack(object, "{si sF so sF sI so so}", "observed", &config, "elapsed_s",
-                    &observation->elapsed_s, "cost", &cost, "stopped_s", &observation->stopped_s,
-                    "samples", &samples, "runtime", &runtime, "methods", &methods) != 0 ||
-        config < 0 || (guint)config >= history->config_count || samples < 0)
-        return false;
-    for (size_t i = 0; i < json_array_size(methods); i++)
-        if (!method_decode(json_array_get(methods, i), observation->methods))
-            return false;
-    observation->cost = number_decode(cost, NAN);
-    observation->samples = (guint64)samples;
-    if (json_is_string(runtime) && !g_str_has_suffix(json_string_value(runtime), "\\"))
-        observation->runtime_path = g_strcompress(json_string_value(runtime));
-    g_ptr_array_add(history->observations[config], g_steal_pointer(&observation));
-    return true;
-}
-
-static bool history_read_round(History *history, const json_t *runs)
-{
-    g_autoptr(Round) round = g_new0(Round, 1);
-    for (guint config = 0; config < history->config_count; config++) {
-        round->runs[config] = run_decode(json_array_get(runs, config));
-        round->failed[config] = json_is_false(json_array_get(runs, config));
+    FIELD(fields, "runtime", runtime);
+    if (fields->reading && runtime && !g_str_has_suffix(runtime, "\\"))
+        observation->runtime_path = g_strcompress(runtime);
+    for (FieldList list = field_list(fields, "methods", observation->methods->len);
+         field_list_next(&list);) {
+        ObservedMethod *method = fields_element(fields, observation->methods, list.index);
+        if (fields->reading)
+            method->optimised_s = INFINITY;
+        FIELD(&list.item, "id", method->id);
+        FIELD(&list.item, "name", method->name);
+        FIELD(&list.item, "share", method->share);
+        FIELD(&list.item, "tier", method->tier);
+        FIELD(&list.item, "optimised_s", method->optimised_s);
+        FIELD(&list.item, "inlined", method->inlined);
+        fields_require(fields, method->id && method->name && method->tier < TIER_COUNT);
     }
-    if (!round->runs[0] || json_array_size(runs) != history->config_count)
-        return false;
-    g_ptr_array_add(history->rounds, g_steal_pointer(&round));
-    return true;
 }
 
 bool history_read(History *history, const char *document, size_t size)
 {
-    json_t *object = json_loadb(document, size, 0, NULL);
-    const json_t *runs = json_object_get(object, "round");
-    bool taken = runs ? history_read_round(history, runs)
-                      : object && history_read_observation(history, object);
-    json_decref(object);
-    return taken;
+    g_auto(Fields) fields = fields_reading(document, size);
+    if (json_object_get(fields.object, "round")) {
+        g_autoptr(Round) round = g_new0(Round, 1);
+        round_lay_out(&fields, round, history->config_count);
+        if (!fields.failed)
+            g_ptr_array_add(history->rounds, g_steal_pointer(&round));
+        return !fields.failed;
+    }
+    g_autoptr(Observation) observation = observation_new();
+    guint config = CONFIGS_MAX;
+    observation->cost = NAN;
+    observation_lay_out(&fields, &config, observation);
+    fields_require(&fields, config < history->config_count);
+    if (!fields.failed)
+        g_ptr_array_add(history->observations[config], g_steal_pointer(&observation));
+    return !fields.failed;
 }
 
 /* After a merge there is a document from each store, and the runs count only if all hold. */
@@ -246,33 +190,28 @@ bool history_attach(History *history, Store *store, const char *key, const char 
     return documents != NULL;
 }
 
-/* Takes over the document. */
-static bool history_write(History *history, json_t *document, GError **error)
+static bool history_write(History *history, Fields *fields, GError **error)
 {
-    char *text = json_dumps(document, JSON_COMPACT);
-    bool written = history_save_inputs(history, error) &&
-                   store_runs_append(history->store, history->key, history->machine, text, error);
-    free(text);
-    json_decref(document);
-    return written;
+    g_autofree char *text = fields_finish(fields);
+    return !history->store ||
+           (history_save_inputs(history, error) &&
+            store_runs_append(history->store, history->key, history->machine, text, error));
 }
 
 bool history_add_round(History *history, Round *round, GError **error)
 {
     g_ptr_array_add(history->rounds, round);
-    if (!history->store)
-        return true;
-    json_t *runs = json_array();
-    for (guint config = 0; config < history->config_count; config++)
-        json_array_append_new(runs, round->failed[config] ? json_false()
-                                                          : run_encode(round->runs[config]));
-    return history_write(history, json_pack("{so}", "round", runs), error);
+    g_auto(Fields) fields = fields_writing();
+    if (history->store)
+        round_lay_out(&fields, round, history->config_count);
+    return history_write(history, &fields, error);
 }
 
 bool history_add_observation(History *history, guint config, Observation *observation,
                              GError **error)
 {
     g_ptr_array_add(history->observations[config], observation);
-    return !history->store ||
-           history_write(history, observation_encode(config, observation), error);
+    g_auto(Fields) fields = fields_writing();
+    observation_lay_out(&fields, &config, observation);
+    return history_write(history, &fields, error);
 }

@@ -1,6 +1,8 @@
 /* Decisions as plain data, and their stored form. */
 #include "decision/decision.h"
 
+#include "store/fields.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -110,6 +112,24 @@ bool decision_excludes(const Decision *a, const Decision *b)
            !g_str_equal(a->fingerprint, b->fingerprint);
 }
 
+/* What follows its fingerprint and its label. */
+static void decision_lay_out(Fields *fields, Decision *decision)
+{
+    bool experimental = !fields->reading && decision->trust == TRUST_EXPERIMENTAL;
+    FIELD(fields, "experimental", experimental);
+    if (decision->trust != TRUST_SAFE && !experimental)
+        decision->trust = TRUST_WITHDRAWN;
+    FIELD(fields, "by_default", decision->by_default);
+    FIELD(fields, "mask_bit", decision->mask_bit);
+    FIELD(fields, "impact", decision->impact);
+    FIELD(fields, "il_offset", decision->il_offset);
+    FIELD(fields, "file", decision->file);
+    FIELD(fields, "line", decision->line);
+    FIELD(fields, "source", decision->source);
+    FIELD(fields, "hint", decision->hint);
+    FIELD(fields, "held", decision->held);
+}
+
 json_t *decision_to_json(const Decision *decision)
 {
     json_t *features = json_object();
@@ -117,47 +137,26 @@ json_t *decision_to_json(const Decision *decision)
         const DecisionFeature *feature = &g_array_index(decision->features, DecisionFeature, i);
         json_object_set_new(features, feature->name, json_real(feature->value));
     }
-    return json_pack("{ss ss ss sb si sf so si ss* si ss* ss* ss* so*}", "kind",
-                     decision_kind_name(decision->kind), "fingerprint", decision->fingerprint,
-                     "label", decision->label, "by_default", decision->by_default, "mask_bit",
-                     decision->mask_bit, "impact", decision->impact, "features", features,
-                     "il_offset", decision->il_offset, "file", decision->file, "line",
-                     (int)decision->line, "source", decision->source, "hint", decision->hint,
-                     "held", decision->held, "experimental",
-                     decision->trust == TRUST_EXPERIMENTAL ? json_true() : NULL);
-}
-
-static char *member_copy(const json_t *json, const char *key)
-{
-    return g_strdup(json_string_value(json_object_get(json, key)));
+    Fields fields = {json_pack("{ss ss ss so}", "kind", decision_kind_name(decision->kind),
+                               "fingerprint", decision->fingerprint, "label", decision->label,
+                               "features", features)};
+    decision_lay_out(&fields, (Decision *)decision);
+    return fields.object;
 }
 
 Decision *decision_from_json(const json_t *json)
 {
     const char *fingerprint, *label;
-    int by_default, mask_bit, il_offset, line;
-    double impact;
     json_t *features;
-    if (json_unpack((json_t *)json, "{ss ss sb si sF so si si}", "fingerprint", &fingerprint,
-                    "label", &label, "by_default", &by_default, "mask_bit", &mask_bit, "impact",
-                    &impact, "features", &features, "il_offset", &il_offset, "line", &line) != 0 ||
+    Fields fields = {(json_t *)json, true};
+    if (json_unpack(fields.object, "{ss ss so}", "fingerprint", &fingerprint, "label", &label,
+                    "features", &features) != 0 ||
         decision_kind_of(fingerprint) == DECISION_KIND_COUNT)
         return NULL;
-
-    Decision *decision = decision_new(fingerprint, label);
-    if (decision->trust != TRUST_SAFE && !json_object_get(json, "experimental"))
-        decision->trust = TRUST_WITHDRAWN;
-    decision->by_default = by_default;
-    decision->mask_bit = mask_bit;
-    decision->impact = impact;
-    decision->il_offset = il_offset;
-    decision->line = (uint32_t)line;
-    decision->file = member_copy(json, "file");
-    decision->source = member_copy(json, "source");
-    decision->hint = member_copy(json, "hint");
-    decision->held = member_copy(json, "held");
+    g_autoptr(Decision) decision = decision_new(fingerprint, label);
+    decision_lay_out(&fields, decision);
     for (void *it = json_object_iter(features); it; it = json_object_iter_next(features, it))
         decision_add_feature(decision, json_object_iter_key(it),
                              json_number_value(json_object_iter_value(it)));
-    return decision;
+    return fields.failed ? NULL : g_steal_pointer(&decision);
 }

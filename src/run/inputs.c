@@ -5,9 +5,9 @@
 #include "host/paths.h"
 #include "host/string_list.h"
 #include "run/key.h"
+#include "store/fields.h"
 #include "store/store.h"
 
-#include <jansson.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -161,7 +161,7 @@ static void path_notice(Inputs *inputs, AccessKind kind, const char *path)
         path += strlen(inputs->keyed);
     }
     Input *input = g_hash_table_lookup(inputs->paths, path);
-    if (!input && g_hash_table_size(inputs->paths) == MOST_PATHS) {
+    if (!input && g_hash_table_size(inputs->paths) >= MOST_PATHS) {
         inputs_give_up(inputs, "the program uses more than %d files", MOST_PATHS);
         return;
     }
@@ -238,6 +238,21 @@ static void input_update(Inputs *inputs, const char *path, Input *input)
         inputs_give_up(inputs, "the program reads from %s, which is no file", path);
 }
 
+/* A path need not be UTF-8. */
+static void input_lay_out(Fields *fields, char **path, Input *input)
+{
+    g_autofree char *escaped = *path ? g_uri_escape_string(*path, "/ ", true) : NULL;
+    FIELD(fields, "path", escaped);
+    if (fields->reading)
+        *path = g_uri_unescape_string(escaped, NULL);
+    FIELD(fields, "read", input->read);
+    FIELD(fields, "written", input->written);
+    FIELD(fields, "stamp", input->stamp);
+    FIELD(fields, "digest", input->digest);
+    FIELD(fields, "variables", input->variables);
+    fields_require(fields, *path && input->stamp && input->digest && input->variables);
+}
+
 char *inputs_save(Inputs *inputs)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
@@ -248,16 +263,13 @@ char *inputs_save(Inputs *inputs)
     if (inputs->saved)
         return NULL;
     inputs->saved = true;
-    json_auto_t *document = json_pack("{ss* s{}}", "unknown", inputs->unknown, "paths");
-    for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &path, &data);) {
-        const Input *input = data;
-        g_autofree char *escaped = g_uri_escape_string(path, "/ ", true);
-        if (!inputs->unknown && input_counts(input))
-            json_object_set_new(json_object_get(document, "paths"), escaped,
-                                json_pack("[bbsss]", input->read, input->written, input->stamp,
-                                          input->digest, input->variables));
-    }
-    return json_dumps(document, JSON_COMPACT);
+    g_auto(Fields) fields = fields_writing();
+    FIELD(&fields, "unknown", inputs->unknown);
+    FieldList list = field_list(&fields, "paths", MOST_PATHS);
+    for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &path, &data);)
+        if (!inputs->unknown && input_counts(data) && field_list_next(&list))
+            input_lay_out(&list.item, &(char *){path}, data);
+    return fields_finish(&fields);
 }
 
 static char *input_change(const Inputs *inputs, const char *path, const Input *input)
@@ -273,28 +285,20 @@ static char *input_change(const Inputs *inputs, const char *path, const Input *i
 
 static char *document_restore(Inputs *inputs, const char *text)
 {
-    json_auto_t *document = json_loads(text, 0, NULL);
-    json_t *paths = json_object_get(document, "paths"), *fields;
-    const char *escaped = json_string_value(json_object_get(document, "unknown"));
-    if (escaped || !json_is_object(paths))
-        return g_strdup(escaped ? escaped : "they do not say which files the program read");
-    json_object_foreach(paths, escaped, fields)
-    {
-        int read, written;
-        const char *stamp, *digest, *variables;
-        char *path = g_uri_unescape_string(escaped, NULL);
-        if (!path ||
-            json_unpack(fields, "[bbsss]", &read, &written, &stamp, &digest, &variables) != 0) {
-            g_free(path);
-            return g_strdup("their list of the program's files is damaged");
-        }
-        Input input = {read, written, true, g_strdup(stamp), g_strdup(digest), g_strdup(variables)};
-        char *change = input_change(inputs, path, &input);
-        g_hash_table_replace(inputs->paths, path, g_memdup2(&input, sizeof input));
-        if (change)
-            return change;
+    g_auto(Fields) fields = fields_reading(text, strlen(text));
+    char *why = NULL;
+    FIELD(&fields, "unknown", why);
+    FieldList list = field_list(&fields, "paths", 0);
+    while (!why && field_list_next(&list)) {
+        char *path = NULL;
+        Input *input = g_memdup2(&(Input){.existed = true}, sizeof *input);
+        input_lay_out(&list.item, &path, input);
+        why = list.item.failed ? NULL : input_change(inputs, path, input);
+        g_hash_table_replace(inputs->paths, path ? path : g_strdup(""), input);
     }
-    return NULL;
+    return why || (list.array && !fields.failed)
+               ? why
+               : g_strdup("they do not say which files the program read");
 }
 
 static void inputs_forget(Inputs *inputs)

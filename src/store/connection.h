@@ -1,9 +1,9 @@
 /* The inside of a Store, shared by the files of this folder. */
 #pragma once
 
-#include "store/store.h"
-
+#include <glib.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 
 struct Store {
     char *folder;
@@ -14,4 +14,4 @@ struct Store {
 };
 
 /* Remembers SQLite's latest error, in the user's terms, unless `status` is a success. */
-bool store_check(Store *store, int status);
+bool store_check(struct Store *store, int status);

@@ -1,7 +1,7 @@
 /* Merging stores. An exploration moves whole and is never mixed with another, so no ratio spans two
  * machines. Its random identity follows it from store to store; of two copies, the one with more
  * saves in it is the continuation of the other. */
-#include "store/query.h"
+#include "store/store.h"
 
 #include "host/error.h"
 #include "store/connection.h"
@@ -19,13 +19,6 @@ static const struct {
     PART("experiments"),   PART("listings"), PART("slices"),
     PART("confirmations"), PART("pairs"),    PART("inputs"),
 };
-
-static gint64 select_integer(Query query, gint64 otherwise)
-{
-    gint64 value = query_next(&query) ? query_integer(&query) : otherwise;
-    query_clear(&query);
-    return value;
-}
 
 static void copy_rows(Store *store, const char *table, gint64 id, Query rows)
 {
@@ -61,26 +54,19 @@ static void merge_exploration(Store *store, Store *other, Query *row, GPtrArray 
     gint64 other_id = query_integer(row);
     const char *uuid = query_text(row);
     gint64 revision = query_integer(row);
-    gint64 ours = select_integer(
-        store_query(store, "SELECT revision FROM explorations WHERE uuid = ?", "t", uuid), -1);
-    if (ours >= revision) {
+    /* An update keeps its id, which a report under way may be holding. */
+    gint64 id = query_only_integer(
+        store_query(store, "SELECT id FROM explorations WHERE uuid = ?", "t", uuid));
+    if (id && revision <= query_only_integer(store_query(
+                              store, "SELECT revision FROM explorations WHERE id = ?", "l", id))) {
         counts->unchanged++;
         return;
     }
-    if (ours >= 0)
+    if (id)
         claim_for_update(store, query_text(row), claimed);
-    /* An update keeps its id, which a report under way may be holding. */
-    gint64 id =
-        select_integer(store_query(store,
-                                   "SELECT coalesce((SELECT id FROM explorations WHERE uuid = ?),"
-                                   " (SELECT max(id) + 1 FROM explorations), 1)",
-                                   "t", uuid),
-                       0);
-    if (store_exec(store, "DELETE FROM explorations WHERE id = ?", "l", id) > 0)
-        counts->updated++;
-    else
-        counts->added++;
-    copy_exploration(store, id, other, other_id);
+    store_exec(store, "DELETE FROM explorations WHERE id = ?", "l", id);
+    ++*(id ? &counts->updated : &counts->added);
+    copy_exploration(store, id ? id : store_next_id(store), other, other_id);
 }
 
 static void merge_explorations(Store *store, Store *other, const char *key, GPtrArray *claimed,

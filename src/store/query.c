@@ -3,8 +3,6 @@
 #include "host/error.h"
 #include "store/connection.h"
 
-#include <math.h>
-
 static const char *failure_advice(int status)
 {
     switch (status & 0xff) {
@@ -34,13 +32,14 @@ bool store_check(Store *store, int status)
     return false;
 }
 
-void store_damaged(Store *store, const char *what)
+void store_damaged(Store *store, const char *table)
 {
     if (!store->failure)
-        store->failure = g_error_new(JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
-                                     "the store in %s is damaged: %s. Measure again with --fresh, "
-                                     "or use another --store.",
-                                     store->folder, what);
+        store->failure = g_error_new(
+            JITSCOPE_ERROR, JITSCOPE_ERROR_FAILED,
+            "the store in %s is damaged: its %s make no sense. Measure again with --fresh, "
+            "or use another --store.",
+            store->folder, table);
 }
 
 void store_begin(Store *store, StoreAccess access)
@@ -82,8 +81,6 @@ static int bind_next(sqlite3_stmt *statement, int position, char type, va_list *
         return sqlite3_bind_int(statement, position, va_arg(*values, int));
     case 'l':
         return sqlite3_bind_int64(statement, position, va_arg(*values, gint64));
-    case 'd':
-        return sqlite3_bind_double(statement, position, va_arg(*values, double));
     case 't':
         return sqlite3_bind_text(statement, position, va_arg(*values, char *), -1, SQLITE_STATIC);
     default:
@@ -127,9 +124,9 @@ guint store_exec(Store *store, const char *sql, const char *types, ...)
     return store->failure ? 0 : (guint)sqlite3_changes(store->database);
 }
 
-gint64 store_last_id(Store *store)
+gint64 store_next_id(Store *store)
 {
-    return sqlite3_last_insert_rowid(store->database);
+    return query_only_integer(store_query(store, "SELECT max(id) FROM explorations", "")) + 1;
 }
 
 bool query_next(Query *query)
@@ -146,22 +143,9 @@ void query_clear(Query *query)
     sqlite3_reset(g_steal_pointer(&query->statement));
 }
 
-static bool query_skip_null(Query *query)
-{
-    bool null = sqlite3_column_type(query->statement, query->column) == SQLITE_NULL;
-    if (null)
-        query->column++;
-    return null;
-}
-
 gint64 query_integer(Query *query)
 {
     return sqlite3_column_int64(query->statement, query->column++);
-}
-
-double query_real(Query *query)
-{
-    return query_skip_null(query) ? NAN : sqlite3_column_double(query->statement, query->column++);
 }
 
 const char *query_text(Query *query)
@@ -170,17 +154,19 @@ const char *query_text(Query *query)
     return text ? (const char *)text : "";
 }
 
-char *query_text_copy(Query *query)
+gint64 query_only_integer(Query query)
 {
-    return query_skip_null(query) ? NULL : g_utf8_make_valid(query_text(query), -1);
+    gint64 value = query_next(&query) ? query_integer(&query) : 0;
+    query_clear(&query);
+    return value;
 }
 
-GBytes *query_bytes(Query *query)
+GBytes *query_only_bytes(Query query)
 {
-    if (query_skip_null(query))
-        return NULL;
-    const void *data = sqlite3_column_blob(query->statement, query->column);
-    return g_bytes_new(data, (gsize)sqlite3_column_bytes(query->statement, query->column++));
+    const void *data = query_next(&query) ? sqlite3_column_blob(query.statement, 0) : NULL;
+    GBytes *bytes = data ? g_bytes_new(data, sqlite3_column_bytes(query.statement, 0)) : NULL;
+    query_clear(&query);
+    return bytes;
 }
 
 void store_copy_row(Store *store, const char *table, gint64 first, const Query *from)

@@ -4,13 +4,19 @@
  * the later statements do nothing, so a caller checks once, at the commit, which then rolls back.
  *
  * `sql` must be a string literal: prepared statements are cached by its address. `types` has a
- * letter for each parameter: i (int or guint), l (gint64), d (double; NAN is NULL), t (text or
+ * letter for each parameter: i (int or guint), l (gint64), t (text or
  * NULL) and b (GBytes * or NULL). */
 #pragma once
 
-#include "store/store.h"
+#include <glib.h>
+#include <stdbool.h>
 
-#include <sqlite3.h>
+typedef struct Store Store;
+
+typedef enum {
+    STORE_READ,  /* must exist, and its contents are never changed */
+    STORE_WRITE, /* created if missing, and proved writable before any long work starts */
+} StoreAccess;
 
 void store_begin(Store *store, StoreAccess access);
 bool store_commit(Store *store, GError **error);
@@ -18,14 +24,15 @@ void store_abandon(Store *store);
 
 /* Returns the number of rows changed. */
 guint store_exec(Store *store, const char *sql, const char *types, ...);
-gint64 store_last_id(Store *store);
+/* For a new exploration. */
+gint64 store_next_id(Store *store);
 
-/* Fails the transaction because its rows make no sense. */
-void store_damaged(Store *store, const char *what);
+/* Fails the transaction because rows of this table make no sense. */
+void store_damaged(Store *store, const char *table);
 
 typedef struct {
     Store *store;
-    sqlite3_stmt *statement;
+    struct sqlite3_stmt *statement;
     int column; /* the next to read */
 } Query;
 
@@ -36,10 +43,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
 
 /* Each reads the next column of the row. Text is valid until the next row. */
 gint64 query_integer(Query *query);
-double query_real(Query *query);      /* NAN for NULL */
 const char *query_text(Query *query); /* "" for NULL */
-char *query_text_copy(Query *query);  /* valid UTF-8; NULL for NULL */
-GBytes *query_bytes(Query *query);    /* NULL for NULL */
+
+/* The first column of the first row, or 0 or NULL if there is none. They end the query. */
+gint64 query_only_integer(Query query);
+GBytes *query_only_bytes(Query query);
 
 /* Inserts the row at which `from` stands into a table with the same columns, but with `first` as
  * its first column. */

@@ -1,5 +1,5 @@
 /* The cache of runs. Each has a random identity, by which a merge knows the ones that it has. */
-#include "store/query.h"
+#include "store/store.h"
 
 static bool runs_insert_and_commit(Store *store, const char *key, const char *machine,
                                    const char *document, GError **error)

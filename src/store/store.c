@@ -7,7 +7,6 @@
 #include "host/error.h"
 #include "host/string_list.h"
 #include "store/connection.h"
-#include "store/query.h"
 
 #include <errno.h>
 #include <fcntl.h>

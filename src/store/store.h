@@ -5,18 +5,10 @@
  * was measured (binaries, arguments, settings) and `machine` covers where (runtime, JIT, CPU). */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "store/query.h"
 
 #define STORE_DEFAULT_FOLDER ".jitscope"
 #define STORE_DATABASE "results.sqlite"
-
-typedef struct Store Store;
-
-typedef enum {
-    STORE_READ,  /* must exist, and is never changed */
-    STORE_WRITE, /* created if missing, and proved writable before any long work starts */
-} StoreAccess;
 
 /* Refuses a store from a newer version, and a file that is not a store. */
 Store *store_open(const char *folder, StoreAccess access, GError **error);
