@@ -177,6 +177,7 @@ Analysis *analysis_new(const Profile *profile, const SampleFilter *filter, Catal
     *analysis = (Analysis){.profile = profile,
                            .filter = *filter,
                            .catalog = catalog,
+                           .first_lines = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .first_time = PROFILE_FOREVER,
                            .names = g_hash_table_new(g_str_hash, g_str_equal),
                            .ownership = ownership_new(catalog, also_own),
@@ -199,6 +200,7 @@ void analysis_free(Analysis *analysis)
     doubts_free(analysis->doubts);
     g_free(analysis->by_code);
     g_hash_table_unref(analysis->names);
+    g_hash_table_unref(analysis->first_lines);
     g_clear_pointer(&analysis->strings, g_string_chunk_free);
     g_clear_pointer(&analysis->charges, g_array_unref);
     g_free(analysis);

@@ -61,7 +61,7 @@ typedef struct {
     Body **by_code;
     GStringChunk *strings;
     GArray *charges;
-    GHashTable *names;
+    GHashTable *names, *first_lines;
 } Analysis;
 
 /* With a `focus`, only the stacks that hold it become traces, and it counts as the user's. For

@@ -34,7 +34,8 @@ static const char *call_target(Analysis *analysis, const Place *place)
     int index = listing ? listing_instruction_at(listing, place->offset) : LISTING_NONE;
     const ListingInstruction *call =
         index == LISTING_NONE ? NULL : listing_instruction(listing, index);
-    return call && call->is_call ? call->target : NULL;
+    return call && call->is_call && call->target && !strstr(call->target, " or ") ? call->target
+                                                                                  : NULL;
 }
 
 const char *place_callee(Analysis *analysis, const Place *place)

@@ -7,6 +7,7 @@ var cases = Assembly.GetExecutingAssembly().GetTypes()
     .Where(type => args.Length == 1 || args.Contains(type.Name))
     .Select(type => type.GetMethod("Run")?.CreateDelegate<Func<long>>())
     .OfType<Func<long>>().ToArray();
+Console.WriteLine("running");
 long result = 0;
 for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < double.Parse(args[0]);)
     foreach (var run in cases)

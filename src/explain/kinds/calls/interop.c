@@ -113,7 +113,7 @@ static void frames_search(const HotCode *code)
 }
 
 static const Rule RULES[] = {
-    {"Runtime\\.InteropServices\\.Marshal\\.[GS]etLast", REACH_NEAR,
+    {"Runtime\\.InteropServices\\.Marshal\\.[GS]etLast|SystemNative_[GS]etErrNo", REACH_NEAR,
      "Clears and saves errno around every call of {}, for SetLastError.",
      "Drop SetLastError if nothing reads the error, or do more work in each call."},
     {"Runtime\\.InteropServices\\.(Marshalling\\.|Marshal\\.(PtrTo|StringTo|StructureToPtr|SizeOf|"
