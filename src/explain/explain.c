@@ -18,14 +18,16 @@ static const Kind *const kinds[] = {
 enum {
     FEW_SAMPLES = 200,
     LEAST_SAMPLES = 5, /* for a finding that stands alone */
-    LEAST_IN_COMPANY = 2,
+    LEAST_IN_COMPANY = 1,
+    LEAST_SCATTERED = 10,
+    MOST_NAMED = 3,
     MOST_SHOWN = 7,
     MOST_HOT_METHODS = 5,
 };
 
 /* Shares of the time that was looked at. A small finding is worth listing where its method, or its
  * kind all over the program, costs much. */
-static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.0025, COMPANY_SHARE = 0.10;
+static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.002, COMPANY_SHARE = 0.10;
 static const double SHOWN_SHARE = 0.03;
 
 ORDER_FALLING(finding_order, Finding *, (*it)->share);
@@ -69,6 +71,44 @@ static void findings_choose(const Analysis *analysis, Explanation *explanation)
     }
 }
 
+/* One finding for the small ones of a kind, which `largest` leads. NULL if they do not add up. */
+static Finding *findings_gather(Analysis *analysis, const GPtrArray *small, const Finding *largest)
+{
+    g_autoptr(GString) places = g_string_new(NULL);
+    double share = 0;
+    guint count = 0;
+    for (guint i = 0; i < small->len; i++) {
+        const Finding *finding = small->pdata[i];
+        if (!finding->own || !g_str_equal(finding->kind, largest->kind))
+            continue;
+        share += finding->share;
+        const char *name =
+            count < MOST_NAMED ? analysis_name(analysis, finding->method->name) : NULL;
+        if (name && !strstr(places->str, name))
+            g_string_append_printf(places, "%s%s", count ? ", " : "", name);
+        count++;
+    }
+    if (share < SHOWN_SHARE * analysis->share || count < LEAST_SCATTERED)
+        return NULL;
+    Finding *whole = g_new(Finding, 1);
+    *whole = (Finding){.kind = largest->kind,
+                       .certainty = CERTAINTY_LIKELY,
+                       .share = share,
+                       .text = analysis_text(analysis,
+                                             "Costs of the kind \"%s\" are spread over %u places, "
+                                             "none of them large. The largest: %s",
+                                             largest->kind, count, largest->text),
+                       .remedy = largest->remedy,
+                       .evidence = analysis_text(
+                           analysis,
+                           "The most is in %s. Give explain one of those names to see its lines.",
+                           places->str),
+                       .cause = "scattered",
+                       .parts = g_array_new(false, false, sizeof(FindingPart)),
+                       .spots = g_array_new(false, false, sizeof(FindingSpot))};
+    return whole;
+}
+
 static GPtrArray *findings_rank(Analysis *analysis)
 {
     g_autoptr(GPtrArray) all = charges_join(analysis);
@@ -79,6 +119,16 @@ static GPtrArray *findings_rank(Analysis *analysis)
     for (guint i = 0; i < all->len; i++)
         g_ptr_array_add(finding_is_listed(analysis, all, all->pdata[i]) ? listed : dropped,
                         all->pdata[i]);
+    g_autoptr(GHashTable) gathered = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < dropped->len; i++) {
+        const Finding *finding = dropped->pdata[i];
+        Finding *whole = finding->own && g_hash_table_add(gathered, (char *)finding->kind)
+                             ? findings_gather(analysis, dropped, finding)
+                             : NULL;
+        if (whole)
+            g_ptr_array_add(listed, whole);
+    }
+    g_ptr_array_sort(listed, finding_order);
     return listed;
 }
 
@@ -120,12 +170,14 @@ static void doubts_raise(Analysis *analysis, const GPtrArray *findings)
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         const Module *module = finding->own && !finding->file ? finding->method->module : NULL;
-        const char *problem =
-            module && finding->matters
-                ? catalog_problem(catalog_module(analysis->catalog, module->path, module->mvid))
-                : NULL;
-        if (problem)
-            doubts_add(analysis->doubts, "no-lines", "%s", problem);
+        if (!module || !finding->matters ||
+            catalog_pdb(catalog_module(analysis->catalog, module->path, module->mvid)))
+            continue;
+        g_autofree char *file = g_path_get_basename(module->path);
+        doubts_add(analysis->doubts, "no-lines",
+                   "No PDB that matches %s was found, so its findings have no lines. If it has "
+                   "moved, give --path-map.",
+                   file);
     }
     summary_doubt_lost(profile, analysis->doubts);
     doubts_merge(analysis->doubts, profile->notes);

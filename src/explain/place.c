@@ -50,6 +50,25 @@ static bool method_has_no_source(Analysis *analysis, const Method *method)
     return points && points->len == 0;
 }
 
+/* NULL without a PDB. Its strings are the catalog's. */
+static const ListingLine *method_first_line(Analysis *analysis, const Method *method)
+{
+    ListingLine *line = g_hash_table_lookup(analysis->first_lines, method);
+    CatalogModule *module = line ? NULL : method_catalog_module(analysis->catalog, method);
+    const GArray *points = module ? catalog_sequence_points(module, method->token) : NULL;
+    for (guint i = 0; points && i < points->len && !line; i++) {
+        const SequencePoint *point = &g_array_index(points, SequencePoint, i);
+        if (point->hidden)
+            continue;
+        line = g_new(ListingLine, 1);
+        *line = (ListingLine){.file = catalog_source_path(module, point->document),
+                              .number = point->line,
+                              .text = catalog_source_line(module, point->document, point->line)};
+        g_hash_table_insert(analysis->first_lines, (void *)method, line);
+    }
+    return line;
+}
+
 /* Walks out of the inlinees around an instruction to the first that is the user's. */
 static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Place *place)
 {
@@ -65,9 +84,10 @@ static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Pl
                 line = line_frame(listing, before) == frame ? before : LISTING_NONE;
             }
             place->method = method;
-            place->line = line == LISTING_NONE || !listing_line(listing, line)->file
-                              ? NULL
-                              : listing_line(listing, line);
+            if (line == LISTING_NONE)
+                place->line = method_first_line(analysis, method);
+            else if (listing_line(listing, line)->file)
+                place->line = listing_line(listing, line);
             return true;
         }
         if (method && method->role == ROLE_NONE) {
@@ -126,14 +146,13 @@ void place_widen(Analysis *analysis, Place *place)
 {
     if (!place->own || !place->body->own)
         return;
-    const Listing *listing = place->body->listed ? body_listing(analysis, place->body) : NULL;
-    *place =
-        (Place){true, place->body->code->method, place->body, place->depth, .trace = place->trace};
-    for (guint i = 0; listing && i < listing->lines->len; i++) {
-        const ListingLine *line = listing_line(listing, i);
-        if (line->frame == 0 && line->file && (!place->line || line->number < place->line->number))
-            place->line = line;
-    }
+    const Method *method = place->body->code->method;
+    *place = (Place){true,
+                     method,
+                     place->body,
+                     place->depth,
+                     .line = method_first_line(analysis, method),
+                     .trace = place->trace};
 }
 
 /* Instantiations of a generic method share their lines, and tiers do too. */
