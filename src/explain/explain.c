@@ -18,7 +18,7 @@ static const Kind *const kinds[] = {
 enum {
     FEW_SAMPLES = 200,
     LEAST_SAMPLES = 5, /* for a finding that stands alone */
-    LEAST_IN_COMPANY = 1,
+    LEAST_IN_COMPANY = 2,
     LEAST_SCATTERED = 10,
     MOST_NAMED = 3,
     MOST_SHOWN = 7,
@@ -28,9 +28,20 @@ enum {
 /* Shares of the time that was looked at. A small finding is worth listing where its method, or its
  * kind all over the program, costs much. */
 static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.002, COMPANY_SHARE = 0.10;
-static const double SHOWN_SHARE = 0.03;
+static const double LISTED_OF_CODE = 0.02, SHOWN_SHARE = 0.03;
 
 ORDER_FALLING(finding_order, Finding *, (*it)->share);
+
+/* In the whole, or beside the other instructions of its code. */
+static bool finding_is_noticeable(const Analysis *analysis, const Finding *finding)
+{
+    const FindingSpot *spot = &g_array_index(finding->spots, FindingSpot, 0);
+    double self = finding->spots->len ? analysis_body(analysis, spot->code)->self : 0;
+    if (self >= LISTED_SHARE * analysis->share && finding->share >= LISTED_OF_CODE * self)
+        return analysis_samples(analysis, self) >= LEAST_SAMPLES;
+    return finding->share >= LISTED_IN_COMPANY * analysis->share &&
+           analysis_samples(analysis, finding->share) >= LEAST_IN_COMPANY;
+}
 
 static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
                               const Finding *finding)
@@ -38,8 +49,7 @@ static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
     if (finding->matters || (finding->share >= LISTED_SHARE * analysis->share &&
                              analysis_samples(analysis, finding->share) >= LEAST_SAMPLES))
         return true;
-    if (finding->share < LISTED_IN_COMPANY * analysis->share || !finding->own ||
-        analysis_samples(analysis, finding->share) < LEAST_IN_COMPANY)
+    if (!finding->own || !finding_is_noticeable(analysis, finding))
         return false;
     double in_method = 0, of_kind = 0, largest = 0;
     for (guint i = 0; i < all->len; i++) {
