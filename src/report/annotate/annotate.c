@@ -1,14 +1,14 @@
 /* The page as a whole: its heading, the inline tree, the notes, and which code it shows. */
-#include "report/annotate/rows.h"
+#include "report/annotate/annotate.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #include "report/annotate/labels.h"
+#include "report/annotate/rows.h"
 #include "report/format/text.h"
 
 enum {
-    SHARE_WIDTH = sizeof "100.00%" - 1,
     MAX_HOT_INLINEES = 12,
     MAX_TREE_INDENT = 20,
     ADVICE_WIDTH = 70,
@@ -20,28 +20,6 @@ static const double WARM_SHARE = 0.01, HOT_SHARE = 0.05;
 static void row_clear(void *data)
 {
     g_free(((AnnotateRow *)data)->text);
-}
-
-AnnotateRow *page_add(Page *page, AnnotateRowKind kind, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    AnnotateRow row = {kind, g_strchomp(text_safe(text)), LISTING_NONE};
-    g_array_append_val(page->rows, row);
-    return &g_array_index(page->rows, AnnotateRow, page->rows->len - 1);
-}
-
-void page_append_share(GString *row, const char *title, double share)
-{
-    int width = MAX(SHARE_WIDTH, (int)strlen(title));
-    if (isnan(share))
-        g_string_append_printf(row, "%*s ", width, title);
-    else if (share > 0)
-        g_string_append_printf(row, "%*.2f%% ", width - 1, 100 * share);
-    else
-        g_string_append_printf(row, "%*s ", width, "");
 }
 
 static bool has_samples(const Listing *listing)
@@ -123,11 +101,6 @@ static void add_inline_tree(Page *page, AnnotateView view)
     }
     if ((guint)count - 1 > most)
         page_add(page, ROW_NOTE, "%*s and %u more", SHARE_WIDTH + 2, "", (guint)count - 1 - most);
-}
-
-void page_add_mark(Page *page, const char *margin, const ListingRemark *remark)
-{
-    page_add(page, ROW_FINDING, "%s>> finding %u: %s", margin, remark->number, remark->kind);
 }
 
 static void add_findings(Page *page)

@@ -1,8 +1,10 @@
 /* What the files that lay out annotate_rows() share: the page so far, and its share columns. */
 #pragma once
 
-#include "report/annotate/annotate.h"
+#include "listing/listing.h"
+#include "report/annotate/row.h"
 
+#define SHARE_WIDTH ((int)sizeof "100.00%" - 1)
 #define TOTAL_TITLE "total" /* of the column that counts callees */
 
 typedef struct {
