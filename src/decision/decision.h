@@ -112,7 +112,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variant, variant_free)
 /* Each replaces any earlier change to the same subject. */
 void variant_add(Variant *variant, const Decision *decision);
 void variant_merge(Variant *variant, const Variant *other);
-void variant_remove(Variant *variant, const char *fingerprint);
 
 /* The number of changes, and their fingerprints in canonical order. */
 guint variant_size(const Variant *variant);

@@ -84,16 +84,6 @@ static void variant_release_idle_holds(Variant *variant)
     g_ptr_array_set_size(variant->held, 0);
 }
 
-void variant_remove(Variant *variant, const char *fingerprint)
-{
-    guint at;
-    if (!g_ptr_array_find_with_equal_func(variant->changes, fingerprint, g_str_equal, &at))
-        return;
-    g_ptr_array_remove_index(variant->changes, at);
-    variant_release_idle_holds(variant);
-    g_clear_pointer(&variant->text, g_free);
-}
-
 guint variant_size(const Variant *variant)
 {
     return variant->changes->len;

@@ -61,7 +61,6 @@ Modes modes_find(const double *costs, size_t count)
     Modes modes = {
         .low = sample_median(sorted, split),
         .high = sample_median(sorted + split, dearer),
-        .boundary = (sorted[split - 1] + sorted[split]) / 2,
         .high_share = (double)dearer / (double)count,
     };
     double width = (group_scatter(sums, 0, split) / (double)split +

@@ -10,7 +10,6 @@ typedef struct {
     bool found;
     double low;        /* the median of the cheaper mode */
     double high;       /* and of the dearer one */
-    double boundary;   /* a cost above this belongs to the dearer mode */
     double high_share; /* the fraction of the costs that do */
 } Modes;
 

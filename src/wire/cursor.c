@@ -121,12 +121,6 @@ uint64_t cursor_varint(Cursor *cursor)
     return 0;
 }
 
-int64_t cursor_signed_varint(Cursor *cursor)
-{
-    uint64_t zigzag = cursor_varint(cursor);
-    return (int64_t)((zigzag >> 1) ^ (0 - (zigzag & 1)));
-}
-
 uint32_t cursor_compressed(Cursor *cursor)
 {
     uint32_t value = cursor_u8(cursor);

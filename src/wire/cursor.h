@@ -40,9 +40,8 @@ uint32_t cursor_u32(Cursor *cursor);
 uint64_t cursor_u64(Cursor *cursor);
 int32_t cursor_i32(Cursor *cursor);
 double cursor_f64(Cursor *cursor);
-/* LEB128, and its zigzag form for signed values. */
+/* LEB128. */
 uint64_t cursor_varint(Cursor *cursor);
-int64_t cursor_signed_varint(Cursor *cursor);
 /* The compressed unsigned integer of ECMA-335 II.23.2. */
 uint32_t cursor_compressed(Cursor *cursor);
 

@@ -86,11 +86,6 @@ void writer_varint(Writer *writer, uint64_t value)
     writer_u8(writer, (uint8_t)value);
 }
 
-void writer_signed_varint(Writer *writer, int64_t value)
-{
-    writer_varint(writer, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
-}
-
 void writer_string(Writer *writer, const char *text)
 {
     writer_text(writer, text ? text : "");

@@ -33,7 +33,6 @@ void writer_u64(Writer *writer, uint64_t value);
 void writer_i32(Writer *writer, int32_t value);
 void writer_f64(Writer *writer, double value);
 void writer_varint(Writer *writer, uint64_t value);
-void writer_signed_varint(Writer *writer, int64_t value);
 /* With its terminator. NULL is written as "". */
 void writer_string(Writer *writer, const char *text);
 /* Overwrites a value written earlier, such as a length. */

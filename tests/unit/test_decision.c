@@ -25,18 +25,15 @@ TEST(a_later_value_replaces_an_earlier_one_of_the_same_subject_alone)
                         "knob:JitMax=3,knob:JitMaxIL=40,knob:JitMaxILProf=2");
 }
 
-TEST(holds_last_as_long_as_a_change_to_a_cse)
+TEST(the_holds_of_all_changes_are_merged)
 {
     g_autoptr(Variant) variant = variant_new();
     add(variant, "knob:A=1", NULL);
     add(variant, "cse:00000002=no", "00000009.00000007");
     add(variant, "cse:00000001=no", "00000007.00000008");
     assert_int_equal(variant_size(variant), 3);
-    variant_remove(variant, "cse:00000002=no");
     assert_string_equal(variant_text(variant),
-                        "cse:00000001=no,knob:A=1,hold=00000007.00000008.00000009");
-    variant_remove(variant, "cse:00000001=no");
-    assert_string_equal(variant_text(variant), "knob:A=1");
+                        "cse:00000001=no,cse:00000002=no,knob:A=1,hold=00000007.00000008.00000009");
 }
 
 TEST(the_text_does_not_depend_on_order_and_parses_back)
@@ -106,7 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_later_value_replaces_an_earlier_one_of_the_same_subject_alone),
-        cmocka_unit_test(holds_last_as_long_as_a_change_to_a_cse),
+        cmocka_unit_test(the_holds_of_all_changes_are_merged),
         cmocka_unit_test(the_text_does_not_depend_on_order_and_parses_back),
         cmocka_unit_test(text_that_is_no_variant_is_refused),
         cmocka_unit_test(only_values_of_one_subject_exclude_each_other),

@@ -53,10 +53,8 @@ TEST(varints_come_back)
         uint64_t value = ((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> (i % 64);
         WRITER_AUTO(out);
         writer_varint(&out, value);
-        writer_signed_varint(&out, (int64_t)~value);
         Cursor in = cursor_over(&out);
         assert_true(cursor_varint(&in) == value);
-        assert_true(cursor_signed_varint(&in) == (int64_t)~value);
         assert_int_equal(in.offset, out.size);
     }
 }
