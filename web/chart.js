@@ -64,14 +64,14 @@ function legend(entries) {
 
 /** @param {number} value */
 function times(value) {
-  return `${value.toFixed(3)}×`;
+  return `${value.toFixed(3)}x`;
 }
 
 /** @param {Ratio} row */
 function ratioText({ ratio, ratio_low: low, ratio_high: high }) {
   if (ratio === null) return "not measured";
   return low === null || high === null || low === high ? times(ratio)
-    : `${times(ratio)} (${low.toFixed(3)} to ${high.toFixed(3)})`;
+    : `${times(ratio)} [${low.toFixed(3)}, ${high.toFixed(3)}]`;
 }
 
 /** The colour of an interval that excludes 1. @param {Ratio} row */
@@ -100,7 +100,7 @@ function ratioColumns(rows, ratioOf, toneOf = (row) => ratioTone(ratioOf(row))) 
       s("circle", { class: "dot", cx: x(ratio), cy: 9, r: 4 }));
   };
   return [
-    { title: "Ratio (95% interval)", kind: "short", key: (row) => ratioOf(row).ratio, cell: (row) => ratioText(ratioOf(row)) },
+    { title: "Ratio [95% interval]", kind: "short", key: (row) => ratioOf(row).ratio, cell: (row) => ratioText(ratioOf(row)) },
     { title: "← lower cost · higher cost →", kind: "short", cell: bar },
   ];
 }

@@ -4,10 +4,12 @@
 const CONFIG_COLOURS = ["#8a949f", "#2b8fd6", "#e08a00", "#c86fa5", "#1aa186", "#b9a100", "#c4541f", "#7f7fe0"];
 const CONFIG_DASHES = ["", "", "7 3", "2 3", "10 3 2 3", "4 4"];
 
-/** @type {Record<string, [string, number]>} Each figure's title, and the factor to that unit. */
+/** @typedef {(value: number) => string} Speller */
+
+/** @type {Record<string, [string, Speller]>} Each figure's title, and how to spell it. */
 const FIGURES = {
-  wall_s: ["wall time in ms", 1e3], cpu_s: ["CPU time in ms", 1e3], peak_memory_bytes: ["peak memory in MB", 2 ** -20],
-  startup_s: ["start-up in ms", 1e3], steady_after_s: ["time to steady state in ms", 1e3],
+  wall_s: ["wall time", durationText], cpu_s: ["CPU time", durationText], peak_memory_bytes: ["peak memory", sizeText],
+  startup_s: ["start-up", durationText], steady_after_s: ["time to steady state", durationText],
 };
 
 /** @param {number} index */
@@ -26,25 +28,25 @@ function verdictTone(verdict) {
 }
 
 /** Every run as a dot, and the median as a bar. @param {number[]} values @param {number | null} median
- * @param {(value: number) => number} place @param {string} colour */
-function runStrip(values, median, place, colour) {
+ * @param {(value: number) => number} place @param {string} colour @param {Speller} spell */
+function runStrip(values, median, place, colour, spell) {
   /** @param {number} value */
   const x = (value) => `${place(value)}%`;
   return s("svg", { width: "100%", height: 30, style: `display:block;min-width:240px;color:${colour}`, "aria-hidden": "true" },
     values.map((value, i) => s("circle", { class: "dot", cx: x(value), cy: 6 + (i * 7) % 19, r: 3, opacity: 0.7 },
-      s("title", {}, figure(value)))),
+      s("title", {}, spell(value)))),
     median !== null && s("line", { class: "ring", x1: x(median), x2: x(median), y1: 1, y2: 29 }));
 }
 
-/** @param {Config[]} configs @param {string} key @param {number} factor */
-function figureTable(configs, key, factor) {
+/** @param {Config[]} configs @param {string} key @param {Speller} spell */
+function figureTable(configs, key, spell) {
   /** @param {Config} config @returns {Figure} */
   const figureOf = (config) => config.figures[key] ?? config.counters[key]
     ?? { median: null, ratio: null, ratio_low: null, ratio_high: null, verdict: "", values: [] };
   /** @param {Config} config */
-  const valuesOf = (config) => figureOf(config).values.flatMap((value) => (value === null ? [] : value * factor));
+  const valuesOf = (config) => figureOf(config).values.flatMap((value) => value ?? []);
   /** @param {Config} config */
-  const medianOf = (config) => { const { median } = figureOf(config); return median === null ? null : median * factor; };
+  const medianOf = (config) => figureOf(config).median;
   const range = extent(configs.flatMap(valuesOf));
   const logarithmic = range[0] > 0 && range[1] > 5 * range[0];
   const place = scale({ range, logarithmic }, 2, 98);
@@ -56,10 +58,10 @@ function figureTable(configs, key, factor) {
     },
     { title: "Runs", kind: "number", cell: (config) => String(config.runs) },
     {
-      title: `Each run, from ${figure(range[0])} to ${figure(range[1])}${logarithmic ? " (logarithmic)" : ""}`,
-      cell: (config) => config.error ?? runStrip(valuesOf(config), medianOf(config), place, configColour(configs.indexOf(config))),
+      title: `Each run, from ${spell(range[0])} to ${spell(range[1])}${logarithmic ? " (logarithmic)" : ""}`,
+      cell: (config) => config.error ?? runStrip(valuesOf(config), medianOf(config), place, configColour(configs.indexOf(config)), spell),
     },
-    { title: "Median", kind: "number", key: medianOf, cell: (config) => figure(medianOf(config)) },
+    { title: "Median", kind: "number", key: medianOf, cell: (config) => { const median = medianOf(config); return median !== null && spell(median); } },
     { ...words, cell: (config) => config !== configs[0] && words.cell(config) },
     bar,
     { title: "Verdict", kind: "short", cell: (config) => h("span", { class: verdictTone(figureOf(config).verdict) }, figureOf(config).verdict) },
@@ -69,8 +71,8 @@ function figureTable(configs, key, factor) {
 /** @param {Comparison} comparison @param {Config[]} configs */
 function figureSection(comparison, configs) {
   const keys = [...new Set([comparison.headline, ...configs.flatMap((config) => Object.keys({ ...config.figures, ...config.counters }))])];
-  /** @param {string} key @returns {[string, number]} */
-  const about = (key) => (key === "metric" ? [metricTitle(comparison), 1] : FIGURES[key] ?? [key, 1]);
+  /** @param {string} key @returns {[string, Speller]} */
+  const about = (key) => (key === "metric" ? [metricTitle(comparison), threeDigits] : FIGURES[key] ?? [key, figure]);
   const holder = h("div");
   const buttons = keys.map((key) => h("button", { click: () => choose(key) }, about(key)[0]));
   /** @param {string} key */
@@ -100,7 +102,7 @@ function warmupSection(comparison, configs) {
   }, s("title", {}, configs[i].name))));
   return section("Warm-up", "The median over all runs. Both axes are logarithmic.",
     legend(configs.map(({ name }, i) => [name, configColour(i)])), svg,
-    configs.map(({ name, break_even_s: at }) => at !== null && h("p", {}, `${name} and the baseline break even in a run of ${figure(at)} s.`)));
+    configs.map(({ name, break_even_s: at }) => at !== null && h("p", {}, `${name} and the baseline break even in a run of ${durationText(at)}.`)));
 }
 
 /** @param {Config[]} configs */

@@ -115,6 +115,29 @@ function figure(value) {
     ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
 }
 
+// Numbers, durations, sizes and ratios are spelt as in the terminal (src/stats/spell.h).
+
+/** @param {number} value */
+function threeDigits(value) {
+  const whole = Math.floor(Math.log10(Math.abs(value) / 0.9995));
+  return value.toFixed(value ? Math.min(Math.max(2 - whole, 0), 9) : 0);
+}
+
+/** @param {number} value @param {string[]} units each 1000 of the one before @returns {string} */
+function scaled(value, [unit, ...larger]) {
+  return larger.length && Math.abs(value) >= 999.5 ? scaled(value / 1000, larger) : `${threeDigits(value)} ${unit}`;
+}
+
+/** @param {number} seconds */
+function durationText(seconds) {
+  return !seconds ? "0 s" : Math.abs(seconds) < 0.9995 ? scaled(seconds * 1e9, ["ns", "us", "ms"]) : `${seconds.toFixed(2)} s`;
+}
+
+/** @param {number} bytes */
+function sizeText(bytes) {
+  return Math.abs(bytes) < 1e5 ? `${bytes.toFixed(0)} bytes` : scaled(bytes / 1000, ["kB", "MB", "GB"]);
+}
+
 /** @param {string | null} path */
 function baseName(path) {
   return path?.split(/[/\\]/).pop() ?? "";

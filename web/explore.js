@@ -143,7 +143,7 @@ function showBenchmark(benchmark, code, back) {
   }
   showPage(back, lead(benchmark.conclusion, benchmark.doubts, [h("code", {}, benchmark.name),
     method && `${method.name}, ${method.tier}, ${percent(method.share)} of samples`,
-    method && `${figure(experiments.length)} variants in ${figure(Math.round(benchmark.seconds))} s`]),
+    method && `${figure(experiments.length)} variants in ${durationText(benchmark.seconds)}`]),
   ...best.hints.map((hint) => h("p", {}, "In the source: ", hint)),
   ...(experiments.length === 0 ? [] : [scatterSections(benchmark, addressOf), effectSection(benchmark, addressOf),
     assembly, experimentSection(benchmark, addressOf)]));

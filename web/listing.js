@@ -149,7 +149,7 @@ function listingView(listing) {
   const showFinding = (finding) => show(code[instructions.findIndex(({ offset }) => offset === finding.offset)]);
   const view = h("div", {},
     h("div", { class: "controls" }, h("button", { click: showHot }, "Next hottest instruction"),
-      h("span", { class: "faint" }, `${figure(listing.code_size)} bytes, ${figure(listing.events[0]?.samples ?? 0)} samples. `,
+      h("span", { class: "faint" }, `${sizeText(listing.code_size)}, ${figure(listing.events[0]?.samples ?? 0)} samples. `,
         listing.inlinees.length > 0 && `Inlined: ${listing.inlinees.join(", ")}.`)),
     doubtList(listing.notes),
     h("div", { class: source.length > 0 ? "panes" : undefined },

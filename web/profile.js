@@ -48,7 +48,7 @@ function phaseSection({ phases, stale }, linkByName) {
     stale.map(({ name, reason }) => h("p", {}, h("span", { class: "worse" }, "Stale: "), linkByName(name), `. ${reason}`)),
     dataTable(phases, [
       { title: "Phase", kind: "number", cell: (phase) => String(phase.number) },
-      { title: "Seconds", kind: "short", cell: (phase) => `${phase.start_s.toFixed(2)} to ${phase.end_s.toFixed(2)}` },
+      { title: "Time", kind: "short", cell: (phase) => `${durationText(phase.start_s)} to ${durationText(phase.end_s)}` },
       { title: "Hot methods", cell: (phase) => phase.methods.slice(0, 5).map(describe) },
     ]));
 }
@@ -110,7 +110,7 @@ function profilePage() {
   showPage(
     lead((phasesFirst ? phases : findingsFirst ? explanation : profile).conclusion,
       findingsFirst ? explanation.notes : [...(phasesFirst ? phases.doubts : []), ...profile.warnings, ...profile.notes],
-      [h("code", {}, profile.command), `${figure(profile.samples)} samples of ${profile.event} in ${figure(profile.end_s - profile.start_s)} s`,
+      [h("code", {}, profile.command), `${figure(profile.samples)} samples of ${profile.event} in ${durationText(profile.end_s - profile.start_s)}`,
         ...new Set(profile.processes.map(({ runtime }) => `.NET ${runtime}`)), profile.cpu]),
     ...order, flameGraph(profile, linkTo));
 

@@ -46,7 +46,7 @@ function timeline(profile, phases, addressOf) {
   for (const { method, tier, compiled_s: at } of tierUps(profile)) {
     svg.append(s("a", { href: addressOf(method), tabindex: -1 },
       s("path", { d: `M${x(at ?? 0)} ${top - 2}l-6 -13h12Z`, fill: codeColour(tier), stroke: "var(--ink)" },
-        s("title", {}, `${method.name} reached ${tier} at ${figure(at)} s`))));
+        s("title", {}, `${method.name} reached ${tier} at ${durationText(at ?? 0)}`))));
   }
   return section("Timeline", "Each triangle is a moment when a hot method was optimised.", codeLegend(profile), svg);
 }

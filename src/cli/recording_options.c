@@ -8,6 +8,7 @@
 #include "host/error.h"
 #include "profile/recording.h"
 #include "report/format/text.h"
+#include "stats/spell.h"
 
 enum {
     MAX_OTHER_MATCHES = 8
@@ -47,8 +48,8 @@ bool recording_options_filter(const RecordingOptions *options, const Profile *pr
     double length = (double)(profile->end_time - profile->start_time) / NS_PER_SECOND;
     if (options->from_s > length)
         return error_set(error, JITSCOPE_ERROR_FAILED,
-                         "--from %g is past the end of the recording, which lasts %.2f s",
-                         options->from_s, length);
+                         "--from %g is past the end of the recording, which lasts %s",
+                         options->from_s, spell_duration(length).text);
     if (options->iterations && profile->iterations->len == 0)
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "the recording holds no measured BenchmarkDotNet iteration; leave out "

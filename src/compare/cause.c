@@ -4,6 +4,7 @@
 
 #include "host/order.h"
 #include "stats/sample.h"
+#include "stats/spell.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -126,11 +127,10 @@ static char *suspect_explain(const ObservedMethod *suspect, Group quick, Group s
         return NULL;
     g_autofree char *late = isinf(slow.typical_s)
                                 ? g_strdup("never")
-                                : g_strdup_printf("after %.0f ms", 1000 * slow.typical_s);
-    return g_strdup_printf(
-        "Tier-up timing explains them: %s was fully optimised after %.0f ms in the "
-        "quick runs, and %s in the slow ones.",
-        suspect->name, 1000 * quick.typical_s, late);
+                                : g_strdup_printf("after %s", spell_duration(slow.typical_s).text);
+    return g_strdup_printf("Tier-up timing explains them: %s was fully optimised after %s in the "
+                           "quick runs, and %s in the slow ones.",
+                           suspect->name, spell_duration(quick.typical_s).text, late);
 }
 
 char *explain_modes(const GPtrArray *observations, Modes modes)

@@ -6,6 +6,7 @@
 #include "host/clock.h"
 #include "pgo/phases_split.h"
 #include "pgo/stale.h"
+#include "stats/spell.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -104,8 +105,9 @@ static char *reason_with_origin(const Phases *phases, const StaleMethod *stale, 
 {
     if (optimised_in == PHASE_NONE)
         return g_strdup_printf("%s It was optimised before the first phase.", stale->reason);
-    return g_strdup_printf("%s It was optimised at %.2f s, in phase %d.", stale->reason,
-                           seconds_at(phases->profile, stale->code->load_time), optimised_in + 1);
+    return g_strdup_printf("%s It was optimised at %s, in phase %d.", stale->reason,
+                           spell_duration(seconds_at(phases->profile, stale->code->load_time)).text,
+                           optimised_in + 1);
 }
 
 static void phase_add_stale(Phases *phases, guint index, SampleFilter window)

@@ -10,6 +10,7 @@
 #include "host/error.h"
 #include "profile/recording_file.h"
 #include "profile/state.h"
+#include "stats/spell.h"
 
 typedef enum {
     READ_RECORD,
@@ -65,15 +66,16 @@ static ReadResult record_read(FILE *stream, Writer *buffer, Profile *profile)
 
 static void ending_note(Profile *profile, ReadResult result)
 {
-    double seconds = (double)(profile->end_time - profile->start_time) / NS_PER_SECOND;
+    Spelt length =
+        spell_duration((double)(profile->end_time - profile->start_time) / NS_PER_SECOND);
     if (result == READ_DAMAGED)
         doubts_add(profile->notes, "recording-damaged",
-                   "The recording is damaged after %.2f s. The rest is left out.", seconds);
+                   "The recording is damaged after %s. The rest is left out.", length.text);
     else
         doubts_add(profile->notes, "recording-cut-short",
-                   "The recording is cut short after %.2f s: jitscope was killed or is "
+                   "The recording is cut short after %s: jitscope was killed or is "
                    "still recording, the disk was full, or the copy is incomplete.",
-                   seconds);
+                   length.text);
 }
 
 /* An error's message continues a sentence that begins with the file's name. */

@@ -135,9 +135,9 @@ def test_comparison(jitscope, page, markup):
     dots = page.all("section:first-of-type td:nth-child(3) circle")
     assert len(dots) == sum(len(c["figures"]["metric"]["values"]) for c in result["configs"]) > 0
     assert len(page.all("path.warmup")) == 2
-    page.press("peak memory in MB")
-    median = float(page.texts("section:first-of-type td:nth-child(4)")[0])
-    expected = result["configs"][0]["figures"]["peak_memory_bytes"]["median"] / 2**20
+    page.press("peak memory")
+    median = float(page.texts("section:first-of-type td:nth-child(4)")[0].removesuffix(" MB"))
+    expected = result["configs"][0]["figures"]["peak_memory_bytes"]["median"] / 1e6
     assert median == pytest.approx(expected, rel=0.01)
 
 

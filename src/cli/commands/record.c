@@ -7,6 +7,7 @@
 #include "profile/recording.h"
 #include "record/capture.h"
 #include "report/format/text.h"
+#include "stats/spell.h"
 
 static void outcome_print(const CaptureOptions *options, const Capture *capture, bool quiet)
 {
@@ -23,10 +24,12 @@ static void outcome_print(const CaptureOptions *options, const Capture *capture,
     uint64_t samples = 0;
     for (guint i = 0; i < profile->events->len; i++)
         samples += g_array_index(profile->events, ProfileEvent, i).samples;
-    text_print(stderr, profile->lost ? TEXT_WARNING : TEXT_PLAIN,
-               "jitscope: wrote %" PRIu64 " samples (%" PRIu64 " lost) over %.2f s to %s\n",
-               samples, profile->lost,
-               (double)(profile->end_time - profile->start_time) / NS_PER_SECOND, path);
+    text_print(
+        stderr, profile->lost ? TEXT_WARNING : TEXT_PLAIN,
+        "jitscope: wrote %" PRIu64 " samples (%" PRIu64 " lost) over %s to %s\n", samples,
+        profile->lost,
+        spell_duration((double)(profile->end_time - profile->start_time) / NS_PER_SECOND).text,
+        path);
 }
 
 static int record_run(const Command *command, char **arguments, GError **error)
