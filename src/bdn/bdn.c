@@ -9,6 +9,7 @@
 #include "bdn/cache.h"
 #include "bdn/generate.h"
 #include "bdn/project.h"
+#include "bdn/runtimeconfig.h"
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "host/paths.h"
@@ -19,19 +20,6 @@
 /* For more than this, compiling takes long enough to be worth a word. */
 #define MANY_BENCHMARKS 200
 
-bool bdn_name_matches(const char *name, const char *const *filters)
-{
-    g_autofree char *full = g_utf8_casefold(name, -1);
-    g_autofree char *bare = g_strndup(full, strcspn(full, "("));
-    for (const char *const *filter = filters; filter && *filter; filter++) {
-        g_autofree char *valid = g_utf8_make_valid(*filter, -1);
-        g_autofree char *pattern = g_utf8_casefold(valid, -1);
-        if (g_pattern_match_simple(pattern, full) || g_pattern_match_simple(pattern, bare))
-            return true;
-    }
-    return filters == NULL;
-}
-
 /* A suite as its own build left it. */
 typedef struct {
     const BdnRequest *request;
@@ -40,6 +28,7 @@ typedef struct {
     const char *stem;
     const GPtrArray *files;
     const char *digest;
+    const char *project; /* its file, or NULL */
 } Original;
 
 static bool copy_file(const char *from, const char *to, GError **error)
@@ -82,7 +71,8 @@ static bool fill_suite(const char *folder, void *data, GError **error)
 {
     const Original *original = data;
     g_autofree char *notes = g_build_filename(folder, "jitscope-notes", NULL);
-    Generation generation = {original->request, original->sdk, folder, original->stem, notes};
+    Generation generation = {original->request, original->sdk, folder,
+                             original->stem,    notes,         original->project};
     g_auto(Discovery) discovery = {0};
     g_autoptr(BdnManifest) manifest = bdn_manifest_new(original->digest);
 
@@ -119,6 +109,7 @@ static char *name_in_cache(const Original *original)
     key_add_text(key, original->digest);
     key_add_text(key, runtimes);
     add_list(key, original->request->filters);
+    runtimeconfig_add_to_key(key, original->project);
     key_add_settings(key);
     return key_finish(key);
 }
@@ -139,7 +130,8 @@ static Lease *prepare(const BdnRequest *request, const Sdk *sdk, GError **error)
     if (!files || !key_add_files(key, folder, files, error))
         return NULL;
 
-    Original original = {request, sdk, folder, stem, files, g_checksum_get_string(key)};
+    Original original = {request,      sdk, folder, stem, files, g_checksum_get_string(key),
+                         project->file};
     g_autofree char *name = name_in_cache(&original);
     return lease_take(request->cache_folder, name, fill_suite, &original, error);
 }

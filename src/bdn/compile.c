@@ -5,8 +5,11 @@
 
 #include <string.h>
 
+#include "bdn/runtimeconfig.h"
 #include "bdn/source.h"
+#include "bdn/weave.h"
 #include "host/error.h"
+#include "run/key.h"
 
 #define COMPILER_OPTIONS                                                                           \
     "-nologo -nostdlib -optimize -unsafe -deterministic -warn:0 -langversion:latest "              \
@@ -66,32 +69,34 @@ static bool run_compiler(const Generation *generation, const Discovery *discover
                      result.cause);
 }
 
-/* The program starts as the suite's own does: on the same frameworks, with the same packages. */
-static bool write_host_files(const Generation *generation, const char *name, GError **error)
+/* The program runs on the same frameworks as the suite's own, with the same packages. */
+static bool write_host_files(const Generation *generation, const char *name,
+                             const char *runtimeconfig, GError **error)
 {
-    static const char *const suffixes[] = {".runtimeconfig.json", ".deps.json"};
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        g_autofree char *own = read_file(generation->folder, generation->stem, suffixes[i], NULL);
-        if (own && !write_file(generation->folder, name, suffixes[i], own, error))
-            return false;
-    }
+    g_autofree char *deps = read_file(generation->folder, generation->stem, ".deps.json", NULL);
+    if ((deps && !write_file(generation->folder, name, ".deps.json", deps, error)) ||
+        !write_file(generation->folder, name, ".runtimeconfig.json", runtimeconfig, error))
+        return false;
     g_autofree char *assembly = g_strconcat(name, ".dll", NULL);
     return sdk_write_apphost(generation->sdk, generation->folder, name, assembly, error);
 }
 
 static bool build_program(const Generation *generation, const Discovery *discovery,
-                          const char *source_folder, Program *program, GError **error)
+                          const char *source_folder, const char *runtimeconfig, Program *program,
+                          GError **error)
 {
     g_autofree char *source = read_file(source_folder, "source", "", error);
     g_autofree char *adapted = source ? bdn_source_adapt(source, program->jobs, error) : NULL;
+    g_autofree char *assembly = g_strconcat(generation->folder, "/", program->name, ".dll", NULL);
     return adapted && write_file(generation->notes, "harness", ".cs", adapted, error) &&
            run_compiler(generation, discovery, program->name, error) &&
-           write_host_files(generation, program->name, error);
+           bdn_weave(assembly, error) &&
+           write_host_files(generation, program->name, runtimeconfig, error);
 }
 
 /* The programs by the folder of their source. */
 static GHashTable *build_programs(const Generation *generation, const Discovery *discovery,
-                                  GError **error)
+                                  const char *runtimeconfig, GError **error)
 {
     g_autoptr(GHashTable) programs =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, program_free);
@@ -103,7 +108,8 @@ static GHashTable *build_programs(const Generation *generation, const Discovery 
             program->name = g_strdup_printf("jitscope-harness-%u", g_hash_table_size(programs) + 1);
             program->jobs = g_array_new(false, false, sizeof(BdnJob));
             g_hash_table_insert(programs, launch->source_folder, program);
-            if (!build_program(generation, discovery, launch->source_folder, program, error))
+            if (!build_program(generation, discovery, launch->source_folder, runtimeconfig, program,
+                               error))
                 return NULL;
         }
         program->launches++;
@@ -173,9 +179,20 @@ static BdnCase *case_new(const BdnLaunch *launch, const Program *program, GHashT
 bool bdn_compile(const Generation *generation, const Discovery *discovery, BdnManifest *manifest,
                  GError **error)
 {
-    g_autoptr(GHashTable) programs = build_programs(generation, discovery, error);
+    g_autofree char *own =
+        g_strconcat(generation->folder, "/", generation->stem, ".runtimeconfig.json", NULL);
+    g_autofree char *runtimeconfig = runtimeconfig_for_harness(
+        generation->request, generation->sdk, own, generation->project, generation->notes, error);
+    g_autoptr(GHashTable) programs =
+        runtimeconfig ? build_programs(generation, discovery, runtimeconfig, error) : NULL;
     if (!programs)
         return false;
+    g_autoptr(GChecksum) digest = key_new();
+    key_add_text(digest, manifest->digest);
+    key_add_text(digest, runtimeconfig);
+    g_free(manifest->digest);
+    manifest->digest = key_finish(digest);
+
     g_autoptr(GHashTable) alike = counts_new();
     for (guint i = 0; i < discovery->launches->len; i++) {
         const BdnLaunch *launch = discovery->launches->pdata[i];

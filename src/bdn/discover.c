@@ -34,8 +34,7 @@ static bool write_empty_projects(const Generation *generation, GError **error)
             continue;
         g_autofree char *project =
             g_strdup_printf("%.*s.csproj", (int)(strlen(name) - strlen(".dll")), name);
-        if (!write_file(generation->notes, project, "<Project Sdk=\"Microsoft.NET.Sdk\"/>\n", 0600,
-                        error))
+        if (!write_file(generation->notes, project, SDK_EMPTY_PROJECT, 0600, error))
             return false;
     }
     return write_file(generation->folder, "jitscope.sln", "", 0600, error);
@@ -117,16 +116,6 @@ static char **read_references(const char *notes, GError **error)
     }
     *strchrnul(list, '\n') = '\0';
     return g_strsplit(list + strlen(REFERENCES_LINE), ":", -1);
-}
-
-bool bdn_fail_no_match(const BdnRequest *request, GError **error)
-{
-    g_autofree char *filters = g_strjoinv("' or '", (char **)request->filters);
-    return error_set(error, JITSCOPE_ERROR_FAILED,
-                     "no benchmark matches --filter '%s'. A filter covers the whole of "
-                     "Namespace.Type.Method, so most need a * at each end, in quotes. The suite's "
-                     "own `--list flat` prints the names",
-                     filters);
 }
 
 static bool explain_nothing(const BdnRequest *request, const ToolResult *result, GError **error)

@@ -1,16 +1,17 @@
 /* The two steps that turn a copy of a suite into programs that we can start. */
 #pragma once
 
-#include "bdn/bdn.h"
 #include "bdn/manifest.h"
+#include "bdn/request.h"
 #include "bdn/sdk.h"
 
 typedef struct {
     const BdnRequest *request;
     const Sdk *sdk;
-    const char *folder; /* the copy */
-    const char *stem;   /* the name of its main assembly, without .dll */
-    const char *notes;  /* an empty folder, removed afterwards */
+    const char *folder;  /* the copy */
+    const char *stem;    /* the name of its main assembly, without .dll */
+    const char *notes;   /* an empty folder, removed afterwards */
+    const char *project; /* the suite's project file, or NULL */
 } Generation;
 
 typedef struct {
@@ -27,5 +28,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Discovery, discovery_clear)
 /* Compiles the programs that were generated, and adds their benchmarks to the manifest. */
 bool bdn_compile(const Generation *generation, const Discovery *discovery, BdnManifest *manifest,
                  GError **error);
-
-bool bdn_fail_no_match(const BdnRequest *request, GError **error);

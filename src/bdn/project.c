@@ -1,7 +1,6 @@
 #include "bdn/project.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -9,9 +8,6 @@
 #include "bdn/cache.h"
 #include "host/error.h"
 #include "host/paths.h"
-
-static const char *const quiet_sdk[] = {"DOTNET_NOLOGO=1", "DOTNET_CLI_UI_LANGUAGE=en",
-                                        "MSBUILDTERMINALLOGGER=off", NULL};
 
 static bool has_extension(const char *path, const char *pattern)
 {
@@ -87,23 +83,13 @@ char *project_choose_framework(const char *frameworks, guint newest_major)
 /* The project's target frameworks, separated by semicolons. */
 static char *read_frameworks(const Sdk *sdk, const char *file, const char *folder, GError **error)
 {
-    const char *argv[] = {sdk->dotnet,
-                          "msbuild",
-                          file,
-                          "-p:Configuration=Release",
-                          "-getProperty:TargetFrameworks,TargetFramework",
-                          NULL};
-    g_auto(ToolResult) result = {0};
-    if (!tool_run(argv, quiet_sdk, folder, NULL, &result, error))
+    const char *const query[] = {"-getProperty:TargetFrameworks,TargetFramework", NULL};
+    json_auto_t *answer = sdk_evaluate(sdk, file, folder, query, error);
+    if (!answer)
         return NULL;
-    json_auto_t *answer = json_loads(strchrnul(result.out, '{'), JSON_DISABLE_EOF_CHECK, NULL);
-    const char *several, *one;
-    if (json_unpack(answer, "{s:{s:s, s:s}}", "Properties", "TargetFrameworks", &several,
-                    "TargetFramework", &one) != 0) {
-        error_set(error, JITSCOPE_ERROR_FAILED, "the .NET SDK (8 or later) cannot read %s:\n%s",
-                  file, result.cause);
-        return NULL;
-    }
+    const char *several = "", *one = "";
+    json_unpack(answer, "{s:{s:s, s:s}}", "Properties", "TargetFrameworks", &several,
+                "TargetFramework", &one);
     return g_strdup(*several ? several : one);
 }
 
@@ -157,7 +143,7 @@ static char *build(const BdnRequest *request, const Sdk *sdk, const char *file, 
                           "--disable-build-servers",
                           NULL};
     g_auto(ToolResult) result = {0};
-    if (!tool_run(argv, quiet_sdk, folder, NULL, &result, error))
+    if (!tool_run(argv, sdk_quiet, folder, NULL, &result, error))
         return NULL;
     const char *last_line = strrchr(g_strchomp(result.out), '\n');
     last_line = last_line ? last_line + 1 : result.out;
@@ -185,6 +171,19 @@ static bool check_suite(const char *assembly, GError **error)
     return true;
 }
 
+static char *project_above(const char *assembly)
+{
+    static const char *const kinds[] = {"csproj", "fsproj", "vbproj"};
+    const char *name = strrchr(assembly, '/') + 1;
+    char *found = NULL;
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(kinds); i++) {
+        g_autofree char *file =
+            g_strdup_printf("%.*s%s", (int)(strlen(name) - strlen("dll")), name, kinds[i]);
+        found = path_find_above(assembly, file);
+    }
+    return found;
+}
+
 Project *project_build(const BdnRequest *request, const Sdk *sdk, GError **error)
 {
     g_autofree char *file = find_file(request->path, error);
@@ -197,6 +196,7 @@ Project *project_build(const BdnRequest *request, const Sdk *sdk, GError **error
     if (!lock_wait(project->lock, LOCK_EX, error))
         return NULL;
 
+    project->file = is_project(file) ? g_strdup(file) : project_above(file);
     if (is_project(file))
         project->assembly = build(request, sdk, file, folder, error);
     else if (request->framework)
@@ -215,5 +215,6 @@ void project_free(Project *project)
     if (project->lock >= 0)
         close(project->lock);
     g_free(project->assembly);
+    g_free(project->file);
     g_free(project);
 }

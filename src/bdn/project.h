@@ -1,11 +1,12 @@
 /* From what the user named to a suite's built assembly. */
 #pragma once
 
-#include "bdn/bdn.h"
+#include "bdn/request.h"
 #include "bdn/sdk.h"
 
 typedef struct {
     char *assembly; /* an absolute path */
+    char *file;     /* the project; for a built assembly, the one of its name above it, or NULL */
     int lock;       /* on the project's folder: other runs do not build it until this is freed */
 } Project;
 

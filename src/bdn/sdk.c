@@ -123,3 +123,24 @@ void tool_result_clear(ToolResult *result)
     g_clear_pointer(&result->out, g_free);
     g_clear_pointer(&result->cause, g_free);
 }
+
+const char *const sdk_quiet[] = {"DOTNET_NOLOGO=1", "DOTNET_CLI_UI_LANGUAGE=en",
+                                 "MSBUILDTERMINALLOGGER=off", NULL};
+
+json_t *sdk_evaluate(const Sdk *sdk, const char *project, const char *folder,
+                     const char *const *query, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, sdk->dotnet, "msbuild", project, "-p:Configuration=Release",
+                            NULL);
+    g_strv_builder_addv(words, (const char **)query);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_auto(ToolResult) result = {0};
+    if (!tool_run((const char *const *)argv, sdk_quiet, folder, NULL, &result, error))
+        return NULL;
+    json_t *answer = json_loads(strchrnul(result.out, '{'), JSON_DISABLE_EOF_CHECK, NULL);
+    if (!answer)
+        error_set(error, JITSCOPE_ERROR_FAILED, "the .NET SDK (8 or later) cannot read %s:\n%s",
+                  project, result.cause);
+    return answer;
+}

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <glib.h>
+#include <jansson.h>
 #include <stdbool.h>
+
+#define SDK_EMPTY_PROJECT "<Project Sdk=\"Microsoft.NET.Sdk\"/>\n"
 
 typedef struct {
     char *dotnet; /* the one in PATH, with links followed */
@@ -32,3 +35,10 @@ bool tool_run(const char *const *argv, const char *const *environment, const cha
               const GRegex *stop_at, ToolResult *result, GError **error);
 void tool_result_clear(ToolResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ToolResult, tool_result_clear)
+
+/* An environment in which the SDK prints plain English and nothing else. */
+extern const char *const sdk_quiet[];
+/* What MSBuild answers, as JSON, about a project in Release. It runs in `folder`, whose global.json
+ * chooses the SDK, and builds nothing. */
+json_t *sdk_evaluate(const Sdk *sdk, const char *project, const char *folder,
+                     const char *const *query, GError **error);

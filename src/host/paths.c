@@ -56,6 +56,18 @@ bool path_check_replaceable(const char *path, const char *signature, const char 
                      path, kind);
 }
 
+char *path_find_above(const char *path, const char *name)
+{
+    g_autofree char *folder = g_strdup(path);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        g_autofree char *file = g_strconcat(folder, "/", name, NULL);
+        if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&file);
+    }
+    return NULL;
+}
+
 const char *dotnet_root_named(void)
 {
     const char *specific = g_getenv("DOTNET_ROOT_X64"), *general = g_getenv("DOTNET_ROOT");

@@ -17,6 +17,9 @@ char *paths_support_file(const char *name, GError **error);
 /* Whether there is anything at the path that the two parts make when joined as they are. */
 bool path_exists(const char *stem, const char *rest);
 
+/* The nearest file of that name beside an absolute `path` or in a folder above it, or NULL. */
+char *path_find_above(const char *path, const char *name);
+
 /* Fails if there is a file at the path that has contents, and whose start does not match the
  * regular expression by which `kind`, such as "a recording", is known. */
 bool path_check_replaceable(const char *path, const char *signature, const char *kind,

@@ -14,9 +14,36 @@ PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
     <ImplicitUsings>enable</ImplicitUsings>
     <NuGetAudit>false</NuGetAudit>
     <UseAppHost>false</UseAppHost>
+    <TieredCompilation>false</TieredCompilation>
+    <TieredPGO>false</TieredPGO>
   </PropertyGroup>
-  <ItemGroup><PackageReference Include="BenchmarkDotNet" Version="0.15.8" /></ItemGroup>
+  <ItemGroup>
+    <PackageReference Include="BenchmarkDotNet" Version="0.16.0-preview.2" />
+    <RuntimeHostConfigurationOption Include="Own.Item" Value="copied" />
+  </ItemGroup>
 </Project>
+"""
+
+SHARED = """<Project><PropertyGroup>
+  <InvariantGlobalization>true</InvariantGlobalization>
+  <TieredPGO>true</TieredPGO>
+</PropertyGroup></Project>
+"""
+
+# Fails in words that show what it ran under.
+WITNESS = """namespace Witness.Hot;
+public class Harness
+{
+    [BenchmarkDotNet.Attributes.Benchmark]
+    public Task Report()
+    {
+        var loop = new System.Diagnostics.StackFrame(1).GetMethod();
+        string[] names = ["System.Runtime.TieredCompilation", "System.Runtime.TieredPGO",
+                          "System.Globalization.Invariant", "Own.Item"];
+        throw new Exception($"{loop.Name} {loop.MethodImplementationFlags} "
+                            + string.Join("|", names.Select(AppContext.GetData)) + ";");
+    }
+}
 """
 
 
@@ -34,6 +61,8 @@ def test_a_project_is_built_and_explored(jitscope):
     shutil.copytree(ROOT / "tests/programs/Suite", folder)
     (folder / "Suite.csproj").unlink()
     (folder / "My Suite.csproj").write_text("\ufeff" + PROJECT, newline="\r\n")
+    (jitscope.folder / "Directory.Build.props").write_text(SHARED)
+    (folder / "Witness.cs").write_text(WITNESS)
 
     # A busy machine gets further with each larger budget.
     for budget in (5, 20, 80):
@@ -46,6 +75,9 @@ def test_a_project_is_built_and_explored(jitscope):
     assert [path.name for path in (folder / "bin/Release").iterdir()] == ["net10.0"]
     assert not list(folder.rglob("*jitscope*"))
 
+    # BenchmarkDotNet, run by itself on this project, reports the same.
+    assert ("MoveNext AggressiveOptimization |true|true|copied;"
+            in benchmarks["Witness.Hot.Harness.Report"]["reason"])
     assert benchmarks["Tests.Hot.Throws"]["status"] == "failed"
     assert "this benchmark is broken" in benchmarks["Tests.Hot.Throws"]["reason"]
     assert benchmarks["Tests.Hot.WaitsInTheKernel"]["status"] == "skipped"
