@@ -142,25 +142,45 @@ static GPtrArray *findings_rank(Analysis *analysis)
     return listed;
 }
 
-ORDER_FALLING(hot_method_order, MethodShare, it->share);
+ORDER_FALLING(hot_spot_order, HotSpot, it->share);
+
+static HotSpot trace_spot(const Trace *trace)
+{
+    const Method *foreign = NULL;
+    for (guint depth = 0; depth < trace->depth; depth++) {
+        const Method *method = trace_method(trace, depth);
+        if (trace->sites[depth]->body->own)
+            return (HotSpot){method->name, true};
+        if (!foreign && (method->kind == CODE_JIT || method->kind == CODE_GC ||
+                         (method->token && method->module && !method->role)))
+            foreign = method;
+    }
+    if (!foreign || foreign->kind != CODE_MANAGED)
+        return (HotSpot){!foreign                    ? "the runtime and native code"
+                         : foreign->kind == CODE_JIT ? "the JIT"
+                                                     : "the garbage collector"};
+    const char *slash = strrchr(foreign->module->path, '/');
+    return (HotSpot){slash ? slash + 1 : foreign->module->path};
+}
 
 static GArray *hot_methods_find(const Analysis *analysis)
 {
-    GArray *hot = g_array_new(false, true, sizeof(MethodShare));
-    g_array_set_size(hot, analysis->profile->methods->len);
+    GArray *hot = g_array_new(false, false, sizeof(HotSpot));
+    g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < analysis->traces->len; i++) {
         const Trace *trace = analysis->traces->pdata[i];
-        guint depth = 0;
-        while (depth < trace->depth && !trace->sites[depth]->body->own)
-            depth++;
-        const Method *method = trace_method(trace, depth < trace->depth ? depth : 0);
-        MethodShare *entry = &g_array_index(hot, MethodShare, method->index);
-        *entry = (MethodShare){method, entry->share + trace->share};
+        HotSpot spot = trace_spot(trace);
+        guint row = GPOINTER_TO_UINT(g_hash_table_lookup(rows, spot.name));
+        if (row == 0) {
+            row = g_array_append_val(hot, spot)->len;
+            g_hash_table_insert(rows, (char *)spot.name, GUINT_TO_POINTER(row));
+        }
+        g_array_index(hot, HotSpot, row - 1).share += trace->share;
     }
-    g_array_sort(hot, hot_method_order);
+    g_array_sort(hot, hot_spot_order);
     guint count = 0;
     while (count < MIN(hot->len, MOST_HOT_METHODS) &&
-           g_array_index(hot, MethodShare, count).share > LISTED_SHARE * analysis->share)
+           g_array_index(hot, HotSpot, count).share > LISTED_SHARE * analysis->share)
         count++;
     return g_array_set_size(hot, count);
 }

@@ -53,11 +53,13 @@ void finding_free(Finding *finding);
 /* The hottest instruction of the finding in that code version, or NULL. */
 const FindingSpot *finding_spot_in(const Finding *finding, const CodeVersion *code);
 
-/* A method of the user's with the foreign code that it calls, or one that ran under none. */
+/* Where time goes: to a method of the user's with the foreign code that it calls, or else to an
+ * assembly or a part of the runtime that ran under none. */
 typedef struct {
-    const Method *method;
+    const char *name;
+    bool is_method;
     double share;
-} MethodShare;
+} HotSpot;
 
 typedef struct {
     const Profile *profile;
@@ -65,7 +67,7 @@ typedef struct {
     uint64_t samples;
     const char *event;
     GPtrArray *findings; /* Finding, largest first */
-    GArray *hot_methods; /* MethodShare, hottest first */
+    GArray *hot_methods; /* HotSpot, hottest first */
     Doubts *doubts;
     GStringChunk *strings; /* of the findings */
 } Explanation;

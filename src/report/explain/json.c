@@ -41,10 +41,9 @@ void explanation_json_fill(json_t *object, const Explanation *explanation)
     for (guint i = 0; i < explanation->findings->len; i++)
         json_array_append_new(findings, finding_json(explanation_finding(explanation, i)));
     for (guint i = 0; i < explanation->hot_methods->len; i++) {
-        const MethodShare *hot = &g_array_index(explanation->hot_methods, MethodShare, i);
-        json_array_append_new(hot_methods,
-                              json_pack("{so so}", "name", json_text(hot->method->name), "share",
-                                        json_figure(hot->share)));
+        const HotSpot *hot = &g_array_index(explanation->hot_methods, HotSpot, i);
+        json_array_append_new(hot_methods, json_pack("{so so}", "name", json_text(hot->name),
+                                                     "share", json_figure(hot->share)));
     }
     double explained;
     explanation_count(explanation, true, &explained);

@@ -12,7 +12,7 @@ enum {
     MOST_PARTS = 3,
 };
 
-static const double LEAST_PART = 0.005;
+static const double LEAST_PART = 0.005, LEAST_OF_FINDING = 0.08;
 
 static int share_digits(double share)
 {
@@ -27,7 +27,8 @@ char *finding_describe(const Finding *finding)
         g_string_append_printf(text, " This happens inside %s.", through);
     guint count = 0;
     while (count < MIN(finding->parts->len, MOST_PARTS) &&
-           g_array_index(finding->parts, FindingPart, count).share >= LEAST_PART)
+           g_array_index(finding->parts, FindingPart, count).share >=
+               MAX(LEAST_PART, LEAST_OF_FINDING * finding->share))
         count++;
     for (guint i = 0; count > 1 && i < count; i++) {
         const FindingPart *part = &g_array_index(finding->parts, FindingPart, i);
@@ -89,9 +90,10 @@ static void hot_methods_print(FILE *out, const Explanation *explanation)
     if (explanation->hot_methods->len > 0)
         fputs("Where the time goes, with what each method calls outside your code:\n", out);
     for (guint i = 0; i < explanation->hot_methods->len; i++) {
-        const MethodShare *hot = &g_array_index(explanation->hot_methods, MethodShare, i);
-        g_autofree char *name = hot->method->kind == CODE_JIT ? g_strdup("the JIT, compiling")
-                                                              : name_as_written(hot->method->name);
+        const HotSpot *hot = &g_array_index(explanation->hot_methods, HotSpot, i);
+        g_autofree char *name = hot->is_method
+                                    ? name_as_written(hot->name)
+                                    : g_strconcat(hot->name, ", not under your code", NULL);
         g_autofree char *fitted = text_fit(name, WIDTH - INDENT);
         share_print(out, TEXT_PLAIN, hot->share);
         text_print(out, TEXT_PLAIN, "%s\n", fitted);

@@ -81,6 +81,16 @@ static const Rule RULES[] = {
      "Keep the file open, or keep what was read."},
 };
 
+static const char *package_hint(Analysis *analysis, const Method *callee)
+{
+    if (!callee->token || !callee->module)
+        return NULL;
+    g_autofree char *file = g_path_get_basename(callee->module->path);
+    return g_str_has_prefix(file, "System.")
+               ? NULL
+               : analysis_text(analysis, "--own %s looks inside it.", file);
+}
+
 /* Time in the user's own callbacks, and in native code that they call directly, is theirs. */
 static void other_charge(Analysis *analysis, Trace *trace)
 {
@@ -101,6 +111,7 @@ static void other_charge(Analysis *analysis, Trace *trace)
             "or look for a cheaper overload.",
         .part = analysis_text(analysis, "in %s",
                               analysis_name(analysis, trace_method(trace, inner)->name)),
+        .evidence = package_hint(analysis, trace_method(trace, place.depth - 1)),
         .least_share = LEAST_OTHER,
         .recurs = true};
     charge_place(analysis, &cause, &place, trace_take(trace, 1));
