@@ -115,6 +115,16 @@ def test_profile(jitscope, page, markup):
     page.press("Light / dark")
     assert page.all("body")[0].value_of_css_property("background-color") != light
 
+    explained = jitscope.json("explain", "--html", "findings.html")
+    page.open(jitscope.folder / "findings.html")
+    assert page.text("h1") == explained["conclusion"] and page.texts("h2")[0] == "Findings"
+    number, finding = next((i, finding) for i, finding in enumerate(explained["findings"], 1)
+                           if (finding["kind"], finding["method"]) == ("division", "Hot.Sum"))
+    assert finding["remedy"] in page.text(".findings")
+    page.open(jitscope.folder / "findings.html", f"#method=Hot.Sum&finding={number}")
+    assert "division" in page.text("[aria-label=Source] .linked")
+    assert "idiv" in page.text("[aria-label=Assembly] .linked")
+
 
 def test_phases(jitscope, page, dotnet, program):
     jitscope("record", "--", dotnet(), program("Workloads"), "phases", 2.5)
