@@ -19,6 +19,7 @@
 
 /* For more than this, compiling takes long enough to be worth a word. */
 #define MANY_BENCHMARKS 200
+#define INPUTS_FILE "jitscope-inputs.json"
 
 /* A suite as its own build left it. */
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     const GPtrArray *files;
     const char *digest;
     const char *project; /* its file, or NULL */
+    bool prepared;       /* by this run */
 } Original;
 
 static bool copy_file(const char *from, const char *to, GError **error)
@@ -69,10 +71,11 @@ static bool copy_suite(const Original *original, const char *folder, GError **er
 
 static bool fill_suite(const char *folder, void *data, GError **error)
 {
-    const Original *original = data;
+    Original *original = data;
+    g_autoptr(Inputs) inputs = inputs_new(folder);
     g_autofree char *notes = g_build_filename(folder, "jitscope-notes", NULL);
-    Generation generation = {original->request, original->sdk, folder,
-                             original->stem,    notes,         original->project};
+    Generation generation = {original->request, original->sdk, folder, original->stem, notes,
+                             original->project, inputs};
     g_auto(Discovery) discovery = {0};
     g_autoptr(BdnManifest) manifest = bdn_manifest_new(original->digest);
 
@@ -89,9 +92,20 @@ static bool fill_suite(const char *folder, void *data, GError **error)
         return false;
     folder_remove(notes);
 
-    g_autofree char *path = g_build_filename(folder, BDN_MANIFEST_FILE, NULL);
-    g_autofree char *text = bdn_manifest_print(manifest);
-    return g_file_set_contents(path, text, -1, error);
+    g_autofree char *read = inputs_save(inputs), *text = bdn_manifest_print(manifest);
+    original->prepared = true;
+    return folder_write(folder, INPUTS_FILE, read, error) &&
+           folder_write(folder, BDN_MANIFEST_FILE, text, error);
+}
+
+/* A ParamsSource may take the list of benchmarks from files outside the suite's folder. */
+static bool inputs_hold(const char *folder)
+{
+    g_autofree char *document = folder_read(folder, INPUTS_FILE, NULL, NULL);
+    g_autoptr(Inputs) inputs = inputs_new(folder);
+    g_autofree char *change =
+        document ? inputs_restore(inputs, (const char *[]){document, NULL}) : NULL;
+    return document && !change;
 }
 
 static void add_list(GChecksum *key, const char *const *words)
@@ -132,16 +146,23 @@ static Lease *prepare(const BdnRequest *request, const Sdk *sdk, GError **error)
 
     Original original = {request,      sdk, folder, stem, files, g_checksum_get_string(key),
                          project->file};
-    g_autofree char *name = name_in_cache(&original);
-    return lease_take(request->cache_folder, name, fill_suite, &original, error);
+    g_autofree char *base = name_in_cache(&original);
+    /* Another run may still be using an outdated folder, so that is left to age out of the cache.
+     */
+    for (guint edition = 0;; edition++) {
+        g_autofree char *name = g_strdup_printf("%s-%u", base, edition);
+        g_autoptr(Lease) lease =
+            lease_take(request->cache_folder, name, fill_suite, &original, error);
+        if (!lease || original.prepared || inputs_hold(lease_folder(lease)))
+            return g_steal_pointer(&lease);
+    }
 }
 
 static BdnManifest *read_manifest(const char *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, BDN_MANIFEST_FILE, NULL);
-    g_autofree char *text = NULL;
     gsize size;
-    if (!g_file_get_contents(path, &text, &size, error))
+    g_autofree char *text = folder_read(folder, BDN_MANIFEST_FILE, &size, error);
+    if (!text)
         return NULL;
     BdnManifest *manifest = bdn_manifest_parse(text, size, error);
     if (!manifest)

@@ -60,7 +60,8 @@ static bool run_compiler(const Generation *generation, const Discovery *discover
     const char *argv[] = {generation->sdk->dotnet, "exec", compiler, "-noconfig", "@options", NULL};
     g_auto(ToolResult) result = {0};
     if (!write_file(generation->notes, "options", "", options->str, error) ||
-        !tool_run(argv, NULL, generation->notes, NULL, &result, error))
+        !tool_run((TargetOptions){.argv = argv, .directory = generation->notes}, NULL, &result,
+                  error))
         return false;
     return result.status == 0 ||
            error_set(error, JITSCOPE_ERROR_FAILED,

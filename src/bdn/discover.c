@@ -8,6 +8,7 @@
 #include "bdn/source.h"
 #include "host/embedded.h"
 #include "host/error.h"
+#include "host/paths.h"
 
 #define MAIN_PROGRAM "jitscope-main"
 #define REFERENCES_LINE "Property TRUSTED_PLATFORM_ASSEMBLIES = "
@@ -104,9 +105,8 @@ static char **main_environment(const Generation *generation)
  * platform-specific assembly resolved. */
 static char **read_references(const char *notes, GError **error)
 {
-    g_autofree char *path = g_build_filename(notes, "trace", NULL);
-    g_autofree char *trace = NULL;
-    if (!g_file_get_contents(path, &trace, NULL, error))
+    g_autofree char *trace = folder_read(notes, "trace", NULL, error);
+    if (!trace)
         return NULL;
     char *list = strstr(trace, REFERENCES_LINE);
     if (!list) {
@@ -158,8 +158,11 @@ static bool run_main(const Generation *generation, char **environment, bool hurr
                                             G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     unlink(launches);
     tool_result_clear(result);
-    if (!tool_run((const char *const *)argv, (const char *const *)environment, generation->folder,
-                  stop_at, result, error))
+    TargetOptions run = {.argv = (const char *const *)argv,
+                         .environment = (const char *const *)environment,
+                         .directory = generation->folder,
+                         .accesses = inputs_listener(generation->inputs, false)};
+    if (!tool_run(run, stop_at, result, error))
         return false;
     *stopped = g_regex_match(stop_at, result->out, 0, NULL);
     return true;
@@ -185,11 +188,10 @@ bool bdn_discover(const Generation *generation, Discovery *discovery, GError **e
     if (unhurried)
         return fail_in_process(error);
 
-    g_autofree char *path = g_build_filename(generation->notes, "launches", NULL);
     g_autofree char *artifacts = g_build_filename(generation->notes, "artifacts", NULL);
-    g_autofree char *notes = NULL;
     gsize size;
-    if (!g_file_get_contents(path, &notes, &size, NULL) || size == 0)
+    g_autofree char *notes = folder_read(generation->notes, "launches", &size, NULL);
+    if (!notes || size == 0)
         return in_process ? fail_in_process(error)
                           : explain_nothing(generation->request, &result, error);
     if (in_process)

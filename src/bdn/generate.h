@@ -4,6 +4,7 @@
 #include "bdn/manifest.h"
 #include "bdn/request.h"
 #include "bdn/sdk.h"
+#include "run/inputs.h"
 
 typedef struct {
     const BdnRequest *request;
@@ -12,6 +13,7 @@ typedef struct {
     const char *stem;    /* the name of its main assembly, without .dll */
     const char *notes;   /* an empty folder, removed afterwards */
     const char *project; /* the suite's project file, or NULL */
+    Inputs *inputs;      /* learns what the suite's Main reads */
 } Generation;
 
 typedef struct {

@@ -143,7 +143,8 @@ static char *build(const BdnRequest *request, const Sdk *sdk, const char *file, 
                           "--disable-build-servers",
                           NULL};
     g_auto(ToolResult) result = {0};
-    if (!tool_run(argv, sdk_quiet, folder, NULL, &result, error))
+    TargetOptions run = {.argv = argv, .environment = sdk_quiet, .directory = folder};
+    if (!tool_run(run, NULL, &result, error))
         return NULL;
     const char *last_line = strrchr(g_strchomp(result.out), '\n');
     last_line = last_line ? last_line + 1 : result.out;

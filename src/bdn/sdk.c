@@ -7,7 +7,6 @@
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "host/paths.h"
-#include "target/target.h"
 
 /* The SDK's template has room for an assembly's name, and marks it with this (HostWriter.cs). */
 #define APPHOST_MARK "c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
@@ -87,11 +86,9 @@ static void note_error(GPtrArray *errors, const char *line)
         g_ptr_array_add(errors, g_strdup(line));
 }
 
-bool tool_run(const char *const *argv, const char *const *environment, const char *directory,
-              const GRegex *stop_at, ToolResult *result, GError **error)
+bool tool_run(TargetOptions options, const GRegex *stop_at, ToolResult *result, GError **error)
 {
-    TargetOptions options = {
-        .argv = argv, .environment = environment, .directory = directory, .without_agent = true};
+    options.without_agent = true;
     g_autoptr(Target) target = target_launch(&options, error);
     if (!target)
         return false;
@@ -136,7 +133,9 @@ json_t *sdk_evaluate(const Sdk *sdk, const char *project, const char *folder,
     g_strv_builder_addv(words, (const char **)query);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_auto(ToolResult) result = {0};
-    if (!tool_run((const char *const *)argv, sdk_quiet, folder, NULL, &result, error))
+    TargetOptions run = {
+        .argv = (const char *const *)argv, .environment = sdk_quiet, .directory = folder};
+    if (!tool_run(run, NULL, &result, error))
         return NULL;
     json_t *answer = json_loads(strchrnul(result.out, '{'), JSON_DISABLE_EOF_CHECK, NULL);
     if (!answer)

@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "target/target.h"
+
 #define SDK_EMPTY_PROJECT "<Project Sdk=\"Microsoft.NET.Sdk\"/>\n"
 
 typedef struct {
@@ -31,8 +33,7 @@ typedef struct {
 
 /* Runs a program to its end, or until `stop_at` (which may be NULL) matches a line of its output.
  * Fails only if it cannot be started, or on Ctrl-C. */
-bool tool_run(const char *const *argv, const char *const *environment, const char *directory,
-              const GRegex *stop_at, ToolResult *result, GError **error);
+bool tool_run(TargetOptions options, const GRegex *stop_at, ToolResult *result, GError **error);
 void tool_result_clear(ToolResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ToolResult, tool_result_clear)
 

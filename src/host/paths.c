@@ -56,6 +56,20 @@ bool path_check_replaceable(const char *path, const char *signature, const char 
                      path, kind);
 }
 
+char *folder_read(const char *folder, const char *name, gsize *size, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    char *text = NULL;
+    g_file_get_contents(path, &text, size, error);
+    return text;
+}
+
+bool folder_write(const char *folder, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_set_contents(path, text, -1, error);
+}
+
 char *path_find_above(const char *path, const char *name)
 {
     g_autofree char *folder = g_strdup(path);

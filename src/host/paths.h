@@ -17,6 +17,10 @@ char *paths_support_file(const char *name, GError **error);
 /* Whether there is anything at the path that the two parts make when joined as they are. */
 bool path_exists(const char *stem, const char *rest);
 
+/* The contents of a file in a folder, which the caller frees. `size` may be NULL. */
+char *folder_read(const char *folder, const char *name, gsize *size, GError **error);
+bool folder_write(const char *folder, const char *name, const char *text, GError **error);
+
 /* The nearest file of that name beside an absolute `path` or in a folder above it, or NULL. */
 char *path_find_above(const char *path, const char *name);
 

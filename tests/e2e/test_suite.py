@@ -1,5 +1,6 @@
 """Real BenchmarkDotNet suites, unmodified, under explore and compare."""
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -98,16 +99,22 @@ def test_a_project_is_built_and_explored(jitscope):
 
 def test_an_old_suite_that_ignores_arguments_and_is_rebuilt(jitscope, program, dotnet):
     built = Path(shutil.copytree(Path(program("OldSuite")).parent, jitscope.folder / "bin"))
-    explore = ["explore", "--bdn", built / "OldSuite.dll", "--filter", "*squares(count: 4000)",
+    explore = ["explore", "--bdn", built / "OldSuite.dll", "--filter", "*squares(count: ?000)",
                "--goal", "size", "--vary", "cse", "--budget", 2]
-    nine = {"DOTNET_ROOT": str(Path(dotnet(9)).parent)}
+    counts = jitscope.folder / "counts.txt"
+    counts.write_text("100\n4000\n")
+    nine = {"DOTNET_ROOT": str(Path(dotnet(9)).parent), "SUMS_COUNTS": str(counts)}
 
     first = jitscope.json(*explore, env=nine)
     [benchmark] = first["benchmarks"]
     assert benchmark["name"] == "Sums.Squares(Count: 4000)"
     assert benchmark["method"]["name"] == "Sums.Squares" and first["trials_run"] > 0
     assert ".NET 9." in benchmark["machine"]
-    assert jitscope.json(*explore, env=nine) == first | {"trials_run": 0}
+    again = jitscope(*explore, "--json", env=nine)
+    assert json.loads(again.stdout) == first | {"trials_run": 0} and "Preparing" not in again.stderr
+
+    counts.write_text("100\n3000\n")
+    assert list(by_name(jitscope.json(*explore, env=nine))) == ["Sums.Squares(Count: 3000)"]
 
     with open(built / "OldSuite.dll", "ab") as assembly:
         assembly.write(b"\0")

@@ -8,7 +8,10 @@ public class Sums
 {
     readonly int[] numbers = Enumerable.Range(0, 4000).ToArray();
 
-    [Params(100, 4000)]
+    public static IEnumerable<int> Counts() => Environment.GetEnvironmentVariable("SUMS_COUNTS") is { } file
+        ? File.ReadAllLines(file).Select(int.Parse) : [100, 4000];
+
+    [ParamsSource(nameof(Counts))]
     public int Count;
 
     [Benchmark]
