@@ -76,6 +76,8 @@ static void run_lay_out(Fields *fields, RunSummary *run)
     FIELD(fields, "lag_s", run->lag_s);
     FIELD(fields, "unsettled", run->unsettled);
     field_reals(fields, "curve", run->curve, CURVE_POINTS);
+    FIELD(fields, "timings", run->timings);
+    field_reals(fields, "milestones", run->milestones, MILESTONES);
 }
 
 static void round_lay_out(Fields *fields, Round *round, guint config_count)
@@ -102,6 +104,7 @@ static void observation_lay_out(Fields *fields, guint *config, Observation *obse
     FIELD(fields, "observed", *config);
     FIELD(fields, "elapsed_s", observation->elapsed_s);
     FIELD(fields, "cost", observation->cost);
+    FIELD(fields, "metric_scale", observation->metric_scale);
     FIELD(fields, "stopped_s", observation->stopped_s);
     FIELD(fields, "samples", observation->samples);
     /* A path need not be UTF-8. */

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* The medians' ratio may be this far from the verdict's before that needs a word. */
+static const double UNEQUAL_WORK = 1.25;
+
 static const double *numbers(const GArray *array)
 {
     return (const double *)(void *)array->data;
@@ -16,7 +19,8 @@ static double array_median(const GArray *array)
     return sample_median(numbers(array), array->len);
 }
 
-Estimate judge_effect(const History *history, guint config, FigureKind figure)
+static Estimate effect_estimate(const History *history, guint config, FigureKind figure,
+                                bool equal_work)
 {
     guint rounds = history->rounds->len;
     g_autofree double *variant = g_new(double, rounds), *baseline = g_new(double, rounds);
@@ -24,8 +28,16 @@ Estimate judge_effect(const History *history, guint config, FigureKind figure)
         const RunSummary *run = history_run(history, round, config);
         variant[round] = run ? run->figures[figure] : NAN;
         baseline[round] = history_run(history, round, 0)->figures[figure];
+        if (run && equal_work)
+            warmup_equal_work(run, history_run(history, round, 0), &variant[round],
+                              &baseline[round]);
     }
     return estimate_paired(variant, baseline, rounds);
+}
+
+Estimate judge_effect(const History *history, guint config, FigureKind figure)
+{
+    return effect_estimate(history, config, figure, figure == FIGURE_METRIC);
 }
 
 static void figure_fill(Comparison *comparison, const History *history, guint config,
@@ -75,12 +87,17 @@ static void curve_fill(Comparison *comparison, const History *history, guint con
 }
 
 /* Only when both halves of the disagreement are proved: the steady states differ one way, and the
- * lags the other. */
+ * start-up or warm-up the other, as do the lags that they add up to. */
 static double break_even_find(const ConfigOutcome *outcome, const History *history, guint config,
                               double alpha)
 {
     const Figure *steady = &outcome->figures[FIGURE_METRIC];
     if (steady->verdict != RATIO_FASTER && steady->verdict != RATIO_SLOWER)
+        return NAN;
+    RatioVerdict opposite = steady->verdict == RATIO_FASTER ? RATIO_SLOWER : RATIO_FASTER;
+    RatioVerdict startup = outcome->figures[FIGURE_STARTUP].verdict;
+    if (startup == RATIO_UNCLEAR ||
+        (startup != opposite && outcome->figures[FIGURE_SETTLE].verdict != opposite))
         return NAN;
     guint rounds = history->rounds->len;
     g_autofree double *extra = g_new(double, rounds), *baseline = g_new(double, rounds);
@@ -180,6 +197,20 @@ static void doubt_unsettled(Comparison *comparison, const History *history)
                    names->str);
 }
 
+static void doubt_unequal_work(Comparison *comparison, const History *history)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint config = 1; config < comparison->outcome_count; config++)
+        if (fabs(effect_estimate(history, config, FIGURE_METRIC, true).value -
+                 effect_estimate(history, config, FIGURE_METRIC, false).value) > log(UNEQUAL_WORK))
+            name_append(names, &comparison->outcomes[config]);
+    if (names->len)
+        doubts_add(comparison->doubts, "unequal-work",
+                   "The metric changes as the program goes on, and runs of %s got to other lines "
+                   "than the baseline's. The ratios compare the same lines; the medians do not.",
+                   names->str);
+}
+
 static void doubt_earlier_failures(Comparison *comparison, const History *history)
 {
     for (guint config = 1; config < comparison->outcome_count; config++) {
@@ -214,6 +245,7 @@ void judge_comparison(Comparison *comparison, const History *history, double alp
     doubt_earlier_failures(comparison, history);
     doubt_too_few(comparison);
     doubt_unsettled(comparison, history);
+    doubt_unequal_work(comparison, history);
     doubt_drift(comparison, history);
     doubt_rivals(comparison);
 }

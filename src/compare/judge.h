@@ -10,7 +10,8 @@ enum {
     JUDGE_LEAST_ROUNDS = 8
 };
 
-/* The logarithm of a configuration's figure over the baseline's, paired by round. */
+/* The logarithm of a configuration's figure over the baseline's, paired by round, and for
+ * the metric by piece of work. */
 Estimate judge_effect(const History *history, guint config, FigureKind figure);
 
 /* Fills in the outcomes and the winner, and adds the doubts that the timings raise. */

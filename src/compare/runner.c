@@ -9,6 +9,8 @@ RunSummary run_summary_empty(void)
         run.figures[figure] = NAN;
     for (int point = 0; point < CURVE_POINTS; point++)
         run.curve[point] = NAN;
+    for (int milestone = 0; milestone < MILESTONES; milestone++)
+        run.milestones[milestone] = NAN;
     return run;
 }
 

@@ -22,7 +22,8 @@ typedef enum {
 
 /* A warm-up curve has a point for each of these spans of time, which grow by a quarter each. */
 enum {
-    CURVE_POINTS = 64
+    CURVE_POINTS = 64,
+    MILESTONES = 160, /* counts of timings, which grow by an eighth each */
 };
 
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
     double lag_s;   /* how far behind it fell of a process that is steady from its launch; or NAN */
     bool unsettled; /* the metric was still moving at the end */
     double curve[CURVE_POINTS]; /* the median cost in each span; NAN where there is none */
+    guint64 timings;            /* how many it gave */
+    /* What FIGURE_METRIC would be had it stopped at each milestone; NAN past those it reached. */
+    double milestones[MILESTONES];
 } RunSummary;
 
 /* A run with no figures. */
@@ -47,11 +51,12 @@ typedef struct {
 
 typedef struct {
     double elapsed_s;
-    double cost;        /* its metric, or else its wall time */
-    double stopped_s;   /* when it was stopped; 0 if it ended by itself */
-    guint64 samples;    /* in the steady state if there is a metric, else in the whole run */
-    char *runtime_path; /* of libcoreclr.so; NULL without the agent */
-    GArray *methods;    /* ObservedMethod, hottest first */
+    double cost;         /* its metric, or else its wall time */
+    double metric_scale; /* the unit of all costs of the comparison, as metric_scale gives it */
+    double stopped_s;    /* when it was stopped; 0 if it ended by itself */
+    guint64 samples;     /* in the steady state if there is a metric, else in the whole run */
+    char *runtime_path;  /* of libcoreclr.so; NULL without the agent */
+    GArray *methods;     /* ObservedMethod, hottest first */
 } Observation;
 
 Observation *observation_new(void);

@@ -117,6 +117,7 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
     observation->cost = summary.figures[self->subject->source->whole ? FIGURE_WALL : FIGURE_METRIC];
     observation->elapsed_s = summary.elapsed_s;
     observation->stopped_s = stop_s;
+    observation->metric_scale = self->subject->metric ? metric_scale(self->subject->metric) : 0;
     if (!observed)
         return g_steal_pointer(&observation);
 
@@ -176,6 +177,9 @@ Comparison *compare_subject(Subject *subject, const SubjectComparison *options, 
                                               subject->inputs, options->fresh, error))
         return NULL;
 
+    const GPtrArray *probes = history->observations[0];
+    if (subject->metric && probes->len > 0)
+        metric_set_scale(subject->metric, ((const Observation *)probes->pdata[0])->metric_scale);
     if (history->change)
         progress_note(options->schedule.progress, "%s", history->change);
 

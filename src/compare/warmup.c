@@ -61,6 +61,10 @@ void warmup_summarise(const TimingLog *log, uint64_t start_ns, uint64_t ready_ns
 {
     Selection warm = timing_log_warm(log, log->count, NEVER_SETTLED);
     double steady = run->figures[FIGURE_METRIC] = selection_median(warm);
+    run->timings = log->count;
+    for (uint64_t i = 0, reached = 1; i < MILESTONES && reached <= log->count;
+         i++, reached += MAX(reached / 8, 1))
+        run->milestones[i] = selection_median(timing_log_warm(log, reached, NEVER_SETTLED));
     guint count = log->kept->len, tail = count - warm.length;
     if (count < WARMUP_LEAST_TIMINGS)
         return;
@@ -81,6 +85,18 @@ void warmup_summarise(const TimingLog *log, uint64_t start_ns, uint64_t ready_ns
         run->lag_s += (times[i] - (i ? times[i - 1] : ready_s)) * (1 - steady / costs[i]);
     run->unsettled = warmup > tail || costs_are_moving(costs + tail, count - tail);
     curve_fill(times, costs, count, run->curve);
+}
+
+void warmup_equal_work(const RunSummary *a, const RunSummary *b, double *cost_a, double *cost_b)
+{
+    *cost_a = a->figures[FIGURE_METRIC];
+    *cost_b = b->figures[FIGURE_METRIC];
+    for (int i = 0;
+         a->timings != b->timings && i < MILESTONES && !isnan(a->milestones[i] + b->milestones[i]);
+         i++) {
+        *cost_a = a->milestones[i];
+        *cost_b = b->milestones[i];
+    }
 }
 
 double break_even_s(double lag_a, double cost_a, double lag_b, double cost_b)

@@ -9,9 +9,12 @@ enum {
     WARMUP_LEAST_TIMINGS = 3
 };
 
-/* Fills in the metric, start-up, settling time, lag and curve of a run that was launched at
- * `start_ns` and began its work at `ready_ns`. */
+/* Fills in the metric, milestones, start-up, settling time, lag and curve of a run that was
+ * launched at `start_ns` and began its work at `ready_ns`. */
 void warmup_summarise(const TimingLog *log, uint64_t start_ns, uint64_t ready_ns, RunSummary *run);
+
+/* The metric of two runs over the same pieces of work: those that both got through. */
+void warmup_equal_work(const RunSummary *a, const RunSummary *b, double *cost_a, double *cost_b);
 
 /* The middle of the span of one of RunSummary.curve's points. */
 double curve_time_s(int point);

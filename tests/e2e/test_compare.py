@@ -1,11 +1,13 @@
 """jitscope compare on real programs, and on shell scripts whose metric is known exactly."""
 import contextlib
+import ctypes
 import json
 import os
 import shutil
 import signal
 import socket
 import sqlite3
+import struct
 import sys
 import time
 from pathlib import Path
@@ -29,6 +31,18 @@ print(f"at http://127.0.0.1:{server.server_port}/ value=1", flush=True)
 server.serve_forever()
 """
 
+
+def kernel_counts_events():
+    """Asks the kernel itself for a count of this process's page faults in user code."""
+    perf_event_open, software, page_faults, exclude_kernel_and_hypervisor = 298, 1, 2, 0x60
+    attr = struct.pack("IIQ24xQ16x", software, 64, page_faults, exclude_kernel_and_hypervisor)
+    arguments = map(ctypes.c_long, (0, -1, -1, 0))
+    descriptor = ctypes.CDLL(None).syscall(perf_event_open, attr, *arguments)
+    if descriptor >= 0:
+        os.close(descriptor)
+    return descriptor >= 0
+
+
 needs_wrk = pytest.mark.skipif(not shutil.which("wrk"), reason="wrk is not installed")
 
 
@@ -42,11 +56,11 @@ def by_name(document):
     return {config["name"]: config for config in document["configs"]}
 
 
-def stored_documents(store):
+def stored_rounds(store):
     try:
         address = f"file:{store}/results.sqlite?mode=ro"
         with contextlib.closing(sqlite3.connect(address, uri=True)) as db:
-            return db.execute("SELECT count(*) FROM runs").fetchone()[0]
+            return sum('"round"' in text for text, in db.execute("SELECT document FROM runs"))
     except sqlite3.OperationalError:
         return 0
 
@@ -142,12 +156,36 @@ def test_a_rate_needs_a_direction(jitscope):
         assert jitscope.json("compare", direction, *arguments)["configs"][1]["verdict"] == verdict
 
 
+def script_program(folder, script):
+    """A script that passes for a .NET program, so that its runs are cached."""
+    (folder / "app.dll").touch()
+    (folder / "app").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "app").chmod(0o755)
+
+
+def test_a_resumed_comparison_keeps_its_unit(jitscope):
+    script_program(jitscope.folder, 'echo "took $TAKEN"')
+    arguments = ("--no-agent", "--metric", "took ([0-9.]+)", *PGO, "--", "./app")
+    first = jitscope.json("compare", "--budget", 1e-6, *arguments, env={"TAKEN": "900 ms"})
+    more = jitscope.json("compare", *arguments, env={"TAKEN": "0.9 s"})
+    assert first["configs"][0]["runs"] == 1 < more["configs"][0]["runs"]
+    assert more["configs"][0]["figures"]["metric"]["values"] == pytest.approx(
+        [900] * more["configs"][0]["runs"])
+
+
+def test_stopped_runs_are_compared_on_the_same_lines(jitscope):
+    """Each piece is larger than the last, and with the setting it takes four times as long."""
+    script = ('n=1; [ "$DOTNET_TieredPGO" ] && n=4; i=0; '
+              'while i=$((i + 1)); do echo "value=$((n * i))"; sleep 0.00$n; done')
+    document = jitscope.json("compare", *SCRIPT, *PGO, "--run-seconds", 0.1, "--budget", 1e-6,
+                             "--", "sh", "-c", script)
+    assert document["configs"][1]["ratio"] == pytest.approx(4)
+
+
 def test_a_setting_that_the_program_brings_along_is_pointed_out(jitscope):
-    (jitscope.folder / "app.dll").touch()
+    script_program(jitscope.folder, "echo value=1")
     (jitscope.folder / "app.runtimeconfig.json").write_text(json.dumps(
         {"runtimeOptions": {"configProperties": {"System.Runtime.TieredPGO": False}}}))
-    (jitscope.folder / "app").write_text("#!/bin/sh\necho value=1\n")
-    (jitscope.folder / "app").chmod(0o755)
     arguments = ("compare", *SCRIPT, *PGO, "--config", "b:ReadyToRun=0",
                  "--", "env", "DOTNET_ReadyToRun=1", "./app")
     first, again = jitscope(*arguments), jitscope(*arguments)
@@ -156,14 +194,12 @@ def test_a_setting_that_the_program_brings_along_is_pointed_out(jitscope):
     assert ["Nothing new" in run.stderr for run in (first, again)] == [False, True]
 
 
+@pytest.mark.skipif(not kernel_counts_events(), reason="perf_event_open is refused here")
 def test_counters_cover_the_program_and_its_children(jitscope):
     script = 'for i in $(seq "${DOTNET_Children:-1}"); do /bin/true; done; echo value=1'
-    result = jitscope("compare", "--json", *SCRIPT, "-e", "page-faults", "--config", "a:",
-                      "--config", "b:Children=9", "--", "sh", "-c", script, status=None)
-    if result.returncode and "perf_event" in result.stderr:
-        pytest.skip("perf_event_open is refused here")
-    assert result.returncode == 0, result.stderr
-    assert json.loads(result.stdout)["configs"][1]["counters"]["page-faults"]["ratio"] > 1.5
+    document = jitscope.json("compare", *SCRIPT, "-e", "page-faults", "--config", "a:",
+                             "--config", "b:Children=9", "--", "sh", "-c", script)
+    assert document["configs"][1]["counters"]["page-faults"]["ratio"] > 1.5
 
 
 def test_a_failing_configuration_does_not_stop_the_others(jitscope):
@@ -210,7 +246,7 @@ def test_a_killed_comparison_resumes_and_a_running_one_is_not_joined(unprivilege
     brief = (*brief[:-1], 0.2)
     with unprivileged.start("compare", *PGO, *brief) as process:
         store = unprivileged.folder / ".jitscope"
-        while stored_documents(store) < 3:
+        while stored_rounds(store) < 2:
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.02)
         try:

@@ -243,6 +243,57 @@ TEST(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small)
     assert_true(run.unsettled);
 }
 
+/* Pieces of work in stages of different sizes, as far as `stop_s` allows. */
+static RunSummary *staged_run(guint32 seed, double slowdown, double stop_s)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_auto(TimingLog) log;
+    timing_log_init(&log);
+    for (double now = 0, size = 0; now < stop_s; now += size) {
+        if (log.count % 300 == 0)
+            size = slowdown * 1e-4 * pow(30, g_rand_double(random));
+        timing_log_add(&log, (uint64_t)(now * 1e9), (uint64_t)((now + size) * 1e9), size);
+    }
+    RunSummary run = run_summary_empty();
+    warmup_summarise(&log, 0, log.first_ns, &run);
+    return g_memdup2(&run, sizeof run);
+}
+
+TEST(runs_of_equal_time_are_compared_on_equal_work)
+{
+    g_autoptr(GPtrArray) configs = scripted_configs(2);
+    int doubted = 0;
+    for (guint32 seed = 0; seed < 20; seed++) {
+        g_autoptr(History) history = history_new(2);
+        double slowdown = seed % 2 ? 4 : 0.7;
+        for (int number = 0; number < 6; number++) {
+            Round *round = g_new0(Round, 1);
+            for (int config = 0; config < 2; config++)
+                round->runs[config] = staged_run(seed, config ? slowdown : 1, 1 + 0.1 * number);
+            assert_true(history_add_round(history, round, NULL));
+        }
+        g_autoptr(Comparison) comparison = comparison_new("staged", configs);
+        judge_comparison(comparison, history, 0.02);
+        assert_near(steady(comparison, 1)->ratio.ratio, slowdown, 1e-6);
+        g_autofree char *report = report_of(comparison, comparisons_print);
+        doubted += strstr(report, "the same lines") != NULL;
+    }
+    assert_in_range(doubted, 10, 19);
+}
+
+TEST(an_unclear_start_up_gives_no_break_even)
+{
+    g_autoptr(GPtrArray) configs = scripted_configs(2);
+    g_autoptr(ScriptedRunner) script = scripted_runner_new(configs, 3);
+    script->noise = 0.05;
+    script->behaviours[0].warmup_s = 0.405;
+    script->behaviours[1].cost = 2;
+    g_autoptr(Comparison) comparison = scripted_compare(script, NULL, 60, NULL);
+    assert_int_equal(steady(comparison, 1)->verdict, RATIO_SLOWER);
+    assert_int_equal(comparison->outcomes[1].figures[FIGURE_STARTUP].verdict, RATIO_UNCLEAR);
+    assert_true(isnan(comparison->outcomes[1].break_even_s));
+}
+
 TEST(a_figure_that_only_some_runs_have_gets_no_verdict)
 {
     g_autoptr(GPtrArray) configs = scripted_configs(2);
@@ -278,6 +329,8 @@ int main(void)
         cmocka_unit_test(a_configuration_that_fails_never_wins_and_is_tried_again),
         cmocka_unit_test(a_baseline_that_fails_ends_the_comparison),
         cmocka_unit_test(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small),
+        cmocka_unit_test(runs_of_equal_time_are_compared_on_equal_work),
+        cmocka_unit_test(an_unclear_start_up_gives_no_break_even),
         cmocka_unit_test(a_figure_that_only_some_runs_have_gets_no_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
