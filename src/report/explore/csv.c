@@ -45,7 +45,10 @@ static int cost_decimals(double cost)
 
 static void csv_hex(Table *table, bool present, int digits, guint64 value)
 {
-    table_cell(table, TEXT_PLAIN, present ? "%0*" G_GINT64_MODIFIER "x" : "", digits, value);
+    if (present)
+        table_cell(table, TEXT_PLAIN, "%0*" G_GINT64_MODIFIER "x", digits, value);
+    else
+        table_cell(table, TEXT_PLAIN, "%s", "");
 }
 
 static void experiment_row(Table *table, const Exploration *exploration, const MethodResult *method,
