@@ -1,6 +1,7 @@
 #include "explore/storage.h"
 
 #include "host/error.h"
+#include "host/secrets.h"
 #include "store/rows.h"
 
 #include <math.h>
@@ -9,6 +10,16 @@
 static bool is_cost(double value)
 {
     return isfinite(value) && value > 0;
+}
+
+/* A report may be made in another environment, which could not tell this one's secrets. */
+static void quotation_lay_out(Fields *fields, const char *name, char **text)
+{
+    if (!fields->reading && *text) {
+        g_autoptr(Secrets) secrets = secrets_new();
+        secrets_mask(secrets, text);
+    }
+    FIELD(fields, name, *text);
 }
 
 static void decisions_lay_out(const Rows *method, Study *study)
@@ -39,7 +50,7 @@ static void experiment_lay_out(Fields *fields, Experiment *experiment, const Stu
     }
     FIELD(fields, "variant", experiment->variant);
     FIELD_NAME(fields, "outcome", experiment->outcome, outcome_name, OUTCOME_HUNG);
-    FIELD(fields, "detail", experiment->detail);
+    quotation_lay_out(fields, "detail", &experiment->detail);
     FIELD(fields, "code_hash", experiment->code_hash);
     FIELD(fields, "code_size", experiment->code_size);
     FIELD(fields, "num_cse", experiment->num_cse);
@@ -149,7 +160,7 @@ static void confirmations_lay_out(const Rows *head, Exploration *exploration)
         nominees_lay_out(fields, confirmation, exploration);
         FIELD_NAME(fields, "state", confirmation->state, confirmation_state_name,
                    CONFIRMATION_LOST);
-        FIELD(fields, "detail", confirmation->detail);
+        quotation_lay_out(fields, "detail", &confirmation->detail);
         FIELD(fields, "voids", confirmation->voids);
         FIELD(fields, "planned_look", confirmation->planned_look);
         pairs_lay_out(&rows, confirmation);
@@ -164,7 +175,7 @@ static void head_lay_out(Fields *fields, Exploration *exploration)
     FIELD(fields, "name", exploration->name);
     FIELD_NAME(fields, "goal", exploration->goal, goal_name, GOAL_SIZE);
     FIELD_NAME(fields, "status", exploration->status, status_name, STATUS_FAILED);
-    FIELD(fields, "reason", exploration->reason);
+    quotation_lay_out(fields, "reason", &exploration->reason);
     FIELD(fields, "unit", exploration->unit);
     FIELD(fields, "live", exploration->live);
     FIELD(fields, "family", exploration->family);
