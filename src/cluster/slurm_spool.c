@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cluster/slurm_queue.h"
+#include "explore/merge.h"
 #include "host/embedded.h"
 #include "host/error.h"
 #include "host/scratch.h"
@@ -148,7 +149,7 @@ bool spool_task_prepare(Spool *spool, const char *folder, const char *shard, con
     g_autofree char *seed_path = g_build_filename(folder, "seed", NULL);
     g_autoptr(Store) seed = store_open(seed_path, STORE_WRITE, error);
     return seed &&
-           store_merge(seed, store_folder(spool->store), seed_key, &(MergeCounts){0}, error);
+           explorations_merge(seed, store_folder(spool->store), seed_key, &(MergeCounts){0}, error);
 }
 
 bool spool_task_ended(const char *folder, int *status)
@@ -166,7 +167,7 @@ bool spool_task_merge(Spool *spool, const char *folder, MergeCounts *counts, GEr
     g_autofree char *result = g_build_filename(folder, "result", NULL);
     g_autoptr(Store) handed_back = store_open(result, STORE_READ, NULL);
     /* A task that failed at its start has no store, and its log says why. */
-    if (handed_back && !store_merge(spool->store, result, NULL, counts, error))
+    if (handed_back && !explorations_merge(spool->store, result, NULL, counts, error))
         return false;
     g_clear_pointer(&handed_back, store_close);
     folder_remove(result);

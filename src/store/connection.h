@@ -9,6 +9,7 @@ struct Store {
     char *folder;
     sqlite3 *database;
     GHashTable *statements; /* address of the SQL -> sqlite3_stmt */
+    guint depth;            /* of transactions within one another */
     GError *failure;        /* the first in the current transaction */
     int claims;             /* the file whose bytes are locked; -1 in a store opened for reading */
 };

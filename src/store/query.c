@@ -46,17 +46,21 @@ void store_begin(Store *store, StoreAccess access)
 {
     /* A writer locks at once: two that both began by reading would deadlock. */
     const char *sql = access == STORE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN";
-    store_check(store, sqlite3_exec(store->database, sql, NULL, NULL, NULL));
+    if (store->depth++ == 0)
+        store_check(store, sqlite3_exec(store->database, sql, NULL, NULL, NULL));
 }
 
 void store_abandon(Store *store)
 {
     sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     g_clear_error(&store->failure);
+    store->depth = 0;
 }
 
 bool store_commit(Store *store, GError **error)
 {
+    if (--store->depth > 0)
+        return !store->failure;
     if (!store->failure &&
         store_check(store, sqlite3_exec(store->database, "COMMIT", NULL, NULL, NULL)))
         return true;

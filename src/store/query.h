@@ -2,6 +2,7 @@
  *
  * Statements run between store_begin and store_commit. The first failure is remembered and makes
  * the later statements do nothing, so a caller checks once, at the commit, which then rolls back.
+ * A transaction within another is a part of it, and leaves its error to the outer commit.
  *
  * `sql` must be a string literal: prepared statements are cached by its address. `types` has a
  * letter for each parameter: i (int or guint), l (gint64), t (text or

@@ -40,9 +40,19 @@ typedef struct {
     guint runs;      /* cached runs added */
 } MergeCounts;
 
+/* How another store's copy of an exploration stands to ours. */
+typedef enum {
+    COPY_BEHIND,
+    COPY_LEVEL, /* with the same observations, so the one that was saved more often counts */
+    COPY_AHEAD,
+    COPY_JOINED,    /* each had some that the other lacked, and ours now has all */
+    COPY_UNRELATED, /* they cannot be joined, so both are kept */
+} Reconciled;
+typedef Reconciled (*Reconcile)(Store *store, gint64 id, Store *other, gint64 other_id);
+
 /* Copies in whatever the store in `other_folder` has and this one lacks, all or nothing, and adds
  * to `counts`. With a `key`, only what is filed under it: that seeds a task's private store so that
  * the task can resume. The other store is only read. Merging twice changes nothing. Fails rather
  * than replace an exploration that another process has claimed. */
-bool store_merge(Store *store, const char *other_folder, const char *key, MergeCounts *counts,
-                 GError **error);
+bool store_merge(Store *store, const char *other_folder, const char *key, Reconcile reconcile,
+                 MergeCounts *counts, GError **error);

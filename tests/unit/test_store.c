@@ -1,6 +1,7 @@
 /* Explorations in a store: resuming, merging, and the faults that must lose nothing. */
 #include "unit.h"
 
+#include "explore/merge.h"
 #include "explore/storage.h"
 #include "host/scratch.h"
 #include "report/explore/explore.h"
@@ -42,8 +43,8 @@ static ExploreOutcome explore(Store *store, const char *name, const char *machin
 static void render(FILE *out, Result *result)
 {
     result_find_effects(result);
-    explore_csv_rows(out, result);
-    effects_csv_rows(out, result);
+    explore_csv(out, result);
+    effects_csv(out, result);
     explore_print(out, result);
 }
 
@@ -130,7 +131,7 @@ TEST(another_machine_never_resumes_but_can_find_the_result)
 static MergeCounts merge(Store *store, const Store *other, const char *key)
 {
     MergeCounts counts = {0};
-    assert_true(store_merge(store, store_folder(other), key, &counts, NULL));
+    assert_true(explorations_merge(store, store_folder(other), key, &counts, NULL));
     return counts;
 }
 
@@ -159,6 +160,72 @@ TEST(merged_shards_equal_one_store_and_merging_twice_changes_nothing)
     assert_int_equal(merge(merged, first, NULL).updated, 1);
     g_autofree char *continued = export_all(first);
     assert_same_export(merged, continued);
+}
+
+static gint64 count(Store *store, const char *rows)
+{
+    g_autofree char *sql = g_strconcat("SELECT count(*) FROM ", rows, NULL);
+    return query_only_integer(store_query(store, g_intern_string(sql), ""));
+}
+
+static void explore_seeded(Store *store, guint32 seed, double effect, double budget)
+{
+    g_autofree Script *script = script_new(5, seed);
+    script->effects[5] = effect;
+    ExploreOptions options = {.budget = budget, .family = 1, .seed = seed};
+    assert_true(
+        script_explore_into(store, script, "a", "here", &options, &(ExploreOutcome){0}, NULL));
+}
+
+TEST(copies_that_were_resumed_apart_keep_every_trial_once)
+{
+    static const char *const tables[] = {"slices", "pairs"};
+    for (guint32 seed = 0; seed < 6; seed++) {
+        g_autoptr(Scratch) scratch = scratch_new(NULL);
+        g_autoptr(Store) start = open_in(scratch, "start");
+        g_autoptr(Store) one = open_in(scratch, "one");
+        g_autoptr(Store) two = open_in(scratch, "two");
+        double effect = seed % 2 ? -0.08 : 0;
+        explore_seeded(start, seed, effect, 0.3 + seed);
+        merge(one, start, NULL);
+        merge(two, start, NULL);
+        explore_seeded(one, 100 + seed, effect, 12);
+        explore_seeded(two, 200 + seed, effect, 25);
+        gint64 expected[G_N_ELEMENTS(tables)];
+        for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+            expected[i] = count(one, tables[i]) + count(two, tables[i]) - count(start, tables[i]);
+
+        merge(one, two, NULL);
+        g_autofree char *joined = export_all(one);
+        assert_int_equal(merge(one, two, NULL).unchanged + merge(one, start, NULL).unchanged, 2);
+        merge(two, one, NULL);
+        assert_same_export(one, joined);
+        assert_same_export(two, joined);
+        for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+            assert_int_equal(count(one, tables[i]), expected[i]);
+        explore_seeded(one, 300 + seed, effect, 60);
+        assert_int_equal(count(one, "explorations"), 1);
+        assert_int_equal(count(one, "confirmations WHERE state = 'won'") > 0, effect < 0);
+    }
+}
+
+TEST(a_win_that_the_other_copy_does_not_bear_out_is_taken_back)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Store) one = open_in(scratch, "one");
+    g_autoptr(Store) two = open_in(scratch, "two");
+    explore_seeded(one, 1, -0.08, 40);
+    assert_true(count(one, "confirmations WHERE state = 'won'") > 0);
+    merge(two, one, NULL);
+    execute(two, "UPDATE pairs SET variant_cost = default_cost * 1.2");
+    execute(two, "UPDATE confirmations SET state = 'open'");
+    execute(two, "UPDATE explorations SET updated = 1");
+    assert_int_equal(merge(one, two, NULL).updated, 1);
+    assert_int_equal(count(one, "confirmations WHERE state = 'won'"), 0);
+
+    execute(two, "UPDATE methods SET share = share / 2");
+    assert_int_equal(merge(one, two, NULL).added, 1);
+    assert_int_equal(merge(one, two, NULL).unchanged, 1);
 }
 
 TEST(cached_runs_keep_their_order_and_their_machine)
@@ -341,7 +408,7 @@ TEST(a_merge_does_not_replace_what_is_being_explored)
     g_autofree char *before = export_all(store);
 
     assert_true(store_claim(explorer, key));
-    assert_false(store_merge(store, store_folder(ahead), NULL, &(MergeCounts){0}, NULL));
+    assert_false(explorations_merge(store, store_folder(ahead), NULL, &(MergeCounts){0}, NULL));
     assert_same_export(store, before);
     store_release(explorer, key);
     assert_int_equal(merge(store, ahead, NULL).updated, 1);
@@ -355,6 +422,8 @@ int main(void)
         cmocka_unit_test(a_rerun_measures_nothing_and_a_larger_budget_repeats_no_experiment),
         cmocka_unit_test(another_machine_never_resumes_but_can_find_the_result),
         cmocka_unit_test(merged_shards_equal_one_store_and_merging_twice_changes_nothing),
+        cmocka_unit_test(copies_that_were_resumed_apart_keep_every_trial_once),
+        cmocka_unit_test(a_win_that_the_other_copy_does_not_bear_out_is_taken_back),
         cmocka_unit_test(cached_runs_keep_their_order_and_their_machine),
         cmocka_unit_test(a_claim_keeps_others_out_until_it_ends),
         cmocka_unit_test(a_full_disk_is_an_error_that_loses_nothing_stored),

@@ -1,8 +1,8 @@
 /* jitscope merge: bring the results of other stores into one. */
+#include "explore/merge.h"
 #include "cli/command.h"
 #include "host/error.h"
 #include "report/format/text.h"
-#include "store/store.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static bool merge(const char *folder, char **others, GError **error)
         return false;
     for (char **other = others; *other; other++) {
         MergeCounts counts = {0};
-        if (!store_merge(store, *other, NULL, &counts, error))
+        if (!explorations_merge(store, *other, NULL, &counts, error))
             return false;
         text_print(stdout, TEXT_PLAIN,
                    "%s: explorations: %u new, %u updated, %u unchanged; runs: %u new\n", *other,
