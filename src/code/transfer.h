@@ -8,14 +8,16 @@ typedef enum {
     LOCATION_NONE,
     LOCATION_REGISTER, /* `number` is below 32 for a general one, and from 32 for a vector one */
     LOCATION_STACK,    /* `number` is an offset from the frame pointer, or else a key of its own */
+    LOCATION_FIELD,    /* at the offset `number` from the register `base` */
     LOCATION_MEMORY,   /* anywhere else */
     LOCATION_CONSTANT, /* `number` is the value */
-    LOCATION_DATA,     /* a constant that lies beside the code */
+    LOCATION_DATA,     /* at a fixed address: a constant or a static field */
 } LocationKind;
 
 typedef struct {
     LocationKind kind;
     int64_t number;
+    int base;
 } Location;
 
 typedef enum {
@@ -48,7 +50,7 @@ Location transfer_argument(unsigned position);
 
 static inline bool location_equal(Location a, Location b)
 {
-    return a.kind == b.kind && a.number == b.number;
+    return a.kind == b.kind && a.number == b.number && a.base == b.base;
 }
 
 static inline bool transfer_clobbers(const Transfer *transfer, Location location)

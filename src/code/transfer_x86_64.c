@@ -31,6 +31,9 @@ static Location operand_location(const ZydisDecodedOperand *operand)
         return (Location){LOCATION_STACK, operand->mem.disp.value};
     if (operand->mem.base == ZYDIS_REGISTER_RSP)
         return (Location){LOCATION_STACK, FROM_STACK_POINTER + operand->mem.disp.value};
+    Location base = register_location(operand->mem.base);
+    if (base.kind == LOCATION_REGISTER && operand->mem.index == ZYDIS_REGISTER_NONE)
+        return (Location){LOCATION_FIELD, operand->mem.disp.value, (int)base.number};
     return (Location){operand->mem.base == ZYDIS_REGISTER_RIP ? LOCATION_DATA : LOCATION_MEMORY};
 }
 

@@ -87,6 +87,15 @@ int hot_code_writer(const HotCode *code, int instruction, Location location)
     return LISTING_NONE;
 }
 
+bool hot_code_is_invariant(const HotCode *code, uint32_t loop, Location location)
+{
+    for (int i = 0; i < code->count; i++)
+        if (transfer_clobbers(&code->transfers[i], location) &&
+            disasm_loop_contains(code->disasm, loop, code->disasm->instructions[i].block))
+            return false;
+    return true;
+}
+
 int64_t hot_code_argument(const HotCode *code, int call, unsigned position)
 {
     int writer = hot_code_writer(code, call, transfer_argument(position));

@@ -34,6 +34,9 @@ bool hot_code_calls(const HotCode *code, int instruction, const char *const *pat
 /* The instruction that last set a register before this one, in its block; else LISTING_NONE. */
 int hot_code_writer(const HotCode *code, int instruction, Location location);
 
+/* Whether nothing in the loop, or in the loops inside it, changes that register. */
+bool hot_code_is_invariant(const HotCode *code, uint32_t loop, Location location);
+
 /* The constant that a call is given as that argument, or 0. */
 int64_t hot_code_argument(const HotCode *code, int call, unsigned position);
 

@@ -37,6 +37,22 @@ static class Spilling
     }
 }
 
+static class Capturing
+{
+    static readonly double[] weights = new double[900];
+    static Func<double> latest;
+
+    [MethodImpl(NoInlining)]
+    public static long Run()
+    {
+        double mass = 0;
+        latest = () => mass;
+        foreach (double weight in weights)
+            mass += weight; // spill
+        return (long)mass;
+    }
+}
+
 static class Framing
 {
     [InlineArray(400)] struct Names { string first; }

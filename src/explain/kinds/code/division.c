@@ -27,12 +27,9 @@ static bool divisor_is_invariant(const HotCode *code, int division)
 {
     Location divisor = code->transfers[division].from;
     uint32_t loop = hot_code_loop(code, division);
-    bool invariant =
-        loop != DISASM_NONE && (divisor.kind == LOCATION_REGISTER || divisor.kind == LOCATION_DATA);
-    for (int i = 0; invariant && i < code->count; i++)
-        invariant = !transfer_clobbers(&code->transfers[i], divisor) ||
-                    !disasm_loop_contains(code->disasm, loop, code->disasm->instructions[i].block);
-    return invariant;
+    return loop != DISASM_NONE &&
+           (divisor.kind == LOCATION_REGISTER || divisor.kind == LOCATION_DATA) &&
+           hot_code_is_invariant(code, loop, divisor);
 }
 
 static void search(const HotCode *code)

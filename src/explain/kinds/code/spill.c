@@ -1,4 +1,4 @@
-/* A local that a hot loop carries from pass to pass on the stack: it is read before it is written,
+/* A value that a hot loop carries from pass to pass in memory: it is read before it is written,
  * so each pass waits for the last one's store. A slot that is only read, or only used within a
  * pass, costs next to nothing and is left alone. */
 #include "explain/hot_code.h"
@@ -8,21 +8,34 @@ enum {
     STRUCT_REACH = 32 /* how far below a field the address of its struct may lie */
 };
 
-static const double LEAST_OF_LOOP = 0.10;
+static const double LEAST_OF_LOOP = 0.10, LEAST_FOR_FIELD = 0.25;
 
 static const char *const ENUMERATORS[] = {"*Enumerator*.MoveNext*", NULL};
 
-static Location stack_slot(const Transfer *transfer)
+/* The place in memory that an instruction in a loop uses, if that is the same on every pass. */
+static Location fixed_slot(const HotCode *code, int index)
 {
-    Location slot = transfer->to.kind == LOCATION_STACK ? transfer->to : transfer->from;
-    return slot.kind == LOCATION_STACK && transfer->kind != TRANSFER_GROW_STACK ? slot
-                                                                                : (Location){0};
+    const Transfer *transfer = &code->transfers[index];
+    const Instruction *instruction = &code->disasm->instructions[index];
+    Location slot = transfer->to.kind == LOCATION_REGISTER ? transfer->from : transfer->to;
+    if (transfer->kind == TRANSFER_GROW_STACK || instruction->work == WORK_SLOW)
+        return (Location){0};
+    if (slot.kind == LOCATION_DATA)
+        return (Location){LOCATION_DATA, (int64_t)instruction->memory};
+    if (slot.kind != LOCATION_FIELD)
+        return slot.kind == LOCATION_STACK ? slot : (Location){0};
+    const Location base = {LOCATION_REGISTER, slot.base};
+    int writer = hot_code_writer(code, index, base);
+    if (writer != LISTING_NONE && code->disasm->instructions[writer].constant)
+        return (Location){LOCATION_DATA,
+                          (int64_t)code->disasm->instructions[writer].constant + slot.number};
+    return writer == LISTING_NONE ? slot : (Location){0};
 }
 
 static bool accesses(const HotCode *code, int instruction, uint32_t loop, Location slot)
 {
-    return location_equal(stack_slot(&code->transfers[instruction]), slot) &&
-           hot_code_loop(code, instruction) == loop;
+    return hot_code_loop(code, instruction) == loop &&
+           location_equal(fixed_slot(code, instruction), slot);
 }
 
 /* Whether the stored value was computed, and not just fetched from elsewhere. */
@@ -90,8 +103,12 @@ static void cause_explain(const HotCode *code, int store, Location slot, Cause *
     bool calls = loop_calls(code, hot_code_loop(code, store));
     const char *why = "the loop has more live values than the CPU has registers";
     cause->remedy = "Split the loop, or move it to a small method that has only what it needs.";
-    if (address_is_taken(code, slot, 0) ||
-        (!is_float && !has_handlers(code) && address_is_taken(code, slot, STRUCT_REACH))) {
+    if (slot.kind != LOCATION_STACK) {
+        why =
+            "it is a field, a ref, or a local that a lambda or an async method keeps in an object";
+        cause->remedy = "Copy it to a plain local before the loop, and write it back afterwards.";
+    } else if (address_is_taken(code, slot, 0) ||
+               (!is_float && !has_handlers(code) && address_is_taken(code, slot, STRUCT_REACH))) {
         why = "the method takes its address: it passes it by ref, out or in, calls a method on it "
               "that is not inlined, or lets a local function capture it";
         cause->remedy = "Let the loop work on a local of its own, and copy that to the one that is "
@@ -122,7 +139,8 @@ static void slot_search(const HotCode *code, uint32_t loop, Location slot)
     for (int i = 0; store != LISTING_NONE && i < code->count; i++)
         heat += accesses(code, i, loop, slot) ? code->heat[i + 1] : 0;
     if (heat == 0 || !hot_code_is_users(code, store, ENUMERATORS) ||
-        heat < LEAST_OF_LOOP * hot_code_loop_heat(code, loop))
+        heat < (slot.kind == LOCATION_STACK ? LEAST_OF_LOOP : LEAST_FOR_FIELD) *
+                   hot_code_loop_heat(code, loop))
         return;
     Cause cause = {.kind = "spill", .certainty = CERTAINTY_LIKELY, .least_share = 0.03};
     cause_explain(code, store, slot, &cause);
@@ -134,9 +152,13 @@ static void slot_search(const HotCode *code, uint32_t loop, Location slot)
 static void search(const HotCode *code)
 {
     for (int i = 0; i < code->count; i++) {
-        Location slot = stack_slot(&code->transfers[i]);
         uint32_t loop = hot_code_loop(code, i);
-        if (slot.kind == LOCATION_STACK && loop != DISASM_NONE && code->heat[i + 1] > 0)
+        Location slot =
+            loop != DISASM_NONE && code->heat[i + 1] > 0 ? fixed_slot(code, i) : (Location){0};
+        if (slot.kind == LOCATION_FIELD &&
+            !hot_code_is_invariant(code, loop, (Location){LOCATION_REGISTER, slot.base}))
+            continue;
+        if (slot.kind == LOCATION_STACK || (slot.kind != LOCATION_NONE && !loop_calls(code, loop)))
             slot_search(code, loop, slot);
     }
 }
