@@ -119,7 +119,8 @@ static Profile *program_record(const CaptureOptions *options, Recorder *recorder
     capture->status = target_exit(target)->status;
     if (capture->absence || program_failed(target_exit(target))) {
         capture->failure = target_exit_describe(target_exit(target));
-        recorder_mark_failed(recorder, capture->failure);
+        if (options->path)
+            recorder_mark_failed(recorder, capture->failure);
     }
     return recorder_finish(recorder, error);
 }

@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT, Jitscope
 
 # Tier1 within milliseconds and many samples, so that a short run on a busy machine is enough.
-EAGER = {"DOTNET_TC_BackgroundWorkerTimeoutMs": "0", "DOTNET_TC_CallCountingDelayMs": "1"}
+EAGER = {"DOTNET_TC_CallCountingDelayMs": "0"}
 DENSE = ["-q", "-F", 5000]
 
 ANSWERS = {
@@ -21,12 +21,17 @@ ANSWERS = {
 }
 
 
-def explain(jitscope, *command, options=()):
+def is_warm(document, samples):
+    cold = sum(row["share"] for row in document["findings"] if row not in own(document))
+    return document["samples"] >= samples and cold < 0.15
+
+
+def explain(jitscope, *command):
     """A program stops by the clock, so on a busy machine it is run again for longer."""
-    for seconds in (0.6, 2.5, 10):
-        document = jitscope.json("explain", *DENSE, *options, "--from", seconds / 2, "--",
-                                 *command, seconds, env=EAGER)
-        if document["samples"] >= 800:
+    for seconds in (0.6, 2, 6, 20):
+        document = jitscope.json("explain", *DENSE, "--from", seconds * 0.6, "--", *command,
+                                 seconds, env=EAGER)
+        if is_warm(document, 500):
             break
     return document
 
@@ -75,10 +80,10 @@ def costs(tmp_path_factory, dotnet, program):
     """A jitscope in a folder whose recording has every class of Costs, warmed up."""
     folder = tmp_path_factory.mktemp("costs")
     jitscope = Jitscope(folder, folder)
-    for seconds in (3, 12):
+    for seconds in (3, 10, 40):
         jitscope("record", "-g", *DENSE, "--", dotnet(), program("Costs"), seconds, env=EAGER)
         jitscope.window = ["--from", seconds / 2]
-        if jitscope.json("report", *jitscope.window)["samples"] >= 4000:
+        if is_warm(jitscope.json("explain", *jitscope.window), 4000):
             break
     return jitscope
 
