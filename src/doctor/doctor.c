@@ -1,15 +1,13 @@
 /* The examination as a whole, and its parts on sampling and on other tools. */
 #include "doctor/doctor.h"
 
+#include "host/format.h"
 #include "record/events.h"
 
 void diagnosis_add(Diagnosis *diagnosis, const char *area, const char *id, FindingStatus status,
                    const char *remedy, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    Finding finding = {area, id, status, g_strdup_vprintf(format, arguments), g_strdup(remedy)};
-    va_end(arguments);
+    Finding finding = {area, id, status, FORMAT_ARGUMENTS(format), g_strdup(remedy)};
     g_array_append_val(diagnosis->findings, finding);
 }
 

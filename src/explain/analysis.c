@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host/format.h"
 #include "host/order.h"
 #include "listing/annotate.h"
 #include "listing/lines.h"
@@ -208,10 +209,7 @@ void analysis_free(Analysis *analysis)
 
 const char *analysis_text(Analysis *analysis, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
     return g_string_chunk_insert_const(analysis->strings, text);
 }
 

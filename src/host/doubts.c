@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "host/format.h"
+
 Doubts *doubts_new(void)
 {
     return g_new0(Doubts, 1);
@@ -21,10 +23,7 @@ void doubts_free(Doubts *doubts)
 
 void doubts_add(Doubts *doubts, const char *code, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
     for (guint i = 0; i < doubts->len; i++)
         if (g_str_equal(doubts->items[i].text, text))
             return;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "host/format.h"
+
 GQuark jitscope_error_quark(void)
 {
     return g_quark_from_static_string("jitscope-error");
@@ -19,9 +21,6 @@ bool error_set(GError **error, JitscopeError code, const char *format, ...)
 bool error_set_errno(GError **error, const char *format, ...)
 {
     const char *cause = g_strerror(errno);
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *what = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *what = FORMAT_ARGUMENTS(format);
     return error_set(error, JITSCOPE_ERROR_FAILED, "%s: %s", what, cause);
 }

@@ -1,12 +1,11 @@
 #include "host/progress.h"
 
+#include "host/format.h"
+
 void progress_update(Progress *progress, double fraction, const char *format, ...)
 {
     if (!progress)
         return;
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
     progress->show(progress, fraction, text);
 }

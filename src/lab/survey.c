@@ -199,16 +199,6 @@ static void pace_add_methods(const Survey *survey, SubjectPace *pace, const GPtr
     pace->settle_ns = MAX(hot_settled_at(profile_of(survey), tally), optimised) - optimised;
 }
 
-static bool was_instrumented(const Method *method)
-{
-    for (guint i = 0; i < method->versions->len; i++) {
-        Tier tier = ((const CodeVersion *)method->versions->pdata[i])->tier;
-        if (tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED)
-            return true;
-    }
-    return false;
-}
-
 static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *preparation,
                           GError **error)
 {
@@ -224,7 +214,7 @@ static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *
     if (written) {
         g_bytes_unref(preparation->pgo_data);
         preparation->pgo_data = g_bytes_ref(written);
-    } else if (was_instrumented(code->method)) {
+    } else if (method_was_instrumented(code->method)) {
         g_bytes_unref(preparation->pgo_data);
         preparation->pgo_data = pin_without_counts();
         doubts_add(preparation->doubts, "no-pgo-profile",

@@ -1,6 +1,7 @@
 #include "lab/trial.h"
 
 #include "host/clock.h"
+#include "host/format.h"
 #include "lab/hot.h"
 
 enum {
@@ -163,10 +164,7 @@ const Compilation *trial_compilation(const Trial *trial, const CodeVersion *code
 
 bool measurement_fail(Measurement *result, Outcome outcome, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *detail = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *detail = FORMAT_ARGUMENTS(format);
     *result = (Measurement){.outcome = outcome};
     g_strlcpy(result->detail, detail, sizeof result->detail);
     const char *end; /* a cut may fall inside a character */

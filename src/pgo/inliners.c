@@ -4,6 +4,7 @@
 #include "pgo/inliners.h"
 
 #include "code/disasm.h"
+#include "listing/lines_calls.h"
 #include "symbols/catalog.h"
 #include "symbols/il.h"
 
@@ -48,22 +49,6 @@ typedef struct {
     GPtrArray *found;
 } Search;
 
-/* A '<' that starts a part is a compiler's name, and stays. */
-char *name_without_arguments(const char *name)
-{
-    GString *bare = g_string_new(NULL);
-    int depth = 0;
-    for (const char *at = name; *at; at++) {
-        if (*at == '<' && (depth > 0 || (at > name && !strchr(".+<", at[-1]))))
-            depth++;
-        else if (depth == 0)
-            g_string_append_c(bare, *at);
-        else if (*at == '>')
-            depth--;
-    }
-    return g_string_free(bare, false);
-}
-
 static GHashTable *name_set_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -101,7 +86,7 @@ Inliners *inliners_new(const Profile *profile)
         const Method *method = profile->methods->pdata[i];
         if (method->kind != CODE_MANAGED || !method->token)
             continue;
-        g_autofree char *name = name_without_arguments(method->name);
+        g_autofree char *name = method_name_plain(method->name);
         if (!g_hash_table_contains(inliners->by_name, name))
             g_hash_table_insert(inliners->by_name, g_strdup(name), g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(inliners->by_name, name), (gpointer)method);
@@ -150,8 +135,8 @@ static const Body *body_of(Inliners *inliners, Definition definition)
         g_autofree char *name = assembly_method_name(assembly, call->token);
         if (!name)
             continue;
-        Callee callee = {name_without_arguments(name),
-                         assembly_method_definition(assembly, call->token), call->is_virtual};
+        Callee callee = {method_name_plain(name), assembly_method_definition(assembly, call->token),
+                         call->is_virtual};
         g_array_append_val(body->callees, callee);
     }
     return body;
@@ -225,11 +210,11 @@ static GPtrArray *search_read_code(Search *search, const CodeVersion *code)
         const char *method = address ? name_at(profile, code, address, SYMBOL_METHOD) : NULL;
         const char *type = address ? name_at(profile, code, address, SYMBOL_TYPE) : NULL;
         if (method && at->flow != FLOW_NEXT)
-            g_hash_table_add(search->called, name_without_arguments(method));
+            g_hash_table_add(search->called, method_name_plain(method));
         else if (method)
-            g_ptr_array_add(compared, name_without_arguments(method));
+            g_ptr_array_add(compared, method_name_plain(method));
         else if (type)
-            g_hash_table_add(search->guarded_types, name_without_arguments(type));
+            g_hash_table_add(search->guarded_types, method_name_plain(type));
     }
     return compared;
 }

@@ -21,7 +21,5 @@ bool inliners_has_virtual_call(Inliners *inliners, const Method *method);
 /* The path of an assembly that was needed for those and could not be read, or NULL. */
 const char *inliners_unreadable(const Inliners *inliners);
 
-/* "List<int>.Add" gives "List.Add". */
-char *name_without_arguments(const char *name);
 /* Whether they are one method in the source, whatever their instantiations. */
 bool method_same_definition(const Method *a, const Method *b);

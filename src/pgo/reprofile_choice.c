@@ -3,6 +3,7 @@
 #include "pgo/reprofile_choice.h"
 
 #include "host/error.h"
+#include "listing/lines_calls.h"
 #include "pgo/inliners.h"
 
 #include <string.h>
@@ -42,7 +43,7 @@ static bool ambiguity_explain(const char *pattern, const GPtrArray *matches, GEr
  * apart by that, so all are taken. */
 static bool state_machines_add(const Profile *profile, const Method *method, GArray *entries)
 {
-    g_autofree char *name = name_without_arguments(method->name);
+    g_autofree char *name = method_name_plain(method->name);
     const char *dot = strrchr(name, '.');
     if (!dot)
         return false;
@@ -52,7 +53,7 @@ static bool state_machines_add(const Profile *profile, const Method *method, GAr
         const Method *body = profile->methods->pdata[i];
         if (body->module != method->module || !g_str_has_suffix(body->name, ".MoveNext"))
             continue;
-        g_autofree char *bare = name_without_arguments(body->name);
+        g_autofree char *bare = method_name_plain(body->name);
         if (!g_str_has_prefix(bare, prefix))
             continue;
         renewal_entry_add(entries, body, CAUSE_NAMED, g_strconcat("is the body of ", name, NULL));
@@ -128,23 +129,13 @@ bool reprofile_choose_named(const Profile *profile, const SampleFilter *window,
     return true;
 }
 
-static bool method_has_own_profile(const Method *method)
-{
-    for (guint i = 0; i < method->versions->len; i++) {
-        Tier tier = ((const CodeVersion *)method->versions->pdata[i])->tier;
-        if (tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED)
-            return true;
-    }
-    return false;
-}
-
 void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, GArray *entries)
 {
     g_autoptr(Inliners) inliners = inliners_new(profile);
     g_autoptr(GPtrArray) inlinees = inliners_find_inlinees(inliners, code);
     for (guint i = 0; i < inlinees->len; i++) {
         const Method *inlinee = inlinees->pdata[i];
-        if (method_has_own_profile(inlinee) && inliners_has_virtual_call(inliners, inlinee))
+        if (method_was_instrumented(inlinee) && inliners_has_virtual_call(inliners, inlinee))
             renewal_entry_add(
                 entries, inlinee, CAUSE_INLINEE,
                 g_strconcat("its profile may have made the guard in ", code->method->name, NULL));

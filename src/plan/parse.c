@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 
 #include "host/error.h"
+#include "host/format.h"
 #include "host/spelling.h"
 #include "wire/settings.h"
 #include "wire/steering.h"
@@ -86,10 +87,7 @@ static unsigned line_of_key(const Reader *reader, unsigned number)
 
 G_GNUC_PRINTF(3, 4) static bool refuse(const Reader *reader, unsigned key, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *problem = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *problem = FORMAT_ARGUMENTS(format);
     return error_set(reader->error, JITSCOPE_ERROR_DAMAGED, "%s:%u: %s", reader->name,
                      line_of_key(reader, key), problem);
 }

@@ -53,6 +53,16 @@ static char *name_fold(const char *name)
     return folded;
 }
 
+bool method_was_instrumented(const Method *method)
+{
+    for (guint i = 0; i < method->versions->len; i++) {
+        Tier tier = ((const CodeVersion *)method->versions->pdata[i])->tier;
+        if (tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED)
+            return true;
+    }
+    return false;
+}
+
 bool method_matches(const Method *method, const char *pattern)
 {
     g_autofree char *full =

@@ -207,6 +207,8 @@ const AddressName *profile_address_name(const Profile *profile, const Process *p
 
 /* Whether `pattern` is a part of the method's name, in any letter case, with '.', ':' or "::". */
 bool method_matches(const Method *method, const char *pattern);
+/* Whether any of its code gathered a PGO profile. */
+bool method_was_instrumented(const Method *method);
 
 /* For masking its command lines in a file that is made for sharing. */
 Secrets *profile_secrets(const Profile *profile);

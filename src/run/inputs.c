@@ -2,6 +2,7 @@
  * which outlives a copy or a rebuild. It is unchanged if either is the same. */
 #include "run/inputs.h"
 
+#include "host/format.h"
 #include "host/paths.h"
 #include "host/string_list.h"
 #include "run/key.h"
@@ -144,10 +145,7 @@ G_GNUC_PRINTF(2, 3) static void inputs_give_up(Inputs *inputs, const char *forma
 {
     if (inputs->unknown)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *why = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *why = FORMAT_ARGUMENTS(format);
     inputs->unknown = g_utf8_make_valid(why, -1);
     inputs->saved = false;
 }

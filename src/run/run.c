@@ -2,6 +2,7 @@
 
 #include "host/clock.h"
 #include "host/error.h"
+#include "host/format.h"
 #include "host/interrupt.h"
 
 #include <poll.h>
@@ -128,10 +129,7 @@ static bool error_set_with_output(const Run *run, const char *sentence, GError *
 
 void run_fail(Run *run, bool with_output, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *sentence = FORMAT_ARGUMENTS(format);
     g_clear_error(&run->fault);
     run->failed = with_output ? !error_set_with_output(run, sentence, &run->fault)
                               : !error_set(&run->fault, JITSCOPE_ERROR_FAILED, "%s", sentence);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/format.h"
 #include "symbols/bundle.h"
 #include "symbols/pdb_link.h"
 #include "symbols/source_file.h"
@@ -91,11 +92,8 @@ CatalogModule *catalog_module(Catalog *catalog, const char *path, const uint8_t 
 /* The first problem is kept: it is about the most likely place. */
 G_GNUC_PRINTF(2, 3) static void note_problem(CatalogModule *module, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
     if (!module->problem)
-        module->problem = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+        module->problem = FORMAT_ARGUMENTS(format);
 }
 
 static Assembly *try_assembly(CatalogModule *module, const char *path)

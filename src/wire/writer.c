@@ -77,7 +77,6 @@ DEFINE_WRITER(writer_u16, uint16_t)
 DEFINE_WRITER(writer_u32, uint32_t)
 DEFINE_WRITER(writer_u64, uint64_t)
 DEFINE_WRITER(writer_i32, int32_t)
-DEFINE_WRITER(writer_f64, double)
 
 void writer_varint(Writer *writer, uint64_t value)
 {

@@ -31,7 +31,6 @@ void writer_u16(Writer *writer, uint16_t value);
 void writer_u32(Writer *writer, uint32_t value);
 void writer_u64(Writer *writer, uint64_t value);
 void writer_i32(Writer *writer, int32_t value);
-void writer_f64(Writer *writer, double value);
 void writer_varint(Writer *writer, uint64_t value);
 /* With its terminator. NULL is written as "". */
 void writer_string(Writer *writer, const char *text);

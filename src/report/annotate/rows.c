@@ -2,14 +2,12 @@
 
 #include <math.h>
 
+#include "host/format.h"
 #include "report/format/text.h"
 
 AnnotateRow *page_add(Page *page, AnnotateRowKind kind, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
     AnnotateRow row = {kind, g_strchomp(text_safe(text)), LISTING_NONE};
     g_array_append_val(page->rows, row);
     return &g_array_index(page->rows, AnnotateRow, page->rows->len - 1);

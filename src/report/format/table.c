@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/format.h"
+
 typedef struct {
     int gap, width;
     bool right;
@@ -68,10 +70,7 @@ void table_free(Table *table)
 
 void table_cell(Table *table, TextStyle style, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
     cell_add(table, (Cell){text, style});
 }
 

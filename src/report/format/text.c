@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/format.h"
+
 /* Embeddings, overrides and isolates reorder the text around them. */
 static bool is_bidi_control(gunichar c)
 {
@@ -77,10 +79,7 @@ void text_append(GString *line, TextStyle style, const char *safe)
 
 void text_print(FILE *out, TextStyle style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *raw = FORMAT_ARGUMENTS(format);
     g_autofree char *safe = without_controls(raw, true);
     g_autoptr(GString) line = g_string_new(NULL);
     text_append(line, style != TEXT_PLAIN && text_has_colour(out) ? style : TEXT_PLAIN, safe);

@@ -4,6 +4,7 @@
  * Where it cannot, each call goes through a stub that sets up a frame, and perhaps marshals. */
 #include <string.h>
 
+#include "explain/evidence/methods.h"
 #include "explain/hot_code.h"
 #include "explain/kind.h"
 #include "explain/rules.h"
@@ -14,12 +15,6 @@ static const char *const FRAME_HELPERS[] = {"CORINFO_HELP_INIT_PINVOKE_FRAME",
                                             "CORINFO_HELP_JIT_PINVOKE_*", NULL};
 static const char *const MARSHALLERS[] = {"System.StubHelpers.*",
                                           "System.Runtime.InteropServices.*", NULL};
-
-static const Assembly *method_assembly(Analysis *analysis, const Method *method)
-{
-    CatalogModule *module = method_catalog_module(analysis->catalog, method);
-    return module ? catalog_assembly(module) : NULL;
-}
 
 /* From .NET 11 the stub is compiled as the body of the extern method itself. */
 static bool is_stub(Analysis *analysis, const Body *body)
