@@ -1,7 +1,7 @@
 /*
- * Puts each call under its own line. The optimiser moves a value that is used once into the next
- * statement, and an inlinee's result into its caller's, and the runtime's maps then give the call
- * that statement's line. But the IL says where the call is.
+ * Puts each call under its own line. A value that is used once stays on the IL stack, or is moved
+ * into the next statement, and an inlinee's result is worked out in its caller's. The runtime's
+ * maps then give the call a neighbour's line. But the IL says where the call is.
  *
  * A site is a call, an allocation or a cast in the IL of the method or of an inlinee. The calls of
  * one callee under one entry of the line table are first paired with the sites in that entry's own
@@ -187,17 +187,23 @@ static void move_add(Placer *placer, guint instruction, const Site *site)
     g_array_append_val(placer->moves, ((Move){instruction, site}));
 }
 
-/* What was moved into a statement is worked out before that statement's own calls. */
+/* Calls run in the order of the IL, so the statement's own are the last, unless the others are
+ * those of the statements after it. */
 static void group_pair_own(Placer *placer, Group *group)
 {
-    Range range = range_of_statement(placer->annotation, group->entry.frame,
-                                     (uint32_t)group->entry.position.il_offset);
+    uint32_t frame = group->entry.frame, offset = (uint32_t)group->entry.position.il_offset;
+    Range range = range_of_statement(placer->annotation, frame, offset);
     g_autoptr(GPtrArray) sites = sites_find(placer, group->target, range);
-    guint left = group->instructions->len - MIN(sites->len, group->instructions->len);
+    guint own = MIN(sites->len, group->instructions->len), first = group->instructions->len - own;
+    if (own > 0 && first > 0) {
+        Range after = {frame, range.to, range_around(placer->annotation->table, frame, offset).to};
+        g_autoptr(GPtrArray) later = sites_find(placer, group->target, after);
+        first = later->len == first ? 0 : first;
+    }
     const Site *only = sites->len == 1 ? sites->pdata[0] : NULL;
-    if (only && only->frame != range.frame)
-        move_add(placer, g_array_index(group->instructions, guint, left), only);
-    g_array_set_size(group->instructions, left);
+    if (only && only->frame != frame)
+        move_add(placer, g_array_index(group->instructions, guint, first), only);
+    g_array_remove_range(group->instructions, first, own);
 }
 
 static void group_take_own(Placer *placer, const Group *group)
@@ -209,20 +215,27 @@ static void group_take_own(Placer *placer, const Group *group)
         ((Site *)sites->pdata[i])->taken = true;
 }
 
+/* Whether the range has any site for the group. */
+static bool group_pair_in(Placer *placer, const Group *group, Range range)
+{
+    g_autoptr(GPtrArray) sites = sites_find(placer, group->target, range);
+    for (guint i = 0; i < group->instructions->len; i++)
+        if (sites->len == 1 || sites->len == group->instructions->len)
+            move_add(placer, g_array_index(group->instructions, guint, i),
+                     sites->pdata[MIN(i, sites->len - 1)]);
+    return sites->len > 0;
+}
+
 /* What follows an inlinee in its caller's statement can stand under the inlinee's last line. */
 static void group_pair_others(Placer *placer, const Group *group)
 {
     const LineTable *table = placer->annotation->table;
     uint32_t frame = group->entry.frame;
+    if (group->entry.position.il_offset < 0)
+        group_pair_in(placer, group, (Range){0, 0, UINT32_MAX});
     for (int32_t offset = group->entry.position.il_offset; offset >= 0;) {
         placer->pairs += table->entries->len;
-        g_autoptr(GPtrArray) sites =
-            sites_find(placer, group->target, range_around(table, frame, (uint32_t)offset));
-        for (guint i = 0; i < group->instructions->len; i++)
-            if (sites->len == 1 || sites->len == group->instructions->len)
-                move_add(placer, g_array_index(group->instructions, guint, i),
-                         sites->pdata[MIN(i, sites->len - 1)]);
-        if (sites->len > 0)
+        if (group_pair_in(placer, group, range_around(table, frame, (uint32_t)offset)))
             return;
         offset = line_table_frame(table, frame)->call.il_offset;
         frame = line_table_frame(table, frame)->parent;
@@ -244,7 +257,7 @@ static GArray *groups_collect(const Annotation *annotation)
         const ListingInstruction *call = listing_instruction(annotation->listing, i);
         const LineEntry *entry =
             call->is_call && call->target ? line_table_find(annotation->table, call->offset) : NULL;
-        if (!entry || entry->position.il_offset < 0)
+        if (!entry)
             continue;
         first = entry == current ? first : groups->len;
         current = entry;
@@ -284,11 +297,14 @@ static void move_apply(const Annotation *annotation, const Move *move)
                      all[last].offset + all[last].length, move->site->frame, move->site->il_offset);
 }
 
+static int later_move(const void *left, const void *right)
+{
+    const Move *a = left, *b = right;
+    return (a->instruction < b->instruction) - (a->instruction > b->instruction);
+}
+
 void annotate_calls(Annotation *annotation)
 {
-    Tier tier = annotation->code->tier;
-    if (tier == TIER_0 || tier == TIER_0_INSTRUMENTED || tier == TIER_MIN_OPTS)
-        return;
     g_autoptr(GArray) groups = groups_collect(annotation);
     if (groups->len == 0)
         return;
@@ -302,12 +318,15 @@ void annotate_calls(Annotation *annotation)
 
     /* A cloned loop has two calls for one site, so sites are taken only after all have looked. */
     for (guint i = 0; i < groups->len; i++)
-        group_pair_own(&placer, &g_array_index(groups, Group, i));
+        if (g_array_index(groups, Group, i).entry.position.il_offset >= 0)
+            group_pair_own(&placer, &g_array_index(groups, Group, i));
     for (guint i = 0; i < groups->len; i++)
-        group_take_own(&placer, &g_array_index(groups, Group, i));
+        if (g_array_index(groups, Group, i).entry.position.il_offset >= 0)
+            group_take_own(&placer, &g_array_index(groups, Group, i));
     for (guint i = 0; i < groups->len && placer.pairs < MAX_PAIRS; i++)
         if (g_array_index(groups, Group, i).instructions->len > 0)
             group_pair_others(&placer, &g_array_index(groups, Group, i));
+    g_array_sort(moves, later_move);
     for (guint i = 0; i < moves->len && placer.pairs < MAX_PAIRS; i++)
         move_apply(annotation, &g_array_index(moves, Move, i));
 }

@@ -197,15 +197,18 @@ void line_table_place(LineTable *table, Catalog *catalog, uint32_t from, uint32_
 {
     const LineEntry *found = line_table_find(table, from);
     guint index = (guint)(found - line_table_entry(table, 0));
-    LineEntry rest = *found, placed = {from, frame, {(int32_t)il_offset}, rest.prolog, rest.epilog};
+    LineEntry rest = *found, placed = {from, frame, {(int32_t)il_offset}, false, rest.epilog};
     locate(table, catalog, frame, placed.position.il_offset, &placed.position);
     frame_unfold(table, frame);
     if (rest.native_offset == from)
         g_array_remove_index(table->entries, index);
     else
         index++;
+    /* Code that had no line goes on under this one. */
+    bool resumes = rest.position.il_offset >= 0;
     rest.native_offset = to;
-    if (index == table->entries->len || line_table_entry(table, index)->native_offset > to)
+    if (resumes &&
+        (index == table->entries->len || line_table_entry(table, index)->native_offset > to))
         g_array_insert_val(table->entries, index, rest);
     g_array_insert_val(table->entries, index, placed);
 }
