@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import JITSCOPE, Run, Word, figure, roslyn, run
+from harness import JITSCOPE, Run, Word, dotnet, figure, program, roslyn, run
 
 FREQUENCY = 999
 ROUNDS = int(os.environ.get("ROUNDS", "21"))
@@ -136,7 +136,21 @@ def reading_seconds(folder: Path) -> float:
                + run([JITSCOPE, "annotate"], cwd=folder).seconds for _ in range(3))
 
 
+def stacks_ratio(name: str, folder: Path) -> float:
+    """A steady program's batches under `record -g`, over the same batches alone."""
+    def batch(*recorder: Word) -> float:
+        lines = run([*recorder, dotnet(), program("Cases"), name, 1], cwd=folder).stdout.split()
+        times = [float(line.split("=")[1]) for line in lines if line.startswith("batch_us=")]
+        return statistics.median(times[len(times) // 2:])
+
+    return statistics.median(batch(JITSCOPE, "record", "-q", "-g", "--") / batch()
+                             for _ in range(min(ROUNDS, 7)))
+
+
 def main(root: Path) -> None:
+    for name in ("frames", "waste"):
+        figure(f"{name} under record -g", stacks_ratio(name, root), "x", at_most=1.05)
+
     command = roslyn(root, CLASSES)
     ours = jitscope_aftermath(command, root / "sparse", FREQUENCY)
     samples = naming_figures(root / "sparse")
