@@ -26,6 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (uint32_t row = 0; pdb && row < MAX_ROWS; row++) {
         read_method(pdb, token_make(TABLE_METHOD_DEF, row));
         g_free(pdb_document_path(pdb, row));
+        g_free(pdb_document_url(pdb, row));
         g_autoptr(GBytes) source = pdb_document_embedded(pdb, row, NULL);
         if (source && pdb_document_matches(pdb, row, source))
             source_file_free(source_file_new("embedded", source));

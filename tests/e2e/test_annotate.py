@@ -176,6 +176,7 @@ def test_a_wrong_request_gets_its_reason(features):
             (["Program.Twice", "--code", "2"], 1, "no such code version"),
             (["--tier", "Tier2"], 2, "the tiers are Tier0, "),
             (["--path-map", "src"], 2, "is not FROM=TO"),
+            (["--source-root", "nowhere"], 2, "is not a folder"),
             (["Program", "Twice"], 2, "one METHOD"),
             (["--from", "0", "--to", "0.0001"], 1, "sample")]:
         result = features("annotate", *arguments, status=status)
@@ -204,6 +205,9 @@ def test_files_that_moved_changed_or_went(jitscope, dotnet, program):
     assert f"{first_call}\n" in twice() and "was not found; --path-map" in twice()
     sources = ("--path-map", rf"C:\Build Agent\Features={FEATURES.parent}")
     assert f"{first_call}  Outer(n); // first call\n" in twice(*sources)
+    assert "Source Link has it at https://example.invalid/1f2e/Features/Program.cs?raw" in twice()
+    rooted = twice("--source-root", ROOT / "docs", "--source-root", FEATURES.parents[1])
+    assert "// first call" in rooted and "Source Link" not in rooted
 
     moved = app.rename(jitscope.folder / "moved")
     assert "Features.dll was not found" in twice() and "imul" in twice()

@@ -152,9 +152,10 @@ def test_objdump_takes_source_from_a_recording(perf, plain_recording, shapes):
 def test_objdump_explains_the_dump_that_dotnet_10_cuts_short(perf, plain_recording, shapes):
     symbol = plain_recording(*shapes())
     listing = perf("annotate", "--stdio", f"--objdump={OBJDUMP}", "-s", symbol).stdout
-    if "imul" in listing:
-        pytest.skip("this .NET 10 writes its jitdump whole")
-    assert "DOTNET_PerfMapStubGranularity=2" in listing
+    [pid] = set(perf("script", "-F", "pid").stdout.split())
+    is_whole = b"Shapes::Total" in Path(f"/tmp/jit-{pid}.dump").read_bytes()
+    assert ("imul" in listing) == is_whole
+    assert ("DOTNET_PerfMapStubGranularity=2" in listing) != is_whole
 
 
 def test_objdump_hands_other_files_over(jitscope):

@@ -95,7 +95,7 @@ def recording(jitscope, sampled):
 
 @pytest.mark.parametrize("major", [8, 9, 10])
 def test_stacks_hold_the_caller_of_a_frameless_leaf(jitscope, sampled, major):
-    jitscope("record", "-g", "--", *sampled("leaf", 0.5, major))
+    jitscope("record", "-g", "-e", "cpu-clock", "--", *sampled("leaf", 0.3, major))
     report = jitscope.json("report")
     assert report["processes"][0]["runtime"].startswith(f"{major}.")
     assert report["complete"] and report["lost"] < 0.05 * report["samples"]
@@ -107,11 +107,9 @@ def test_stacks_hold_the_caller_of_a_frameless_leaf(jitscope, sampled, major):
     assert outer["total_share"] > leaf["share"] > outer["share"]
 
     stacks = [line.rpartition(" ") for line in jitscope("report", "--folded").stdout.splitlines()]
-    if report["event"] == "cpu-clock":
-        assert sum(int(count) for _, _, count in stacks) == report["samples"]
-    if report["sampler"] == "perf_event":
-        in_leaf = [stack for stack, _, _ in stacks if stack.endswith("Calls.Leaf")]
-        assert in_leaf and all("Calls.Outer;Calls.Middle;" in stack for stack in in_leaf)
+    assert sum(int(count) for _, _, count in stacks) == report["samples"]
+    in_leaf = [stack for stack, _, _ in stacks if stack.endswith("Calls.Leaf")]
+    assert in_leaf and all("Calls.Outer;Calls.Middle;" in stack for stack in in_leaf)
 
 
 def test_samples_by_tier_equal_those_by_the_runtimes_own_map(jitscope, dotnet, program):
@@ -255,7 +253,7 @@ def test_attaching_twice_leaves_the_process_running(jitscope, sampled):
 
 def test_the_timer_samples_where_perf_events_are_refused(jitscope, sampled):
     result = jitscope("record", "-g", "--", *sampled("sort", 0.5), preexec_fn=refuse_perf_events)
-    assert "CPU timer" in result.stderr and "CAP_PERFMON" in result.stderr
+    assert "CPU timer" in result.stderr and "blocked (Operation not permitted)" in result.stderr
     report = jitscope.json("report")
     assert report["sampler"] == "timer" and report["kinds"]["unknown"] < 0.05
     assert method(report, "Library.Sort")["total_share"] > 0.3
@@ -264,16 +262,22 @@ def test_the_timer_samples_where_perf_events_are_refused(jitscope, sampled):
     assert "no permission for the event 'page-faults'" in result.stderr
 
 
-def test_an_ordinary_user_records_and_is_told_what_is_hidden(unprivileged, sampled):
+@pytest.mark.skipif(PARANOID != 2, reason="kernel.perf_event_paranoid is not 2")
+def test_an_ordinary_user_gets_perf_events_with_stacks_but_not_the_kernel(unprivileged, sampled):
+    unprivileged("record", "-g", "--", *sampled("leaf", 0.1))
+    report = unprivileged.json("report")
+    assert report["sampler"] == "perf_event" and report["kinds"]["kernel"] == 0
+    assert method(report, "Calls.Outer")["total_share"] > method(report, "Calls.Leaf")["share"] > 0
+    assert any("kernel.perf_event_paranoid" in note for note in report["notes"])
+    refusal = unprivileged("record", "-e", "context-switches", "--", "true", status=125)
+    assert "kernel.perf_event_paranoid=1" in refusal.stderr
+
+
+def test_an_ordinary_user_records_to_a_private_file(unprivileged, sampled):
     unprivileged("record", "--", *sampled("leaf", 0.3))
     report = unprivileged.json("report")
     assert report["methods"][0]["name"] == "Calls.Leaf"
     assert (unprivileged.folder / "jitscope.rec").stat().st_mode & 0o077 == 0
-    if PARANOID == 2 and report["sampler"] == "perf_event":
-        assert any("kernel.perf_event_paranoid" in note for note in report["notes"])
-        assert report["kinds"]["kernel"] == 0
-        refusal = unprivileged("record", "-e", "context-switches", "--", "true", status=125)
-        assert "kernel.perf_event_paranoid=1" in refusal.stderr
 
     (unprivileged.folder / "locked").mkdir(mode=0o555)
     result = unprivileged("record", "-o", "locked/x.rec", "--", "touch", "ran", status=125)
