@@ -9,6 +9,7 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "host/pause.h"
 #include "run/subject.h"
 
 #define ATTEMPTS 3
@@ -49,6 +50,7 @@ typedef struct {
     guint array_limit;
     guint trials;       /* that tasks have brought */
     double answered_at; /* by squeue */
+    PauseMark mark;
 } Cluster;
 
 static void cluster_clear(Cluster *cluster)
@@ -233,10 +235,22 @@ static bool follow(Cluster *cluster, Task *task, const QueueEntry *entry, GError
            lose(cluster, task, "left the queue with no result", error);
 }
 
+/* Time in which we stood still was no silence of Slurm's. */
+static void forgive_pause(Cluster *cluster)
+{
+    if (!paused_since(cluster->mark))
+        return;
+    cluster->mark = pause_mark();
+    cluster->answered_at = clock_now_seconds();
+    for (guint i = 0; i < cluster->count; i++)
+        cluster->tasks[i].seen_at = cluster->answered_at;
+}
+
 static bool poll_queue(Cluster *cluster, GError **error)
 {
     g_autoptr(GError) silent = NULL;
     g_autoptr(GHashTable) entries = queue_list(spool_name(cluster->spool), &silent);
+    forgive_pause(cluster);
     if (!entries)
         return clock_now_seconds() - cluster->answered_at < SILENCE_SECONDS ||
                error_set(error, JITSCOPE_ERROR_TIMEOUT, "Slurm has stopped answering: %s",
