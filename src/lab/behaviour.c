@@ -142,6 +142,7 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
     TrialOptions options = {
         .activity = "checking that the program behaves the same",
         .pin = PIN_NONE,
+        .learns_inputs = true,
         .watch = WATCH_CODE,
         .variants = varied ? check->variants : NULL,
         .environment = environment,
