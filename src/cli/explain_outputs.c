@@ -1,6 +1,7 @@
 #include "cli/explain_outputs.h"
 
 #include "host/error.h"
+#include "host/secrets.h"
 #include "report/explain/explain.h"
 #include "report/explain/sarif.h"
 #include "report/format/json.h"
@@ -79,7 +80,10 @@ void explain_outputs_add(ExplainOutputs *outputs, const Explanation *explanation
 
 void explain_outputs_add_failure(ExplainOutputs *outputs, const char *benchmark, const char *reason)
 {
-    benchmark_add(outputs, benchmark, reason);
+    g_autoptr(Secrets) secrets = secrets_new();
+    g_autofree char *shared = g_strdup(reason);
+    secrets_hide(secrets, &shared);
+    benchmark_add(outputs, benchmark, shared);
     g_clear_pointer(&outputs->html, output_free);
     if (stdout_claims(outputs) == 0)
         text_print(stdout, TEXT_WARNING, "Failed: %s\n", reason);

@@ -44,10 +44,8 @@ static void comparison_hide_secrets(Comparison *comparison, Secrets *secrets)
                 setting_hide(comparison, secrets, *setting);
     for (guint i = 0; i < comparison->doubts->len; i++)
         secrets_cut_quotes(&comparison->doubts->items[i].text);
-    for (guint i = 0; i < comparison->outcome_count; i++) {
-        secrets_cut_quotes(&comparison->outcomes[i].failure);
-        secrets_mask(secrets, &comparison->outcomes[i].failure);
-    }
+    for (guint i = 0; i < comparison->outcome_count; i++)
+        secrets_hide(secrets, &comparison->outcomes[i].failure);
 }
 
 void comparisons_hide_secrets(GPtrArray *comparisons, const char *load)

@@ -4,12 +4,6 @@
 #include "explore/storage.h"
 #include "host/secrets.h"
 
-static void text_hide(const Secrets *secrets, char **text)
-{
-    secrets_cut_quotes(text);
-    secrets_mask(secrets, text);
-}
-
 static void doubts_hide(Doubts *doubts)
 {
     for (guint i = 0; i < doubts->len; i++)
@@ -23,16 +17,16 @@ static void exploration_hide_secrets(Exploration *exploration)
         secrets_disclose(secrets, exploration_study(exploration, i)->method->name);
     g_autofree char *command = exploration->name;
     exploration->name = secrets_mask_command(secrets, command);
-    text_hide(secrets, &exploration->reason);
+    secrets_hide(secrets, &exploration->reason);
     doubts_hide(exploration->doubts);
     for (guint i = 0; i < exploration->studies->len; i++) {
         Study *study = exploration_study(exploration, i);
         doubts_hide(study->method->doubts);
         for (guint j = 0; j < study->experiments->len; j++)
-            text_hide(secrets, &study_experiment(study, j)->detail);
+            secrets_hide(secrets, &study_experiment(study, j)->detail);
     }
     for (guint i = 0; i < exploration->confirmations->len; i++)
-        text_hide(secrets, &((Confirmation *)exploration->confirmations->pdata[i])->detail);
+        secrets_hide(secrets, &((Confirmation *)exploration->confirmations->pdata[i])->detail);
 }
 
 Result *result_load_shareable(Store *store, gint64 id, GError **error)

@@ -201,3 +201,9 @@ void secrets_cut_quotes(char **text)
                                 whole);
     }
 }
+
+void secrets_hide(const Secrets *secrets, char **text)
+{
+    secrets_cut_quotes(text);
+    secrets_mask(secrets, text);
+}

@@ -29,6 +29,8 @@ char *secrets_mask_command(Secrets *secrets, const char *line);
 void secrets_mask(const Secrets *secrets, char **text);
 /* Cuts a message, which may be NULL, where it begins to quote the program. */
 void secrets_cut_quotes(char **text);
+/* Both, for a message on how a program failed. */
+void secrets_hide(const Secrets *secrets, char **text);
 
 /* At most three digits and then zeros: a size or a count, too plain to be a secret. */
 bool number_is_plain(const char *text);
