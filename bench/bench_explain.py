@@ -1,4 +1,4 @@
-"""How soon explain has its findings on the SDK's Roslyn compiler, and what collecting them costs."""
+"""How soon explain has its findings on Roslyn, and what collecting them costs."""
 import os
 import random
 import re

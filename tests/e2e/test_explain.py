@@ -53,7 +53,7 @@ def check_shares(document):
 
 @pytest.mark.parametrize("major", [10, 11])
 @pytest.mark.parametrize("case", ANSWERS)
-def test_a_case_gives_its_answer_first_and_its_twin_does_not(jitscope, dotnet, program, case, major):
+def test_a_case_has_its_answer_first_and_its_twin_has_not(jitscope, dotnet, program, case, major):
     kind, file, line, certainty, words = ANSWERS[case]
     document = explain(jitscope, dotnet(major), program("Cases"), case)
     first = document["findings"][0]
@@ -133,7 +133,8 @@ def test_sarif_has_each_finding_with_its_rule_and_place(costs, program):
     sources = Path(program("Costs")).parents[2]
     recording, file = costs.folder / "jitscope.rec", costs.folder / "é findings.sarif"
     for folder, base in ((sources, "SRCROOT"), (costs.folder, None)):
-        document = costs.json("explain", "-i", recording, *costs.window, "--sarif", file, cwd=folder)
+        document = costs.json("explain", "-i", recording, *costs.window, "--sarif", file,
+                              cwd=folder)
         log = json.loads(file.read_text())
         [run] = log["runs"]
         assert log["version"] == "2.1.0"
@@ -177,7 +178,8 @@ def test_the_programs_output_stays_off_stdout_and_its_failure_is_ours(jitscope, 
     done = jitscope("explain", "--json", "-o", "kept.rec", "--", "sh", "-c", '"$@"; exit 3', "sh",
                     dotnet(), program("Cases"), "waste", 0.01, status=1)
     assert "result=" in done.stderr and "exited with status 3" in done.stderr
-    assert json.loads(done.stdout)["samples"] == jitscope.json("report", "-i", "kept.rec")["samples"]
+    kept = jitscope.json("report", "-i", "kept.rec")
+    assert json.loads(done.stdout)["samples"] == kept["samples"]
 
 
 def test_an_older_recording_names_what_it_lacks(jitscope):
