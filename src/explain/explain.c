@@ -35,8 +35,7 @@ ORDER_FALLING(finding_order, Finding *, (*it)->share);
 /* In the whole, or beside the other instructions of its code. */
 static bool finding_is_noticeable(const Analysis *analysis, const Finding *finding)
 {
-    const FindingSpot *spot = &g_array_index(finding->spots, FindingSpot, 0);
-    double self = finding->spots->len ? analysis_body(analysis, spot->code)->self : 0;
+    double self = analysis_body(analysis, g_array_index(finding->spots, FindingSpot, 0).code)->self;
     if (self >= LISTED_SHARE * analysis->share && finding->share >= LISTED_OF_CODE * self)
         return analysis_samples(analysis, self) >= LEAST_SAMPLES;
     return finding->share >= LISTED_IN_COMPANY * analysis->share &&
@@ -185,6 +184,21 @@ static GArray *hot_methods_find(const Analysis *analysis)
     return g_array_set_size(hot, count);
 }
 
+/* Why a finding's line has no text, and where Source Link says that it is. */
+static void source_doubt_raise(Analysis *analysis, const Finding *finding)
+{
+    if (!finding->matters || !finding->file || finding->source)
+        return;
+    const CodeVersion *code = g_array_index(finding->spots, FindingSpot, 0).code;
+    const Listing *listing = body_listing(analysis, analysis_body(analysis, code));
+    g_autofree char *file = g_path_get_basename(finding->file);
+    for (guint i = 0; listing && i < listing->notes->len; i++) {
+        const Doubt *note = &listing->notes->items[i];
+        if (strstr(note->text, file))
+            doubts_add(analysis->doubts, note->code, "%s", note->text);
+    }
+}
+
 static void doubts_raise(Analysis *analysis, const GPtrArray *findings)
 {
     const Profile *profile = analysis->profile;
@@ -199,6 +213,7 @@ static void doubts_raise(Analysis *analysis, const GPtrArray *findings)
                    FEW_SAMPLES);
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
+        source_doubt_raise(analysis, finding);
         const Module *module = finding->own && !finding->file ? finding->method->module : NULL;
         if (!module || !finding->matters ||
             catalog_pdb(catalog_module(analysis->catalog, module->path, module->mvid)))

@@ -60,6 +60,8 @@ static Cause stub_cause(Analysis *analysis, Body *stub, const Place *place)
         why = ", because the call is in a try with a catch";
         cause.remedy = "Move the loop to a [MethodImpl(MethodImplOptions.NoInlining)] method that "
                        "has no catch, and keep the try in its caller.";
+    } else if (!tier_is_optimised(place->body->code->tier)) {
+        return (Cause){0}; /* it may well do without the stub once it is */
     }
     cause.text = analysis_text(
         analysis, "Calls %s through a stub that sets up a frame for every call%s.",
@@ -84,7 +86,8 @@ static void stub_search(Analysis *analysis, Body *stub)
             if (!place.own || place.depth != caller)
                 continue;
             Cause cause = stub_cause(analysis, stub, &place);
-            charge_place(analysis, &cause, &place, trace_take(trace, 1));
+            if (cause.kind)
+                charge_place(analysis, &cause, &place, trace_take(trace, 1));
         }
     }
 }
@@ -108,6 +111,10 @@ static void frames_search(const HotCode *code)
 }
 
 static const Rule RULES[] = {
+    {"dynamicClass\\.IL_STUB_ReversePInvoke", REACH_UNDER,
+     "Native code calls back through a delegate, which takes a stub and a change of mode each "
+     "time.",
+     "Pass a function pointer to an [UnmanagedCallersOnly] method, or do this work in C#."},
     {"Runtime\\.InteropServices\\.Marshal\\.[GS]etLast|SystemNative_[GS]etErrNo", REACH_NEAR,
      "Clears and saves errno around every call of {}, for SetLastError.",
      "Drop SetLastError if nothing reads the error, or do more work in each call."},
