@@ -3,7 +3,7 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "pgo/stale.h"
+#include "listing/stale.h"
 #include "record/recorder.h"
 
 #include <string.h>

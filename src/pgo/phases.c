@@ -4,8 +4,8 @@
 
 #include "code/disasm_cpu.h"
 #include "host/clock.h"
+#include "listing/stale.h"
 #include "pgo/phases_split.h"
-#include "pgo/stale.h"
 #include "stats/spell.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
  * of its caller. A stretch of unoptimised code is joined to the next if that does the same work. */
 #include "pgo/phases_split.h"
 
-#include "pgo/stale.h"
+#include "listing/stale.h"
 #include "stats/changepoint.h"
 
 #include <math.h>
@@ -171,7 +171,7 @@ static guint sample_column(const Sample *sample, Trail *trail)
     if (column == OTHER_COLUMN)
         return column;
     if (!g_hash_table_contains(trail->fallbacks, code))
-        g_hash_table_insert(trail->fallbacks, (void *)code, stale_fallback_bytes(code));
+        g_hash_table_insert(trail->fallbacks, (void *)code, stale_fallback_bytes(code, 0));
     const bool *fallback = g_hash_table_lookup(trail->fallbacks, code);
     uint64_t offset = sample->address - code->start;
     if (!fallback || offset >= code->size || !fallback[offset])

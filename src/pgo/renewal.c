@@ -8,8 +8,8 @@
 #include "pgo/renewal.h"
 
 #include "host/clock.h"
+#include "listing/stale.h"
 #include "pgo/inliners.h"
-#include "pgo/stale.h"
 
 enum {
     PROFILE_SAMPLES = 200 /* of the process, while the counters run */

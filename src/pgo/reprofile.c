@@ -1,7 +1,7 @@
 #include "pgo/reprofile.h"
 
+#include "listing/stale.h"
 #include "pgo/reprofile_choice.h"
-#include "pgo/stale.h"
 
 enum {
     FEW_SAMPLES = 300,

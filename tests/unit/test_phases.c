@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "host/clock.h"
+#include "listing/stale.h"
 #include "pgo/phases.h"
-#include "pgo/stale.h"
 #include "profile/state.h"
 
 /* A loop that the JIT cloned: a guard in front picks the fast copy, and the other keeps its own. */

@@ -82,12 +82,14 @@ static bool call_decode(Call *call)
     return decoded->flow == FLOW_CALL;
 }
 
-static void site_visit(Analysis *analysis, const Site *site, void (*visit)(const Call *call))
+static void site_visit(Analysis *analysis, const Site *site, void (*visit)(const Call *call),
+                       const void *data)
 {
     g_autoptr(GArray) callees = g_array_new(false, false, sizeof(Callee));
     if (callees_gather(site, callees) < HOT_CALL * analysis->share || callees->len == 0)
         return;
     Call call = {.analysis = analysis,
+                 .data = data,
                  .site = site,
                  .body = site->body,
                  .callees = &g_array_index(callees, Callee, 0),
@@ -100,7 +102,7 @@ static void site_visit(Analysis *analysis, const Site *site, void (*visit)(const
         visit(&call);
 }
 
-void calls_each(Analysis *analysis, void (*visit)(const Call *call))
+void calls_each(Analysis *analysis, void (*visit)(const Call *call), const void *data)
 {
     for (guint i = 0; i < analysis->bodies->len; i++) {
         const Body *body = analysis->bodies->pdata[i];
@@ -109,7 +111,7 @@ void calls_each(Analysis *analysis, void (*visit)(const Call *call))
         for (guint j = 0; j < body->sites->len; j++) {
             const Site *site = body->sites->pdata[j];
             if (site->is_call && site->share >= HOT_CALL * analysis->share)
-                site_visit(analysis, site, visit);
+                site_visit(analysis, site, visit, data);
         }
     }
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     Analysis *analysis;
+    const void *data; /* what calls_each was given */
     const Site *site;
     Body *body; /* the caller */
     int instruction;
@@ -26,7 +27,7 @@ typedef struct {
 
 /* Visits the calls in optimised code that are hot, and that the user made or that reach the user's
  * code, or that generated code made. */
-void calls_each(Analysis *analysis, void (*visit)(const Call *call));
+void calls_each(Analysis *analysis, void (*visit)(const Call *call), const void *data);
 
 /* Whether the path that the samples took through a body is a few instructions without a loop. */
 bool body_is_brief(Analysis *analysis, Body *body);

@@ -115,8 +115,6 @@ void stakes_charge(GArray *stakes, Analysis *analysis,
         Cause cause = describe(analysis, &line);
         for (const Stake *stake = first; stake < line.end; stake++) {
             double share = trace_take(stake->trace, 1);
-            if (!cause.kind)
-                continue;
             cause.part = stake->part;
             charge_place(analysis, &cause, &stake->place, share);
             cause.part = surcharge_part;

@@ -34,7 +34,7 @@ bool trace_passes(const Trace *trace, guint depth, const char *const *patterns);
 GArray *stakes_new(void);
 Stake *stakes_add(GArray *stakes, Analysis *analysis, Trace *trace, guint depth, const char *part);
 
-/* Charges each line with the cause that `describe` gives it, unless that has no kind. For all that
+/* Charges each line with the cause that `describe` gives it. For all that
  * it takes, it adds `surcharge` times as much under the name `surcharge_part`, which the caller has
  * taken already. */
 void stakes_charge(GArray *stakes, Analysis *analysis,

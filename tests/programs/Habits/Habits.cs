@@ -35,10 +35,7 @@ static class Habits
 
     public static long Awaiting(int i) => TwiceAsync(i + 100).Result;
 
-    static async Task<long> TwiceAsync(int i)
-    {
-        return await ReadAsync(i) + await ReadAsync(i + 1); // awaiting
-    }
+    static async Task<long> TwiceAsync(int i) => await ReadAsync(i) + await ReadAsync(i + 1); // awaiting
 
     static async Task<long> ReadAsync(int i)
     {

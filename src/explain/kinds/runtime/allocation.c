@@ -246,7 +246,8 @@ static double things_gather(Analysis *analysis, const LineStakes *line, GArray *
 static Cause describe(Analysis *analysis, const LineStakes *line)
 {
     if (analysis_is_slight(analysis, line->share))
-        return (Cause){0};
+        return (Cause){"allocation", CERTAINTY_LIKELY, "Allocates.", WORDS[MADE_UNKNOWN].remedy,
+                       .key = "allocation"};
     g_autoptr(GArray) things = g_array_new(false, false, sizeof(Thing));
     double total = things_gather(analysis, line, things);
     const Thing *all = &g_array_index(things, Thing, 0), *lead = all;

@@ -55,13 +55,11 @@ static uint64_t count_round(uint64_t count)
 
 static Cause describe(Analysis *analysis, const LineStakes *line)
 {
-    if (analysis_is_slight(analysis, line->share))
-        return (Cause){0};
     const Stake *lead = line->first;
     const Incident *incident = NULL;
     for (const Stake *stake = lead; stake < line->end && !incident; stake++)
         incident = stake_typical_incident(analysis, stake, INCIDENT_THROW);
-    if (!incident)
+    if (!incident && !analysis_is_slight(analysis, line->share))
         doubt_missing_reasons(analysis);
     const char *name = incident ? analysis_type_name(analysis, incident->type) : "an exception";
     bool rethrows =

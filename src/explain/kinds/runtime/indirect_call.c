@@ -80,7 +80,7 @@ static void visit(const Call *call)
 
 static void find(Analysis *analysis)
 {
-    calls_each(analysis, visit);
+    calls_each(analysis, visit, NULL);
 }
 
 const Kind kind_indirect_call = {TURN_CALL, find};

@@ -13,7 +13,7 @@
     "Hold it for less, give each thread its own data and merge at the end, or use Interlocked or " \
     "a ConcurrentDictionary."
 
-static const double LONG_WAITS = 0.1; /* of the run's length */
+static const double LONG_WAITS = 0.4; /* of the run's length */
 
 static const Rule RULES[] = {
     {"Threading\\.(SpinLock|ReaderWriterLock(Slim)?|SemaphoreSlim|Mutex)\\.(Try)?(Enter|Exit|Wait|"
@@ -35,10 +35,10 @@ static Waits waits_sum(const Analysis *analysis, const LineStakes *line)
     for (guint i = 0; i < incidents->len; i++) {
         const Incident *incident = &g_array_index(incidents, Incident, i);
         bool counts = incident_is_in_view(analysis, incident, INCIDENT_WAIT);
-        const Stake *stake = line ? line->first : NULL;
-        while (counts && stake && stake < line->end && !stake_has_incident(stake, incident))
+        const Stake *stake = line->first;
+        while (counts && stake < line->end && !stake_has_incident(stake, incident))
             stake++;
-        if (counts && (!line || stake < line->end))
+        if (counts && stake < line->end)
             waits = (Waits){waits.count + incident->count, waits.ns + incident->amount};
     }
     return waits;
@@ -52,10 +52,9 @@ static bool waits_are_long(const Analysis *analysis, uint64_t ns)
 static Cause describe(Analysis *analysis, const LineStakes *line)
 {
     Waits waits = waits_sum(analysis, line);
-    if (waits.count == 0 && analysis_is_slight(analysis, line->share))
-        return (Cause){0};
     if (waits.count == 0) {
-        doubt_missing_reasons(analysis);
+        if (!analysis_is_slight(analysis, line->share))
+            doubt_missing_reasons(analysis);
         return (Cause){
             .kind = "lock",
             .certainty = CERTAINTY_CERTAIN,
@@ -74,7 +73,7 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
                        "Besides this time on a CPU, they blocked %" PRIu64 " times, for %s in all.",
                        waits.count, spell_duration((double)waits.ns / NS_PER_SECOND).text),
                    .key = "lock",
-                   .is_pressing = waits_are_long(analysis, waits.ns)};
+                   .is_pressing = line->first->place.own && waits_are_long(analysis, waits.ns)};
 }
 
 static bool stake_leaves(Analysis *analysis, const Stake *stake)

@@ -125,7 +125,7 @@ static void visit(const Call *call)
 
 static void find(Analysis *analysis)
 {
-    calls_each(analysis, visit);
+    calls_each(analysis, visit, NULL);
 }
 
 const Kind kind_not_inlined = {TURN_CALL, find};

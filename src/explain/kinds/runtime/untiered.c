@@ -36,19 +36,30 @@ static Reason skipping_reason(const MethodBody *body, uint32_t flags)
                     CERTAINTY_CERTAIN};
 }
 
+/* .NET 8 calls some of such code Tier1. */
+static bool code_skipped_tiers(Analysis *analysis, const CodeVersion *code)
+{
+    return code->tier == TIER_FULL_OPTS ||
+           (code_flags(code) & (COMPILED_HEARD | COMPILED_TIERED)) == COMPILED_HEARD ||
+           method_body(analysis, code->method).implementation &
+               IMPLEMENTATION_AGGRESSIVE_OPTIMIZATION;
+}
+
+/* After an attach, the instrumented code may only have gone unseen. */
+static Reason tiered_reason(const CodeVersion *code, unsigned tiers)
+{
+    if (code->process->attached || !(tiers & 1u << TIER_1) ||
+        tiers & (1u << TIER_0_INSTRUMENTED | 1u << TIER_1_INSTRUMENTED))
+        return (Reason){0};
+    return (Reason){"was optimised with Dynamic PGO off",
+                    "Remove <TieredPGO>false</TieredPGO> or DOTNET_TieredPGO=0.", CERTAINTY_LIKELY};
+}
+
 static Reason reason_find(Analysis *analysis, const CodeVersion *code)
 {
-    unsigned tiers = code->tier == TIER_1 || code->tier == TIER_FULL_OPTS || code->tier == TIER_OSR
-                         ? process_tiers(analysis, code->process)
-                         : 0;
-    if (code->tier != TIER_FULL_OPTS)
-        return tiers & 1u << TIER_1 &&
-                       !(tiers & (1u << TIER_0_INSTRUMENTED | 1u << TIER_1_INSTRUMENTED)) &&
-                       !code->process->attached
-                   ? (Reason){"was optimised with Dynamic PGO off",
-                              "Remove <TieredPGO>false</TieredPGO> or DOTNET_TieredPGO=0.",
-                              CERTAINTY_LIKELY}
-                   : (Reason){0};
+    unsigned tiers = process_tiers(analysis, code->process);
+    if (!code_skipped_tiers(analysis, code))
+        return tiered_reason(code, tiers);
     if (!code->method->token)
         return (Reason){
             "is a dynamic method, such as a compiled expression, and those have no tiers",
@@ -142,7 +153,7 @@ static bool code_awaits_statics(const HotCode *code)
 static void statics_search(const HotCode *code)
 {
     Analysis *analysis = code->analysis;
-    if (code->body->code->tier != TIER_FULL_OPTS || !code_awaits_statics(code))
+    if (!code_skipped_tiers(analysis, code->body->code) || !code_awaits_statics(code))
         return;
     Reason reason = reason_find(analysis, code->body->code);
     for (int i = 0; i < code->count; i++) {
@@ -172,7 +183,7 @@ static void statics_search(const HotCode *code)
 static void find(Analysis *analysis)
 {
     hot_code_each(analysis, statics_search);
-    calls_each(analysis, call_visit);
+    calls_each(analysis, call_visit, NULL);
 }
 
 const Kind kind_untiered = {TURN_TIER, find};

@@ -8,7 +8,7 @@
  *
  * An ordinary call goes through a cell at a fixed address: relative to rip, or in another register.
  */
-#include "pgo/stale_cpu.h"
+#include "code/guard.h"
 
 #include <Zydis/Zydis.h>
 

@@ -29,6 +29,7 @@ GArray *stale_find(const Profile *profile, const SampleFilter *filter);
 /* The hottest method that looks stale, but has too few samples to tell. NULL if there is none. */
 const Method *stale_find_suspect(const Profile *profile, const SampleFilter *filter);
 
-/* For each byte of the code, whether it lies in the fallback call of a guard. NULL if the code has
+/* For each byte of the code, whether it lies in the fallback call of a guard for that
+ * receiver, or with 0 for any. NULL if the code has
  * no guards to go by. The caller frees it. */
-bool *stale_fallback_bytes(const CodeVersion *code);
+bool *stale_fallback_bytes(const CodeVersion *code, uint64_t receiver);

@@ -1,4 +1,4 @@
-/* What the stale-method finder needs to know of the CPU: how a guard and a dispatched call look. */
+/* How a guard and a dispatched call look, which depends on the CPU. */
 #pragma once
 
 #include "code/disasm.h"

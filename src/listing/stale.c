@@ -6,10 +6,10 @@
  * Some processors charge a call's time to an instruction well past its return, which leaves the
  * fallback with a sample in a hundred. A cloned loop is proof against that, since there each side
  * of the guard is a whole loop. Elsewhere only more samples help. */
-#include "pgo/stale.h"
+#include "listing/stale.h"
 
+#include "code/guard.h"
 #include "code/registers.h"
-#include "pgo/stale_cpu.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -288,7 +288,7 @@ const Method *stale_find_suspect(const Profile *profile, const SampleFilter *fil
     return NULL;
 }
 
-bool *stale_fallback_bytes(const CodeVersion *code)
+bool *stale_fallback_bytes(const CodeVersion *code, uint64_t receiver)
 {
     g_autoptr(Disasm) disasm =
         code_may_be_stale(code) ? disasm_new(code->bytes, code->size, code->start, NULL) : NULL;
@@ -299,6 +299,7 @@ bool *stale_fallback_bytes(const CodeVersion *code)
     for (uint32_t block = 0; block < disasm->block_count; block++) {
         Guard guard;
         if (!guard_recognise(disasm, addresses, block, &guard) ||
+            (receiver && guard.expected != receiver) ||
             !block_dispatches(disasm, addresses, guard.miss))
             continue;
         const Instruction *first = &disasm->instructions[disasm->blocks[guard.miss].first];

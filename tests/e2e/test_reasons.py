@@ -1,0 +1,145 @@
+"""The findings that rest on what the JIT and the runtime say, on programs with known answers."""
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+HABITS = (ROOT / "tests/programs/Habits/Habits.cs").read_text().splitlines()
+# The runs are short, so the runtime is told to optimise at once.
+HURRY = {"DOTNET_TC_CallCountingDelayMs": "1"}
+
+
+@pytest.fixture
+def explain(jitscope, dotnet, program):
+    def run(name, case, major=10, seconds=0.5, env=None, configuration="Release"):
+        jitscope("record", "-g", "-F", 4000, "--", dotnet(major), program(name, configuration),
+                 case, seconds, env=HURRY | (env or {}))
+        return jitscope.json("explain", "-i", "jitscope.rec")
+    return run
+
+
+def placed(document):
+    """A busy machine can put the start-up first, which is a finding about no method."""
+    return [finding for finding in document["findings"] if finding["method"]]
+
+
+def place(finding):
+    return f"{Path(finding['file']).name}:{finding['line']}"
+
+
+def words(finding):
+    return " ".join(finding.get(field) or "" for field in ("text", "evidence", "remedy"))
+
+
+def assert_says(finding, kind, where, *phrases):
+    assert (finding["kind"], place(finding)) == (kind, where), words(finding)
+    for phrase in phrases:
+        assert phrase in words(finding)
+
+
+ANSWERS = {
+    "waste": ("allocation", "Waste.cs:24", "a box for each int"),
+    "tariffs": ("indirect-call", "Tariffs.cs:15", "Letters", "Parcels", "Freight", "more guards"),
+    "untiered": ("untiered", "Untiered.cs:13", "Fill skipped the tiers", "stackalloc"),
+    "buckets": ("untiered", "Buckets.cs:13", "AggressiveOptimization", "Table.Size had a value"),
+    "wide": ("not-inlined", "Wide.cs:39", "too many il bytes", "AggressiveInlining"),
+    "huge": ("unoptimised", "Rules.g.cs:3", "Huge.All is never optimised", "basic blocks"),
+    "throws": ("exception", "Throws.cs:8", "FormatException", ".Parse", "TryParse"),
+    "emitted": ("untiered", "Emitted.cs:14", "dynamic method", "no profile"),
+    "recompile": ("jit", "Recompile.cs:9", "Generates code", "Compile"),
+}
+OLDER = [(case, major) for case in ("waste", "tariffs", "throws") for major in (8, 9)]
+
+
+@pytest.mark.parametrize("case, major", [(case, major) for case in ANSWERS for major in (10, 11)]
+                         + OLDER)
+def test_a_case_gives_its_answer_first(explain, case, major):
+    findings = placed(explain("Cases", case, major))
+    assert_says(findings[0], *ANSWERS[case])
+    assert findings[0]["certainty"] == "certain"
+    if case == "waste":
+        refusal, = (finding for finding in findings if finding["kind"] == "not-inlined")
+        assert_says(refusal, "not-inlined", "Waste.cs:25", "has a catch", "has exception handling")
+
+
+@pytest.mark.parametrize("case", [case for case in ANSWERS if case != "tariffs"])
+def test_its_cure_does_not(explain, case):
+    kind, _, phrase, *_ = ANSWERS[case]
+    for finding in placed(explain("Cases", f"{case}-fixed")):
+        assert finding["kind"] != kind or (kind == "allocation" and phrase not in words(finding))
+
+
+@pytest.mark.parametrize("major", [10, 11])
+def test_a_guard_from_an_earlier_phase_is_stale(explain, major):
+    assert_says(placed(explain("Workloads", "phases", major, seconds=1.2))[0],
+                "stale-guard", "Node.cs:16", "for Import", "Serve.Apply", "reprofile")
+
+
+def habit_line(habit):
+    mark = "// " + habit.split("-")[0].lower()
+    number, = (number for number, line in enumerate(HABITS, 1) if line.endswith(mark))
+    return f"Habits.cs:{number}"
+
+
+@pytest.mark.parametrize("habit, kind, phrase", [
+    ("Closure", "allocation", "a delegate (Predicate<int>)"),
+    ("Joining", "allocation", "a new string for each +"),
+    ("Awaiting", "allocation", "a Task"),
+    ("Enumerating", "allocation", "an enumerator"),
+    ("Large", "allocation", "large object heap"),
+    ("Locking", "lock", "so often"),
+    ("Holding-3", "lock", "contend"),
+    ("Faulting", "exception", "NullReferenceException"),
+])
+def test_a_habit_is_named_at_its_line(explain, habit, kind, phrase):
+    findings = [finding for finding in placed(explain("Habits", habit, seconds=0.7))
+                if finding["kind"] == kind and place(finding) == habit_line(habit)]
+    assert [phrase in words(finding) for finding in findings] == [True]
+
+
+def test_clean_code_has_no_finding(explain):
+    assert placed(explain("Habits", "Clean")) == []
+
+
+@pytest.mark.parametrize("setting, phrase", [("TieredPGO", "Dynamic PGO off"),
+                                             ("TieredCompilation", "tiered compilation is off")])
+def test_a_setting_that_costs_a_guard_is_named(explain, setting, phrase):
+    first = placed(explain("Workloads", "steady", env={f"DOTNET_{setting}": "0"}))[0]
+    assert_says(first, "untiered", "Node.cs:16", phrase)
+
+
+def test_a_debug_build_is_one_finding(explain):
+    findings = explain("Workloads", "steady", configuration="Debug")["findings"]
+    debug, = (finding for finding in findings if finding["kind"] == "unoptimised")
+    assert "Workloads.dll is a Debug build" in debug["text"]
+
+
+def test_a_short_program_is_told_about_its_start(explain):
+    start, = (finding for finding in explain("Cases", "huge", seconds=0.001)["findings"]
+              if "Starting up" in finding["text"])
+    assert re.search(r"\d+% (goes )?to Cases.dll", words(start))
+    assert "PublishReadyToRun" in start["remedy"]
+
+
+def test_reasons_are_heard_after_an_attach(jitscope, dotnet, program):
+    command = [dotnet(), program("Cases"), "throws", "60"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            reader = subprocess.Popen(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL)
+            jitscope("record", "-g", "-F", 4000, "-p", process.pid, "--seconds", 0.6)
+        finally:
+            process.kill()
+    reader.wait()
+    assert_says(placed(jitscope.json("explain", "-i", "jitscope.rec"))[0], *ANSWERS["throws"])
+
+
+def test_a_program_that_throws_without_pause_is_only_sampled(dotnet, program):
+    command = [ROOT / "build/bench/agent_trace", "--", dotnet(), program("Cases"), "throws", "0.5"]
+    began = time.monotonic()
+    trace = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    told = trace.count("\tincident\t0\tSystem.FormatException\t")
+    assert 0 < told <= 10 + 50 * (time.monotonic() - began)
