@@ -7,3 +7,15 @@ if(agent_sources)
   target_compile_options(jitscope-agent PRIVATE -fvisibility=hidden -fasynchronous-unwind-tables)
   target_link_options(jitscope-agent PRIVATE -Wl,-z,defs -Wl,-z,nodelete)
 endif()
+
+# For tests/e2e/test_sanitizers.py. Old symbol versions would lead past the sanitizers' own.
+if(JITSCOPE_DEVELOP)
+  list(FILTER agent_sources EXCLUDE REGEX "/glibc_[^/]*$")
+  add_library(sanitized-agent MODULE EXCLUDE_FROM_ALL ${agent_sources} ${wire_sources})
+  set_target_properties(sanitized-agent PROPERTIES OUTPUT_NAME jitscope-agent
+                                                   LIBRARY_OUTPUT_DIRECTORY sanitized)
+  target_include_directories(sanitized-agent PRIVATE agent src)
+  target_compile_options(sanitized-agent PRIVATE -O1 -fvisibility=hidden -fno-omit-frame-pointer
+                                                 -fsanitize=address,undefined)
+  target_link_options(sanitized-agent PRIVATE -Wl,-z,nodelete -fsanitize=address,undefined)
+endif()
