@@ -95,7 +95,7 @@ def test_pgo_off_is_slower_on_shapes_and_is_explained(jitscope, dotnet, program)
     assert "| no-pgo |" in jitscope("compare", "--markdown", *arguments).stdout.replace("\\", "")
 
 
-@pytest.mark.parametrize("major", [8, 9, 10])
+@pytest.mark.parametrize("major", [8, 9, 10, 11])
 def test_the_usual_configurations_exist_on_each_runtime(jitscope, dotnet, program, major):
     document = jitscope.json("compare", "--budget", 0.01,
                              "--", dotnet(major), program("Workloads"), "stencil", 0)

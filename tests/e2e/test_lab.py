@@ -118,7 +118,7 @@ def test_refusing_an_inline_speeds_up_peaks(jitscope, dotnet, program):
     assert found["best"]["changes"] == ["refuse to inline Peaks.Larger"]
 
 
-@pytest.mark.parametrize("major", [9, 10])
+@pytest.mark.parametrize("major", [9, 10, 11])
 def test_code_sizes_are_the_jits_own(jitscope, dotnet, program, major):
     # Without tiers no two listings are printed at once, and the program needs no timings.
     listing = jitscope.folder / "listing.txt"
