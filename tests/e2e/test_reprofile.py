@@ -114,6 +114,13 @@ def test_a_named_inlinee_brings_its_inliner_and_keeps_what_it_had_if_killed(unpr
         assert running_code(unprivileged, host, "Loops.Inlined") == ("Tier1", "sound")
 
 
+def test_new_code_that_measures_slower_is_not_kept(jitscope, stale):
+    with stale(jitscope, "interface", orders=("shift", "sulk")) as host:
+        document = jitscope.json("reprofile", "-p", host.pid, "Loops.Interface", status=1)
+        assert summary(document) == [("Loops.Interface", "named", "slower")]
+        assert not document["methods"][0]["kept"]
+
+
 def test_the_tiers_mend_where_the_jit_is_not_hooked(jitscope, stale):
     with stale(jitscope, "inlined", orders=()) as host:
         document = jitscope.json("reprofile", "-p", host.pid, "--tiered", "--timeout", 100)

@@ -8,6 +8,7 @@ using System.Runtime.InteropServices;
 //   cost       print "cost=N": the CPU time of a call, over that of a loop which never changes
 //   announce   print "compiled" whenever the hot loop is
 //   plug-ins   call a new method every 30 ms, which keeps the runtime's tiering delay from ending
+//   sulk       once the loop has been compiled again, call it five times as often for the same work
 //   rest       sleep for most of the time
 // Each order but "cost" is answered by "done". It ends with its input, and checks every result.
 static class Orders
@@ -24,7 +25,7 @@ static class Orders
         return time.Seconds * 1_000_000_000 + time.Nanoseconds;
     }
 
-    static int sink;
+    static int sink, sulksFrom = int.MaxValue;
 
     // The rest of the program, and the yardstick that a busy neighbour slows as it does the loop.
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
@@ -45,7 +46,7 @@ static class Orders
     static double Batch(Func<int> call, int expected, int[] items)
     {
         long start = ThreadNanoseconds();
-        for (int i = 0; i < 200; i++) Trace.Assert(call() == expected);
+        for (int i = Tiers.Compilations > sulksFrom ? 1000 : 200; i > 0; i--) Trace.Assert(call() == expected);
         long middle = ThreadNanoseconds();
         Yardstick(items);
         return (double)(middle - start) / (ThreadNanoseconds() - middle);
@@ -90,6 +91,7 @@ static class Orders
                 case "shift": (call, other, expected, otherExpected) = (other, call, otherExpected, expected); break;
                 case "announce": Tiers.Announces = true; break;
                 case "plug-ins": new Thread(CallPlugIns) { IsBackground = true }.Start(); break;
+                case "sulk": sulksFrom = Tiers.Compilations; break;
                 case "rest": rests = true; break;
                 case "cost":
                     var costs = new double[41];

@@ -4,6 +4,7 @@ using System.Diagnostics.Tracing;
 sealed class Tiers : EventListener
 {
     public static volatile string Method;
+    public static volatile int Compilations;
     public static volatile bool IsOptimised, Announces;
 
     protected override void OnEventSourceCreated(EventSource source)
@@ -17,6 +18,7 @@ sealed class Tiers : EventListener
         const int methodLoad = 143, flags = 5, type = 6, name = 7, tier1 = 4;
         if (e.EventId != methodLoad || !((string)e.Payload[type]).StartsWith("Loops") || !Method.Equals(e.Payload[name])) return;
         IsOptimised |= ((uint)e.Payload[flags] >> 7 & 7) == tier1;
+        Compilations++;
         if (Announces) Console.WriteLine("compiled");
     }
 
