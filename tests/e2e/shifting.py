@@ -7,10 +7,12 @@ class Shifting:
     def __init__(self, process):
         self.process = process
         self.pid = process.pid
+        self.compiled = 0  # how often it has been heard to say so
         self.await_line("ready")
 
     def await_line(self, start):
         for line in self.process.stdout:
+            self.compiled += line == "compiled\n"
             if line.startswith(start):
                 return line
         raise AssertionError(f"the program ended with {self.process.wait()}")
