@@ -18,7 +18,7 @@ from typing import Any
 from harness import JITSCOPE, ROOT, Word, dotnet, figure, program, run
 
 sys.path.append(str(ROOT / "tests" / "e2e"))
-from shifting import Shifting, shifting  # noqa: E402
+from shifting import Shifting, shifting  # type: ignore[import]  # noqa: E402
 
 FIRST_PHASE_SECONDS = 1.5
 ALLOWED_RATIO = 1.2
@@ -184,7 +184,8 @@ def kills() -> None:
     each = int(os.environ.get("JITSCOPE_KILLS", 100)) // len(KILLED_HOSTS)
     program("Dispatch")
     with ThreadPoolExecutor(len(KILLED_HOSTS)) as pool:
-        results = sum(pool.map(lambda index: host_kills(index, each), range(len(KILLED_HOSTS))), [])
+        hosts = pool.map(lambda index: host_kills(index, each), range(len(KILLED_HOSTS)))
+    results = [result for host in hosts for result in host]
     figure(f"of {len(results)} kills, those with new code on trial", sum(on for on, _ in results))
     for name, wanted in (("on trial", True), ("with no new code, which is noise", False)):
         figure(f"worst CPU time 5 s later over before, {name}",
