@@ -19,7 +19,7 @@ double trace_take(Trace *trace, double portion)
 
 void charge_place(Analysis *analysis, const Cause *cause, const Place *place, double share)
 {
-    if (!(share > 0))
+    if (!(share > 0) && !cause->is_pressing)
         return;
     Charge charge = {*cause, *place, share};
     charge.cause.key = cause->key ? cause->key : cause->text;

@@ -99,15 +99,16 @@ static int stake_order(const void *left, const void *right)
 }
 
 void stakes_charge(GArray *stakes, Analysis *analysis,
-                   Cause (*describe)(Analysis *analysis, const LineStakes *line), double surcharge,
-                   const char *surcharge_part)
+                   Cause (*describe)(Analysis *analysis, const LineStakes *line), void *data,
+                   Surcharge surcharge)
 {
     g_array_sort(stakes, stake_order);
     for (guint next = 0; next < stakes->len;) {
         Stake *first = &g_array_index(stakes, Stake, next);
-        LineStakes line = {first, first};
+        LineStakes line = {first, first, .data = data};
         for (; next < stakes->len && place_order(&first->place, &line.end->place) == 0; next++) {
-            line.share += line.end->trace->left * (line.end->is_side_effect ? 1 : 1 + surcharge);
+            line.share +=
+                line.end->trace->left * (line.end->is_side_effect ? 1 : 1 + surcharge.rate);
             line.end++;
         }
         if (first->is_side_effect)
@@ -117,15 +118,15 @@ void stakes_charge(GArray *stakes, Analysis *analysis,
             double share = trace_take(stake->trace, 1);
             cause.part = stake->part;
             charge_place(analysis, &cause, &stake->place, share);
-            cause.part = surcharge_part;
+            cause.part = surcharge.part;
             if (!stake->is_side_effect)
-                charge_place(analysis, &cause, &stake->place, share * surcharge);
+                charge_place(analysis, &cause, &stake->place, share * surcharge.rate);
         }
     }
 }
 
 /* An incident's stack may end before it reaches the line. */
-bool stake_has_incident(const Stake *stake, const Incident *incident)
+static bool stake_has_incident(const Stake *stake, const Incident *incident)
 {
     return incident_passes(incident, stake->trace->sites[stake->depth]) &&
            (incident->frame_count == INCIDENT_MAX_FRAMES ||
@@ -151,6 +152,28 @@ const Incident *stake_typical_incident(const Analysis *analysis, const Stake *st
         }
     }
     return typical;
+}
+
+/* Code in and under which no sample fell has no body, and is left out. */
+Place incident_place(Analysis *analysis, const Incident *incident)
+{
+    Site sites[INCIDENT_MAX_FRAMES];
+    g_autofree Trace *trace = g_malloc0(sizeof(Trace) + INCIDENT_MAX_FRAMES * sizeof(Site *));
+    bool met_own = false;
+    for (uint32_t i = 0; i < incident->frame_count && !met_own; i++) {
+        uint64_t address = incident->frames[i] - 1;
+        const CodeVersion *code =
+            profile_code_at(analysis->profile, incident->process, address, incident->time);
+        Body *body = code ? analysis_body(analysis, code) : NULL;
+        if (!body)
+            continue;
+        met_own = body->own && body_listing(analysis, body);
+        sites[i] = (Site){body, (uint32_t)(address - code->start), true};
+        trace->sites[trace->depth++] = &sites[i];
+    }
+    Place place = place_find(analysis, trace, 0, LISTING_NONE);
+    place.trace = NULL;
+    return place;
 }
 
 bool incident_is_in_view(const Analysis *analysis, const Incident *incident, IncidentKind kind)

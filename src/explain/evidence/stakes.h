@@ -18,7 +18,14 @@ typedef struct {
 typedef struct {
     Stake *first, *end;
     double share;
+    void *data; /* what stakes_charge was given */
 } LineStakes;
+
+/* Time that the caller has taken already, to be shared out: `rate` times each stake's own. */
+typedef struct {
+    double rate;
+    const char *part;
+} Surcharge;
 
 /* What the runtime was doing on a trace. `depth` is its caller's, or 0 if it has none. */
 SampleCause trace_cause(Analysis *analysis, const Trace *trace, guint *depth);
@@ -34,15 +41,13 @@ bool trace_passes(const Trace *trace, guint depth, const char *const *patterns);
 GArray *stakes_new(void);
 Stake *stakes_add(GArray *stakes, Analysis *analysis, Trace *trace, guint depth, const char *part);
 
-/* Charges each line with the cause that `describe` gives it. For all that
- * it takes, it adds `surcharge` times as much under the name `surcharge_part`, which the caller has
- * taken already. */
+/* Charges each line with the cause that `describe` gives it. */
 void stakes_charge(GArray *stakes, Analysis *analysis,
-                   Cause (*describe)(Analysis *analysis, const LineStakes *line), double surcharge,
-                   const char *surcharge_part);
+                   Cause (*describe)(Analysis *analysis, const LineStakes *line), void *data,
+                   Surcharge surcharge);
 
-/* Whether the incident happened at the stake's call, under the stake's line. */
-bool stake_has_incident(const Stake *stake, const Incident *incident);
+/* Where a sample with the incident's stack would be charged. */
+Place incident_place(Analysis *analysis, const Incident *incident);
 
 /* One of the stake's incidents of that kind, of the commonest type among them. NULL if none. */
 const Incident *stake_typical_incident(const Analysis *analysis, const Stake *stake,

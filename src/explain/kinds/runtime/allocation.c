@@ -318,7 +318,8 @@ static void find(Analysis *analysis)
         }
     }
     if (allocating > 0)
-        stakes_charge(stakes, analysis, describe, collecting / allocating, "collecting");
+        stakes_charge(stakes, analysis, describe, NULL,
+                      (Surcharge){collecting / allocating, "collecting"});
     else
         charge_place(analysis, &UNTRACED, &(Place){0}, collecting);
 }

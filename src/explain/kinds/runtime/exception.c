@@ -157,7 +157,8 @@ static void find(Analysis *analysis)
     for (guint i = 0; i < stakes->len; i++)
         traced += g_array_index(stakes, Stake, i).trace->left;
     if (traced > 0)
-        stakes_charge(stakes, analysis, describe, untraced / traced, "finding the handler");
+        stakes_charge(stakes, analysis, describe, NULL,
+                      (Surcharge){untraced / traced, "finding the handler"});
     else
         charge_place(analysis, &UNTRACED, &(Place){0}, untraced);
 }

@@ -25,55 +25,71 @@ static const Rule RULES[] = {
 };
 
 typedef struct {
+    Place place;
     uint64_t count, ns;
 } Waits;
 
-static Waits waits_sum(const Analysis *analysis, const LineStakes *line)
+static Waits *waits_at(GArray *all, const Place *place)
+{
+    for (guint i = 0; i < all->len; i++)
+        if (place_order(&g_array_index(all, Waits, i).place, place) == 0)
+            return &g_array_index(all, Waits, i);
+    return NULL;
+}
+
+/* One Waits for each line. */
+static GArray *waits_gather(Analysis *analysis)
 {
     const GArray *incidents = profile_incidents(analysis->profile);
-    Waits waits = {0};
+    GArray *all = g_array_new(false, false, sizeof(Waits));
     for (guint i = 0; i < incidents->len; i++) {
         const Incident *incident = &g_array_index(incidents, Incident, i);
-        bool counts = incident_is_in_view(analysis, incident, INCIDENT_WAIT);
-        const Stake *stake = line->first;
-        while (counts && stake < line->end && !stake_has_incident(stake, incident))
-            stake++;
-        if (counts && stake < line->end)
-            waits = (Waits){waits.count + incident->count, waits.ns + incident->amount};
+        if (!incident_is_in_view(analysis, incident, INCIDENT_WAIT))
+            continue;
+        Place place = incident_place(analysis, incident);
+        /* The runtime's own report of the wait is on the stack. */
+        if (place.through && g_str_has_prefix(place.through, "System.Diagnostics.Tracing."))
+            place.through = NULL;
+        if (!waits_at(all, &place))
+            g_array_append_val(all, (Waits){place});
+        Waits *waits = waits_at(all, &place);
+        waits->count += incident->count;
+        waits->ns += incident->amount;
     }
-    return waits;
+    return all;
 }
 
-static bool waits_are_long(const Analysis *analysis, uint64_t ns)
+static Cause contention_describe(Analysis *analysis, const Waits *waits)
 {
-    return (double)ns > LONG_WAITS * (double)(analysis->last_time - analysis->first_time);
-}
-
-static Cause describe(Analysis *analysis, const LineStakes *line)
-{
-    Waits waits = waits_sum(analysis, line);
-    if (waits.count == 0) {
-        if (!analysis_is_slight(analysis, line->share))
-            doubt_missing_reasons(analysis);
-        return (Cause){
-            .kind = "lock",
-            .certainty = CERTAINTY_CERTAIN,
-            .text = "Takes a lock so often that taking it is itself the cost.",
-            .remedy = "Take it once around the loop, use Interlocked, or give each thread its own "
-                      "data. If only one thread gets here, do without.",
-            .key = "lock",
-            .least_share = 0.02};
-    }
+    double run_ns = (double)(analysis->last_time - analysis->first_time);
     return (Cause){.kind = "lock",
                    .certainty = CERTAINTY_CERTAIN,
                    .text = "Threads contend for this lock.",
                    .remedy = CONTENTION_REMEDY,
                    .evidence = analysis_text(
                        analysis,
-                       "Besides this time on a CPU, they blocked %" PRIu64 " times, for %s in all.",
-                       waits.count, spell_duration((double)waits.ns / NS_PER_SECOND).text),
+                       "They blocked %" PRIu64
+                       " times, for %s in all. The share is only their time on a CPU.",
+                       waits->count, spell_duration((double)waits->ns / NS_PER_SECOND).text),
                    .key = "lock",
-                   .is_pressing = line->first->place.own && waits_are_long(analysis, waits.ns)};
+                   .is_pressing = waits->place.own && (double)waits->ns > LONG_WAITS * run_ns};
+}
+
+static Cause describe(Analysis *analysis, const LineStakes *line)
+{
+    const Waits *waits = waits_at(line->data, &line->first->place);
+    if (waits)
+        return contention_describe(analysis, waits);
+    if (!analysis_is_slight(analysis, line->share))
+        doubt_missing_reasons(analysis);
+    return (Cause){.kind = "lock",
+                   .certainty = CERTAINTY_CERTAIN,
+                   .text = "Takes a lock so often that taking it is itself the cost.",
+                   .remedy =
+                       "Take it once around the loop, use Interlocked, or give each thread its "
+                       "own data. If only one thread gets here, do without.",
+                   .key = "lock",
+                   .least_share = 0.02};
 }
 
 static bool stake_leaves(Analysis *analysis, const Stake *stake)
@@ -127,7 +143,13 @@ static void find(Analysis *analysis)
             stakes_add(stakes, analysis, trace, depth, NULL);
     }
     exits_move(analysis, stakes);
-    stakes_charge(stakes, analysis, describe, 0, NULL);
+    g_autoptr(GArray) all = waits_gather(analysis);
+    stakes_charge(stakes, analysis, describe, all, (Surcharge){0});
+    for (guint i = 0; i < all->len; i++) {
+        const Waits *waits = &g_array_index(all, Waits, i);
+        Cause cause = contention_describe(analysis, waits);
+        charge_place(analysis, &cause, &waits->place, 0);
+    }
 }
 
 const Kind kind_lock = {TURN_EVENT, find};
