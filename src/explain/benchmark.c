@@ -11,6 +11,7 @@ enum {
 
 #define LOOK_EVERY_NS (50 * NS_PER_MS)
 #define QUIET_NS (500 * NS_PER_MS) /* several of the runtime's 100 ms tiering delays */
+#define MOST_CLIMBING 0.05
 #define MOST_WARM_UP_NS (10 * NS_PER_SECOND)
 
 /* Code that keeps changing is taken as it is. */
@@ -22,7 +23,8 @@ static bool code_has_settled(const Run *run)
     const Profile *profile = recorder_profile(run->recorder);
     g_autoptr(Tally) lately =
         tally_new(profile, &(SampleFilter){.from = now - QUIET_NS, .iterations_only = true});
-    return hot_settled_at(profile, lately) + QUIET_NS < now;
+    return hot_climbing_share(lately) < MOST_CLIMBING &&
+           hot_settled_at(profile, lately) + QUIET_NS < now;
 }
 
 /* `*warm_ns` is 0 while it warms up. */

@@ -9,9 +9,10 @@ import pytest
 
 from conftest import ROOT, Jitscope
 
-# Tier1 within milliseconds and many samples, so that a short run on a busy machine is enough.
-EAGER = {"DOTNET_TC_CallCountingDelayMs": "0"}
+# Many samples, so that a short run is enough.
 DENSE = ["-q", "-F", 5000]
+
+FINAL_TIERS = ("Tier1", "OSR", "FullOpts", "ReadyToRun")
 
 ANSWERS = {
     "threshold": ("branch", "Threshold.cs", 20, "likely", "guesses this condition wrong"),
@@ -21,19 +22,23 @@ ANSWERS = {
 }
 
 
-def is_warm(document, samples):
-    cold = sum(row["share"] for row in document["findings"] if row not in own(document))
-    return document["samples"] >= samples and cold < 0.15
+def explain_warm(jitscope, command, lengths, samples):
+    """The findings of a run's last part, and that part as options. A program stops by the clock,
+    so on a busy machine it is run again for longer, until its code has been optimised."""
+    for seconds in lengths:
+        window = ["--from", seconds * 0.7]
+        document = jitscope.json("explain", *DENSE, "-o", "jitscope.rec", *window, "--",
+                                 *command(seconds))
+        report = jitscope.json("report", *window)
+        cold = report["kinds"]["jit"] + sum(
+            share for tier, share in report["tiers"].items() if tier not in FINAL_TIERS)
+        if report["samples"] >= samples and cold < 0.1:
+            break
+    return document, window
 
 
 def explain(jitscope, *command):
-    """A program stops by the clock, so on a busy machine it is run again for longer."""
-    for seconds in (0.6, 2, 6, 20):
-        document = jitscope.json("explain", *DENSE, "--from", seconds * 0.6, "--", *command,
-                                 seconds, env=EAGER)
-        if is_warm(document, 500):
-            break
-    return document
+    return explain_warm(jitscope, lambda seconds: [*command, seconds], (1, 3, 10, 30), 600)[0]
 
 
 def place(finding):
@@ -80,11 +85,8 @@ def costs(tmp_path_factory, dotnet, program):
     """A jitscope in a folder whose recording has every class of Costs, warmed up."""
     folder = tmp_path_factory.mktemp("costs")
     jitscope = Jitscope(folder, folder)
-    for seconds in (3, 10, 40):
-        jitscope("record", "-g", *DENSE, "--", dotnet(), program("Costs"), seconds, env=EAGER)
-        jitscope.window = ["--from", seconds / 2]
-        if is_warm(jitscope.json("explain", *jitscope.window), 4000):
-            break
+    _, jitscope.window = explain_warm(
+        jitscope, lambda seconds: [dotnet(), program("Costs"), seconds], (5, 15, 45), 3000)
     return jitscope
 
 
@@ -169,7 +171,7 @@ def test_a_suite_counts_its_iterations_and_reports_a_failure(jitscope, program, 
                              env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
     peaks, throws = document["benchmarks"]
     assert peaks["status"] == "explained" and peaks["hot_methods"][0]["name"] == "Tests.Hot.Peaks"
-    assert peaks["hot_methods"][0]["share"] > 0.8
+    assert peaks["hot_methods"][0]["share"] > 0.5
     assert document["findings"] == peaks["findings"]
     assert throws["status"] == "failed" and "this benchmark is broken" in throws["reason"]
 

@@ -55,7 +55,7 @@ static class Capturing
 
 static class Framing
 {
-    [InlineArray(400)] struct Names { string first; }
+    [InlineArray(56)] struct Names { string first; }
 
     [MethodImpl(NoInlining)] static int Fill(ref Names names) => 1;
 
