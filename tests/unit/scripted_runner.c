@@ -30,10 +30,11 @@ static bool script_play(ScriptedRunner *scripted, const Config *config, RunSumma
     timing_log_init(&timings);
     uint64_t ready_ns =
         NS_PER_SECOND * behaviour->startup_s * exp(scripted->noise * random_normal(random));
-    int values = behaviour->warmup_s > 0 ? 100 : 3;
+    int values = scripted->behaviours[0].warmup_s > 0 ? 100 : 3;
     for (int i = 0; i < values; i++)
         timing_log_add(&timings, 0, ready_ns + 10 * NS_PER_MS * i,
-                       0.01 * i <= behaviour->warmup_s && values > 3 ? 5 * cost : cost);
+                       behaviour->warmup_s > 0 && 0.01 * i <= behaviour->warmup_s ? 5 * cost
+                                                                                  : cost);
     *run = run_summary_empty();
     run->elapsed_s = 1;
     warmup_summarise(&timings, 0, ready_ns, run);
