@@ -1,8 +1,9 @@
 /* The rules travel in the environment, so the method is steered from its first compilation.
  *
- * A program that yields values steadily is stopped after a window of them. The window is a fixed
- * number of values, and opens no earlier than a fixed one, so that both sides of a comparison are
- * timed on the same pieces of work unless one settles late. Any other program runs to its end. */
+ * A program that yields timings steadily is stopped after a window of them. The window is a range
+ * of their indexes, so that all processes are timed on the same pieces of work. One that is not
+ * warm by then moves the window on, for itself and for those after it. Any other program runs to
+ * its end. */
 #include "lab/fresh.h"
 
 #include "host/clock.h"
@@ -13,7 +14,8 @@
 #define SETTLE_MARGIN_NS (15 * NS_PER_MS)
 
 enum {
-    WINDOW_ENTRIES = 3
+    WINDOW_TIMINGS = 3,
+    MARGIN_PARTS = 8, /* the window moves on by one more, so that it seldom has to */
 };
 
 typedef struct {
@@ -76,30 +78,42 @@ static uint64_t superseded_at(const Fresh *fresh)
     return 0;
 }
 
-Window fresh_window(const Lab *lab)
+bool fresh_warm_up(Trial *trial, Measurement *result, uint64_t *warm_index, GError **error)
 {
-    const SubjectPace *pace = &lab->preparation->pace;
-    return (Window){clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS,
-                    .from_index = pace->warm_values};
+    if (!run_step(trial->run, 0, error))
+        return false;
+    const SubjectPace *pace = &trial->lab->preparation->pace;
+    Window settled = {clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS};
+    Selection warm;
+    while ((warm = timing_log_select(&trial->run->timings, settled)).length == 0 &&
+           !trial_went_wrong(trial, result) && !trial->run->finished)
+        if (!trial_step(trial, error))
+            return false;
+    *warm_index = warm.length ? warm.first->index : trial->run->timings.count;
+    return true;
 }
 
 static bool time_window(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
-    const SubjectPace *pace = &trial->lab->preparation->pace;
-    if (!run_step(trial->run, 0, error))
+    Lab *lab = trial->lab;
+    const SubjectPace *pace = &lab->preparation->pace;
+    uint64_t warm = 0;
+    if (!fresh_warm_up(trial, fresh->result, &warm, error))
         return false;
-    Window window = fresh_window(trial->lab);
+    Window window = {.from_index = MAX(lab->window_index, pace->warm_values)};
+    if (warm > window.from_index)
+        window.from_index = warm + (pace->ends ? 0 : warm / MARGIN_PARTS);
+    window.to_index = window.from_index + MAX(WINDOW_NS / pace->value_ns, WINDOW_TIMINGS);
     while (!trial_went_wrong(trial, fresh->result)) {
         window.to_ns = superseded_at(fresh);
-        Selection taken = timing_log_select(&trial->run->timings, window);
-        bool full = taken.moments >= WINDOW_ENTRIES && taken.count >= WINDOW_NS / pace->value_ns;
-        if (full || trial->run->finished || window.to_ns) {
-            if (taken.moments == 0)
-                return measurement_fail(fresh->result, OUTCOME_VOID,
-                                        "no timing fell in the right tier");
+        if (trial->run->timings.count >= window.to_index || trial->run->finished || window.to_ns) {
+            Selection taken = timing_log_select(&trial->run->timings, window);
+            lab->window_index = taken.length ? window.from_index : 0;
+            fresh->result->first_index = window.from_index;
             fresh->result->cost = selection_median(taken);
-            return true;
+            return taken.length > 0 || measurement_fail(fresh->result, OUTCOME_VOID,
+                                                        "no timing fell in the right tier");
         }
         if (!trial_step(trial, error))
             return false;

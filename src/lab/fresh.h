@@ -15,5 +15,5 @@ bool fresh_time(Lab *lab, PinMode pin, const Variant *const *variants, Measureme
 /* The first part of that: runs until the methods are in their tiers, or `result` says why not. */
 Trial *fresh_start(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
                    GError **error);
-/* The values that count, of a process whose methods have just reached their tiers. */
-Window fresh_window(const Lab *lab);
+/* Then until a timing is warm, and gives its index; or until the program ends or goes wrong. */
+bool fresh_warm_up(Trial *trial, Measurement *result, uint64_t *warm_index, GError **error);

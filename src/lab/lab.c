@@ -14,7 +14,8 @@
 #include <math.h>
 
 enum {
-    DEFAULT_TRIES = 3
+    DEFAULT_TRIES = 3,
+    MOST_REPEATS = 4,
 };
 
 typedef struct {
@@ -199,6 +200,22 @@ static bool lab_slice(Workload *workload, guint method, const Variant *variant, 
     return serve(self, &(Request){REQUEST_SLICE, method, variants, NULL}, result, error);
 }
 
+/* A side whose window the other has moved is timed again, on the same pieces of work. */
+static bool confirm_in_turn(LabWorkload *self, const Variant *const *const sides[2],
+                            Measurement results[2], GError **error)
+{
+    for (guint run = 0;; run++) {
+        guint side = run % 2;
+        if (!serve(self, &(Request){REQUEST_CONFIRM, 0, sides[side], NULL}, &results[side], error))
+            return false;
+        if (run > 0 && (results[0].outcome != OUTCOME_OK || results[1].outcome != OUTCOME_OK ||
+                        results[0].first_index == results[1].first_index))
+            return true;
+        if (run > MOST_REPEATS)
+            return measurement_fail(&results[side], OUTCOME_VOID, "it kept warming up later");
+    }
+}
+
 static bool lab_confirm(Workload *workload, const Variant *const *const sides[2],
                         Measurement results[2], GError **error)
 {
@@ -207,9 +224,8 @@ static bool lab_confirm(Workload *workload, const Variant *const *const sides[2]
     live_stop(self->live);
     if (overlap && !overlap_time(&self->lab, sides, results, &done, error))
         return false;
-    for (guint i = 0; !done && i < 2; i++)
-        if (!serve(self, &(Request){REQUEST_CONFIRM, 0, sides[i], NULL}, &results[i], error))
-            return false;
+    if (!done && !confirm_in_turn(self, sides, results, error))
+        return false;
     if (overlap && !done && results[0].outcome == OUTCOME_OK && results[1].outcome == OUTCOME_OK) {
         self->lab.options.overlap = false;
         doubts_add(self->lab.preparation->doubts, "no-overlap",
@@ -241,6 +257,7 @@ static void lab_free(Workload *workload)
     live_free(self->live);
     preparation_free(self->lab.preparation);
     catalog_free(self->lab.catalog);
+    g_rand_free(self->lab.random);
     scratch_free(self->lab.scratch);
     g_ptr_array_unref(workload->methods);
     doubts_free(workload->doubts);
@@ -263,6 +280,7 @@ static LabWorkload *lab_new(Subject *subject, const LabOptions *options)
     self->lab = (Lab){.subject = subject, .options = *options, .catalog = catalog_new()};
     self->lab.options.method = self->pattern = g_strdup(options->method);
     self->lab.options.preparation = NULL;
+    self->lab.random = g_rand_new_with_seed(options->seed);
     if (options->timeout <= 0)
         self->lab.options.timeout = LAB_DEFAULT_TIMEOUT;
     return self;
@@ -292,6 +310,10 @@ Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, 
                                                  : survey_run(&self->lab, skipped, error);
     if (!self->lab.preparation)
         return NULL;
+    if (subject->metric && options->preparation)
+        metric_set_scale(subject->metric, self->lab.preparation->metric_scale);
+    else if (subject->metric)
+        self->lab.preparation->metric_scale = metric_scale(subject->metric);
     self->live = live_new(&self->lab);
     list_methods(self);
     publish(self);

@@ -16,6 +16,7 @@ typedef struct {
     double budget;  /* seconds for the whole exploration; the survey takes a part of it */
     double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
     guint kinds;    /* from vary_parse; 0 for whichever there are */
+    guint32 seed;
     bool show_output;
     bool overlap; /* two processes of the program may be alive at once */
     /* Only code is wanted: the program need neither end nor yield timings, and a confirmation stops

@@ -11,9 +11,11 @@
 
 /* Each turn loses the timing that spans its stop. */
 #define LONGEST_VALUE_NS (10 * NS_PER_MS)
+#define TURN_NS (8 * NS_PER_MS)
 #define ROUNDS_NS (600 * NS_PER_MS)
 
 enum {
+    TURN_TIMINGS = 3, /* so that the median drops one that was disturbed */
     LEAST_ROUNDS = 8,
     MOST_ROUNDS = 32
 };
@@ -51,15 +53,10 @@ static bool side_warm_up(Side *side, Lab *lab, const Variant *const *variants, M
                          GError **error)
 {
     Trial *trial = side->trial = fresh_start(lab, PIN_NONE, variants, result, error);
-    if (!trial || !run_step(trial->run, 0, error))
+    uint64_t warm_index = 0;
+    if (!trial ||
+        (result->outcome == OUTCOME_OK && !fresh_warm_up(trial, result, &warm_index, error)))
         return false;
-    Window window = fresh_window(lab);
-    while (side_is_well(side, result) &&
-           timing_log_select(&trial->run->timings, window).moments == 0) {
-        if (!trial_step(trial, error))
-            return false;
-        trial_went_wrong(trial, result);
-    }
     if (!side_is_well(side, result))
         return true;
     guint method = 0;
@@ -96,20 +93,36 @@ static int cpu_to_spare(void)
     return ours;
 }
 
-static bool side_take_turn(Side *side, int cpu, guint round, Measurement *result, GError **error)
+/* The next pieces of work that neither side has begun. The one behind catches up in its turn. */
+static bool window_choose(const Lab *lab, Side *const sides[2], Window *window, GError **error)
 {
-    if (!run_step(side->trial->run, 0, error))
-        return false;
-    if (side->trial->run->finished)
+    const SubjectPace *pace = &lab->preparation->pace;
+    *window = (Window){.from_index = pace->warm_values};
+    for (guint i = 0; i < 2; i++) {
+        if (!run_step(sides[i]->trial->run, 0, error))
+            return false;
+        window->from_index = MAX(window->from_index, sides[i]->trial->run->timings.count + 1);
+    }
+    window->to_index = window->from_index + MAX(TURN_NS / pace->value_ns, TURN_TIMINGS);
+    return true;
+}
+
+static bool side_take_turn(Side *side, int cpu, Window window, guint round, Measurement *result,
+                           GError **error)
+{
+    Run *run = side->trial->run;
+    if (run->finished)
         return true;
     /* Its silence was our doing. */
-    side->trial->run->timings.last_ns = clock_now_ns();
+    side->trial->resumed_ns = clock_now_ns();
     side_wake(side, cpu);
-    if (!trial_slice(side->trial, 0, result, error))
-        return false;
+    while (!trial_went_wrong(side->trial, result) && !run->finished &&
+           run->timings.count < window.to_index)
+        if (!trial_step(side->trial, error))
+            return false;
     if (side_is_well(side, result))
         kill(side->pid, SIGSTOP);
-    side->costs[round] = result->cost;
+    side->costs[round] = selection_median(timing_log_select(&run->timings, window));
     return true;
 }
 
@@ -134,8 +147,11 @@ bool overlap_time(Lab *lab, const Variant *const *const sides[2], Measurement re
     guint rounds = 0;
     for (uint64_t end = clock_now_ns() + ROUNDS_NS;
          rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && clock_now_ns() < end); rounds++) {
-        for (guint turn = 0, i = (guint)g_random_boolean(); turn < 2; turn++, i = 1 - i) {
-            if (!side_take_turn(both[i], cpu, rounds, &results[i], error))
+        Window window;
+        if (!window_choose(lab, both, &window, error))
+            return false;
+        for (guint turn = 0, i = g_rand_boolean(lab->random); turn < 2; turn++, i = 1 - i) {
+            if (!side_take_turn(both[i], cpu, window, rounds, &results[i], error))
                 return false;
             if (!side_is_well(both[i], &results[i]))
                 return true;

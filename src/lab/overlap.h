@@ -2,7 +2,8 @@
  *
  * What a busy machine does to a timing changes within a tenth of a second, and a process takes
  * longer than that to warm up. So the first is warmed and stopped, the second likewise, and then
- * they take turns on one CPU. Only one of them ever runs. */
+ * they take turns on one CPU. Only one of them ever runs, and both turns of a round time the same
+ * pieces of work. */
 #pragma once
 
 #include "lab/trial.h"

@@ -127,6 +127,7 @@ static void preparation_lay_out(Codec *codec, Preparation *preparation)
         preparation->pgo_data = g_bytes_new(pgo_data, size);
     }
     doubts_lay_out(codec, preparation->doubts);
+    CODEC_FIELD(codec, preparation->metric_scale);
     codec_require(codec, count > 0 && pace->value_ns > 0);
 }
 
@@ -137,7 +138,7 @@ GBytes *preparation_save(const Preparation *preparation)
     return g_bytes_new(out.data, out.size);
 }
 
-/* Version 1 has the same fields in a GVariant. */
+/* Version 1 has the same fields, but for the last, in a GVariant. */
 static void variant_flatten(Writer *out, GVariant *value)
 {
     if (g_variant_is_of_type(value, G_VARIANT_TYPE_ARRAY))
@@ -159,6 +160,7 @@ Preparation *preparation_load(GBytes *bytes, GError **error)
     if (cursor_u32(&header) == 1) {
         g_autoptr(GVariant) whole = g_variant_new_from_bytes(G_VARIANT_TYPE("(uv)"), bytes, false);
         variant_flatten(&upgraded, whole);
+        writer_u64(&upgraded, 0);
         writer_patch_u32(&upgraded, 0, PREPARATION_VERSION);
         in = cursor_make(upgraded.data, upgraded.size);
     }

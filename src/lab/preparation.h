@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     GPtrArray *methods; /* HotMethod, hottest first */
     SubjectPace pace;
-    GBytes *pgo_data; /* as the runtime wrote it; empty if there is none */
+    double metric_scale; /* the unit of all stored costs; 0 if there is no metric */
+    GBytes *pgo_data;    /* as the runtime wrote it; empty if there is none */
     Doubts *doubts;
 } Preparation;
 

@@ -64,7 +64,7 @@ Trial *trial_start(Lab *lab, const TrialOptions *options, GError **error)
     if (!how.recorder || !(trial->run = run_start(lab->subject, &how, error)))
         return NULL;
     trial->steering = steering_new(trial->run->target);
-    trial->reported_ns = clock_now_ns();
+    trial->reported_ns = trial->resumed_ns = clock_now_ns();
     return g_steal_pointer(&trial);
 }
 
@@ -203,7 +203,7 @@ bool trial_went_wrong(const Trial *trial, Measurement *result)
         return measurement_fail(result, OUTCOME_VOID, "%s", trial->run->fault->message);
     if (exit || lab_is_silent(trial->lab))
         return false;
-    uint64_t silence = clock_now_ns() - MAX(trial->run->start_ns, trial->run->timings.last_ns);
+    uint64_t silence = clock_now_ns() - MAX(trial->resumed_ns, trial->run->timings.last_ns);
     return silence > patience_ns(trial) &&
            measurement_fail(result, OUTCOME_HUNG, "the program gave no timing for %.0f s",
                             (double)silence / NS_PER_SECOND);

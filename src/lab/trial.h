@@ -17,7 +17,10 @@ typedef struct {
     Scratch *scratch;
     Catalog *catalog;
     Preparation *preparation; /* NULL during the survey */
-    uint64_t ending_ns;       /* the longest that a trial took to end by itself; 0 if none did */
+    GRand *random;
+    uint64_t
+        window_index;   /* of the first timing that counts in a fresh process, once one was late */
+    uint64_t ending_ns; /* the longest that a trial took to end by itself; 0 if none did */
 } Lab;
 
 typedef struct {
@@ -37,6 +40,7 @@ typedef struct {
     char *pgo_path;
     const char *activity;
     uint64_t reported_ns;
+    uint64_t resumed_ns; /* when it started, or was last let go on */
     guint methods_seen;
     const Method **methods; /* by hot method; NULL until the process mentions it */
 } Trial;

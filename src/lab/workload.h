@@ -48,7 +48,8 @@ typedef struct {
 typedef struct {
     Outcome outcome;
     char detail[WORKLOAD_DETAIL_SIZE];
-    double cost; /* positive, and lower is better */
+    double cost;         /* positive, and lower is better */
+    guint64 first_index; /* of the timings that it rests on, in a process of its own */
     /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
@@ -80,9 +81,9 @@ typedef struct {
     bool (*slice)(Workload *workload, guint method, const Variant *variant, Measurement *result,
                   GError **error);
 
-    /* Two new processes with no pinned profile, started in this order and treated alike. A side has
-     * an entry for each method: NULL for one that is not under test, and an empty variant for the
-     * default of one that is. If one side is void, the other may have no cost. */
+    /* Two new processes with no pinned profile, started in this order and timed on equal work. A
+     * side has an entry for each method: NULL for one that is not under test, and an empty variant
+     * for the default of one that is. If one side is void, the other may have no cost. */
     bool (*confirm)(Workload *workload, const Variant *const *const sides[2],
                     Measurement results[2], GError **error);
 

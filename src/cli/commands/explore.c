@@ -151,6 +151,7 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
         .kinds = work->options->kinds,
         .budget = work->options->budget,
         .timeout = work->flags->timeout,
+        .seed = work->options->seed,
         .show_output = work->flags->show_output,
         .overlap =
             work->flags->overlap || (work->subject->source->iterates && !work->flags->no_overlap),

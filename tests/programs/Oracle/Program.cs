@@ -10,6 +10,8 @@ switch (args[0])
         while (true) Report(Batch());
     case "two": // Second's answer counts for half as much
         while (true) output.WriteLine($"cost={Cost(Batch()) + Cost(Second(200_000)) / 2}");
+    case "growing": // each piece of work is a little larger than the last
+        for (long size = 100_000; ; size++) output.WriteLine($"cost={Cost(Batch()) * size}");
     case "buffered": // each line is written some 25 batches after its work
         output = new StreamWriter(Console.OpenStandardOutput(), bufferSize: 256);
         while (true) Report(Batch());
