@@ -7,6 +7,7 @@
 #include "host/error.h"
 #include "symbols/bytes.h"
 #include "symbols/metadata.h"
+#include "symbols/path_map.h"
 
 enum {
     HIDDEN_LINE = 0xfeefee,
@@ -260,16 +261,17 @@ static Cursor custom_information(const Metadata *metadata, uint32_t parent, cons
 }
 
 /* A pattern is a path, or the start of one and a star, which the URL's star stands for. */
-static char *url_expand(const char *pattern, const char *url, const char *path)
+static char *url_expand(const char *given_pattern, const char *url, const char *given_path)
 {
+    g_autofree char *pattern = path_with_slashes(given_pattern),
+                    *path = path_with_slashes(given_path);
     size_t fixed = strcspn(pattern, "*");
     const char *star = strchr(url, '*');
     if (g_ascii_strncasecmp(pattern, path, fixed) != 0 || (!pattern[fixed] && path[fixed]))
         return NULL;
     if (!star)
         return g_strdup(url);
-    g_autofree char *rest = g_strdelimit(g_strdup(path + fixed), "\\", '/');
-    g_autofree char *escaped = g_uri_escape_string(rest, "/", false);
+    g_autofree char *escaped = g_uri_escape_string(path + fixed, "/", false);
     return g_strdup_printf("%.*s%s%s", (int)(star - url), url, escaped, star + 1);
 }
 
