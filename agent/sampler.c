@@ -53,6 +53,15 @@ static bool slot_claim(SampleSlot *slot, int from)
     return atomic_compare_exchange_strong(&slot->state, &from, SLOT_BUSY);
 }
 
+/* The copy saves a system call for each frame in it. */
+static bool slot_read(const SampleSlot *slot, uintptr_t address, void *destination, size_t size)
+{
+    Cursor copy = cursor_make(slot->stack, slot->stack_size);
+    cursor_seek(&copy, address - slot->registers.stack);
+    cursor_copy(&copy, destination, size);
+    return !copy.failed || memory_read(address, destination, size);
+}
+
 static void slot_walk_stack(SampleSlot *slot, Registers registers)
 {
     uintptr_t floor = registers.stack;
@@ -61,7 +70,7 @@ static void slot_walk_stack(SampleSlot *slot, Registers registers)
     } frame = {registers.frame, 0};
     while (slot->frame_count < SAMPLE_MAX_FRAMES && frame.caller - floor < MAX_FRAME_SIZE) {
         floor = frame.caller + sizeof frame;
-        if (!memory_read(frame.caller, &frame, sizeof frame) || !frame.return_address)
+        if (!slot_read(slot, frame.caller, &frame, sizeof frame) || !frame.return_address)
             break;
         slot->frames[slot->frame_count++] = frame.return_address;
     }
@@ -101,8 +110,8 @@ static void sample_take(const siginfo_t *info, const void *context)
     slot->registers = registers;
     slot->stack_size = 0;
     if (sampler->stacks) {
-        slot_walk_stack(slot, registers);
         slot_copy_stack(slot, registers.stack);
+        slot_walk_stack(slot, registers);
     }
     slot->state = SLOT_FULL;
     errno = host_errno;
