@@ -152,6 +152,20 @@ static void frame_unfold(LineTable *table, uint32_t index)
         frame->folded = false;
 }
 
+/* The JIT can lose the only statement of a method, whose prolog then seems to run to its end. */
+static void restore_only_statement(LineTable *table, Catalog *catalog, const Method *method)
+{
+    for (guint i = 0; i < table->entries->len; i++)
+        if (line_table_entry(table, i)->position.il_offset >= 0)
+            return;
+    CatalogModule *module = method_catalog_module(catalog, method);
+    const GArray *points = module ? catalog_sequence_points(module, method->token) : NULL;
+    for (guint i = 0; points && points->len == 1 && i < table->entries->len; i++) {
+        line_table_entry(table, i)->position.il_offset = 0;
+        line_table_entry(table, i)->prolog = false;
+    }
+}
+
 /* A prolog goes with the method's first statement, and one shared epilog with its last. */
 static void locate_entries(LineTable *table, Catalog *catalog)
 {
@@ -182,6 +196,7 @@ LineTable *line_table_new(Catalog *catalog, const CodeVersion *code)
     g_autoptr(Disasm) disasm = code_disassemble(catalog, code, NULL);
     if (disasm)
         line_table_follow_flow(table, disasm);
+    restore_only_statement(table, catalog, code->method);
     locate_entries(table, catalog);
 
     line_table_find_call_sites(table, catalog);
