@@ -5,6 +5,7 @@
 #include "cpu.h"
 #include "describe.h"
 #include "handles.h"
+#include "internal_calls.h"
 #include "names.h"
 #include "snapshot.h"
 
@@ -55,7 +56,8 @@ static bool find_entry(Finding *finding, uintptr_t address)
     uintptr_t method = cpu_entry_stub_method(address);
     if (handle_method_owner(method))
         return find_method(finding, method);
-    return find_text(finding, SYMBOL_HELPER, helper_name(address));
+    return find_text(finding, SYMBOL_HELPER, helper_name(address)) ||
+           internal_call_name(&finding->name, address);
 }
 
 /* What a cell or a jump stub leads to, which the command cannot follow for itself. */

@@ -1,6 +1,8 @@
 /* Reads files out of a single-file program. */
 #include "symbols/bundle.h"
 
+#include <stdint.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);

@@ -42,6 +42,9 @@ bool frame_follows_call(CodeBytes code, uint32_t offset);
 /* The address that the call ending at this offset goes to or through; 0 if it is computed. */
 uint64_t frame_call_target(CodeBytes code, uint32_t offset);
 
+/* The fixed address that is loaded just before it, as its first argument; or 0. */
+uint64_t frame_call_argument(CodeBytes code, uint32_t offset);
+
 /* Whether that call goes through the runtime's stubs for interface calls. */
 bool frame_call_is_dispatched(CodeBytes code, uint32_t offset);
 

@@ -26,3 +26,8 @@ bool frame_call_is_dispatched(G_GNUC_UNUSED CodeBytes code, G_GNUC_UNUSED uint32
 {
     return false;
 }
+
+uint64_t frame_call_argument(G_GNUC_UNUSED CodeBytes code, G_GNUC_UNUSED uint32_t offset)
+{
+    return 0;
+}

@@ -32,6 +32,7 @@ enum {
     REX_HIGH_REGISTER = 0x44,
     LOW_BITS = 0x07,
     MODRM_RELATIVE = 0x05,
+    RDI = 7,
     LONGEST_CALL = 7,
     SETUP_REACH = 48, /* how far before a call its register may be loaded */
 };
@@ -245,6 +246,11 @@ uint64_t frame_call_target(CodeBytes code, uint32_t offset)
         return 0;
     bool high = offset > 2 && end[-3] == REX_HIGH_BASE;
     return register_address(code, offset - 2 - high, (end[-1] & LOW_BITS) + (high ? 8U : 0));
+}
+
+uint64_t frame_call_argument(CodeBytes code, uint32_t offset)
+{
+    return offset <= code.size ? register_address(code, offset, RDI) : 0;
 }
 
 /* The stubs expect the call's cell in r11. */

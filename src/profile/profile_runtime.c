@@ -60,7 +60,13 @@ static const char *call_target_name(const Profile *profile, const Stretch *stret
         return "interface dispatch";
     uint64_t target = frame_call_target(bytes, offset);
     const AddressName *name = profile_address_name(profile, &stretch->process->process, target);
-    return name && name->kind != SYMBOL_TYPE ? name->name : NULL;
+    if (name || !target)
+        return name && name->kind != SYMBOL_TYPE ? name->name : NULL;
+    /* The runtime's lists lack this one, whose code it picks at start-up. */
+    name = profile_address_name(profile, &stretch->process->process,
+                                frame_call_argument(bytes, offset));
+    bool takes_string = name && name->kind == SYMBOL_TYPE && g_str_equal(name->name, "string");
+    return takes_string ? "System.String.FastAllocateString" : NULL;
 }
 
 /* A method that the runtime implements has a door of its own. A door that has led to the JIT, or

@@ -9,6 +9,7 @@
 #define IL_STUB "dynamicClass.IL_STUB_"
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const struct {
     const char *name, *label;
     const char *const *prefixes; /* the longest that fits, of all roles, decides */
@@ -23,7 +24,8 @@ static const struct {
                            "JIT_Box")},
     [ROLE_COLLECTION] = {"collection", "[garbage collector]",
                          NAMES(HELPER "POLL_GC", HELPER "STOP_FOR_GC", "System.GC.Collect",
-                               "System.GC._Collect", "System.Threading.Thread.PollGC")},
+                               "System.GC._Collect", "System.GC.<_Collect>",
+                               "System.Threading.Thread.PollGC")},
     [ROLE_CAST] = {"cast", "[cast]",
                    NAMES(HELPER "CHKCAST", HELPER "ISINSTANCEOF", HELPER "UNBOX", "is ", "cast to ",
                          SERVICES "CastHelpers.", SERVICES "CastCache.")},
@@ -92,6 +94,7 @@ static const struct {
                               "[ReadyToRun thunks]")},
     [ROLE_RUNTIME] = {"runtime", "[runtime]", NAMES(HELPER)},
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 const char *code_role_name(CodeRole role)
 {

@@ -134,14 +134,21 @@ def test_helpers_are_named_without_stacks_too(jitscope, dotnet, program):
     assert all(len(stack) == 1 for stack, _ in stacks(jitscope))
 
 
+@pytest.mark.parametrize("habit, label", [("Locking", "[monitor]"), ("Joining", "[allocation]")])
+def test_the_runtimes_own_methods_are_named(jitscope, dotnet, program, habit, label):
+    jitscope("record", "-g", "-F", 4000, "--", dotnet(), program("Habits"), habit, 0.15,
+             env=OPTIMISED_AT_ONCE)
+    assert f"Habits.{habit}" in callers(jitscope, label.__eq__)
+
+
 def test_a_collection_is_under_the_allocation_that_set_it_off(jitscope, dotnet, program):
-    jitscope("record", "-g", "--", dotnet(), program("Sampled"), "collect", 0.3,
-             env={"DOTNET_gcConcurrent": "0"})
+    record(jitscope, [dotnet(), program("Cases"), "waste"], 150, "-g",
+           env=OPTIMISED_AT_ONCE | {"DOTNET_gcConcurrent": "0", "DOTNET_GCgen0size": "40000"})
     collecting = [stack for stack, _ in stacks(jitscope) if "[garbage collector]" in stack]
-    assert any("Memory.Collect;[allocation];[garbage collector]" in ";".join(stack)
+    assert any("Waste.Tally;[allocation];[garbage collector]" in ";".join(stack)
                for stack in collecting)
     for stack in collecting:
-        assert "Memory.Collect" not in stack[stack.index("[garbage collector]"):]
+        assert "Waste.Tally" not in stack[stack.index("[garbage collector]"):]
 
 
 @pytest.mark.parametrize("major", [8, 11])
