@@ -1,8 +1,8 @@
 /* Reads an assembly: its names, its IL, its debug directory and its precompiled code. */
 #include "symbols/il.h"
 #include "symbols/metadata.h"
-#include "symbols/pdb_link.h"
 #include "symbols/readytorun/readytorun.h"
+#include "symbols/source/pdb_link.h"
 
 enum {
     MAX_ROWS = 64,

@@ -1,6 +1,6 @@
 /* Reads a portable PDB: its documents, their embedded text, its sequence points and its locals. */
 #include "symbols/metadata.h"
-#include "symbols/source_file.h"
+#include "symbols/source/source_file.h"
 
 enum {
     MAX_ROWS = 64,

@@ -5,7 +5,7 @@
 
 #include "listing/annotate.h"
 #include "listing/lines.h"
-#include "symbols/path_map.h"
+#include "symbols/source/path_map.h"
 
 /* int3, for a stub whose bytes were not seen: perf takes no name without code. */
 #define UNSEEN_BYTE 0xcc

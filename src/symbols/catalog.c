@@ -6,8 +6,8 @@
 #include "host/error.h"
 #include "host/format.h"
 #include "symbols/bundle.h"
-#include "symbols/pdb_link.h"
-#include "symbols/source_file.h"
+#include "symbols/source/pdb_link.h"
+#include "symbols/source/source_file.h"
 
 struct Catalog {
     PathMap *map;

@@ -7,7 +7,7 @@
 #include "host/error.h"
 #include "symbols/bytes.h"
 #include "symbols/metadata.h"
-#include "symbols/path_map.h"
+#include "symbols/source/path_map.h"
 
 enum {
     HIDDEN_LINE = 0xfeefee,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "symbols/catalog.h"
-#include "symbols/source_file.h"
+#include "symbols/source/source_file.h"
 
 #define BUILT_AT "C:\\Build Agent\\Features"
 #define FIRST_LINE "using System.Reflection.Emit;"

@@ -5,7 +5,7 @@
 
 #include "report/format/text.h"
 #include "symbols/bytes.h"
-#include "symbols/source_file.h"
+#include "symbols/source/source_file.h"
 
 typedef struct {
     const JitdumpCode *code;

@@ -1,8 +1,8 @@
 /* The text of one of a PDB's documents, from a file that matches its checksum or from the PDB. */
 #pragma once
 
-#include "symbols/path_map.h"
 #include "symbols/pdb.h"
+#include "symbols/source/path_map.h"
 
 typedef struct {
     char *path;       /* where it was found, or else where it was compiled */

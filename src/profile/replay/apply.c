@@ -1,4 +1,4 @@
-/* Adds the recorder's own records to a Profile. profile_agent.c does the same for the agent's. */
+/* Adds the recorder's own records to a Profile. agent.c does the same for the agent's. */
 #include "profile/state.h"
 
 #include <string.h>

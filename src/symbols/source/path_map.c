@@ -1,5 +1,5 @@
 /* Prefix rules, tried in the order given. */
-#include "symbols/path_map.h"
+#include "symbols/source/path_map.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The CodeView and embedded-PDB entries of the debug directory. */
-#include "symbols/pdb_link.h"
+#include "symbols/source/pdb_link.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * that path under the source roots and the current folder, which finds a checkout of what a build
  * server compiled. The checksum decides, so a wrong guess is never shown.
  */
-#include "symbols/source_file.h"
+#include "symbols/source/source_file.h"
 
 #include <string.h>
 
