@@ -1,4 +1,5 @@
 """The findings that rest on what the JIT and the runtime say, on programs with known answers."""
+import collections
 import re
 import subprocess
 import time
@@ -12,11 +13,25 @@ HABITS = (ROOT / "tests/programs/Habits/Habits.cs").read_text().splitlines()
 HURRY = {"DOTNET_TC_CallCountingDelayMs": "1"}
 
 
+def warming_part(report):
+    """Of the time in code from the JIT, the part in code that was waiting to be replaced."""
+    tiers = collections.Counter()
+    for method in report["methods"]:
+        tiers.update(method.get("tiers") or {})
+    del tiers["ReadyToRun"]
+    warming = sum(share for tier, share in tiers.items() if "Tier0" in tier or "instr" in tier)
+    return warming / sum(tiers.values())
+
+
 @pytest.fixture
 def explain(jitscope, dotnet, program):
-    def run(name, case, major=10, seconds=0.5, env=None, configuration="Release"):
-        jitscope("record", "-g", "-F", 4000, "--", dotnet(major), program(name, configuration),
-                 case, seconds, env=HURRY | (env or {}))
+    """A run that a busy machine leaves without time to warm up is repeated for longer."""
+    def run(name, case, major=10, seconds=0.5, env=None, configuration="Release", warming=0.3):
+        for factor in (1, 3, 9, 27):
+            jitscope("record", "-g", "-F", 4000, "--", dotnet(major), program(name, configuration),
+                     case, seconds * factor, env=HURRY | (env or {}))
+            if warming_part(jitscope.json("report")) <= warming:
+                break
         return jitscope.json("explain", "-i", "jitscope.rec")
     return run
 
@@ -67,14 +82,13 @@ def test_a_case_gives_its_answer_first(explain, case, major):
 
 @pytest.mark.parametrize("case", [case for case in ANSWERS if case != "tariffs"])
 def test_its_cure_does_not(explain, case):
-    kind, _, phrase, *_ = ANSWERS[case]
-    for finding in placed(explain("Cases", f"{case}-fixed")):
-        assert finding["kind"] != kind or (kind == "allocation" and phrase not in words(finding))
+    findings = placed(explain("Cases", f"{case}-fixed"))
+    assert ANSWERS[case][0] not in [finding["kind"] for finding in findings]
 
 
 @pytest.mark.parametrize("major", [10, 11])
 def test_a_guard_from_an_earlier_phase_is_stale(explain, major):
-    assert_says(placed(explain("Workloads", "phases", major, seconds=1.2))[0],
+    assert_says(placed(explain("Workloads", "phases", major, seconds=1.2, warming=0.1))[0],
                 "stale-guard", "Node.cs:16", "for Import", "Serve.Apply", "reprofile")
 
 
@@ -118,8 +132,8 @@ def test_a_debug_build_is_one_finding(explain):
 
 
 def test_a_short_program_is_told_about_its_start(explain):
-    start, = (finding for finding in explain("Cases", "huge", seconds=0.001)["findings"]
-              if "Starting up" in finding["text"])
+    findings = explain("Cases", "huge", seconds=0.001, warming=1)["findings"]
+    start, = (finding for finding in findings if "Starting up" in finding["text"])
     assert re.search(r"\d+% (goes )?to Cases.dll", words(start))
     assert "PublishReadyToRun" in start["remedy"]
 

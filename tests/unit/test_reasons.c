@@ -107,3 +107,14 @@ TEST(il_has_blocks_loops_and_static_reads)
     for (size_t size = 0; size < 11; size++)
         assert_false(il_shape(il, size).has_loop);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_lasting_refusal_holds_for_later_callers),
+        cmocka_unit_test(a_reason_outside_its_text_is_refused),
+        cmocka_unit_test(histograms_are_split_by_call_and_replaced_by_newer_ones),
+        cmocka_unit_test(il_has_blocks_loops_and_static_reads),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

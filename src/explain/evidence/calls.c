@@ -86,17 +86,19 @@ static void site_visit(Analysis *analysis, const Site *site, void (*visit)(const
                        const void *data)
 {
     g_autoptr(GArray) callees = g_array_new(false, false, sizeof(Callee));
-    if (callees_gather(site, callees) < HOT_CALL * analysis->share || callees->len == 0)
+    if (callees_gather(site, callees) < HOT_CALL * analysis->share)
         return;
     Call call = {.analysis = analysis,
                  .data = data,
                  .site = site,
                  .body = site->body,
-                 .callees = &g_array_index(callees, Callee, 0),
+                 .callees = (const Callee *)(void *)callees->data,
                  .callee_count = callees->len};
     for (guint i = 0; i < callees->len; i++)
         call.callee_share += call.callees[i].share;
-    bool concerns_user = call.callees[0].body->own || !site->body->code->method->token;
+    call.callee = callees->len ? call.callees[0].body->code->method : NULL;
+    bool concerns_user =
+        (call.callee && call.callees[0].body->own) || !site->body->code->method->token;
     if ((concerns_user || site->body->has_own) && call_decode(&call) &&
         (concerns_user || body_is_own_at(analysis, site->body, call.instruction)))
         visit(&call);
@@ -223,7 +225,8 @@ const Histogram *call_histogram(const Call *call)
             const Histogram *histogram = &g_array_index(histograms, Histogram, i);
             bool is_near =
                 owner == method && histogram->il_offset >= (int32_t)call->listed->il_offset;
-            guint fit = histogram_fit(call, histogram), rank = fit ? 2 * fit + is_near : 0;
+            guint fit = histogram_fit(call, histogram),
+                  rank = fit || !call->callee ? 2 * fit + is_near : 0;
             if (rank > best_rank) {
                 best = histogram;
                 best_rank = rank;
@@ -262,12 +265,11 @@ bool call_is_of_delegate(const Call *call)
     if (call->is_interface)
         return false;
     const Histogram *histogram = call_histogram(call);
-    const Method *callee = call->callees[0].body->code->method;
-    const Assembly *assembly = method_assembly(call->analysis, callee);
-    return histogram
-               ? histogram->of_methods
-               : !callee->token || (assembly && assembly_method_binding(assembly, callee->token) ==
-                                                    BINDING_DIRECT);
+    if (histogram || !call->callee)
+        return histogram && histogram->of_methods;
+    const Assembly *assembly = method_assembly(call->analysis, call->callee);
+    return !call->callee->token ||
+           (assembly && assembly_method_binding(assembly, call->callee->token) == BINDING_DIRECT);
 }
 
 const char *call_name(const Call *call)
@@ -277,7 +279,8 @@ const char *call_name(const Call *call)
     const char *target = call->listed->target;
     if (call->listed->inferred && !strstr(target, " or "))
         return analysis_name(call->analysis, target);
-    const char *name = analysis_name(call->analysis, call->callees[0].body->code->method->name);
+    const char *name =
+        call->callee ? analysis_name(call->analysis, call->callee->name) : "a method";
     const char *dot = strrchr(name, '.');
     return dot ? dot + 1 : name;
 }

@@ -21,7 +21,8 @@ typedef struct {
     bool is_dispatched; /* through an interface, a virtual slot or a delegate */
     bool is_interface;
     const Callee *callees; /* that took samples, the largest first */
-    guint callee_count;    /* at least 1 */
+    guint callee_count;    /* may be 0: a tiny method can go without samples */
+    const Method *callee;  /* the first one's, or NULL */
     double callee_share;   /* of them all */
 } Call;
 
@@ -35,7 +36,7 @@ bool body_is_brief(Analysis *analysis, Body *body);
 /* Charges the price of the call, and returns it. */
 double call_charge(const Call *call, const Cause *cause);
 
-/* What Dynamic PGO saw at a dispatched call. NULL unless it includes one of the callees. */
+/* What Dynamic PGO saw at a dispatched call. NULL if none fits its callees and its statement. */
 const Histogram *call_histogram(const Call *call);
 
 /* "Letters 34%, Parcels 33% and Freight 33%" */

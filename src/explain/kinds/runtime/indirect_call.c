@@ -9,7 +9,7 @@ static const char *const INDEXING[] = {"System.*.get_Item*", "System.*.get_Count
 
 static const char *remedy_choose(const Call *call, bool is_own, bool is_varied)
 {
-    const char *callee = call->callees[0].body->code->method->name;
+    const char *callee = call->callee ? call->callee->name : "";
     bool is_delegate = call_is_of_delegate(call);
     if (string_matches_any(callee, ENUMERATING) || string_matches_any(callee, INDEXING))
         return "Take the collection as an array, a List<T> or a span in place of an interface, and "
@@ -34,7 +34,9 @@ static const char *evidence_spell(const Call *call, const Histogram *histogram)
     if (histogram)
         return analysis_text(analysis, "The JIT's profile saw %s.",
                              histogram_spell(analysis, histogram));
-    const char *first = analysis_name(analysis, call->callees[0].body->code->method->name);
+    if (!call->callee)
+        return NULL;
+    const char *first = analysis_name(analysis, call->callee->name);
     return call->callee_count == 1
                ? analysis_text(analysis, "The call goes to %s.", first)
                : analysis_text(analysis, "The call goes to %u methods, above all to %s.",
@@ -49,8 +51,9 @@ static void visit(const Call *call)
     const Histogram *histogram = call_histogram(call);
     bool is_varied = call->callee_count > 1 || (histogram && histogram->count > 1);
     /* The JIT drops a guard whose target it would not inline, and there is little to gain. */
-    Body *callee = call->callees[0].body;
-    if (!is_varied && (callee->self < callee->total / 2 || !body_is_brief(analysis, callee)))
+    Body *callee = call->callee ? call->callees[0].body : NULL;
+    if (!is_varied && callee &&
+        (callee->self < callee->total / 2 || !body_is_brief(analysis, callee)))
         return;
     bool is_own = ownership_includes(analysis->ownership,
                                      body_method_at(analysis, call->body, call->instruction));
@@ -73,7 +76,7 @@ static void visit(const Call *call)
         .remedy = remedy_choose(call, is_own, is_varied),
         .evidence = evidence_spell(call, histogram),
         .key = "dispatch",
-        .subject = callee->code->method,
+        .subject = call->callee,
         .least_share = is_own && is_varied ? 0.02 : 0.05};
     call_charge(call, &cause);
 }

@@ -11,6 +11,7 @@
 
 enum {
     MANY_GENERATED = 20,
+    MANY_STARTING = 100, /* with fewer methods, most of the time is what every program pays */
     MOST_ASSEMBLIES = 4,
 };
 
@@ -124,7 +125,8 @@ static const char *start_remedy(Analysis *analysis, const GArray *costs)
 
 static void start_charge(Analysis *analysis, const GPtrArray *compiled, double share)
 {
-    if (share < LEAST_STARTING * analysis->share || compiled->len == 0)
+    double least = compiled->len < MANY_STARTING ? 2 * LEAST_STARTING : LEAST_STARTING;
+    if (share < least * analysis->share || compiled->len == 0)
         return;
     g_autoptr(GArray) costs = assemblies_weigh(compiled);
     const Cause cause = {

@@ -81,6 +81,8 @@ static const char *reason_refine(const char *reason, const MethodBody *body)
 static void visit(const Call *call)
 {
     Analysis *analysis = call->analysis;
+    if (!call->callee)
+        return;
     Body *callee = call->callees[0].body;
     const Method *method = callee->code->method;
     /* Another name means that the callee has left by a tail call. */

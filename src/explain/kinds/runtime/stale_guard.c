@@ -37,14 +37,14 @@ static void visit(const Call *call)
                          : expected->kind == SYMBOL_TYPE
                              ? analysis_type_name(analysis, expected->name)
                              : analysis_name(analysis, expected->name);
-    const Method *callee = call->callees[0].body->code->method;
     const Cause cause = {
         .kind = "stale-guard",
         .certainty = CERTAINTY_CERTAIN,
-        .text = analysis_text(analysis,
-                              "The JIT tuned this call for %s, which it saw first, and never looks "
-                              "again. Now the call goes to %s, by the slow path.",
-                              before, analysis_name(analysis, callee->name)),
+        .text = analysis_text(
+            analysis,
+            "The JIT tuned this call for %s, which it saw first, and never looks "
+            "again. Now the call goes to %s, by the slow path.",
+            before, call->callee ? analysis_name(analysis, call->callee->name) : "another"),
         .remedy = "Warm the program up with its real work, or give each phase its own copy of the "
                   "loop. jitscope reprofile mends a running process.",
         .evidence = analysis_text(analysis,
@@ -52,7 +52,7 @@ static void visit(const Call *call)
                                   " samples and the slow one %" G_GUINT64_FORMAT ".",
                                   stale->expected_samples, stale->fallback_samples),
         .key = "guard",
-        .subject = callee};
+        .subject = call->callee};
     call_charge(call, &cause);
 }
 

@@ -93,23 +93,28 @@ static void call_visit(const Call *call)
     Analysis *analysis = call->analysis;
     const CodeVersion *code = call->body->code;
     bool is_dynamic = !code->method->token;
-    if (!call->is_dispatched || call->callees[0].share < ONE_RECEIVER * call->callee_share ||
-        !(call->body->own || is_dynamic) || !call->callees[0].body->code->method->token)
+    if (!call->is_dispatched || !(call->body->own || is_dynamic) ||
+        (call->callee &&
+         (!call->callee->token || call->callees[0].share < ONE_RECEIVER * call->callee_share)))
         return;
     Reason reason = reason_find(analysis, code);
     if (!reason.why)
         return;
+    /* A library's generated code is not the user's to change. */
+    bool is_users = !is_dynamic || !call->callee || call->callees[0].body->own;
     const Cause cause = {
         .kind = "untiered",
-        .certainty = reason.certainty,
+        .certainty = is_users ? reason.certainty : CERTAINTY_LIKELY,
         .text = analysis_text(analysis,
                               "%s %s. So it has no profile, and its call of %s stays "
                               "indirect and is not inlined.",
                               subject_name(analysis, code->method), reason.why, call_name(call)),
         .remedy = reason.remedy,
         .evidence =
-            analysis_text(analysis, "That call goes to %s, which a profile would have shown.",
-                          analysis_name(analysis, call->callees[0].body->code->method->name)),
+            call->callee
+                ? analysis_text(analysis, "That call goes to %s, which a profile would have shown.",
+                                analysis_name(analysis, call->callee->name))
+                : NULL,
         .key = "profile",
         .subject = code->method,
         .least_share = 0.02};
