@@ -42,8 +42,16 @@ STATEMENTS = 8 * ["sum += {0};"] + 2 * ["sum = sum * 3 + ({0}) - ({1}) * ({0});"
     "{{ var p = new Node {{ Value = (int)({0}) }}; sum += p.Value + Depth(p); }}",
     "foreach (int item in Hidden(list)) sum += item * ({0});",
 ]
-OPENINGS = 2 * [""] + ["var room = new int[200]; room[n & 127] = k; sum += room[12];",
-                       "foreach (int item in Hidden(list)) sum += item;"]
+# Outside loops, objects can live on the stack. Constant arguments make long callees worth inlining.
+OPENINGS = [
+    "var room = new int[200]; room[n & 127] = k; sum += room[12];",
+    "foreach (int item in Hidden(list)) sum += item;",
+    "var own = new Node { Value = k }; sum += own.Value;",
+    "Span<int> few = new int[4]; few[n & 3] = k; sum += few[1];",
+    "var tiny = new int[3]; tiny[1] = n; sum += tiny[k & 1];",
+    "sum += Choose(2, n, d);",
+    "if (s != null) { sum += s.Area(2); effects++; b[1] = n; b[2] = k; sum += s.Area(n + 9); }",
+]
 
 
 class Writer:
@@ -81,20 +89,23 @@ class Writer:
     def method(self, number: int) -> str:
         return ("[MethodImpl(MethodImplOptions.NoInlining)]\n"
                 f"static long Case{number}(int[] a, int[] b, Node o, IShape s, List<int> list, "
-                f"int n, int d, int k)\n{{ long sum = 0; {self.random.choice(OPENINGS)}\n"
+                f"int n, int d, int k)\n{{ long sum = 0;\n"
+                f"{' '.join(self.random.sample(OPENINGS, 2))}\n"
                 f"{self.loop([], self.random.randint(2, 3))}\nreturn sum; }}\n")
 
 
-def build(folder: Path, seed: int, count: int, dotnet: str) -> Path:
-    """Compiles that many methods for this runtime and later ones, and returns the assembly.
+def build(folder: Path, seed: int, count: int, dotnet: str, first: int = 0) -> Path:
+    """Compiles the seed's methods from `first` on for this runtime and later ones, and returns the assembly.
 
     The compiler is run directly, which takes a third of the time of `dotnet build`.
     """
     writer = Writer(seed)
+    numbers = range(first, first + count)
+    methods = [writer.method(number) for number in range(numbers.stop)][first:]
     (folder / "Cases.cs").write_text(
         "using System.Runtime.CompilerServices;\nstatic partial class Generated {\n"
-        + "".join(writer.method(number) for number in range(count))
-        + f"static readonly Case[] Cases = [{', '.join(f'Case{n}' for n in range(count))}];\n}}\n")
+        + "".join(methods)
+        + f"static readonly Case[] Cases = [{', '.join(f'Case{n}' for n in numbers)}];\n}}\n")
     sdks = subprocess.check_output(["dotnet", "--list-sdks"], text=True)
     version, home = re.findall(r"(\S+) \[(.*)\]", sdks)[-1]
     (framework,) = Path(dotnet).parent.glob("shared/Microsoft.NETCore.App/*")

@@ -34,6 +34,17 @@ static partial class Generated
     [MethodImpl(MethodImplOptions.NoInlining)]
     static IEnumerable<int> Hidden(List<int> list) => list;
 
+    static int Choose(int which, int x, int y)
+    {
+        if (which == 0) return x * 3 + y * 5 + (x ^ y) * 7 + (x & y) * 1111;
+        if (which == 1) return x * 11 - y * 13 + (x | y) * 17 + (x >> 3) * 2222;
+        if (which == 2) return y == 0 ? x : x / y;
+        if (which == 3) return x * 19 + y * 23 - (x ^ 77) * 29 + (y << 2) * 3333;
+        if (which == 4) return x * 31 - y * 37 - (y ^ 99) * 41 + (x << 5) * 4444;
+        if (which == 5) return x * 43 + y * 47 + (x & 55) * 53 + (y >> 1) * 5555;
+        return x * 59 - y * 61 + (y & 33) * 67 + (x >> 7) * 6666;
+    }
+
     static int Long(int x, int y)
     {
         for (int i = 0; i < 3; i++)

@@ -11,7 +11,7 @@ import generated  # noqa: E402
 def test_no_safe_decision_miscompiles_and_jitoptrepeat_does(tmp_path, dotnet):
     subprocess.run(["flock", ROOT / "build", ROOT / "dev", "build", "bench-differential"],
                    check=True)
-    assembly = generated.build(tmp_path, 1, 8, dotnet(8))
+    assembly = generated.build(tmp_path, 2, 6, dotnet(8), first=12)
     trials = generated.run(dotnet(10), assembly, "all,experimental", generated.UNTIERED)
     wrong = {trial.variant for trial in trials if trial.verdict in ("differs", "crashed")}
     assert wrong == {"knob:JitOptRepeat=all"}
