@@ -6,7 +6,7 @@
 #define BDN_MANIFEST_FILE "jitscope-suite.json"
 /* Also part of a cached folder's name and of each benchmark's key: raise it with any change to the
  * file, or to how benchmarks are timed. */
-#define BDN_MANIFEST_VERSION 2
+#define BDN_MANIFEST_VERSION 3
 
 typedef struct {
     char *name;    /* BenchmarkDotNet's full name, and whatever tells it from others of that name */

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "host/embedded.h"
 #include "host/error.h"
 #include "host/string_list.h"
 #include "run/subject.h"
 #include "wire/cursor.h"
 
 #define JOBS "BenchmarkDotNet.Jobs."
+#define RETURNS "global::Jitscope.Returns."
 
 /* These follow the job's own assignments, and so replace them. Collections between iterations would
  * take longer than the iterations; the overhead of an empty call is the same for every variant. */
@@ -80,6 +82,7 @@ typedef struct {
     GArray *operations; /* guint, for each benchmark; before or after its job, by version */
     BdnJob job;         /* the one being read */
     guint loops_replaced;
+    bool at_call; /* the next line that calls anything calls the benchmark */
 } Adapter;
 
 /* Only the starts of lines are looked at. The user's text comes inside literals, which never start
@@ -99,8 +102,18 @@ static void adapt_line(Adapter *adapter, const char *line)
         g_array_append_val(adapter->operations, operations);
     } else if (after(code, "job.Freeze();")) {
         append_job_settings(adapter->out);
+        g_string_append(adapter->out, RETURNS "Watch(instance, \"" BDN_RETURNS_VARIABLE
+                                              "\", \"" BDN_CALLS_VARIABLE "\");\n");
         g_array_append_val(adapter->jobs, adapter->job);
         adapter->job = (BdnJob){0};
+    } else if (after(code, "if (notEleven == 11)")) {
+        /* From 0.16, the call that data/bdn-returns.cs makes would drop its result. */
+        adapter->at_call = true;
+    } else if (adapter->at_call && strstr(code, ");")) {
+        adapter->at_call = false;
+        g_string_append_printf(adapter->out, RETURNS "Keep(() => %.*s));\n",
+                               (int)(g_strrstr(line, ");") - line), line);
+        return;
     } else if (after(after_any(code, "engineParameters."), "WorkloadActionUnroll = ")) {
         /* The unrolled loop makes 16 calls at least, too many for a slow benchmark. */
         const char *loop = g_strrstr(line, "Unroll");
@@ -132,6 +145,7 @@ char *bdn_source_adapt(const char *source, GArray *jobs, GError **error)
     }
     for (guint i = 0; i < jobs->len; i++)
         g_array_index(jobs, BdnJob, i).operations_per_call = g_array_index(operations, guint, i);
+    g_string_append(out, embedded_text("data/bdn-returns.cs"));
     return g_string_free(g_steal_pointer(&out), false);
 }
 

@@ -174,7 +174,8 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
     }
     if (manner == MANNER_PLAIN && trial->run->finished)
         check->ending_ns = MAX(check->ending_ns, clock_now_ns() - trial->run->start_ns);
-    check->news_line = check->news_line ? check->news_line : listener.news_line;
+    if (!check->repeating)
+        check->news_line = MAX(check->news_line, listener.news_line);
     check->default_failed |= failed && !varied && manner == MANNER_PLAIN;
     bool fit = failed ? manner == MANNER_PLAIN || check->default_failed
                       : !varied || applied_at(check, trial, check->result);

@@ -1,7 +1,9 @@
 """Real BenchmarkDotNet suites, unmodified, under explore and compare."""
 import csv
 import json
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -112,6 +114,15 @@ def test_an_old_suite_that_ignores_arguments_and_is_rebuilt(jitscope, program, d
     assert ".NET 9." in benchmark["machine"]
     again = jitscope(*explore, "--json", env=nine)
     assert json.loads(again.stdout) == first | {"trials_run": 0} and "Preparing" not in again.stderr
+
+    # What the behaviour check compares.
+    (harness,) = jitscope.folder.glob("cache/**/jitscope-harness-1.dll")
+    with subprocess.Popen([dotnet(9), harness, "--benchmarkId", "1"], text=True,
+                          env=os.environ | nine | {"JITSCOPE_RETURNS": "1"},
+                          stdout=subprocess.PIPE) as checked:
+        returned = next((line for line in checked.stdout if "benchmark returned" in line), "")
+        checked.kill()
+    assert returned.endswith(f": {sum(n * n + n // 3 for n in range(4000))}\n")
 
     counts.write_text("100\n3000\n")
     assert list(by_name(jitscope.json(*explore, env=nine))) == ["Sums.Squares(Count: 3000)"]
