@@ -95,7 +95,7 @@ class Writer:
 
 
 def build(folder: Path, seed: int, count: int, dotnet: str, first: int = 0) -> Path:
-    """Compiles the seed's methods from `first` on for this runtime and later ones, and returns the assembly.
+    """Compiles the seed's methods from `first` on, for this runtime and later ones.
 
     The compiler is run directly, which takes a third of the time of `dotnet build`.
     """

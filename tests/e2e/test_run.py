@@ -129,8 +129,8 @@ def test_an_assembly_is_named_in_any_case(jitscope, dotnet, program, plan_for, n
 def test_an_entry_that_never_applied_says_so(jitscope, dotnet, program, plan_for, changed, workload,
                                              env, reason):
     (jitscope.folder / "plan.json").write_text(plan_for(**changed))
-    run = jitscope("run", "--plan", "plan.json", "--", dotnet(), program("Workloads"), workload, 0.01,
-                   env=env)
+    run = jitscope("run", "--plan", "plan.json", "--", dotnet(), program("Workloads"), workload,
+                   0.01, env=env)
     (warning,) = run.stderr.splitlines()
     assert "Peaks.Sum" in warning and reason in warning
 
