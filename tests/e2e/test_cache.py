@@ -28,8 +28,8 @@ def make_app(jitscope, script):
     app.chmod(0o755)
 
 
-def compare(jitscope):
-    document = jitscope.json("compare", *COMPARE)
+def compare(jitscope, *options):
+    document = jitscope.json("compare", *options, *COMPARE)
     return round(document["configs"][1]["ratio"], 3), document["runs_made"] > 0
 
 
@@ -83,6 +83,17 @@ def test_a_program_that_asks_a_server_is_always_measured(jitscope):
         compare(jitscope)
         again = jitscope("compare", "--json", *COMPARE)
     assert json.loads(again.stdout)["runs_made"] and f"connects to port {port}" in again.stderr
+
+
+def test_the_data_of_a_load_counts_and_its_connections_do_not(jitscope):
+    make_app(jitscope, "echo ready ${DOTNET_TieredPGO:-1}; exec sleep 100")
+    with socket.create_server(("127.0.0.1", 0), backlog=500) as server:
+        load = (f"bash -c ': </dev/tcp/127.0.0.1/{server.getsockname()[1]}'; "
+                "[ $JITSCOPE_READY = 1 ] && echo cost=100 || echo cost=$(cat d*/a)")
+        options = ("--ready", r"ready (\d)", "--load-runs", 1, "--load", load)
+        assert [compare(jitscope, *options) for _ in range(2)] == [(0.5, True), (0.5, False)]
+        (jitscope.folder / "data" / "a").write_text("200\n")
+        assert compare(jitscope, *options) == (2, True)
 
 
 def test_a_run_that_spans_a_pause_is_made_again(jitscope):

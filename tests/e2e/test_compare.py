@@ -205,8 +205,9 @@ def test_counters_cover_the_program_and_its_children(jitscope):
 def test_a_failing_configuration_does_not_stop_the_others(jitscope):
     script = 'echo value=1; [ -z "$DOTNET_Break" ] || { echo "it broke"; exit 3; }'
     arguments = (*SCRIPT, "--config", "a:", "--config", "b:Break=1", "--config", "c:")
-    configs = by_name(jitscope.json("compare", *arguments, "--", "sh", "-c", script, status=1))
-    assert "status 3" in configs["b"]["error"] and "it broke" in configs["b"]["error"]
+    result = jitscope("compare", "--json", *arguments, "--", "sh", "-c", script, status=1)
+    configs = by_name(json.loads(result.stdout))
+    assert "status 3" in configs["b"]["error"] and "it broke" in result.stderr
     assert (configs["b"]["verdict"], configs["c"]["verdict"]) == ("unclear", "same")
 
 
