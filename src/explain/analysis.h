@@ -34,6 +34,9 @@ typedef struct {
     bool is_call;      /* it is a caller on its traces, and not their innermost site */
     double share;      /* of its traces together */
     GPtrArray *traces; /* Trace, each once */
+
+    /* What the runtime does for it, where the stacks do not say: see evidence/stakes.c. */
+    CodeRole errand;
 } Site;
 
 typedef struct {

@@ -34,9 +34,9 @@ static bool incident_begins_at(const Analysis *analysis, const Incident *inciden
 
 /* The runtime's native methods have no names, and a fault makes no call at all. But the IL may tell
  * what the call was, and the runtime what happened there. */
-static CodeRole site_role(Analysis *analysis, const Site *site, bool in_runtime)
+static CodeRole errand_find(Analysis *analysis, const Site *site)
 {
-    int call = in_runtime ? site_instruction(analysis, site) : LISTING_NONE;
+    int call = site_instruction(analysis, site);
     const char *target =
         call == LISTING_NONE ? NULL : listing_instruction(site->body->listing, call)->target;
     if (target && !strstr(target, " or ") && code_role_of_name(target))
@@ -44,23 +44,24 @@ static CodeRole site_role(Analysis *analysis, const Site *site, bool in_runtime)
     const GArray *incidents = profile_incidents(analysis->profile);
     for (guint i = 0; i < incidents->len; i++) {
         const Incident *incident = &g_array_index(incidents, Incident, i);
-        if (incident->kind == INCIDENT_THROW && incident_begins_at(analysis, incident, site))
-            return ROLE_EXCEPTION;
-        if (incident->kind == INCIDENT_ALLOCATION && in_runtime &&
-            incident_begins_at(analysis, incident, site))
-            return ROLE_ALLOCATION;
+        if (incident->kind != INCIDENT_WAIT && incident_begins_at(analysis, incident, site))
+            return incident->kind == INCIDENT_THROW ? ROLE_EXCEPTION : ROLE_ALLOCATION;
     }
-    return in_runtime ? ROLE_RUNTIME : ROLE_NONE;
+    return ROLE_RUNTIME;
 }
 
 SampleCause trace_cause(Analysis *analysis, const Trace *trace, guint *depth)
 {
     SampleCause cause = sample_cause(analysis->profile, trace->sample);
     *depth = cause.site && cause.depth + 1 < trace->depth ? cause.depth + 1 : 0;
-    const Site *site = trace->sites[*depth];
-    if (*depth && (cause.role == ROLE_RUNTIME || cause.role == ROLE_NONE) &&
-        !analysis_is_slight(analysis, site->share))
-        cause.role = site_role(analysis, site, cause.role == ROLE_RUNTIME);
+    Site *site = trace->sites[*depth];
+    if (!*depth || (cause.role != ROLE_RUNTIME && cause.role != ROLE_NONE) ||
+        analysis_is_slight(analysis, site->share))
+        return cause;
+    if (site->errand == ROLE_NONE)
+        site->errand = errand_find(analysis, site);
+    if (cause.role == ROLE_RUNTIME || site->errand == ROLE_EXCEPTION)
+        cause.role = site->errand;
     return cause;
 }
 

@@ -14,6 +14,7 @@ enum {
     LARGE_OBJECT = 85000, /* bytes */
     MOST_CALLS = 12,      /* of one line that are looked into */
     MOST_NAMED = 3,
+    MOST_FRAMES_IN_REACH = 4,
     FEW_SAMPLES = 5,
 };
 
@@ -243,6 +244,16 @@ static double things_gather(Analysis *analysis, const LineStakes *line, GArray *
     return total;
 }
 
+/* Whether it is made by a package or deep in the framework, so that the user can only call less. */
+static bool thing_is_out_of_reach(const Stake *stake, Made made)
+{
+    const char *through = stake->place.through;
+    if (!through || made == MADE_ITERATOR)
+        return false;
+    return made <= MADE_OBJECT || !g_str_has_prefix(through, "System.") ||
+           stake->place.depth > stake->depth + MOST_FRAMES_IN_REACH;
+}
+
 static Cause describe(Analysis *analysis, const LineStakes *line)
 {
     if (analysis_is_slight(analysis, line->share))
@@ -265,7 +276,9 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
         lead = !WORDS[lead->made].is_hidden && WORDS[all[i].made].is_hidden ? &all[i] : lead;
     }
     const Place *place = &line->first->place;
-    bool is_avoidable = place->own && (WORDS[lead->made].is_hidden || !place->through);
+    bool is_remote = thing_is_out_of_reach(line->first, lead->made);
+    bool is_avoidable =
+        place->own && !is_remote && (WORDS[lead->made].is_hidden || !place->through);
     bool is_sized = lead->size && lead->made >= MADE_JOINED_STRING;
     bool is_of_method =
         lead->made == MADE_TASK && place->own && g_str_has_suffix(place->method->name, ".MoveNext");
@@ -277,9 +290,9 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
                          ? CERTAINTY_CERTAIN
                          : CERTAINTY_LIKELY,
         .text = analysis_text(analysis, "%s.", text->str),
-        .remedy = place->through && lead->made <= MADE_OBJECT
+        .remedy = is_remote
                       ? "Call it less often, keep and reuse what it makes, or look for an overload "
-                        "that takes a span or a buffer."
+                        "that takes a span, a buffer or a stream."
                       : WORDS[lead->made].remedy,
         .evidence = is_sized ? analysis_text(analysis, "One that the runtime sampled had %s.",
                                              spell_size((double)lead->size).text)

@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MOST_TRIED = 8 /* of a line's stacks, for one whose exception was sampled */
+};
+
 static const struct {
     const char *type, *remedy;
 } REMEDIES[] = {
@@ -57,7 +61,8 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
 {
     const Stake *lead = line->first;
     const Incident *incident = NULL;
-    for (const Stake *stake = lead; stake < line->end && !incident; stake++)
+    for (const Stake *stake = lead; stake < line->end && stake - lead < MOST_TRIED && !incident;
+         stake++)
         incident = stake_typical_incident(analysis, stake, INCIDENT_THROW);
     if (!incident && !analysis_is_slight(analysis, line->share))
         doubt_missing_reasons(analysis);

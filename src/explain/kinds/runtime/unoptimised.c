@@ -55,7 +55,9 @@ static Cause lasting_cause(Analysis *analysis, const CodeVersion *code, History 
     const Assembly *assembly = method_assembly(analysis, method);
     MethodBody body = method_body(analysis, method);
     Cause cause = {"unoptimised", CERTAINTY_CERTAIN, .subject = method, .scope = SCOPE_METHOD};
-    if (assembly && assembly_is_debug_build(assembly) && code->tier == TIER_MIN_OPTS) {
+    bool is_debug =
+        assembly ? assembly_is_debug_build(assembly) : code_flags(code) & COMPILED_DEBUGGABLE;
+    if (is_debug && method->token && code->tier == TIER_MIN_OPTS) {
         cause.text = analysis_text(analysis, "%s is a Debug build, which the JIT never optimises.",
                                    method_file_name(analysis, method));
         cause.remedy = "Build it with -c Release, or with <Optimize>true</Optimize>.";
@@ -68,6 +70,9 @@ static Cause lasting_cause(Analysis *analysis, const CodeVersion *code, History 
             analysis, "%s is never optimised and has nothing inlined, because it is too large.",
             name);
         cause.remedy = "Split it into smaller methods, or have its generator do so.";
+    } else if (code->tier == TIER_MIN_OPTS && g_str_has_suffix(method->name, "..cctor")) {
+        cause.text = "A static constructor is not optimised.";
+        cause.remedy = "Move its loop into an ordinary method.";
     } else if (code->tier == TIER_MIN_OPTS && method->token) {
         cause.text = "The runtime was told not to optimise.";
         cause.remedy = "Run without a debugger, and without DOTNET_JITMinOpts.";
