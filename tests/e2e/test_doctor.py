@@ -8,11 +8,11 @@ def can_vary(document, folder):
 
 
 def test_each_runtime_is_listed_with_what_it_can_vary(unprivileged, dotnet):
-    roots = {major: Path(dotnet(major)).resolve().parent for major in (8, 9, 10)}
+    roots = {major: Path(dotnet(major)).resolve().parent for major in (8, 9, 10, 11)}
     document = unprivileged.json("doctor", *roots.values())
     assert can_vary(document, roots[8]) == ["inline", "knob"]
-    assert can_vary(document, roots[9]) == ["cse", "inline", "knob"]
-    assert can_vary(document, roots[10]) == ["cse", "inline", "knob"]
+    for major in (9, 10, 11):
+        assert can_vary(document, roots[major]) == ["cse", "inline", "knob"]
     assert {"perf-events", "hardware-counters", "perf"} <= {f["id"] for f in document["findings"]}
     for finding in document["findings"]:
         assert (finding["remedy"] is None) == (finding["status"] == "ok")

@@ -44,7 +44,7 @@ def result(output):
     return [line for line in output.splitlines() if line.startswith("result=")]
 
 
-@pytest.mark.parametrize("major", [8, 9, 10])
+@pytest.mark.parametrize("major", [8, 9, 10, 11])
 def test_a_plan_changes_the_code_and_not_the_result(jitscope, dotnet, program, plan_for, major):
     command = (dotnet(major), program("Workloads"))
     planned = run_peaks(jitscope, plan_for(major), *command)

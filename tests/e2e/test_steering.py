@@ -119,7 +119,7 @@ def test_a_variant_reaches_every_instantiation(dotnet, program):
     assert [each.verdict for each in compilations] == ["applied", "applied"]
 
 
-@pytest.mark.parametrize("major", [8, 10])
+@pytest.mark.parametrize("major", [8, 10, 11])
 def test_exceptions_unwind_through_the_second_jit_and_leave_it_usable(dotnet, program, major):
     """The program asks for more failing compilations than there can be copies of the JIT."""
     compilations = trace(dotnet(major), program("Steered"), "Kernels.Uncompilable<T>", 0,
