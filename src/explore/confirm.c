@@ -11,8 +11,6 @@
 
 /* Two-sided, so false wins get half of it. */
 static const double FAMILY_ALPHA = 0.02;
-/* A gain in time below 1% is not called a win, however certain. */
-static const double GREATEST_WINNING_RATIO = 0.99;
 
 enum {
     MOST_PAIRS = 60,
@@ -68,9 +66,10 @@ guint confirmation_least_pairs(const Exploration *exploration, guint study)
     return least_pairs(alpha_before(exploration, (int)study, NULL));
 }
 
-static double greatest_winning_ratio(Goal goal)
+/* Any byte is a gain. */
+static bool ratio_wins(Ratio ratio, Goal goal)
 {
-    return goal == GOAL_SPEED ? GREATEST_WINNING_RATIO : 1;
+    return goal == GOAL_SPEED ? ratio_verdict(ratio) == RATIO_FASTER : ratio.high < 1;
 }
 
 static guint same_code_count(const Confirmation *confirmation)
@@ -94,11 +93,11 @@ static bool confirmation_wins(const Exploration *exploration, const Confirmation
     double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
     guint pairs = confirmation->pairs->len;
     Estimate estimate = confirmation_estimate(confirmation);
-    if (pairs < least_pairs(alpha) || !confirmation_is_sound(confirmation) ||
-        exp(estimate.value) > greatest_winning_ratio(exploration->goal))
+    if (pairs < least_pairs(alpha) || !confirmation_is_sound(confirmation))
         return false;
-    return estimate_ratio_anytime(estimate, alpha / 2).high < 1 ||
-           (confirmation->planned_look == pairs && estimate_ratio(estimate, alpha / 2).high < 1 &&
+    return ratio_wins(estimate_ratio_anytime(estimate, alpha / 2), exploration->goal) ||
+           (confirmation->planned_look == pairs &&
+            ratio_wins(estimate_ratio(estimate, alpha / 2), exploration->goal) &&
             estimate_luck(estimate) <= alpha / 4);
 }
 
@@ -118,8 +117,8 @@ static bool confirmation_is_hopeless(const Exploration *exploration,
     guint pairs = confirmation->pairs->len;
     if (pairs < LEAST_PAIRS_TO_LOSE)
         return false;
-    Ratio likely = estimate_ratio(confirmation_estimate(confirmation), 0.4);
-    return pairs >= MOST_PAIRS || likely.low >= greatest_winning_ratio(exploration->goal);
+    double best = estimate_ratio(confirmation_estimate(confirmation), 0.4).low;
+    return pairs >= MOST_PAIRS || !ratio_wins((Ratio){best, best, best}, exploration->goal);
 }
 
 static void confirmation_blame(Exploration *exploration, Confirmation *confirmation,

@@ -120,9 +120,9 @@ RatioVerdict ratio_verdict(Ratio ratio)
 {
     if (ratio.low >= 1 - RATIO_SAME_WITHIN && ratio.high <= 1 + RATIO_SAME_WITHIN)
         return RATIO_SAME;
-    if (ratio.high < 1)
+    if (ratio.high < 1 && ratio.ratio <= 1 - RATIO_SAME_WITHIN)
         return RATIO_FASTER;
-    return ratio.low > 1 ? RATIO_SLOWER : RATIO_UNCLEAR;
+    return ratio.low > 1 && ratio.ratio >= 1 + RATIO_SAME_WITHIN ? RATIO_SLOWER : RATIO_UNCLEAR;
 }
 
 const char *ratio_verdict_name(RatioVerdict verdict)

@@ -65,7 +65,9 @@ double estimate_luck(Estimate estimate);
 Ratio estimate_ratio(Estimate estimate, double alpha);
 Ratio estimate_ratio_anytime(Estimate estimate, double alpha);
 
-/* "Same" comes first: a difference that is certain but within 2% is not worth a verdict. */
+/* What every command means by these words. Same: the interval lies within 2% of 1. Faster or
+ * slower: it excludes 1, and the ratio is 2% or more from 1, so that no narrower interval around it
+ * could say "same". */
 RatioVerdict ratio_verdict(Ratio ratio);
 
 /* "unclear", "faster", "slower" or "same". */

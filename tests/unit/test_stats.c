@@ -88,6 +88,8 @@ TEST(verdicts_follow_the_interval)
 {
     assert_int_equal(ratio_verdict((Ratio){0.99, 0.985, 0.995}), RATIO_SAME);
     assert_int_equal(ratio_verdict((Ratio){0.98, 0.97, 0.99}), RATIO_FASTER);
+    assert_int_equal(ratio_verdict((Ratio){0.985, 0.975, 0.995}), RATIO_UNCLEAR);
+    assert_int_equal(ratio_verdict((Ratio){1.015, 1.005, 1.025}), RATIO_UNCLEAR);
     assert_int_equal(ratio_verdict((Ratio){1.2, 1.01, 1.4}), RATIO_SLOWER);
     assert_int_equal(ratio_verdict((Ratio){1, 0.97, 1.01}), RATIO_UNCLEAR);
 }

@@ -6,7 +6,7 @@ static const double NOMINEE_DEVIATIONS = 1.5;
 
 double goal_least_gain(Goal goal)
 {
-    return goal == GOAL_SIZE ? 1e-9 : 0.01;
+    return goal == GOAL_SIZE ? 1e-9 : RATIO_SAME_WITHIN / 2;
 }
 
 /* Adding changes to a variant that miscompiled can hide the fault, but is no cure. */

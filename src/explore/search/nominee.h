@@ -9,5 +9,6 @@
 int nominee_choose(const Exploration *exploration, guint study, const Evidence *evidence,
                    const Model *model);
 
-/* The least gain that is worth having, as a logarithm: 1% of the time, or any byte. */
+/* The least gain that is worth following, as a logarithm: any byte, or half of what a win in time
+ * needs, since the search's beliefs are cautious. */
 double goal_least_gain(Goal goal);
