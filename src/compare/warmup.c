@@ -36,8 +36,6 @@ static guint warmup_length(const double *costs, guint count, double steady, doub
 
 static bool costs_are_moving(const double *costs, guint count)
 {
-    if (count < LEAST_TIMINGS_FOR_TREND)
-        return false;
     guint half = count / 2;
     double change = sample_median(costs + half, count - half) / sample_median(costs, half);
     return fabs(log(change)) > LEAST_TOLERANCE;
@@ -83,7 +81,9 @@ void warmup_summarise(const TimingLog *log, uint64_t start_ns, uint64_t ready_ns
     run->figures[FIGURE_SETTLE] = warmup ? times[warmup - 1] : ready_s;
     for (guint i = 0; i < warmup; i++)
         run->lag_s += (times[i] - (i ? times[i - 1] : ready_s)) * (1 - steady / costs[i]);
-    run->unsettled = warmup > tail || costs_are_moving(costs + tail, count - tail);
+    /* A few warm timings, as of a server's loads, are held against as many before them. */
+    guint late = warm.length < LEAST_TIMINGS_FOR_TREND ? MIN(2 * warm.length, count) : warm.length;
+    run->unsettled = warmup > tail || costs_are_moving(costs + count - late, late);
     curve_fill(times, costs, count, run->curve);
 }
 

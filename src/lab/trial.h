@@ -18,9 +18,8 @@ typedef struct {
     Catalog *catalog;
     Preparation *preparation; /* NULL during the survey */
     GRand *random;
-    uint64_t
-        window_index;   /* of the first timing that counts in a fresh process, once one was late */
-    uint64_t ending_ns; /* the longest that a trial took to end by itself; 0 if none did */
+    uint64_t window_index; /* of the first timing that counts, once a fresh process was late */
+    uint64_t ending_ns;    /* the longest that a trial took to end by itself; 0 if none did */
 } Lab;
 
 typedef struct {

@@ -205,12 +205,6 @@ static bool place_find(const Metric *metric, const char *line, Place *place)
     return true;
 }
 
-bool metric_matches(const Metric *metric, const char *line)
-{
-    g_auto(Place) place = {0};
-    return place_find(metric, line, &place);
-}
-
 /* Whether the pattern itself matches this character beside the group, and not by a wildcard. */
 static bool place_needs(const Place *place, const Metric *metric, const char *mark)
 {

@@ -36,9 +36,6 @@ const char *metric_pattern(const Metric *metric);
  * error gives the line and the cause; it is one of usage if no line can ever be read. */
 LineKind metric_read(Metric *metric, const char *line, double *cost, GError **error);
 
-/* Whether metric_read would take it for the metric's line. */
-bool metric_matches(const Metric *metric, const char *line);
-
 /* The size of the unit that values are converted to, which is that of the first line read; 0 until
  * then. Whoever stores costs stores this too, and sets it again before reading any more. */
 double metric_scale(const Metric *metric);

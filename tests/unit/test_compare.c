@@ -241,6 +241,15 @@ TEST(stray_values_do_not_lengthen_the_warm_up_and_a_flood_stays_small)
         timing_log_add(&rising, 0, 10000000ULL * i, exp(0.02 * i));
     warmup_summarise(&rising, 0, 0, &run);
     assert_true(run.unsettled);
+
+    for (int last = 1; last <= 2; last++) {
+        g_auto(TimingLog) loads;
+        timing_log_init(&loads);
+        for (int i = 1; i <= 3; i++)
+            timing_log_add(&loads, 0, i, i == 3 ? last : 4 - i);
+        warmup_summarise(&loads, 0, 0, &run);
+        assert_int_equal(run.unsettled, last == 1);
+    }
 }
 
 /* Pieces of work in stages of different sizes, as far as `stop_s` allows. */

@@ -105,7 +105,6 @@ TEST(a_line_that_is_not_read_is_named_with_the_cause)
             (error &&
              !(strstr(error->message, cases[i].line) && strstr(error->message, cases[i].cause))))
             fail_msg("%s: %s", cases[i].line, error ? error->message : "no error");
-        assert_int_equal(metric_matches(metric, cases[i].line), cases[i].kind != LINE_OTHER);
     }
 }
 
@@ -206,6 +205,28 @@ TEST(however_times_are_printed_their_ratios_are_right_or_refused)
     assert_true(read > 0.9 * lines);
 }
 
+TEST(any_line_is_read_as_a_positive_cost_or_not_at_all)
+{
+    const char *pieces[] = {"1",   "0",  "25", "100", ".",  ",",      ":",    " ",
+                            " ",   "-",  "e",  "m",   "ms", "s",      "k",    "/",
+                            "per", "t=", "_",  "(",   "µ",  "\u00a0", "\xff", "\033[0m"};
+    const char *patterns[] = {MS, "t=(.*)", "([0-9]+)", ".*([0-9.,]+),", ",([0-9 :]+)", "(\\S)$"};
+    for (guint32 seed = 0; seed < 1000; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(Metric) metric = metric_new(PICK(random, patterns), BETTER_LOWER, NULL);
+        for (int i = 0; i < 30; i++) {
+            g_autoptr(GString) text = g_string_new(NULL);
+            for (int length = g_rand_int_range(random, 0, 10); length > 0; length--)
+                g_string_append(text, PICK(random, pieces));
+            g_autoptr(GError) error = NULL;
+            double cost = NAN;
+            LineKind kind = metric_read(metric, text->str, &cost, &error);
+            assert_int_equal(kind == LINE_VALUE, cost > 0 && isfinite(cost));
+            assert_int_equal(error != NULL, kind == LINE_EMPTY || kind == LINE_REFUSED);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_rate_needs_a_direction_and_a_time_does_not),
         cmocka_unit_test(a_resumed_measurement_keeps_its_unit),
         cmocka_unit_test(however_times_are_printed_their_ratios_are_right_or_refused),
+        cmocka_unit_test(any_line_is_read_as_a_positive_cost_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,7 +171,7 @@ static GArray *run_to_end(Subject *subject, const char *const *environment, GErr
 
 TEST(a_rate_becomes_a_cost_and_the_callers_settings_win)
 {
-    const char *argv[] = {"sh", "-c", "echo rate=$A; echo rate=$B", NULL};
+    const char *argv[] = {"sh", "-c", "printf 'rate=%s\\r' $A $B", NULL};
     g_autoptr(Subject) subject = subject_new_command(argv, "rate=(.*)", BETTER_HIGHER, NULL);
     g_strfreev(subject->settings);
     subject->settings = g_strsplit("A=2 B=3", " ", -1);

@@ -7,18 +7,16 @@ typedef struct {
     uint64_t previous_ns;
 } Lines;
 
-static void observe(Run *run, const TargetEvent *event)
+static void line_observe(Run *run, const char *line, uint64_t time_ns)
 {
     Lines *lines = run->state;
     GError *fault = NULL;
     double cost;
-    LineKind kind = event->kind == TARGET_LINE
-                        ? metric_read(run->subject->metric, event->line, &cost, &fault)
-                        : LINE_OTHER;
+    LineKind kind = metric_read(run->subject->metric, line, &cost, &fault);
     if (kind == LINE_VALUE)
-        timing_log_add(&run->timings, MAX(lines->previous_ns, run->start_ns), event->time_ns, cost);
+        timing_log_add(&run->timings, MAX(lines->previous_ns, run->start_ns), time_ns, cost);
     if (kind != LINE_OTHER)
-        lines->previous_ns = event->time_ns;
+        lines->previous_ns = time_ns;
     if (!fault)
         return;
     g_clear_error(&run->fault);
@@ -28,6 +26,14 @@ static void observe(Run *run, const TargetEvent *event)
     run->failed = fault->code == JITSCOPE_ERROR_USAGE ||
                   (kind == LINE_REFUSED && run->dropped >= RUN_TIMINGS_FOR_A_DROPPED &&
                    run->timings.count <= RUN_TIMINGS_FOR_A_DROPPED * run->dropped);
+}
+
+/* On a terminal, what follows a carriage return is seen as a new line. */
+static void observe(Run *run, const TargetEvent *event)
+{
+    g_auto(GStrv) lines = event->kind == TARGET_LINE ? g_strsplit(event->line, "\r", -1) : NULL;
+    for (char **line = lines; line && *line && !run->failed; line++)
+        line_observe(run, *line, event->time_ns);
 }
 
 const TimingSource source_lines = {
