@@ -151,11 +151,24 @@ def test_the_winners_of_two_methods_are_confirmed_together(jitscope, dotnet, pro
     assert combined["verdict"] == "faster" and combined["ratio"] == pytest.approx(0.5)
 
 
+def assert_halved_on_the_same_lines(best):
+    """Growing costs give exactly a half only if both sides of each pair had the same ones."""
+    assert best["verdict"] == "faster"
+    assert [best["ratio_low"], best["ratio_high"]] == pytest.approx([0.5, 0.5], rel=1e-9)
+
+
+def test_processes_that_take_turns_time_the_same_lines(jitscope, dotnet, program):
+    [found] = jitscope.json("explore", "--overlap", *oracle(dotnet(), program("Oracle"), "growing"),
+                            env=PROMPT_TIERING)["benchmarks"]
+    assert not any("two were alive" in doubt for doubt in found["doubts"])
+    assert_halved_on_the_same_lines(found["best"])
+
+
 def test_a_program_that_must_run_alone_is_confirmed_without_overlap(jitscope, dotnet, program):
     [found] = jitscope.json("explore", "--overlap", "--budget", 600, "--vary", "inline", "--metric",
                             r"cost=(\d+)", "--", "flock", "--nonblock", "lock", dotnet(),
-                            program("Oracle"), "steady", env=PROMPT_TIERING)["benchmarks"]
-    assert found["best"]["verdict"] == "faster" and found["best"]["ratio"] == pytest.approx(0.5)
+                            program("Oracle"), "growing", env=PROMPT_TIERING)["benchmarks"]
+    assert_halved_on_the_same_lines(found["best"])
     assert {experiment["outcome"] for experiment in found["experiments"]} == {"ok"}
     assert any("two were alive" in doubt for doubt in found["doubts"])
 
