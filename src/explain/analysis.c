@@ -95,7 +95,7 @@ static Site *site_intern(const Builder *builder, const CodeVersion *code, uint64
 static bool sample_is_in_focus(const Builder *builder, const Sample *sample)
 {
     bool found = !builder->focus || sample->code->method == builder->focus;
-    for (guint i = 0; i < sample->frame_count && !found; i++)
+    for (guint i = 0; i < sample_known_frames(sample) && !found; i++)
         found =
             profile_frame(builder->analysis->profile, sample, i)->code->method == builder->focus;
     return found;
@@ -105,9 +105,9 @@ static void sample_add(const Builder *builder, const Sample *sample)
 {
     Trace *wanted = builder->scratch;
     wanted->sample = sample;
-    wanted->depth = sample->frame_count + 1u;
+    wanted->depth = sample_known_frames(sample) + 1u;
     wanted->sites[0] = site_intern(builder, sample->code, sample->address, false);
-    for (guint i = 0; i < sample->frame_count; i++) {
+    for (guint i = 0; i < sample_known_frames(sample); i++) {
         const Frame *frame = profile_frame(builder->analysis->profile, sample, i);
         wanted->sites[i + 1] = site_intern(builder, frame->code, frame->address - 1, true);
     }

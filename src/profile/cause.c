@@ -14,7 +14,7 @@ static bool method_is_ordinary(const Method *method)
 /* A handler's frame is linked to its method's, so the dispatch that runs it is not above it. */
 static guint outermost_exception_level(const Profile *profile, const Sample *sample)
 {
-    guint level = sample->frame_count;
+    guint level = sample_known_frames(sample);
     while (level > 0 && level_method(profile, sample, level)->role != ROLE_EXCEPTION)
         level--;
     return level;
@@ -40,7 +40,7 @@ SampleCause sample_cause(const Profile *profile, const Sample *sample)
 {
     SampleCause cause = {ROLE_NONE};
     guint throws_at = outermost_exception_level(profile, sample);
-    for (guint level = 0; level <= sample->frame_count; level++) {
+    for (guint level = 0; level <= sample_known_frames(sample); level++) {
         const Method *method = level_method(profile, sample, level);
         if (level >= throws_at && method_is_ordinary(method)) {
             cause.depth = level ? level - 1 : 0;

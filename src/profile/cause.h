@@ -8,8 +8,8 @@ typedef struct {
      * if the sample fell in ordinary managed code, or in the kernel on its behalf. */
     CodeRole role;
     bool collecting; /* it fell in a collection, which the call set off */
-    /* The nearest ordinary managed caller, whose call ends at site->address. NULL without stacks,
-     * on the runtime's own threads, and if the sample itself is in ordinary managed code. */
+    /* The nearest ordinary managed caller, whose call ends at site->address. NULL if it is not
+     * known, on the runtime's own threads, and if the sample itself is in ordinary managed code. */
     const Frame *site;
     guint depth; /* of `site`, for profile_frame() */
 } SampleCause;

@@ -128,8 +128,9 @@ typedef struct {
     uint32_t process;     /* index in Profile.processes */
     uint32_t first_frame; /* its callers in Profile.frames, the nearest first */
     uint16_t frame_count;
-    uint8_t event; /* index in Profile.events */
-    bool unwound;  /* else its callers came from frame pointers alone, and some may be missing */
+    uint16_t near_count; /* in a recording without stacks: those up to the nearest managed one */
+    uint8_t event;       /* index in Profile.events */
+    bool unwound; /* else its callers came from frame pointers alone, and some may be missing */
 } Sample;
 
 /* One measured BenchmarkDotNet iteration. */
@@ -175,6 +176,12 @@ static inline const Sample *profile_sample(const Profile *profile, guint index)
 static inline const Frame *profile_frame(const Profile *profile, const Sample *sample, guint depth)
 {
     return &g_array_index(profile->frames, Frame, sample->first_frame + depth);
+}
+
+/* How many of its callers are known, which without stacks is too few to count totals by. */
+static inline guint sample_known_frames(const Sample *sample)
+{
+    return MAX(sample->frame_count, sample->near_count);
 }
 
 /* The index of the first sample taken at or after `time`. */

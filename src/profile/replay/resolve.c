@@ -122,9 +122,11 @@ static void sample_resolve(Profile *profile, Sample *sample)
     }
     if (sample->unwound)
         profile_name_runtime(profile, sample);
-    /* Without stacks, a few frames were kept for that alone. */
-    if (sample->unwound && !profile->has_stacks && !profile->state->resolved_early)
+    /* Without stacks, a few frames were kept to find what the runtime was asked for, and where. */
+    if (sample->unwound && !profile->has_stacks && !profile->state->resolved_early) {
+        sample->near_count = sample->frame_count;
         sample->frame_count = 0;
+    }
 }
 
 static bool returns_through_top_of_stack(const CodeVersion *code, uint64_t address)

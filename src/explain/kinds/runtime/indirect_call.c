@@ -31,7 +31,7 @@ static const char *remedy_choose(const Call *call, bool is_own, bool is_varied)
 static const char *evidence_spell(const Call *call, const Histogram *histogram)
 {
     Analysis *analysis = call->analysis;
-    if (histogram)
+    if (histogram && histogram->receivers[0].name)
         return analysis_text(analysis, "The JIT's profile saw %s.",
                              histogram_spell(analysis, histogram));
     if (!call->callee)
@@ -54,6 +54,8 @@ static void visit(const Call *call)
     Body *callee = call->callee ? call->callees[0].body : NULL;
     if (!is_varied && callee &&
         (callee->self < callee->total / 2 || !body_is_brief(analysis, callee)))
+        return;
+    if (!is_varied && !callee && !analysis->profile->has_stacks)
         return;
     bool is_own = ownership_includes(analysis->ownership,
                                      body_method_at(analysis, call->body, call->instruction));

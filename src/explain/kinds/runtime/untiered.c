@@ -104,7 +104,8 @@ static void call_visit(const Call *call)
     bool is_users = !is_dynamic || !call->callee || call->callees[0].body->own;
     const Cause cause = {
         .kind = "untiered",
-        .certainty = is_users ? reason.certainty : CERTAINTY_LIKELY,
+        .certainty =
+            is_users && analysis->profile->has_stacks ? reason.certainty : CERTAINTY_LIKELY,
         .text = analysis_text(analysis,
                               "%s %s. So it has no profile, and its call of %s stays "
                               "indirect and is not inlined.",
