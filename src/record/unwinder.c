@@ -13,7 +13,7 @@ enum {
 
 /* The callers that all samples with this key have agreed on. */
 typedef struct {
-    uint64_t address; /* in the frame that they are above, or that frame's Place.method */
+    uint64_t address; /* of the frame that they are above: an address in it, or its Place.method */
     uint64_t mark;    /* for a gap, the chain's next address; for a rest, the frame's top */
     bool taught;
     uint16_t count;
@@ -31,15 +31,17 @@ typedef struct {
     const SampleRecord *sample;
     uint64_t time;
 
-    uint64_t address;                      /* in the current frame */
-    bool interrupted;                      /* else `address` is a return address */
+    uint64_t address; /* in the current frame */
+    uint64_t body;    /* where its code begins, if that is managed; else `address` */
+    bool interrupted; /* else `address` is a return address */
     uint64_t stack_pointer, frame_pointer; /* 0 once they have left the copy */
     bool on_chain; /* the frame pointer is the link that sample->frames[next] came from */
     uint16_t next;
     uint16_t unlinked; /* how many of the last frames the chain skipped */
 
     uint64_t *frames;
-    uint64_t tops[RECORD_MAX_FRAMES]; /* of the frame that each was read from; 0 if not known */
+    uint64_t tops[RECORD_MAX_FRAMES];   /* of the frame that each was read from; 0 if not known */
+    uint64_t bodies[RECORD_MAX_FRAMES]; /* likewise, that frame's `body` */
     uint16_t count;
     bool whole; /* the chain, or a lesson, gave the rest */
 } Walk;
@@ -163,6 +165,7 @@ static void walk_push(Walk *walk, uint64_t address, uint64_t top)
 {
     if (walk->count < RECORD_MAX_FRAMES) {
         walk->tops[walk->count] = top;
+        walk->bodies[walk->count] = walk->body;
         walk->frames[walk->count++] = address;
     }
     walk->address = address;
@@ -189,9 +192,8 @@ static void gaps_teach(Walk *walk, uint64_t link)
 {
     for (uint16_t left = walk->unlinked; left > 0; left--) {
         uint16_t first = (uint16_t)(walk->count - left);
-        if (first > 0)
-            lesson_teach(lesson_obtain(walk->unwinder->gaps, walk->frames[first - 1], link),
-                         &walk->frames[first], left);
+        lesson_teach(lesson_obtain(walk->unwinder->gaps, walk->bodies[first], link),
+                     &walk->frames[first], left);
     }
     walk->unlinked = 0;
 }
@@ -222,7 +224,7 @@ static bool step_over_gap(Walk *walk, uint64_t method)
 {
     uint16_t known = walk->count;
     if (walk->next < walk->sample->frame_count) {
-        Lesson key = {walk->address, walk->sample->frames[walk->next]};
+        Lesson key = {walk->body, walk->sample->frames[walk->next]};
         const Lesson *gap = g_hash_table_lookup(walk->unwinder->gaps, &key);
         key.address = method;
         walk_recall(walk, gap || !method ? gap : g_hash_table_lookup(walk->unwinder->gaps, &key));
@@ -289,6 +291,7 @@ static void tier0_teach(const Walk *walk, uint64_t method)
 
 static bool walk_step(Walk *walk, Place place)
 {
+    walk->body = place.kind == PLACE_MANAGED ? place.code.address : walk->address;
     FrameRule rule = walk_rule(walk, place);
     switch (rule.kind) {
     case FRAME_FROM_STACK_POINTER:

@@ -135,6 +135,22 @@ TEST(a_gap_beyond_the_copy_is_filled_only_while_all_samples_agree)
     assert_int_equal(scene_walk(&scene, stack, 4, chain, 2, frames), 2);
 }
 
+TEST(a_leaf_with_a_frame_larger_than_the_copy_learns_its_caller_as_it_begins)
+{
+    g_auto(Scene) scene = scene_make();
+    uint64_t frames[RECORD_MAX_FRAMES];
+    const uint64_t stack[] = {MIDDLE + FRAMED_RETURN}, chain[] = {OUTER + FRAMED_RETURN};
+    StackCopy copy = {STACK, STACK + 64, 0, sizeof stack, (const uint8_t *)stack};
+    const ProcessState *process = profile_process_at(scene.profile, SCRIPTED_PID, 2);
+    for (uint64_t address = SMALL; address <= SMALL + 6; address += 6) {
+        Record record = {
+            RECORD_SAMPLE, SCRIPTED_PID, 2,
+            .sample = {.address = address, .frame_count = 1, .frames = chain, .copy = &copy}};
+        assert_int_equal(unwinder_walk(scene.unwinder, process, &record, true, frames), 2);
+        assert_int_equal(frames[0], MIDDLE + FRAMED_RETURN);
+    }
+}
+
 TEST(osr_code_returns_past_the_frame_that_it_took_over)
 {
     g_auto(Scene) scene = scene_make();
@@ -238,6 +254,7 @@ int main(void)
         cmocka_unit_test(each_instruction_of_a_prolog_and_an_epilog_has_its_rule),
         cmocka_unit_test(a_call_gives_its_target_unless_that_is_computed),
         cmocka_unit_test(a_gap_beyond_the_copy_is_filled_only_while_all_samples_agree),
+        cmocka_unit_test(a_leaf_with_a_frame_larger_than_the_copy_learns_its_caller_as_it_begins),
         cmocka_unit_test(osr_code_returns_past_the_frame_that_it_took_over),
         cmocka_unit_test(any_stack_and_any_code_give_a_walk_that_ends),
         cmocka_unit_test(the_outermost_helper_is_the_cause),
