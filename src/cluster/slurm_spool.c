@@ -10,6 +10,7 @@
 #include "explore/merge.h"
 #include "host/embedded.h"
 #include "host/error.h"
+#include "host/paths.h"
 #include "host/scratch.h"
 
 #define NAME_PREFIX "jitscope-"
@@ -138,11 +139,10 @@ char *spool_array_folder(const Spool *spool, guint array)
 bool spool_task_prepare(Spool *spool, const char *folder, const char *shard, const char *seed_key,
                         GError **error)
 {
-    g_autofree char *shard_path = g_build_filename(folder, "shard", NULL);
     g_autofree char *line = g_strconcat(shard, "\n", NULL);
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return error_set_errno(error, "cannot make %s", folder);
-    if (!g_file_set_contents(shard_path, line, -1, error))
+    if (!folder_write(folder, "shard", line, error))
         return false;
     if (!seed_key)
         return true;
@@ -154,9 +154,8 @@ bool spool_task_prepare(Spool *spool, const char *folder, const char *shard, con
 
 bool spool_task_ended(const char *folder, int *status)
 {
-    g_autofree char *path = g_build_filename(folder, "result", "status", NULL);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
+    g_autofree char *text = folder_read(folder, "result/status", NULL, NULL);
+    if (!text)
         return false;
     *status = (int)g_ascii_strtoll(text, NULL, 10);
     return true;
@@ -176,10 +175,9 @@ bool spool_task_merge(Spool *spool, const char *folder, MergeCounts *counts, GEr
 
 char *spool_task_log(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, "log", NULL);
-    g_autofree char *text = NULL;
     gsize size;
-    if (!g_file_get_contents(path, &text, &size, NULL))
+    g_autofree char *text = folder_read(folder, "log", &size, NULL);
+    if (!text)
         return NULL;
     return g_strchomp(g_utf8_make_valid(text + size - MIN(size, LOG_BYTES_SHOWN), -1));
 }
