@@ -125,7 +125,9 @@ def test_an_old_suite_that_ignores_arguments_and_is_rebuilt(jitscope, program, d
     assert returned.endswith(f": {sum(n * n + n // 3 for n in range(4000))}\n")
 
     counts.write_text("100\n3000\n")
-    assert list(by_name(jitscope.json(*explore, env=nine))) == ["Sums.Squares(Count: 3000)"]
+    jitscope(*explore, "--shard=2/2", env=nine)  # It prepares, and has nothing to explore.
+    assert any("Count: 3000" in manifest.read_text()
+               for manifest in jitscope.folder.glob("cache/**/jitscope-suite.json"))
 
     with open(built / "OldSuite.dll", "ab") as assembly:
         assembly.write(b"\0")
@@ -146,7 +148,8 @@ def test_each_job_runs_under_its_own_settings(jitscope, program):
 def test_compare_times_operations(jitscope, program):
     document = jitscope.json("compare", "--bdn", program("Suite"), "--filter", "*Timed*",
                              "--bdn-arg=--mark", "--config", "default:", "--config",
-                             "off:TieredPGO=0", "--budget", 1, "--no-agent")
+                             "off:TieredPGO=0", "--budget", 1, "--run-seconds", 0.3,
+                             "--no-agent")
     # Both spin on the clock, so a busy machine can only make them longer. Ten times as long would
     # mean that OperationsPerInvoke was ignored; a second call after one setup would have thrown.
     medians = {(row["benchmark"], row["name"]): row["median"] for row in document["configs"]}

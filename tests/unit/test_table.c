@@ -28,8 +28,8 @@ TEST(one_table_prints_in_each_format)
     table_text(table, NULL);
     const char *expected[] = {
         [TABLE_TEXT] = " name      gain  a|b\n =é()     -1.50   @a,\"b\" \n Longer\n",
-        [TABLE_MARKDOWN] = "| name | gain | a\\|b |\n|---|---:|---|\n"
-                           "| =é() | -1.50 | ** @\u2060a,\"b\" ** |\n| Longer |  |  |\n",
+        [TABLE_MARKDOWN] = ("| name | gain | a\\|b |\n|---|---:|---|\n"
+                            "| =é() | -1.50 | ** @\u2060a,\"b\" ** |\n| Longer |  |  |\n"),
         [TABLE_CSV] = "name,gain,a|b\n'=é(),-1.50,\"' @a,\"\"b\"\" \"\nLonger,,\n",
     };
     for (TableFormat format = 0; format < G_N_ELEMENTS(expected); format++) {
