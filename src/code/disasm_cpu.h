@@ -1,7 +1,7 @@
 /* What the disassembler needs to know of the CPU: one instruction at a time. */
 #pragma once
 
-#include "code/disasm.h"
+#include "code/instruction.h"
 
 #define DISASM_MAX_LENGTH 15
 

@@ -1,7 +1,7 @@
 /* The last stage of disasm_new. */
 #pragma once
 
-#include "code/disasm.h"
+#include "code/instruction.h"
 
 /* Fills in `order`, `loops` and each block's loop from the edges. */
 void disasm_find_loops(Disasm *disasm);

@@ -1,4 +1,5 @@
 /* Attaching: call the agent if it is there; if not, have the runtime load it, and call it then. */
+#include "target/target.h"
 #include "target/target_private.h"
 
 #include "host/error.h"

@@ -3,7 +3,8 @@
  * kernel sees to even if we are killed. */
 #pragma once
 
-#include "target/target.h"
+#include "target/accesses.h"
+#include "target/event.h"
 
 typedef struct {
     const char *const *argv;

@@ -1,5 +1,6 @@
 /* Launching: the environment that brings the agent in, the socket that it calls, and the pipes.
  * Children inherit the environment, so every .NET process of the command calls in turn. */
+#include "target/target.h"
 #include "target/target_private.h"
 
 #include "host/clock.h"

@@ -1,4 +1,5 @@
 /* The conversations with the agents: one Link for each, from its HELLO to its last message. */
+#include "target/target.h"
 #include "target/target_private.h"
 
 #include "host/clock.h"

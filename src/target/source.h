@@ -2,7 +2,7 @@
  * program's output, taken by the line, or an agent's socket, taken by the message. */
 #pragma once
 
-#include "target/target.h"
+#include "target/event.h"
 
 typedef struct {
     int fd;

@@ -1,4 +1,5 @@
 /* A launched program's captured output: its lines, and the last few for a message. */
+#include "target/target.h"
 #include "target/target_private.h"
 
 #include <stdio.h>

@@ -1,6 +1,7 @@
 /* One epoll set holds every descriptor. target_next hands out all that has been read before it
  * reads again, once from each ready source, so no source can starve another, and memory stays
  * bounded however much a program prints. */
+#include "target/target.h"
 #include "target/target_private.h"
 
 #include "host/clock.h"
