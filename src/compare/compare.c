@@ -348,6 +348,23 @@ static bool settings_check(Schedule *schedule, KnownSettings **known, GError **e
     return true;
 }
 
+/* Only an observation shows which files a run uses. If it fails, so will the rounds. */
+static bool inputs_learn(Schedule *schedule, GError **error)
+{
+    Runner *runner = schedule->runner;
+    for (guint config = 1; runner->may_read_more && config < schedule->history->config_count;
+         config++) {
+        const Observation *unused;
+        g_autofree char *failure = NULL;
+        if ((runner->may_read_more(runner, config_at(schedule, config)) ||
+             runner->may_read_more(runner, config_at(schedule, 0))) &&
+            !observation_get(schedule, config, 0, schedule->comparison->stopped_s, &unused,
+                             &failure, error))
+            return false;
+    }
+    return true;
+}
+
 bool compare_measure(Comparison *comparison, Runner *runner, History *history,
                      const CompareOptions *options, GError **error)
 {
@@ -359,7 +376,8 @@ bool compare_measure(Comparison *comparison, Runner *runner, History *history,
     if (comparison->outcomes[0].failure)
         return true;
     g_autoptr(KnownSettings) known = NULL;
-    if (!settings_check(&schedule, &known, error) || !rounds_run(&schedule, error))
+    if (!settings_check(&schedule, &known, error) || !inputs_learn(&schedule, error) ||
+        !rounds_run(&schedule, error))
         return false;
     if (comparison->outcomes[0].failure)
         return true;

@@ -73,4 +73,6 @@ struct Runner {
     bool (*run)(Runner *runner, const Config *config, double stop_s, RunSummary *run,
                 GError **error);
     Observation *(*observe)(Runner *runner, const Config *config, double stop_s, GError **error);
+    /* Whether the program may use other data under it than was seen so far. May be NULL. */
+    bool (*may_read_more)(Runner *runner, const Config *config);
 };

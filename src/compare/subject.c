@@ -1,5 +1,6 @@
 #include "compare/subject.h"
 
+#include "compare/config/table.h"
 #include "compare/inherited.h"
 #include "compare/observe.h"
 #include "compare/warmup.h"
@@ -131,6 +132,20 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
     return g_steal_pointer(&observation);
 }
 
+/* To act on a setting, a program or its command line has to spell the name. */
+static bool runner_may_read_more(Runner *runner, const Config *config)
+{
+    const Subject *subject = ((const SubjectRunner *)runner)->subject;
+    g_autofree char *command = g_strjoinv(" ", subject->argv);
+    for (char **setting = config->settings; subject->inputs && *setting; setting++) {
+        g_autofree char *key = setting_key(*setting);
+        g_autofree char *name = g_strconcat(setting_row(key) ? "_" : "", key, NULL);
+        if (strstr(command, name) || inputs_mention(subject->inputs, name))
+            return true;
+    }
+    return false;
+}
+
 /* Names are left out, so renaming a configuration loses nothing. So is the budget. */
 static char *comparison_key(const Subject *subject, const SubjectComparison *options,
                             const Comparison *comparison)
@@ -188,7 +203,7 @@ Comparison *compare_subject(Subject *subject, const SubjectComparison *options, 
     CompareOptions schedule = options->schedule;
     if (subject->source->iterates && schedule.stop_s <= 0)
         schedule.stop_s = BENCHMARK_STOP_S;
-    SubjectRunner runner = {{runner_run, runner_observe}, subject, options};
+    SubjectRunner runner = {{runner_run, runner_observe, runner_may_read_more}, subject, options};
     bool measured = compare_measure(comparison, &runner.runner, history, &schedule, error);
     /* Runs that were not kept may have written to the program's own files too. */
     if ((comparison->runs_made > 0 && !history_save_inputs(history, measured ? error : NULL)) ||

@@ -23,7 +23,7 @@ void secrets_disclose(Secrets *secrets, const char *name);
 /* Keeps the program, the names of options, existing files, small or round numbers, and the words
  * that the program's assembly or a disclosed name spells. The rest is masked, and added to the
  * secrets. A benchmark's name stays whole. NULL gives NULL; the caller frees the result. */
-char *secrets_mask_command(Secrets *secrets, const char *line);
+char *secrets_mask_command(Secrets *secrets, const char *text);
 
 /* Replaces a message, which may be NULL, by one with every secret masked. */
 void secrets_mask(const Secrets *secrets, char **text);

@@ -18,7 +18,8 @@
 #define STREAM "stream"
 
 enum {
-    MOST_PATHS = 200000
+    MOST_PATHS = 200000,
+    MOST_SEARCHED_BYTES = 32 << 20,
 };
 
 typedef struct {
@@ -73,13 +74,23 @@ void inputs_free(Inputs *inputs)
 /* The machine's own state, which says nothing of the work, and our own files. */
 static bool is_no_input(const char *path)
 {
-    static const char *const patterns[] = {
-        "/proc",        "/proc/*",     "/sys/*",        "/etc/ld.so.*",         "/etc/passwd",
-        "/etc/group",   "/etc/host*",  "/etc/resolv.*", "*/run/nscd/*",         "/run/systemd/*",
-        "*/run/dbus/*", "*/lib/sss/*", "*" AGENT_FILE,  "*/jitscope-scratch-*", NULL};
+    static const char *const patterns[] = {"/proc",
+                                           "/proc/*",
+                                           "/sys/*",
+                                           "/etc/ld.so.*",
+                                           "/etc/passwd",
+                                           "/etc/group",
+                                           "/etc/host*",
+                                           "/etc/resolv.*",
+                                           "*/run/nscd/*",
+                                           "/run/systemd/*",
+                                           "*/run/dbus/*",
+                                           "*/lib/sss/*",
+                                           "*/jitscope-scratch-*",
+                                           NULL};
     return string_matches_any(path, patterns) ||
            (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/")) ||
-           strstr(path, "/" STORE_DATABASE);
+           strstr(path, "/" STORE_DATABASE) || g_str_has_suffix(path, AGENT_FILE);
 }
 
 /* A package's file has the same time on every machine, and is too large to digest for each run. */
@@ -318,4 +329,28 @@ char *inputs_restore(Inputs *inputs, const char *const *documents)
         return g_strdup_printf("Stored results are not reused, because %s.", why);
     }
     return NULL;
+}
+
+bool inputs_mention(Inputs *inputs, const char *name)
+{
+    glong units = 0;
+    g_autofree gunichar2 *wide = g_utf8_to_utf16(name, -1, NULL, &units, NULL);
+    GHashTableIter all;
+    void *key, *data;
+    for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &key, &data);) {
+        const char *path = key;
+        bool foreign = g_str_has_suffix(path, ".dll") ? !may_read_variables(path)
+                                                      : g_str_has_suffix(path, ".so");
+        g_autofree char *whole = g_strconcat(*path == '/' ? "" : inputs->keyed, path, NULL);
+        if (!((Input *)data)->read || foreign || is_packaged(path) ||
+            !g_file_test(whole, G_FILE_TEST_IS_REGULAR))
+            continue;
+        g_autoptr(GMappedFile) file = g_mapped_file_new(whole, false, NULL);
+        gsize size = file ? MIN(g_mapped_file_get_length(file), MOST_SEARCHED_BYTES) : 0;
+        const char *bytes = size ? g_mapped_file_get_contents(file) : "";
+        if (memmem(bytes, size, name, strlen(name)) ||
+            (wide && memmem(bytes, size, wide, units * sizeof *wide)))
+            return true;
+    }
+    return false;
 }

@@ -25,3 +25,6 @@ char *inputs_save(Inputs *inputs);
 /* Starts again from the documents of earlier runs, if they all still hold. Otherwise starts from
  * nothing, and returns a sentence on why, which the caller frees. The list ends in NULL. */
 char *inputs_restore(Inputs *inputs, const char *const *documents);
+
+/* Whether one of the program's own files spells this name, in ASCII or in UTF-16. */
+bool inputs_mention(Inputs *inputs, const char *name);

@@ -40,10 +40,10 @@ static void make_private(const char *path)
 /* A folder such as `.`, which holds other things too, is the user's to share. */
 static bool folder_is_ours(const char *folder)
 {
-    static const char *const ours[] = {STORE_DATABASE "*", CLAIMS_NAME, "slurm", "suites", NULL};
+    static const char *const ours[] = {CLAIMS_NAME, "slurm", "suites", NULL};
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
-        if (!string_matches_any(name, ours))
+        if (!g_str_has_prefix(name, STORE_DATABASE) && !string_matches_any(name, ours))
             return false;
     struct stat status;
     return stat(folder, &status) == 0 && !(status.st_mode & S_ISVTX);

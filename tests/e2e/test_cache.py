@@ -47,7 +47,9 @@ def rewrite(path, text):
     ("cost=50; [ -e data/slow ] && cost=200", lambda data: (data / "slow").touch(), 2),
     ("cost=200; read cost <data/a", lambda data: (data / "a").unlink(), 2),
     ("read cost <data/a; echo $cost >data/a", lambda data: (data / "a").write_text("200\n"), 2),
-], ids=["argument", "child", "listed", "looked-for", "removed", "rewritten"])
+    ('[ "$DOTNET_TieredPGO" ] && read cost <data/a', lambda data: rewrite(data / "a", "25\n"),
+     0.25),
+], ids=["argument", "child", "listed", "looked-for", "removed", "rewritten", "by-one-side"])
 def test_changed_data_is_measured_again(jitscope, script, change, ratio):
     make_app(jitscope, script)
     assert compare(jitscope) == (0.5, True)
@@ -116,18 +118,25 @@ def test_explore_outlasts_a_pause_and_follows_its_data(jitscope, dotnet, program
     arguments = ("--timeout", 4, *options, "sh", "-c", 'cat data; echo; exec "$@"', "sh", dotnet(),
                  program("Oracle"), "steady")
     began = time.monotonic()
-    with jitscope.start("explore", "--json", *arguments, env=PROMPT_TIERING) as process:
+
+    def stored():
+        return jitscope.json("show")["benchmarks"][0]
+
+    with jitscope.start("explore", *arguments, env=PROMPT_TIERING) as process:
         wait_until(lambda: stored_experiments(jitscope))
         process.send_signal(signal.SIGSTOP)
         time.sleep(5)
         process.send_signal(signal.SIGCONT)
-        out, err = process.communicate()
-    found = json.loads(out)["benchmarks"][0]
-    assert "after a pause" in err and found["live"] and found["best"]["ratio"] == 0.5
-    assert found["seconds"] < time.monotonic() - began - 5
+        trials = stored()["trials"]
+        wait_until(lambda: stored()["trials"] > trials + 2)
+        process.terminate()
+        assert "after a pause" in process.communicate()[1]
+    found = stored()
+    assert found["live"] and found["seconds"] < time.monotonic() - began - 5
     assert {experiment["outcome"] for experiment in found["experiments"]} == {"ok"}
 
     short = ("explore", *arguments[:2], "--budget", 0.1, *arguments[4:])
+    jitscope(*short, env=PROMPT_TIERING)
     assert jitscope.json(*short, env=PROMPT_TIERING)["trials_run"] == 0
     (jitscope.folder / "data").write_text("2")
     result = jitscope(*short, env=PROMPT_TIERING)

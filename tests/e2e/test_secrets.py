@@ -68,7 +68,8 @@ def test_settings_and_load_commands_give_none_away(jitscope):
     text = shared(
         jitscope, "compare", ["json", "markdown"], ["html"], "--no-agent", "--config", "plain:",
         "--config", "keyed:ApiKey=hunter17,Pin=86753091,TieredPGO=0", "--metric", r"cost=(\d+)",
-        "--ready", r"ready (\d+)", "--load-runs", 1, "--load", ": hunter18; echo cost=$JITSCOPE_READY",
+        "--ready", r"ready (\d+)", "--load-runs", 1,
+        "--load", ": hunter18; echo cost=$JITSCOPE_READY",
         "--", "sh", "-c", "echo ready 1${DOTNET_TieredPGO:-00}; exec sleep 100", "sh", *ARGUMENTS)
     assert "DOTNET_ApiKey=…" in text and "TieredPGO" in text
 
