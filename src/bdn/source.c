@@ -101,9 +101,9 @@ static void adapt_line(Adapter *adapter, const char *line)
         guint operations = MAX(read_count(rest), 1);
         g_array_append_val(adapter->operations, operations);
     } else if (after(code, "job.Freeze();")) {
-        append_job_settings(adapter->out);
         g_string_append(adapter->out, RETURNS "Watch(instance, \"" BDN_RETURNS_VARIABLE
                                               "\", \"" BDN_CALLS_VARIABLE "\");\n");
+        append_job_settings(adapter->out);
         g_array_append_val(adapter->jobs, adapter->job);
         adapter->job = (BdnJob){0};
     } else if (after(code, "if (notEleven == 11)")) {

@@ -291,7 +291,7 @@ TEST(an_experimental_setting_is_tried_only_on_request_and_never_wins)
         guint kinds;
         vary_parse(asked ? "experimental" : "all", &kinds, NULL);
         Scripted *scripted = scripted_new(script, 1);
-        g_autoptr(Workload) workload = &scripted->base;
+        G_GNUC_UNUSED g_autoptr(Workload) owner = &scripted->base;
         Exploration *exploration = exploration_new("", "", "", GOAL_SPEED);
         scripted_spend_on(scripted, exploration, kinds, 1, 60);
         g_autoptr(Result) result = result_new(exploration);
@@ -307,7 +307,7 @@ TEST(a_resumed_search_drops_a_winner_that_is_no_longer_safe_and_finds_another)
     g_autofree Script *script = script_with_unsafe_gain();
     for (guint seed = 0; seed < 10; seed++) {
         Scripted *scripted = scripted_new(script, seed);
-        g_autoptr(Workload) workload = &scripted->base;
+        G_GNUC_UNUSED g_autoptr(Workload) owner = &scripted->base;
         Exploration *exploration = exploration_new("", "", "", GOAL_SPEED);
         scripted->trusts_all = true;
         scripted_spend(scripted, exploration, seed, 60);
