@@ -75,9 +75,10 @@ static bool spend_on_study(Trials *trials, guint study, guint kinds, double dead
         bool may_confirm = nominees < MOST_NOMINEES_IN_A_RUN && trials_now(trials) < deadline;
         int nominee = may_confirm ? search_nominee(search) : NO_EXPERIMENT;
         if (nominee != NO_EXPERIMENT) {
-            nominees++;
             if (!confirm_nominee(trials, study, nominee, deadline, error))
                 return false;
+            const Study *owner = exploration_study(trials->exploration, study);
+            nominees += study_experiment(owner, nominee)->outcome != OUTCOME_MISCOMPILED;
             if (exploration_latest(trials->exploration, (int)study)->state == CONFIRMATION_OPEN)
                 return true;
         } else if (last || search_is_finished(search)) {

@@ -92,6 +92,22 @@ static int code_for_experiment(Evidence *evidence, guint index)
     return (int)evidence->codes->len - 1;
 }
 
+/* Adding changes to a variant that miscompiled can hide the fault, but is no cure. */
+static void bar_extensions(Evidence *evidence, const Changes *miscompiled)
+{
+    guint count;
+    const guint *items = changes_items(miscompiled, &count);
+    for (guint i = DEFAULT_CODE + 1; i < evidence->codes->len; i++) {
+        Code *code = evidence_code(evidence, i);
+        const Changes *changes = study_experiment(evidence->study, code->experiment)->changes;
+        guint shared = 0;
+        while (shared < count && changes_has(changes, items[shared]))
+            shared++;
+        code->barred |= shared == count;
+        code->failed |= evidence->searching && code->barred;
+    }
+}
+
 static void take_experiments(Evidence *evidence)
 {
     for (guint i = evidence->code_of->len; i < evidence->study->experiments->len; i++) {
@@ -100,12 +116,16 @@ static void take_experiments(Evidence *evidence)
     }
     for (guint i = 0; i < evidence->codes->len; i++) {
         Code *code = evidence_code(evidence, i);
-        code->failed = evidence->searching && code->trust == TRUST_WITHDRAWN;
+        code->barred = code->trust == TRUST_WITHDRAWN;
+        code->failed = evidence->searching && code->barred;
     }
     for (guint i = 0; i < evidence->study->experiments->len; i++) {
         int code = evidence_code_of(evidence, i);
-        if (code > DEFAULT_CODE && study_experiment(evidence->study, i)->outcome != OUTCOME_OK)
+        const Experiment *experiment = study_experiment(evidence->study, i);
+        if (code > DEFAULT_CODE && experiment->outcome != OUTCOME_OK)
             evidence_code(evidence, code)->failed = true;
+        if (experiment->outcome == OUTCOME_MISCOMPILED)
+            bar_extensions(evidence, experiment->changes);
     }
 }
 

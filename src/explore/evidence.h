@@ -16,7 +16,8 @@ enum {
 typedef struct {
     guint experiment; /* the safest that gets this code, with the fewest changes */
     Trust trust;      /* of that one */
-    bool failed;      /* a trial of it went wrong, or it is withdrawn from the search */
+    bool barred;      /* from winning: it is withdrawn, or includes a miscompile */
+    bool failed;      /* a trial of it went wrong, or it is barred and this is a search */
     GArray *ratios;   /* double: logarithms, one for each of its slices */
     Estimate own;     /* from those alone */
 } Code;
@@ -32,7 +33,7 @@ typedef struct {
     double noise;          /* the standard deviation of one ratio */
     guint noise_steps;     /* how many steps that was judged from */
     guint slices_seen;
-    bool searching; /* a report still gives the figures of withdrawn codes */
+    bool searching; /* a report still gives the figures of barred codes */
 } Evidence;
 
 /* That of its least trusted change. */

@@ -9,35 +9,14 @@ double goal_least_gain(Goal goal)
     return goal == GOAL_SIZE ? 1e-9 : RATIO_SAME_WITHIN / 2;
 }
 
-/* Adding changes to a variant that miscompiled can hide the fault, but is no cure. */
-static void bar_suspects(const Evidence *evidence, bool *barred)
-{
-    const Study *study = evidence->study;
-    for (guint code = 0; code < evidence->codes->len; code++)
-        barred[code] = evidence_code(evidence, code)->trust == TRUST_WITHDRAWN;
-    for (guint i = 0; i < study->experiments->len; i++) {
-        if (study_experiment(study, i)->outcome != OUTCOME_MISCOMPILED)
-            continue;
-        guint count;
-        const guint *items = changes_items(study_experiment(study, i)->changes, &count);
-        for (guint code = DEFAULT_CODE + 1; code < evidence->codes->len; code++) {
-            const Experiment *other =
-                study_experiment(study, evidence_code(evidence, code)->experiment);
-            guint shared = 0;
-            while (shared < count && changes_has(other->changes, items[shared]))
-                shared++;
-            barred[code] |= shared == count;
-        }
-    }
-}
-
 /* Marks the codes that have had a confirmation or can have none, and returns what a nominee has to
  * beat. */
 static double past_nominees(const Exploration *exploration, guint study, const Evidence *evidence,
                             const Model *model, bool *nominated)
 {
     double bar = 0;
-    bar_suspects(evidence, nominated);
+    for (guint code = 0; code < evidence->codes->len; code++)
+        nominated[code] = evidence_code(evidence, code)->barred;
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
         if (confirmation_study(confirmation) != (int)study)

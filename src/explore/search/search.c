@@ -198,6 +198,15 @@ static void search_check_patience(Search *search)
 bool search_run(Search *search, double deadline, GError **error)
 {
     double seconds = search_time_left(search, deadline);
+    /* A confirmation may have barred the leader, and then the search has another to find. */
+    guint leader = search->patience > 0 ? model_leader(search->model) : DEFAULT_CODE;
+    evidence_update(search->evidence);
+    if (evidence_code(search->evidence, leader)->barred) {
+        model_update(search->model);
+        search->finished = false;
+        search->record = 0;
+        search->record_time = trials_now(search->trials);
+    }
     if (search->patience == 0) {
         search->patience = PATIENCE * seconds;
         search->record_time = trials_now(search->trials);
