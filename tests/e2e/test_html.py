@@ -84,7 +84,7 @@ def test_profile(jitscope, page, markup):
     file = jitscope.folder / "profil é.html"
     page.open(file)
     assert page.text("h1") == report["conclusion"]
-    assert ARGUMENT in page.text()
+    assert report["command"] in page.text() and ARGUMENT not in page.text()
 
     assert page.texts("tbody a")[0] == "Hot.Sum"
     page.press("Method")
