@@ -11,7 +11,8 @@ static const Rule RULES[] = {
     {"Delegate\\.DynamicInvoke", REACH_UNDER,
      "Calls a delegate by DynamicInvoke, which checks and boxes its arguments by reflection.",
      "Cast the delegate to its own type and call it."},
-    {"dynamicClass\\.CallSite\\.Target|Dynamic\\.|Microsoft\\.CSharp\\.RuntimeBinder\\.|Runtime\\."
+    {"dynamicClass\\.CallSite\\.Target|Dynamic\\.(UpdateDelegates|\\w+Binder\\.Bind)|Microsoft\\."
+     "CSharp\\.RuntimeBinder\\.|Runtime\\."
      "CompilerServices\\.CallSite",
      REACH_UNDER, "Binds an operation on a dynamic value at run time.",
      "Give the value an interface or a type parameter in place of dynamic."},
