@@ -9,7 +9,7 @@ import pytest
 
 from conftest import BINARY, script
 
-RUNTIMES = (8, 9, 10)
+RUNTIMES = (8, 9, 10, 11)
 
 
 class Trace(collections.defaultdict):
@@ -72,7 +72,7 @@ def test_methods_and_what_their_code_points_at_are_named(host, runtime):
     assert seen.symbols("dispatch")
 
 
-@pytest.mark.parametrize("runtime", (8, 10))
+@pytest.mark.parametrize("runtime", (8, 10, 11))
 def test_assemblies_that_come_and_go(host, runtime):
     seen = host("unload", 4, runtime=runtime)
     assert len(seen["module-unload"]) >= 3
@@ -117,7 +117,7 @@ def test_the_timer_finds_the_busy_among_hundreds_of_threads(host):
     assert max(len(frames) for _, frames in inside) >= 3
 
 
-@pytest.mark.parametrize("runtime", (8, 10))
+@pytest.mark.parametrize("runtime", (8, 10, 11))
 def test_the_timer_may_interrupt_the_handling_of_a_fault(host, runtime):
     assert len(host("faults", runtime=runtime, options=("--sample", 9999))["sample"]) >= 10
 
@@ -140,7 +140,7 @@ def test_a_program_outlives_the_variables_of_a_finished_run(trace, dotnet, progr
     assert (done.stdout, done.stderr) == ("done\n", "")
 
 
-@pytest.mark.parametrize("runtime", (9, 10))
+@pytest.mark.parametrize("runtime", (9, 10))  # .NET 11 cannot read a profile
 def test_a_replayed_profile_passes_for_a_live_one(trace, dotnet, program, tmp_path, runtime):
     def sources(*settings):
         lines = trace("--", "env", f"DOTNET_PGODataPath={tmp_path}/profile", *settings,

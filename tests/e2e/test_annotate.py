@@ -28,7 +28,7 @@ def targets(listing):
     return {(i["target"], i["line"]) for i in listing["instructions"] if i["target"]}
 
 
-@pytest.fixture(scope="module", params=[8, 9, 10])
+@pytest.fixture(scope="module", params=[8, 9, 10, 11])
 def shapes(request, tmp_path_factory, dotnet, program):
     """A jitscope whose folder holds a recording of some hundreds of batches."""
     settings = {"DOTNET_TC_CallCountingDelayMs": "0"}
@@ -42,7 +42,7 @@ def shapes(request, tmp_path_factory, dotnet, program):
         yield jitscope
 
 
-@pytest.fixture(scope="module", params=[8, 10])
+@pytest.fixture(scope="module", params=[8, 10, 11])
 def features(request, tmp_path_factory, dotnet, program):
     with tempfile.TemporaryDirectory(prefix="e2e") as temporary:
         jitscope = Jitscope(tmp_path_factory.mktemp("features"), Path(temporary))
@@ -89,7 +89,7 @@ def instruction_starts(jit_listing):
     return starts
 
 
-@pytest.mark.parametrize("major", [8, 9, 10])
+@pytest.mark.parametrize("major", [8, 9, 10, 11])
 def test_instruction_boundaries_are_the_jits_own(jitscope, dotnet, program, major):
     # The program ends by itself, since the JIT's file is cut short otherwise.
     jitscope("record", "--", dotnet(major), program("Workloads"), "stencil", 0.5,

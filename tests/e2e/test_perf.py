@@ -59,7 +59,7 @@ def line_of(program, text):
     return 1 + next(i for i, line in enumerate(source.read_text().splitlines()) if text in line)
 
 
-@pytest.mark.parametrize("major", [8, 9, 10])
+@pytest.mark.parametrize("major", [8, 9, 10, 11])
 def test_plain_perf_shows_methods_and_source(jitscope, perf, shapes, program, major):
     # The runtime's own dump, which is broken on .NET 10, is asked for and must not matter.
     said = jitscope_perf(jitscope, "--", *shapes(major), DOTNET_PerfMapEnabled="1")

@@ -93,7 +93,7 @@ def recording(jitscope, sampled):
         process.communicate()
 
 
-@pytest.mark.parametrize("major", [8, 9, 10])
+@pytest.mark.parametrize("major", [8, 9, 10, 11])
 def test_stacks_hold_the_caller_of_a_frameless_leaf(jitscope, sampled, major):
     jitscope("record", "-g", "-e", "cpu-clock", "--", *sampled("leaf", 0.3, major))
     report = jitscope.json("report")
