@@ -25,11 +25,17 @@ bool pin_prepare(PinMode mode, GBytes *data, const char *path, GStrvBuilder *set
     /* The runtime ignores the file while it is counting or writing. */
     g_strv_builder_add_many(settings, "DOTNET_ReadPGOData=1", "DOTNET_WritePGOData=0",
                             "DOTNET_TieredPGO=0", REPLAY_VARIABLE "=1", NULL);
-    /* Written for each process, since some versions of the runtime empty the file as they read. */
     gsize size;
     const char *text = g_bytes_get_data(data, &size);
     return g_file_set_contents_full(path, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
                                     error);
+}
+
+/* .NET 11 opens the file for writing in order to read it, and so compiles with no profile at all.
+ */
+bool pin_is_possible(const char *runtime_version)
+{
+    return !runtime_version || !g_str_has_prefix(runtime_version, "11.");
 }
 
 GBytes *pin_take(const char *path)

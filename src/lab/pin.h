@@ -19,6 +19,10 @@ typedef enum {
 bool pin_prepare(PinMode mode, GBytes *data, const char *path, GStrvBuilder *settings,
                  GError **error);
 
+/* False for a runtime that cannot read a profile back. Its trials are left to count for themselves.
+ */
+bool pin_is_possible(const char *runtime_version);
+
 /* Takes away the file that a recording process wrote. NULL unless it is whole. */
 GBytes *pin_take(const char *path);
 

@@ -204,6 +204,15 @@ static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *
 {
     Trial *trial = survey->trial;
     pid_t pid = (pid_t)code->process->pid;
+    if (!pin_is_possible(code->process->runtime_version)) {
+        if (method_was_instrumented(code->method))
+            doubts_add(
+                preparation->doubts, "profile-not-pinned",
+                ".NET %s cannot replay a PGO profile, so each trial made its own, and "
+                "variants may differ by more than their decisions. Wins are confirmed as usual.",
+                code->process->runtime_version);
+        return true;
+    }
     target_send(trial->run->target, pid, &(Message){.type = MESSAGE_EXIT});
     uint64_t deadline = clock_now_ns() + EXIT_PATIENCE_NS;
     while (!trial->run->finished && !g_hash_table_contains(survey->ended, GINT_TO_POINTER(pid)) &&

@@ -65,10 +65,11 @@ def oracle(dotnet, program):
                                    program("Oracle"), mode)
 
 
-@pytest.mark.parametrize("mode, major", [("steady", 8), ("buffered", 9), ("flood", 10)])
+@pytest.mark.parametrize("mode, major", [("steady", 8), ("buffered", 9), ("flood", 10),
+                                         ("steady", 11)])
 def test_a_live_swap_credits_each_timing_to_its_own_code(jitscope, oracle, mode, major):
     [found] = explore_until(jitscope, all_judged, *oracle(mode, major), env=PROMPT_TIERING)
-    assert found["live"]
+    assert found["live"] and ("profile-not-pinned" in found["doubt_codes"]) == (major == 11)
     assert (found["method"]["name"], found["method"]["tier"]) == ("Kernel.Work", "Tier1")
     assert {key: e["ratio"] for key, e in by_refused(found).items()} == pytest.approx(ORACLE_RATIOS)
 
