@@ -79,20 +79,22 @@ def recovery() -> None:
 
 def case_ratio(name: str, first_part: float, *methods: str) -> float:
     """The cost after reprofile over that of the first phase; infinite if it was not mended."""
-    case = Workload(10, name, 3 / first_part, "Cases")
+    case = Workload(10, name, max(3 / first_part, 18), "Cases")
+    first_seconds = max(3, 18 * first_part)
     while not case.batches:
         time.sleep(0.05)
     start = case.batches[0][0]
-    time.sleep(3.3)
+    time.sleep(first_seconds + 0.3)
     outcomes = [method["outcome"] for method in reprofile(case.process.pid, *methods)["methods"]]
     end = time.monotonic()
     time.sleep(1.5)
+    assert case.process.poll() is None, "the machine is too busy: the program ended first"
     case.process.kill()
     case.reader.join()
     case.process.wait()
     if outcomes != ["optimised"]:
         return float("inf")
-    return case.best_cost(end, end + 1.5) / case.best_cost(start, start + 3)
+    return case.best_cost(end, end + 1.5) / case.best_cost(start, start + first_seconds)
 
 
 def cases() -> None:
@@ -109,9 +111,21 @@ def cpu_per_request(pid: int, url: str, seconds: int) -> float:
             return sum(map(int, file.read().split()[13:15]))
 
     before = ticks()
-    output = run(["wrk", "-t1", "-c8", f"-d{seconds}", url]).stdout
+    output = run(["wrk", "-t1", "-c8", "--timeout=30", f"-d{seconds}", url]).stdout
     assert "Non-2xx" not in output and "Socket errors" not in output, output
     return (ticks() - before) / int(output.partition(" requests in")[0].split()[-1])
+
+
+def reprofile_under_load(pid: int, url: str, *arguments: Word) -> dict[str, Any]:
+    with subprocess.Popen(["wrk", "-t1", "-c8", "-d600", url], stdout=subprocess.DEVNULL) as load:
+        try:
+            return reprofile(pid, *arguments)
+        finally:
+            load.kill()
+
+
+def is_optimised(document: dict[str, Any]) -> bool:
+    return any(one["before"] and one["before"]["tier"] == "Tier1" for one in document["methods"])
 
 
 def service() -> None:
@@ -119,12 +133,12 @@ def service() -> None:
                           text=True) as server:
         try:
             url = next(line.split()[-1] for line in server.stdout or () if "listening on" in line)
-            cpu_per_request(server.pid, f"{url}/postage/letters", 15)
+            cpu_per_request(server.pid, f"{url}/postage/letters", 10)
+            while not is_optimised(reprofile_under_load(server.pid, f"{url}/postage/letters",
+                                                        "--dry-run", "Postage.Quote")):
+                cpu_per_request(server.pid, f"{url}/postage/letters", 5)
             stale = cpu_per_request(server.pid, f"{url}/postage/parcels", 4)
-            with ThreadPoolExecutor() as pool:
-                load = pool.submit(cpu_per_request, server.pid, f"{url}/postage/parcels", 10)
-                document = reprofile(server.pid)
-                load.result()
+            document = reprofile_under_load(server.pid, f"{url}/postage/parcels")
             mended = cpu_per_request(server.pid, f"{url}/postage/parcels", 4)
         finally:
             server.kill()
@@ -150,22 +164,25 @@ def host_kills(index: int, count: int) -> list[tuple[bool, float]]:
     major, kind = KILLED_HOSTS[index]
     results: list[tuple[bool, float]] = []
     with shifting(dotnet(major), program("Dispatch"), kind) as host:
+        sound = host.cost()
         host.order("rest", "plug-ins", "shift", "announce")
         command = [JITSCOPE, "reprofile", "-p", str(host.pid), "--seconds=0.25",
                    f"Loops.{kind.title()}"]
+        # Half of the hosts are mended once first, so that their old code is not their first.
         start = time.monotonic()
-        subprocess.run(command, stdout=subprocess.DEVNULL)
-        takes = time.monotonic() - start
+        subprocess.run(command + ["--dry-run"] * (index % 2), stdout=subprocess.DEVNULL)
+        takes = (time.monotonic() - start) * (1 + index % 2)
         while len(results) < count:
-            # From here on, half of the kills find the host stale, and half find it mended.
-            if chance.random() < 0.5:
+            if host.cost() < 2 * sound:
                 host.order("shift")
             before, compiled = steady_cost(host), host.compiled
             tiered = ["--tiered"] * (chance.random() < 0.2)
             with subprocess.Popen(command + tiered, stdout=subprocess.DEVNULL) as doomed:
                 # Attaching and sampling take most of the time, so half of the kills skip those.
                 if not tiered and chance.random() < 0.5:
-                    host.await_line("compiled")
+                    while host.compiled == compiled and doomed.poll() is None:
+                        time.sleep(0.05)
+                        host.order("rest")
                     time.sleep(chance.uniform(0, takes / 3))
                 else:
                     time.sleep(chance.uniform(0, takes))

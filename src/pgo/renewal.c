@@ -18,6 +18,7 @@ enum {
 static const double CALL_SECONDS =
     1.5; /* the longest wait for a method that has just been called */
 static const double LEAST_PROFILE_SECONDS = 0.1, MOST_PROFILE_SECONDS = 0.6;
+static const double MOST_SHARE_TO_RISK = 0.05;
 static const double SETTLE_SECONDS = 0.05;
 static const double MOST_WARMING_SHARE = 0.05; /* of a method's samples */
 
@@ -259,16 +260,26 @@ static bool hooked_renew(Trial *trial, GError **error)
     return true;
 }
 
-/* Without the hook a method can only go back to its first code, which will do if its own is stale.
- */
-static bool tiered_renew(Trial *trial, GError **error)
+/* Only a method's first code can come back as it was. Later code is compiled again, and the luck of
+ * its new address can cost a tight loop a third. Through the tiers even that cannot be done.
+ * Neither matters to a method that is stale. */
+static bool irreversible_drop(Trial *trial, GError **error)
 {
+    double most_share = trial->options->through_tiers ? 0 : MOST_SHARE_TO_RISK;
     for (guint i = 0; i < trial->entries->len; i++) {
         RenewalEntry *entry = entry_at(trial->entries, i);
         if (entry->outcome == OUTCOME_LISTED && !entry->is_stale && entry->before.code &&
-            entry->before.code->rejit_id && !entry_drop(trial, entry, OUTCOME_IRREVERSIBLE, error))
+            entry->before.code->rejit_id && entry->before.share >= most_share &&
+            !entry_drop(trial, entry, OUTCOME_IRREVERSIBLE, error))
             return false;
     }
+    return true;
+}
+
+static bool tiered_renew(Trial *trial, GError **error)
+{
+    if (!irreversible_drop(trial, error))
+        return false;
     trial->wants_final = true;
     return (!trial_has_entries(trial) || step_begin(trial, RENEW_THROUGH_TIERS, error)) &&
            step_await(trial, trial->options->wait_seconds, error) &&
@@ -337,7 +348,8 @@ bool renewal_try(Attachment *attachment, RenewalOptions *options, GArray *entrie
                  SampleFilter *window, GError **error)
 {
     Trial trial = {attachment, options, entries, clock_now_ns()};
-    if (!options->through_tiers && !hook_probe(&trial, error))
+    if (!irreversible_drop(&trial, error) ||
+        (!options->through_tiers && !hook_probe(&trial, error)))
         return false;
     if (trial_has_entries(&trial) &&
         !(options->through_tiers ? tiered_renew(&trial, error) : hooked_renew(&trial, error)))

@@ -20,10 +20,10 @@ static const struct {
                          "the runtime cannot recompile it: its assembly is emitted or collectible, "
                          "or is being debugged",
                          TEXT_WARNING},
-    [OUTCOME_IRREVERSIBLE] =
-        {"irreversible",
-         "left alone: through the tiers, the code from its last reprofile could not be put back",
-         TEXT_WARNING},
+    [OUTCOME_IRREVERSIBLE] = {"irreversible",
+                              "left alone: it is not stale, and the code from its last reprofile "
+                              "could not be put back as it is",
+                              TEXT_WARNING},
     [OUTCOME_NOT_CALLED] = {"not-called",
                             "called too seldom to profile; a call that is under way keeps its code",
                             TEXT_WARNING},

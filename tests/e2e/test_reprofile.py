@@ -60,16 +60,6 @@ def stale(dotnet, program):
     return start
 
 
-def running_code(jitscope, host, method):
-    """The tier in which the method runs now, and whether its guard fails."""
-    document = jitscope.json("reprofile", "-p", host.pid, "--dry-run", "--seconds", 0.25)
-    if document["methods"]:
-        assert summary(document) == [(method, "stale", "listed")]
-        return document["methods"][0]["before"]["tier"], "stale"
-    document = jitscope.json("reprofile", "-p", host.pid, "--dry-run", "--seconds", 0.05, method)
-    return document["methods"][0]["before"]["tier"], "sound"
-
-
 @pytest.mark.parametrize("major, kind, expected", [
     (8, "delegate", [("Loops.Delegate", "stale", "optimised")]),
     (9, "generic", [("Loops.Generic<System.__Canon>", "stale", "optimised")]),
@@ -105,13 +95,16 @@ def test_a_named_inlinee_brings_its_inliner_and_keeps_what_it_had_if_killed(unpr
         arguments = ("reprofile", "-p", host.pid, "Loops.Apply")
         assert summary(unprivileged.json(*arguments)) == [
             ("Loops.Apply", "named", "profiled"), ("Loops.Inlined", "inliner", "optimised")]
-        host.order("announce")
+        again = unprivileged.json(*arguments, status=1)
+        assert ("Loops.Inlined", "inliner", "irreversible") in summary(again)
+        host.order("shift", "announce")
         with unprivileged.start(*arguments) as doomed:
             host.await_line("compiled")
             host.await_line("compiled")  # with counters
             doomed.kill()
-        # The method's first code would be stale.
-        assert running_code(unprivileged, host, "Loops.Inlined") == ("Tier1", "sound")
+        [entry] = unprivileged.json("reprofile", "-p", host.pid, "--dry-run")["methods"]
+        # The method's first code expects AddRule.
+        assert entry["before"]["tier"] == "Tier1" and "guard for FlipRule" in entry["reason"]
 
 
 def test_new_code_that_measures_slower_is_not_kept(jitscope, stale):
