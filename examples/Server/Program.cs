@@ -31,6 +31,8 @@ static class Postage
 {
     static int Price(IRate rate, Order order, int zone) => rate.Of(order.Quantity + zone);
 
+    // Else it is inlined into the endpoint's dynamic method, which has no profile to go stale.
+    [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
     public static string Quote(IRate rate, Order[] orders)
     {
         long sum = 0;
