@@ -60,8 +60,8 @@ def test_attaching_and_reprofiling(checked, dotnet, program):
         checked("record", "-p", host.pid, "--seconds", 0.2)
         assert "libubsan" in Path(f"/proc/{host.pid}/maps").read_text()
         assert checked.json("reprofile", "-p", host.pid)["methods"][0]["kept"]
-        host.order("announce")
-        with checked.start("reprofile", "-p", host.pid, "--seconds", 0.1, "Loops.Apply") as doomed:
+        host.order("shift", "announce")
+        with checked.start("reprofile", "-p", host.pid) as doomed:
             host.await_line("compiled")
             doomed.kill()
         host.await_line("compiled")
