@@ -11,26 +11,31 @@ ROOT = Path(__file__).resolve().parents[2]
 HABITS = (ROOT / "tests/programs/Habits/Habits.cs").read_text().splitlines()
 # The runs are short, so the runtime is told to optimise at once.
 HURRY = {"DOTNET_TC_CallCountingDelayMs": "1"}
+# These answers hold in every tier.
+COLD = {"huge", "throws", "recompile", "buckets", "Closure", "Joining", "Awaiting",
+        "Enumerating", "Large", "Locking", "Holding", "Faulting"}
 
 
-def warming_part(report):
-    """Of the time in code from the JIT, the part in code that was waiting to be replaced."""
-    tiers = collections.Counter()
+def is_warm(report, case):
+    """Whether optimised code took enough samples; for phases, whether the first phase had some."""
+    samples = collections.Counter()
     for method in report["methods"]:
-        tiers.update(method.get("tiers") or {})
-    del tiers["ReadyToRun"]
-    warming = sum(share for tier, share in tiers.items() if "Tier0" in tier or "instr" in tier)
-    return warming / sum(tiers.values())
+        for tier, share in (method.get("tiers") or {}).items():
+            samples[tier] += share * report["samples"]
+    if case == "phases":
+        return samples["Tier1"] > 6 * (samples["Tier0"] + samples["Tier0-instrumented"])
+    final = samples["Tier1"] + samples["MinOpts"]
+    return final + (0 if case == "wide" else samples["FullOpts"]) >= 100
 
 
 @pytest.fixture
 def explain(jitscope, dotnet, program):
     """A run that a busy machine leaves without time to warm up is repeated for longer."""
-    def run(name, case, major=10, seconds=0.5, env=None, configuration="Release", warming=0.3):
-        for factor in (1, 3, 9, 27):
+    def run(name, case, major=10, seconds=0.4, env=None, configuration="Release"):
+        for factor in (1, 3, 9):
             jitscope("record", "-g", "-F", 4000, "--", dotnet(major), program(name, configuration),
                      case, seconds * factor, env=HURRY | (env or {}))
-            if warming_part(jitscope.json("report")) <= warming:
+            if case.split("-")[0] in COLD or is_warm(jitscope.json("report"), case):
                 break
         return jitscope.json("explain", "-i", "jitscope.rec")
     return run
@@ -66,7 +71,7 @@ ANSWERS = {
     "emitted": ("untiered", "Emitted.cs:14", "dynamic method", "no profile"),
     "recompile": ("jit", "Recompile.cs:9", "Generates code", "Compile"),
 }
-OLDER = [(case, major) for case in ("waste", "tariffs", "throws") for major in (8, 9)]
+OLDER = [("tariffs", 8), ("buckets", 8), ("throws", 8), ("waste", 9)]
 
 
 @pytest.mark.parametrize("case, major", [(case, major) for case in ANSWERS for major in (10, 11)]
@@ -88,7 +93,7 @@ def test_its_cure_does_not(explain, case):
 
 @pytest.mark.parametrize("major", [10, 11])
 def test_a_guard_from_an_earlier_phase_is_stale(explain, major):
-    assert_says(placed(explain("Workloads", "phases", major, seconds=1.2, warming=0.1))[0],
+    assert_says(placed(explain("Workloads", "phases", major, seconds=1.2))[0],
                 "stale-guard", "Node.cs:16", "for Import", "Serve.Apply", "reprofile")
 
 
@@ -109,7 +114,7 @@ def habit_line(habit):
     ("Faulting", "exception", "NullReferenceException"),
 ])
 def test_a_habit_is_named_at_its_line(explain, habit, kind, phrase):
-    findings = [finding for finding in placed(explain("Habits", habit, seconds=0.7))
+    findings = [finding for finding in placed(explain("Habits", habit, seconds=0.5))
                 if finding["kind"] == kind and place(finding) == habit_line(habit)]
     assert [phrase in words(finding) for finding in findings] == [True]
 
@@ -132,7 +137,7 @@ def test_a_debug_build_is_one_finding(explain):
 
 
 def test_a_short_program_is_told_about_its_start(explain):
-    findings = explain("Cases", "huge", seconds=0.001, warming=1)["findings"]
+    findings = explain("Cases", "huge", seconds=0.001)["findings"]
     start, = (finding for finding in findings if "Starting up" in finding["text"])
     assert re.search(r"\d+% (goes )?to Cases.dll", words(start))
     assert "PublishReadyToRun" in start["remedy"]
