@@ -226,6 +226,25 @@ static bool group_pair_in(Placer *placer, const Group *group, Range range)
     return sites->len > 0;
 }
 
+/* Hoisting can leave a call far from its statement, and an inlinee's own place may be unknown. But
+ * if all the IL in this code calls that method in one place, the call is that one. */
+static void group_pair_only(Placer *placer, const Group *group)
+{
+    g_autofree char *plain = method_name_plain(group->target);
+    const GArray *sites = g_hash_table_lookup(placer->sites, member_name(plain));
+    const Site *only = NULL;
+    for (guint i = 0; sites && i < sites->len; i++, placer->pairs++) {
+        const Site *site = &g_array_index(sites, Site, i);
+        CallFit fit =
+            site->calls ? method_calls_fit(site->calls, site->index, NULL, plain) : FIT_NONE;
+        if (fit >= FIT_OVERRIDE && (only || fit != FIT_EXACT))
+            return;
+        only = fit == FIT_EXACT ? site : only;
+    }
+    for (guint i = 0; only && i < group->instructions->len; i++)
+        move_add(placer, g_array_index(group->instructions, guint, i), only);
+}
+
 /* What follows an inlinee in its caller's statement can stand under the inlinee's last line. */
 static void group_pair_others(Placer *placer, const Group *group)
 {
@@ -240,6 +259,9 @@ static void group_pair_others(Placer *placer, const Group *group)
         offset = line_table_frame(table, frame)->call.il_offset;
         frame = line_table_frame(table, frame)->parent;
     }
+    if (group->entry.position.il_offset >= 0 && placer->annotation->code->inline_count > 0 &&
+        code_role_of_name(group->target) == ROLE_NONE)
+        group_pair_only(placer, group);
 }
 
 static void group_clear(void *group)
