@@ -5,7 +5,7 @@
 #include "listing/lines_calls.h"
 
 /* A listing names its frames, and overloads share their assembly. */
-static const Method *frame_method(const Body *body, int frame)
+const Method *body_frame_method(const Body *body, int frame)
 {
     const CodeVersion *code = body->code;
     const char *name = listing_frame(body->listing, frame)->name;
@@ -38,7 +38,7 @@ int body_frame_at(const Body *body, int instruction)
 
 const Method *body_method_at(Analysis *analysis, Body *body, int instruction)
 {
-    return body_listing(analysis, body) ? frame_method(body, body_frame_at(body, instruction))
+    return body_listing(analysis, body) ? body_frame_method(body, body_frame_at(body, instruction))
                                         : NULL;
 }
 
@@ -75,7 +75,7 @@ static bool place_in_listing(Analysis *analysis, Body *body, int instruction, Pl
     const Listing *listing = body->listing;
     int line = instruction_line(listing, instruction);
     for (int frame = line_frame(listing, line); frame != LISTING_NONE;) {
-        const Method *method = frame_method(body, frame);
+        const Method *method = body_frame_method(body, frame);
         if ((frame == 0 ? body->own : ownership_includes(analysis->ownership, method)) &&
             !method_has_no_source(analysis, method)) {
             /* Where the call of an inlinee is not known, the last line before it stands in. */

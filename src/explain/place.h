@@ -29,6 +29,9 @@ void place_widen(Analysis *analysis, Place *place);
 /* The method, perhaps an inlinee, that an instruction came from. NULL if it was never described. */
 const Method *body_method_at(Analysis *analysis, Body *body, int instruction);
 
+/* The method of a frame of the body's listing, or NULL. */
+const Method *body_frame_method(const Body *body, int frame);
+
 /* The frame of the body's listing that an instruction came from. */
 int body_frame_at(const Body *body, int instruction);
 

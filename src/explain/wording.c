@@ -26,6 +26,7 @@ char *name_as_written(const char *name)
     static const Rewrite rules[] = {
         {"System\\.__Canon", "T"},
         {"<Main>\\$", "Main"},
+        {"<(\\w+)>k__BackingField", "\\1"},
         {"(?<=[<,] |[<,])(\\w+\\.)+(?=\\w+[^>]*>)", ""}, /* namespaces of type arguments */
         {"^(\\w+\\.)+(?=\\w+(<.*>)?(\\+.*)?\\.\\.?[\\w<])", ""},
         {"\\+<>c(__\\w+)?(<[^.]*>)?\\.", "."},

@@ -122,13 +122,35 @@ static void call_visit(const Call *call)
     call_charge(call, &cause);
 }
 
-/* The name of a static readonly number that the instruction's statement reads, or NULL. */
+/* The name of a static readonly number that this stretch of a method's IL reads, or NULL. */
+static char *il_static_find(Analysis *analysis, const Method *method, uint32_t from, uint32_t to)
+{
+    const Assembly *assembly = method ? method_assembly(analysis, method) : NULL;
+    if (!assembly)
+        return NULL;
+    MethodBody body = assembly_method_body(assembly, method->token);
+    g_autoptr(GArray) fields = il_find_static_reads(body.il, body.il_size, from, to);
+    for (guint i = 0; i < fields->len; i++)
+        if (assembly_field_is_readonly_number(assembly, g_array_index(fields, uint32_t, i)))
+            return assembly_method_name(assembly, g_array_index(fields, uint32_t, i));
+    return NULL;
+}
+
+/* Whether the frame is one that melted into that line, as a property's getter does. */
+static bool frame_is_folded_into(const Listing *listing, int frame, int line)
+{
+    for (const ListingFrame *at = listing_frame(listing, frame); at->folded;
+         at = listing_frame(listing, at->parent))
+        if (at->call_line == line)
+            return true;
+    return false;
+}
+
+/* The same for the instruction's statement. */
 static char *static_read_find(const HotCode *code, int instruction)
 {
     const ListingInstruction *listed = listing_instruction(code->listing, instruction);
-    const Method *method = body_method_at(code->analysis, code->body, instruction);
-    const Assembly *assembly = method ? method_assembly(code->analysis, method) : NULL;
-    if (!assembly || listed->line == LISTING_NONE)
+    if (listed->line == LISTING_NONE)
         return NULL;
     int frame = listing_line(code->listing, listed->line)->frame;
     uint32_t end = UINT32_MAX;
@@ -138,12 +160,12 @@ static char *static_read_find(const HotCode *code, int instruction)
             listing_line(code->listing, other->line)->frame == frame)
             end = MIN(end, other->il_offset);
     }
-    MethodBody body = assembly_method_body(assembly, method->token);
-    g_autoptr(GArray) fields = il_find_static_reads(body.il, body.il_size, listed->il_offset, end);
-    for (guint i = 0; i < fields->len; i++)
-        if (assembly_field_is_readonly_number(assembly, g_array_index(fields, uint32_t, i)))
-            return assembly_method_name(assembly, g_array_index(fields, uint32_t, i));
-    return NULL;
+    char *name = il_static_find(code->analysis, body_frame_method(code->body, frame),
+                                listed->il_offset, end);
+    for (int i = frame + 1; !name && i < (int)code->listing->frames->len; i++)
+        if (frame_is_folded_into(code->listing, i, listed->line))
+            name = il_static_find(code->analysis, body_frame_method(code->body, i), 0, UINT32_MAX);
+    return name;
 }
 
 /* The JIT asks for a class's statics only while its constructor has yet to run. */
@@ -177,7 +199,7 @@ static void statics_search(const HotCode *code)
                                   "cannot treat that as a constant.",
                                   subject_name(analysis, code->body->code->method), reason.why,
                                   analysis_name(analysis, field)),
-            .remedy = analysis_text(analysis, "%s Or make the field a const.", reason.remedy),
+            .remedy = analysis_text(analysis, "%s Or make it a const.", reason.remedy),
             .evidence =
                 divides ? "It checks whether the class is initialised, and then divides." : NULL,
             .key = "statics",
