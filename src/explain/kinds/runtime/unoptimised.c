@@ -61,7 +61,8 @@ static Cause lasting_cause(Analysis *analysis, const CodeVersion *code, History 
         cause.text = analysis_text(analysis, "%s is a Debug build, which the JIT never optimises.",
                                    method_file_name(analysis, method));
         cause.remedy = "Build it with -c Release, or with <Optimize>true</Optimize>.";
-        cause.scope = SCOPE_PROGRAM;
+        cause.evidence = "The share is that of all its code, of which this is the hottest.";
+        cause.scope = SCOPE_LINE;
     } else if (body.implementation & IMPLEMENTATION_NO_OPTIMIZATION) {
         cause.text = analysis_text(analysis, "%s is marked NoOptimization.", name);
         cause.remedy = "Remove MethodImplOptions.NoOptimization.";
@@ -146,7 +147,33 @@ static bool trace_is_at_fault(Analysis *analysis, const Trace *trace, guint dept
     return leaf->method->role == ROLE_CALL_STUB || (size > 0 && size <= ALWAYS_INLINED_IL);
 }
 
-static void body_charge(Analysis *analysis, const Body *body, const Cause *cause)
+static Place body_hottest_place(Analysis *analysis, const Body *body)
+{
+    const Site *hottest = body->sites->pdata[0];
+    for (guint i = 1; i < body->sites->len; i++) {
+        const Site *site = body->sites->pdata[i];
+        if (site->is_call == hottest->is_call ? site->share > hottest->share : hottest->is_call)
+            hottest = site;
+    }
+    const Trace *trace = hottest->traces->pdata[0];
+    return place_find(analysis, trace, trace_depth_of(trace, hottest), LISTING_NONE);
+}
+
+/* A cause that many methods share is one finding, at the hottest line of the first of them. */
+static const Place *shared_place(Analysis *analysis, GHashTable *places, const Body *body,
+                                 const Cause *cause)
+{
+    Place *place = g_hash_table_lookup(places, cause->text);
+    if (!place) {
+        place = g_new(Place, 1);
+        *place = body_hottest_place(analysis, body);
+        g_hash_table_insert(places, (char *)cause->text, place);
+    }
+    return place;
+}
+
+static void body_charge(Analysis *analysis, const Body *body, const Cause *cause,
+                        GHashTable *places)
 {
     for (guint i = 0; i < body->sites->len; i++) {
         const Site *site = body->sites->pdata[i];
@@ -157,6 +184,9 @@ static void body_charge(Analysis *analysis, const Body *body, const Cause *cause
                 continue;
             if (cause->scope == SCOPE_PROGRAM)
                 charge_place(analysis, cause, &(Place){.trace = trace}, trace_take(trace, 1));
+            else if (cause->scope == SCOPE_LINE)
+                charge_place(analysis, cause, shared_place(analysis, places, body, cause),
+                             trace_take(trace, 1));
             else
                 charge_trace(analysis, cause, trace, depth);
         }
@@ -167,6 +197,7 @@ static void body_charge(Analysis *analysis, const Body *body, const Cause *cause
 static void find(Analysis *analysis)
 {
     g_autoptr(GPtrArray) warming = g_ptr_array_new();
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (guint i = 0; i < analysis->bodies->len; i++) {
         Body *body = analysis->bodies->pdata[i];
         if (!code_is_unoptimised(body->code))
@@ -175,10 +206,10 @@ static void find(Analysis *analysis)
         if (cause.text == WARMING.text)
             g_ptr_array_add(warming, body);
         else
-            body_charge(analysis, body, &cause);
+            body_charge(analysis, body, &cause, places);
     }
     for (guint i = 0; i < warming->len; i++)
-        body_charge(analysis, warming->pdata[i], &WARMING);
+        body_charge(analysis, warming->pdata[i], &WARMING, places);
 }
 
 const Kind kind_unoptimised = {TURN_TIER, find};
