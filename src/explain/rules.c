@@ -5,11 +5,24 @@
 #include "explain/wording.h"
 #include "listing/lines_calls.h"
 
+static const GRegexCompileFlags PATTERN_FLAGS = G_REGEX_ANCHORED | G_REGEX_RAW;
+
 typedef struct {
     const Rule *rules;
     GPtrArray *patterns; /* GRegex, one for each rule and then one for them all */
     GHashTable *known;   /* a name, or a CodeVersion for its inlinees, to a Rule or to NULL */
 } Matcher;
+
+static const char *pattern_subject(const char *plain_name)
+{
+    return plain_name + (g_str_has_prefix(plain_name, "System.") ? strlen("System.") : 0);
+}
+
+bool rule_names(const Rule *rule, const char *name)
+{
+    g_autofree char *plain = method_name_plain(name);
+    return g_regex_match_simple(rule->pattern, pattern_subject(plain), PATTERN_FLAGS, 0);
+}
 
 static const Rule *matcher_find(const Matcher *matcher, const char *name)
 {
@@ -17,7 +30,7 @@ static const Rule *matcher_find(const Matcher *matcher, const char *name)
     if (!name || g_hash_table_lookup_extended(matcher->known, name, NULL, &found))
         return found;
     g_autofree char *plain = method_name_plain(name);
-    const char *subject = plain + (g_str_has_prefix(plain, "System.") ? strlen("System.") : 0);
+    const char *subject = pattern_subject(plain);
     guint count = matcher->patterns->len - 1;
     bool any = g_regex_match(matcher->patterns->pdata[count], subject, 0, NULL);
     for (guint i = 0; any && i < count && !found; i++)
@@ -103,7 +116,7 @@ static void trace_search(Analysis *analysis, const Cause *common, const Matcher 
     g_autoptr(GString) text = g_string_new(rule->text);
     g_string_replace(text, "{}", callee ? analysis_name(analysis, callee) : "the framework", 1);
     Cause cause = *common;
-    cause.key = rule->text;
+    cause.key = common->key ? common->key : rule->text;
     cause.text = analysis_text(analysis, "%s", text->str);
     cause.remedy = rule->remedy;
     cause.least_share = rule->least_share > 0 ? rule->least_share : common->least_share;
@@ -112,14 +125,13 @@ static void trace_search(Analysis *analysis, const Cause *common, const Matcher 
 
 void rules_charge(Analysis *analysis, const Cause *common, const Rule *rules, size_t count)
 {
-    const GRegexCompileFlags flags = G_REGEX_ANCHORED | G_REGEX_RAW;
     g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     g_autoptr(GString) all = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
-        g_ptr_array_add(patterns, g_regex_new(rules[i].pattern, flags, 0, NULL));
+        g_ptr_array_add(patterns, g_regex_new(rules[i].pattern, PATTERN_FLAGS, 0, NULL));
         g_string_append_printf(all, "%s%s", i ? "|" : "", rules[i].pattern);
     }
-    g_ptr_array_add(patterns, g_regex_new(all->str, flags, 0, NULL));
+    g_ptr_array_add(patterns, g_regex_new(all->str, PATTERN_FLAGS, 0, NULL));
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     const Matcher matcher = {rules, patterns, known};
     for (guint i = 0; i < analysis->traces->len; i++) {

@@ -19,6 +19,9 @@ typedef struct {
     double least_share; /* 0 for the common cause's */
 } Rule;
 
+/* Whether the rule's pattern matches that full name. */
+bool rule_names(const Rule *rule, const char *name);
+
 /* Charges each trace that a rule matches to the user's nearest line. The outermost match wins, and
  * of two rules for one method the first. `common` gives all but the words. */
 void rules_charge(Analysis *analysis, const Cause *common, const Rule *rules, size_t count);

@@ -54,10 +54,6 @@ static const Rule RULES[] = {
     {"DateTime(Offset)?\\.(get_Now|get_Today|ToLocalTime)", REACH_CALLED,
      "Converts to the local time zone, with {}.",
      "Use DateTime.UtcNow, or Stopwatch.GetTimestamp for intervals."},
-    {"Collections\\.Concurrent\\.ConcurrentDictionary\\.(get_(Count|Keys|Values|IsEmpty)|ToArray|"
-     "Get(Keys|Values)|AcquireAllLocks)",
-     REACH_CALLED, "Takes all of a ConcurrentDictionary's locks, with {}.",
-     "Enumerate the dictionary itself, or keep a count with Interlocked."},
     {"Collections\\.Immutable\\.", REACH_CALLED,
      "Uses an immutable collection, with {}: each change copies, and all but the array are trees.",
      "Fill a Builder or a List, and read from an array or a FrozenDictionary."},

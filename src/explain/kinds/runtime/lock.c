@@ -24,6 +24,28 @@ static const Rule RULES[] = {
      "Block on a SemaphoreSlim, an event or a Channel."},
 };
 
+#define ALL_LOCKS_REMEDY "Enumerate the dictionary itself, or keep a count with Interlocked."
+
+static const Rule ALL_LOCKS = {
+    "Collections\\.Concurrent\\.ConcurrentDictionary\\.(get_(Count|Keys|Values|IsEmpty)|ToArray|"
+    "Get(Keys|Values)|AcquireAllLocks)",
+    REACH_CALLED, "Takes all of a ConcurrentDictionary's locks, with {}.", ALL_LOCKS_REMEDY};
+
+/* A lock inside what the line calls is not the user's to reshape. */
+static Cause cause_fit(Cause cause, const Place *place)
+{
+    if (!place->through || g_str_has_prefix(place->through, "System.Threading."))
+        return cause;
+    if (rule_names(&ALL_LOCKS, place->through)) {
+        cause.text = "Takes all of a ConcurrentDictionary's locks.";
+        cause.remedy = ALL_LOCKS_REMEDY;
+    } else {
+        cause.remedy = "Call it less often or for many items at once, or give each thread an "
+                       "instance of its own.";
+    }
+    return cause;
+}
+
 typedef struct {
     Place place;
     uint64_t count, ns;
@@ -68,7 +90,7 @@ static Cause contention_describe(Analysis *analysis, const Waits *waits)
                    .remedy = CONTENTION_REMEDY,
                    .evidence = analysis_text(
                        analysis,
-                       "They blocked %" PRIu64
+                       "Threads blocked %" PRIu64
                        " times, for %s in all. The share is only their time on a CPU.",
                        waits->count, spell_duration((double)waits->ns / NS_PER_SECOND).text),
                    .key = "lock",
@@ -79,17 +101,18 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
 {
     const Waits *waits = waits_at(line->data, &line->first->place);
     if (waits)
-        return contention_describe(analysis, waits);
+        return cause_fit(contention_describe(analysis, waits), &line->first->place);
     if (!analysis_is_slight(analysis, line->share))
         doubt_missing_reasons(analysis);
-    return (Cause){.kind = "lock",
-                   .certainty = CERTAINTY_CERTAIN,
-                   .text = "Takes a lock so often that taking it is itself the cost.",
-                   .remedy =
-                       "Take it once around the loop, use Interlocked, or give each thread its "
-                       "own data. If only one thread gets here, do without.",
-                   .key = "lock",
-                   .least_share = 0.02};
+    const Cause cause = {
+        .kind = "lock",
+        .certainty = CERTAINTY_CERTAIN,
+        .text = "Takes a lock so often that taking it is itself the cost.",
+        .remedy = "Take it once around the loop, use Interlocked, or give each thread its "
+                  "own data. If only one thread gets here, do without.",
+        .key = "lock",
+        .least_share = 0.02};
+    return cause_fit(cause, &line->first->place);
 }
 
 static bool stake_leaves(Analysis *analysis, const Stake *stake)
@@ -133,7 +156,8 @@ static void exits_move(Analysis *analysis, GArray *stakes)
 
 static void find(Analysis *analysis)
 {
-    const Cause other = {.kind = "lock", .certainty = CERTAINTY_LIKELY, .least_share = 0.03};
+    const Cause other = {
+        .kind = "lock", .certainty = CERTAINTY_LIKELY, .key = "lock", .least_share = 0.03};
     rules_charge(analysis, &other, RULES, G_N_ELEMENTS(RULES));
     g_autoptr(GArray) stakes = stakes_new();
     for (guint i = 0; i < analysis->traces->len; i++) {
@@ -145,9 +169,10 @@ static void find(Analysis *analysis)
     exits_move(analysis, stakes);
     g_autoptr(GArray) all = waits_gather(analysis);
     stakes_charge(stakes, analysis, describe, all, (Surcharge){0});
+    rules_charge(analysis, &other, &ALL_LOCKS, 1);
     for (guint i = 0; i < all->len; i++) {
         const Waits *waits = &g_array_index(all, Waits, i);
-        Cause cause = contention_describe(analysis, waits);
+        Cause cause = cause_fit(contention_describe(analysis, waits), &waits->place);
         charge_place(analysis, &cause, &waits->place, 0);
     }
 }
