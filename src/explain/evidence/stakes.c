@@ -17,7 +17,7 @@ static int incident_frame_at(const Incident *incident, const Site *site)
     return -1;
 }
 
-static bool incident_passes(const Incident *incident, const Site *site)
+bool incident_passes(const Incident *incident, const Site *site)
 {
     return incident_frame_at(incident, site) >= 0;
 }

@@ -46,6 +46,9 @@ void stakes_charge(GArray *stakes, Analysis *analysis,
                    Cause (*describe)(Analysis *analysis, const LineStakes *line), void *data,
                    Surcharge surcharge);
 
+/* Whether the site is on the incident's stack. */
+bool incident_passes(const Incident *incident, const Site *site);
+
 /* Where a sample with the incident's stack would be charged. */
 Place incident_place(Analysis *analysis, const Incident *incident);
 

@@ -126,6 +126,32 @@ static void preparations_add(Analysis *analysis, GArray *stakes, const Site *thr
     }
 }
 
+/* Whether the runtime saw throws pass through the site, and all of them come from code of the
+ * user's further in. A sample that has no such frame has lost it while the stack was unwound. */
+static bool site_only_passes_throws(Analysis *analysis, const Site *site)
+{
+    const GArray *incidents = profile_incidents(analysis->profile);
+    bool passes = false;
+    for (guint i = 0; i < incidents->len; i++) {
+        const Incident *incident = &g_array_index(incidents, Incident, i);
+        if (incident->kind != INCIDENT_THROW || !incident_passes(incident, site))
+            continue;
+        Place place = incident_place(analysis, incident);
+        if (!place.own || place.body == site->body)
+            return false;
+        passes = true;
+    }
+    return passes;
+}
+
+static bool stake_lost_thrower(Analysis *analysis, const Stake *stake, GHashTable *known)
+{
+    Site *site = stake->trace->sites[stake->place.depth];
+    if (stake->place.own && !g_hash_table_contains(known, site))
+        g_hash_table_insert(known, site, GINT_TO_POINTER(site_only_passes_throws(analysis, site)));
+    return g_hash_table_lookup(known, site);
+}
+
 static const Cause UNTRACED = {
     .kind = "exception",
     .certainty = CERTAINTY_CERTAIN,
@@ -140,6 +166,7 @@ static void find(Analysis *analysis)
     g_autoptr(GArray) stakes = stakes_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) throws = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) passers = g_hash_table_new(NULL, NULL);
     double untraced = 0, traced = 0;
     for (guint i = 0; i < analysis->traces->len; i++) {
         Trace *trace = analysis->traces->pdata[i];
@@ -147,11 +174,13 @@ static void find(Analysis *analysis)
         if (trace_cause(analysis, trace, &depth).role != ROLE_EXCEPTION)
             continue;
         g_hash_table_add(seen, trace);
-        if (!depth) {
+        const Stake *stake =
+            depth ? stakes_add(stakes, analysis, trace, depth, "finding the handler") : NULL;
+        if (!stake || stake_lost_thrower(analysis, stake, passers)) {
+            g_array_set_size(stakes, stakes->len - (stake != NULL));
             untraced += trace_take(trace, 1);
             continue;
         }
-        stakes_add(stakes, analysis, trace, depth, "finding the handler");
         if (!analysis_is_slight(analysis, trace->sites[depth]->share))
             g_hash_table_add(throws, trace->sites[depth]);
     }
