@@ -59,7 +59,7 @@ static const struct {
                           true},
     [MADE_BOX] = {"a box for each %s",
                   "Keep the value in its own type: use a generic field, parameter or collection in "
-                  "place of object or an interface, and an interpolated string in place of Format.",
+                  "place of object or an interface.",
                   true},
     [MADE_ENUMERATOR] = {"an enumerator for each foreach through an interface",
                          "Declare the collection as what it is (a List<T>, an array or a span), "
@@ -254,6 +254,12 @@ static bool thing_is_out_of_reach(const Stake *stake, Made made)
            stake->place.depth > stake->depth + MOST_FRAMES_IN_REACH;
 }
 
+/* One sample may be of something that the program makes once in its life. */
+static bool thing_is_chance(const Analysis *analysis, const Thing *thing)
+{
+    return analysis_samples(analysis, thing->share) < 1.5;
+}
+
 static Cause describe(Analysis *analysis, const LineStakes *line)
 {
     if (analysis_is_slight(analysis, line->share))
@@ -261,10 +267,12 @@ static Cause describe(Analysis *analysis, const LineStakes *line)
                        .key = "allocation"};
     g_autoptr(GArray) things = g_array_new(false, false, sizeof(Thing));
     double total = things_gather(analysis, line, things);
+    if (things->len > 1 && thing_is_chance(analysis, &g_array_index(things, Thing, 0)))
+        g_array_index(things, Thing, 0) = (Thing){0};
     const Thing *all = &g_array_index(things, Thing, 0), *lead = all;
     guint count = 1;
     while (count < MIN(things->len, MOST_NAMED) && all[count].type &&
-           all[count].share >= MINOR_PART * total)
+           all[count].share >= MINOR_PART * total && !thing_is_chance(analysis, &all[count]))
         count++;
     g_autoptr(GString) text = g_string_new("Allocates ");
     for (guint i = 0; i < count; i++) {
