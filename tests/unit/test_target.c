@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "target/target.h"
 #include "target/target_private.h"
 
 #define SHELL(script) ((const char *const[]){"sh", "-c", script, NULL})
