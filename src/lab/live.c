@@ -246,7 +246,6 @@ static bool start(Live *live, Attempt *attempt)
     TrialOptions options = {
         .activity = "warming up",
         .pin = PIN_REPLAY_EAGER,
-        .learns_inputs = true,
         .watch = WATCH_CODE | WATCH_DETAIL,
         .variants = variants,
     };
