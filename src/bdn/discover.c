@@ -162,7 +162,10 @@ static bool run_main(const Generation *generation, char **environment, bool hurr
                          .environment = (const char *const *)environment,
                          .directory = generation->folder,
                          .accesses = inputs_listener(generation->inputs, false)};
-    if (!tool_run(run, stop_at, result, error))
+    bool ran = tool_run(run, stop_at, result, error);
+    if (inputs_take_hindrance(generation->inputs, error))
+        return run_main(generation, environment, hurried, result, stopped, error);
+    if (!ran)
         return false;
     *stopped = g_regex_match(stop_at, result->out, 0, NULL);
     return true;

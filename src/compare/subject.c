@@ -109,7 +109,10 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
     if (observed &&
         !(how.recorder = recorder_new(&(RecorderOptions){.events = "cpu-clock"}, error)))
         return NULL;
-    g_autoptr(Run) run = run_complete(self, config, how, &stop_s, error);
+    double stopped_s = stop_s;
+    g_autoptr(Run) run = run_complete(self, config, how, &stopped_s, error);
+    if (inputs_take_hindrance(self->subject->inputs, error))
+        return runner_observe(runner, config, stop_s, error);
     if (!run)
         return NULL;
 
@@ -117,7 +120,7 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
     g_autoptr(Observation) observation = observation_new();
     observation->cost = summary.figures[self->subject->source->whole ? FIGURE_WALL : FIGURE_METRIC];
     observation->elapsed_s = summary.elapsed_s;
-    observation->stopped_s = stop_s;
+    observation->stopped_s = stopped_s;
     observation->metric_scale = self->subject->metric ? metric_scale(self->subject->metric) : 0;
     if (!observed)
         return g_steal_pointer(&observation);

@@ -305,5 +305,9 @@ Preparation *survey_run(Lab *lab, char **skipped, GError **error)
     if (!survey.trial)
         return NULL;
     target_subscribe(survey.trial->run->target, on_event, &survey);
-    return watch(&survey, error) ? conclude(&survey, skipped, error) : NULL;
+    bool watched = watch(&survey, error);
+    if (!inputs_take_hindrance(lab->subject->inputs, error))
+        return watched ? conclude(&survey, skipped, error) : NULL;
+    g_clear_pointer(&survey.trial, trial_free);
+    return survey_run(lab, skipped, error);
 }

@@ -36,7 +36,7 @@ struct Inputs {
     GHashTable *paths;   /* to Input */
     GHashTable *altered; /* the folders in which the program has written */
     char *unknown;       /* why there is more than these, or NULL */
-    bool saved;
+    bool saved, hindered;
 };
 
 static void input_free(void *data)
@@ -196,7 +196,10 @@ static void notice(AccessKind kind, const char *name, void *data)
 {
     Inputs *inputs = data;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
-    if (kind == ACCESS_UNSEEN)
+    inputs->hindered |= kind == ACCESS_HINDERED;
+    if (kind == ACCESS_HINDERED)
+        inputs_give_up(inputs, "the program starts %s, which may not be watched", name);
+    else if (kind == ACCESS_UNSEEN)
         inputs_give_up(inputs, "the files that the program reads cannot be seen: %s", name);
     else if (kind == ACCESS_TCP)
         inputs_give_up(inputs, "the program connects to %s, whose answers may change", name);
@@ -213,7 +216,23 @@ static void client_notice(AccessKind kind, const char *name, void *data)
 
 AccessListener inputs_listener(Inputs *inputs, bool client)
 {
-    return (AccessListener){!inputs ? NULL : client ? client_notice : notice, inputs};
+    if (!inputs)
+        return (AccessListener){0};
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
+    return inputs->unknown ? (AccessListener){0}
+                           : (AccessListener){client ? client_notice : notice, inputs};
+}
+
+bool inputs_take_hindrance(Inputs *inputs, GError **error)
+{
+    if (!inputs)
+        return false;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
+    bool hindered = inputs->hindered;
+    inputs->hindered = false;
+    if (hindered)
+        g_clear_error(error);
+    return hindered;
 }
 
 /* Outputs, temporary files and the folders on the way to a file are no inputs. */

@@ -14,9 +14,13 @@ Inputs *inputs_new(const char *keyed);
 void inputs_free(Inputs *inputs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)
 
-/* For a launch of the program, which is not watched if `inputs` is NULL. A `client` is there to
- * connect to the program, as a load is. */
+/* For a launch of the program, which is not watched if `inputs` is NULL or past knowing. A `client`
+ * is there to connect to the program, as a load is. */
 AccessListener inputs_listener(Inputs *inputs, bool client);
+
+/* True, once, if the watch has denied the program a privilege. That run and its error are then to
+ * be dropped, and the next is not watched. */
+bool inputs_take_hindrance(Inputs *inputs, GError **error);
 
 /* A document for the store; NULL if it would be the same as the last. Files that the program writes
  * are taken as they are now, and others as they were when it first used them. */

@@ -35,23 +35,23 @@ enum {
 /* The last three are positions among the call's arguments. */
 typedef struct {
     int number;
-    AccessKind kind; /* unless there are flags, as open takes them */
+    AccessKind kind; /* unless open's flags or the program to be run say otherwise */
     int folder, path, flags;
 } Call;
 
 static const Call calls[] = {
-    {SYS_openat, ACCESS_READ, 0, 1, 2},        {SYS_openat2, ACCESS_READ, 0, 1, NONE},
-    {SYS_execve, ACCESS_READ, NONE, 0, NONE},  {SYS_newfstatat, ACCESS_LOOK, 0, 1, NONE},
-    {SYS_statx, ACCESS_LOOK, 0, 1, NONE},      {SYS_faccessat, ACCESS_LOOK, 0, 1, NONE},
-    {SYS_faccessat2, ACCESS_LOOK, 0, 1, NONE}, {SYS_mkdirat, ACCESS_WRITE, 0, 1, NONE},
-    {SYS_mknodat, ACCESS_WRITE, 0, 1, NONE},   {SYS_unlinkat, ACCESS_WRITE, 0, 1, NONE},
-    {SYS_renameat, ACCESS_WRITE, 2, 3, NONE},  {SYS_renameat2, ACCESS_WRITE, 2, 3, NONE},
-    {SYS_linkat, ACCESS_WRITE, 2, 3, NONE},    {SYS_connect, ACCESS_TCP, 0, 1, NONE},
+    {SYS_openat, ACCESS_READ, 0, 1, 2},           {SYS_openat2, ACCESS_READ, 0, 1, NONE},
+    {SYS_execve, ACCESS_HINDERED, NONE, 0, NONE}, {SYS_newfstatat, ACCESS_LOOK, 0, 1, NONE},
+    {SYS_statx, ACCESS_LOOK, 0, 1, NONE},         {SYS_faccessat, ACCESS_LOOK, 0, 1, NONE},
+    {SYS_faccessat2, ACCESS_LOOK, 0, 1, NONE},    {SYS_mkdirat, ACCESS_WRITE, 0, 1, NONE},
+    {SYS_mknodat, ACCESS_WRITE, 0, 1, NONE},      {SYS_unlinkat, ACCESS_WRITE, 0, 1, NONE},
+    {SYS_renameat, ACCESS_WRITE, 2, 3, NONE},     {SYS_renameat2, ACCESS_WRITE, 2, 3, NONE},
+    {SYS_linkat, ACCESS_WRITE, 2, 3, NONE},       {SYS_connect, ACCESS_TCP, 0, 1, NONE},
 #ifdef SYS_open /* Newer CPUs have only the calls above. */
-    {SYS_open, ACCESS_READ, NONE, 0, 1},       {SYS_stat, ACCESS_LOOK, NONE, 0, NONE},
-    {SYS_lstat, ACCESS_LOOK, NONE, 0, NONE},   {SYS_access, ACCESS_LOOK, NONE, 0, NONE},
-    {SYS_mkdir, ACCESS_WRITE, NONE, 0, NONE},  {SYS_unlink, ACCESS_WRITE, NONE, 0, NONE},
-    {SYS_rename, ACCESS_WRITE, NONE, 1, NONE}, {SYS_link, ACCESS_WRITE, NONE, 1, NONE},
+    {SYS_open, ACCESS_READ, NONE, 0, 1},          {SYS_stat, ACCESS_LOOK, NONE, 0, NONE},
+    {SYS_lstat, ACCESS_LOOK, NONE, 0, NONE},      {SYS_access, ACCESS_LOOK, NONE, 0, NONE},
+    {SYS_mkdir, ACCESS_WRITE, NONE, 0, NONE},     {SYS_unlink, ACCESS_WRITE, NONE, 0, NONE},
+    {SYS_rename, ACCESS_WRITE, NONE, 1, NONE},    {SYS_link, ACCESS_WRITE, NONE, 1, NONE},
 #endif
 };
 
@@ -118,6 +118,15 @@ static int filter_receive(const AccessWatch *watch)
     return filter;
 }
 
+/* A filtered process gains no privilege, as `sudo` and the launcher of a snap must. */
+static bool program_gains_privilege(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (status.st_mode & (S_ISUID | S_ISGID) ||
+            getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
 static void path_tell(const AccessWatch *watch, AccessKind kind, guint32 thread, int folder,
                       const char *name)
 {
@@ -129,7 +138,8 @@ static void path_tell(const AccessWatch *watch, AccessKind kind, guint32 thread,
     /* After a link, ".." does not lead where it seems to. */
     g_autofree char *path = strstr(name, "..") ? g_build_filename(base, name, NULL)
                                                : g_canonicalize_filename(name, base);
-    tell(watch, kind, path);
+    bool is_ordinary = kind == ACCESS_HINDERED && !program_gains_privilege(path);
+    tell(watch, is_ordinary ? ACCESS_READ : kind, path);
 }
 
 static void connection_tell(const AccessWatch *watch, guint32 thread, int socket,
@@ -208,23 +218,7 @@ static bool kernel_can_continue(void)
     return uname(&system) == 0 && strverscmp(system.release, "5.5") >= 0;
 }
 
-/* A filtered process gains no privilege, so `sudo` would fail. A word may be a shell's script. */
-static bool command_gains_privilege(const char *const *argv)
-{
-    g_autofree char *line = g_strjoinv(" ", (char **)argv);
-    g_auto(GStrv) words = g_strsplit_set(line, " \t\n;&|(", -1);
-    for (char **word = words; *word; word++) {
-        g_autofree char *path = g_find_program_in_path(*word);
-        struct stat status;
-        if (path && stat(path, &status) == 0 &&
-            (status.st_mode & (S_ISUID | S_ISGID) ||
-             getxattr(path, "security.capability", NULL, 0) > 0))
-            return true;
-    }
-    return false;
-}
-
-AccessWatch *access_watch_new(AccessListener listener, const char *const *argv)
+AccessWatch *access_watch_new(AccessListener listener)
 {
     AccessWatch *watch = g_new0(AccessWatch, 1);
     int ends[2] = {-1, -1};
@@ -233,8 +227,6 @@ AccessWatch *access_watch_new(AccessListener listener, const char *const *argv)
         obstacle = g_strerror(errno);
     else if (!kernel_can_continue())
         obstacle = "that takes Linux 5.5";
-    else if (command_gains_privilege(argv))
-        obstacle = "the command changes its privileges";
     *watch = (AccessWatch){listener, ends[0], ends[1]};
     if (obstacle)
         tell(watch, ACCESS_UNSEEN, obstacle);

@@ -9,9 +9,10 @@
 typedef enum {
     ACCESS_LOOK, /* asks whether it exists, or how large it is */
     ACCESS_READ,
-    ACCESS_WRITE, /* also creating, renaming and removing */
-    ACCESS_TCP,   /* the name is the address connected to */
-    ACCESS_UNSEEN /* the program cannot be watched; the name says why */
+    ACCESS_WRITE,    /* also creating, renaming and removing */
+    ACCESS_TCP,      /* the name is the address connected to */
+    ACCESS_HINDERED, /* runs a program that the watch denies its privileges */
+    ACCESS_UNSEEN    /* the program cannot be watched; the name says why */
 } AccessKind;
 
 /* Called on another thread, before the call takes effect. A path is absolute, and need not exist.
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct AccessWatch AccessWatch;
 
-AccessWatch *access_watch_new(AccessListener listener, const char *const *argv);
+AccessWatch *access_watch_new(AccessListener listener);
 /* Puts the calling process under the watch. For a forked child, just before its exec. */
 void access_watch_enter(const AccessWatch *watch);
 /* Only once the program has ended: its calls would fail from then on. */

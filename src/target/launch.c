@@ -90,7 +90,7 @@ static bool program_start(Target *target, const TargetOptions *options, char **e
 {
     KeeperPlan plan = {options->argv, environment, options->directory, -1, -1, options->timeout_s};
     if (options->accesses.notice)
-        plan.accesses = target->accesses = access_watch_new(options->accesses, options->argv);
+        plan.accesses = target->accesses = access_watch_new(options->accesses);
     bool started = options->streams == STREAMS_INHERITED ||
                    ((plan.output = stream_open(target, STREAM_OUTPUT)) >= 0 &&
                     (plan.errors = stream_open(target, STREAM_ERRORS)) >= 0) ||

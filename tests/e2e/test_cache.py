@@ -3,8 +3,10 @@
 Most programs here are scripts that pass for a .NET program's executable, and print exact costs."""
 import json
 import os
+import shutil
 import signal
 import socket
+import subprocess
 import time
 
 import pytest
@@ -85,6 +87,25 @@ def test_a_program_that_asks_a_server_is_always_measured(jitscope):
         compare(jitscope)
         again = jitscope("compare", "--json", *COMPARE)
     assert json.loads(again.stdout)["runs_made"] and f"connects to port {port}" in again.stderr
+
+
+def needs_privilege(jitscope):
+    """A command that fails, as `sudo` does, where it is denied the privilege of its file."""
+    shutil.copy(shutil.which("grep"), jitscope.folder / "raise")
+    (jitscope.folder / "raise").chmod(0o4700)
+    command = r"./raise -q 'NoNewPrivs:.0' /proc/self/status"
+    if subprocess.run(command, shell=True, cwd=jitscope.folder, check=False).returncode:
+        pytest.skip("no process gains privileges here")
+    return command
+
+
+def test_a_program_that_gains_privileges_is_run_unwatched(jitscope, dotnet, program):
+    command = needs_privilege(jitscope)
+    make_app(jitscope, f"cost=50; {command} || exit 1")
+    assert [compare(jitscope) for _ in range(2)] == [(0.5, True)] * 2
+    (jitscope.folder / "launcher").write_text(f'{command} && exec "$@"')
+    found = jitscope.json("explore", "--", "sh", "launcher", dotnet(), program("Host"), "names")
+    assert found["benchmarks"][0]["status"] == "skipped"
 
 
 def test_the_data_of_a_load_counts_and_its_connections_do_not(jitscope):
