@@ -6,7 +6,7 @@ install(TARGETS jitscope-agent LIBRARY DESTINATION lib/jitscope)
 install(FILES packaging/jitscope.bash RENAME jitscope
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 
 # The man pages are made from --help, so the two cannot disagree.

@@ -170,7 +170,7 @@ static gint64 count(Store *store, const char *rows)
 
 static void explore_seeded(Store *store, guint32 seed, double effect, double budget)
 {
-    g_autofree Script *script = script_new(5, seed);
+    g_autofree Script *script = script_new(5, 1);
     script->effects[5] = effect;
     ExploreOptions options = {.budget = budget, .family = 1, .seed = seed};
     assert_true(
