@@ -7,8 +7,8 @@ from test_explore import PROMPT_TIERING, oracle
 from test_lab import by_refused
 
 
-def explore(jitscope, dotnet, program, mode, *options):
-    run = jitscope("explore", "--json", "--plan", "plan.json", *options,
+def explore(jitscope, dotnet, program, mode):
+    run = jitscope("explore", "--json", "--plan", "plan.json", "--method", "Kernel.Work",
                    *oracle(dotnet(), program("Oracle"), mode), env=PROMPT_TIERING)
     (found,) = json.loads(run.stdout)["benchmarks"]
     return found, json.loads((jitscope.folder / "plan.json").read_text())["methods"], run.stderr
