@@ -5,6 +5,7 @@
 #include "compare/observe.h"
 #include "compare/warmup.h"
 #include "host/clock.h"
+#include "host/string_list.h"
 #include "record/events.h"
 #include "run/key.h"
 #include "run/run.h"
@@ -135,15 +136,19 @@ static Observation *runner_observe(Runner *runner, const Config *config, double 
     return g_steal_pointer(&observation);
 }
 
-/* To act on a setting, a program or its command line has to spell the name. */
+/* A number that only steers the JIT is unseen by a program that does not spell its name. Any other
+ * setting may name a file, or show in what the runtime tells the program, as gcServer does. */
 static bool runner_may_read_more(Runner *runner, const Config *config)
 {
+    static const char *const unseen[] = {"Jit*", "Tiered*", "TC_*", "OSR_*", "ReadyToRun", NULL};
     const Subject *subject = ((const SubjectRunner *)runner)->subject;
     g_autofree char *command = g_strjoinv(" ", subject->argv);
     for (char **setting = config->settings; subject->inputs && *setting; setting++) {
         g_autofree char *key = setting_key(*setting);
         g_autofree char *name = g_strconcat(setting_row(key) ? "_" : "", key, NULL);
-        if (strstr(command, name) || inputs_mention(subject->inputs, name))
+        const char *value = setting_value(*setting);
+        if (!string_matches_any(key, unseen) || value[strspn(value, "0123456789abcdefABCDEFx")] ||
+            strstr(command, name) || inputs_mention(subject->inputs, name))
             return true;
     }
     return false;

@@ -63,6 +63,16 @@ def test_changed_data_is_measured_again(jitscope, script, change, ratio):
     assert compare(jitscope) == (ratio, False)
 
 
+@pytest.mark.parametrize("setting", ["gcServer=1", "JitName=libmine.so"])
+def test_data_that_a_setting_brings_in_unnamed_is_followed(jitscope, setting):
+    make_app(jitscope, f"cost=100; env | grep -q '_{setting[0]}[{setting[1]}]{setting[2:]}' && "
+                       "read cost <data/a; DOTNET_TieredPGO=0")
+    arguments = ("compare", *COMPARE[:6], f"other:{setting}", *COMPARE[7:])
+    assert jitscope.json(*arguments)["configs"][1]["ratio"] == pytest.approx(0.5)
+    (jitscope.folder / "data" / "a").write_text("200\n")
+    assert jitscope.json(*arguments)["configs"][1]["ratio"] == pytest.approx(2)
+
+
 def test_a_copy_of_the_same_data_changes_nothing(jitscope):
     make_app(jitscope, "read cost <data/a")
     compare(jitscope)
