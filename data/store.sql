@@ -1,5 +1,5 @@
--- The tables of a store. docs/store.md describes them. A table that a store lacks is added when it
--- is opened for writing, and reads as empty until then.
+-- The tables of a store. docs/internals/store.md describes them. A table that a store lacks is added
+-- when it is opened for writing, and reads as empty until then.
 PRAGMA application_id = 0x4a495453;
 PRAGMA user_version = 1;
 

@@ -2,4 +2,4 @@
 # usage: fuzz/seeds_config.sh OUTDIR
 # The configurations in the manual.
 set -euo pipefail
-grep -oP -- '--config \K[^ `]+' "$(dirname "$0")/../docs/compare.md" | sort -u | split -l 1 - "$1/manual-"
+grep -oP -- '--config \K[^ `]+' "$(dirname "$0")/../docs/commands/compare.md" | sort -u | split -l 1 - "$1/manual-"

@@ -2,4 +2,4 @@
 # usage: fuzz/seeds_plan.sh OUTDIR
 # The example in the manual.
 set -euo pipefail
-awk '/^```/ { inside = /json/; next } inside' "$(dirname "$0")/../docs/plans.md" >"$1/manual"
+awk '/^```/ { inside = /json/; next } inside' "$(dirname "$0")/../docs/commands/run.md" >"$1/manual"

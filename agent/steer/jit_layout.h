@@ -1,7 +1,7 @@
 /* The insides of a release JIT, as far as steering reads them. None of this is a supported
  * interface. The structs hold for every known version, and JitLayout has what differs; each names
- * its counterpart in src/coreclr/jit of dotnet/runtime. docs/decisions.md says how to add a
- * version. */
+ * its counterpart in src/coreclr/jit of dotnet/runtime. docs/internals/decisions.md says how to add
+ * a version. */
 #pragma once
 
 #include "jit/info.h"

@@ -1,6 +1,6 @@
 /* An estimate of the cycles that one call of a method takes, from its machine code alone.
  * It is not the PerfScore of a checked JIT, and it is only comparable between variants of one
- * method. docs/perfscore.md gives the method. */
+ * method. docs/internals/perfscore.md gives the method. */
 #pragma once
 
 #include "code/disasm.h"

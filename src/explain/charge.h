@@ -15,7 +15,7 @@ typedef enum {
 /* Its strings are literals or come from analysis_text. Text, remedy and evidence are sentences for
  * someone who reads C# and no assembly. Of joined charges the largest gives the words. */
 typedef struct {
-    const char *kind; /* as in docs/explain.md */
+    const char *kind; /* as in docs/commands/explain.md */
     Certainty certainty;
     const char *text;     /* what costs, and why. The report adds the line, parts and "through" */
     const char *remedy;   /* what to change in the C# */

@@ -3,7 +3,7 @@
  * Opening a lab surveys the subject once under the user's own settings: which methods are hot, and
  * the PGO profile that they were compiled with. Variants are then built and sliced under that
  * pinned profile, inside one live process where that works and in a process each where it does
- * not, and confirmed in fresh processes. docs/measurement.md has the rules. */
+ * not, and confirmed in fresh processes. docs/internals/measurement.md has the rules. */
 #pragma once
 
 #include "lab/options.h"

@@ -1,5 +1,6 @@
 /* A plan: confirmed winners as a small JSON file, which `jitscope run` applies to a new process.
- * Each entry names the runtime, JIT and IL that it was proved on. docs/plans.md has the format. */
+ * Each entry names the runtime, JIT and IL that it was proved on. docs/commands/run.md has the
+ * format. */
 #pragma once
 
 #include "decision/decision.h"

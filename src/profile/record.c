@@ -1,5 +1,5 @@
-/* Each record's bytes. docs/recording-format.md is the specification. Decoding ignores what
- * follows the fields that it knows, so a record can grow without a new version. */
+/* Each record's bytes. docs/internals/recording-format.md is the specification. Decoding ignores
+ * what follows the fields that it knows, so a record can grow without a new version. */
 #include "profile/record.h"
 
 #include <string.h>

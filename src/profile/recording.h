@@ -1,4 +1,4 @@
-/* Reads a recording file into a Profile. docs/recording-format.md describes the format. */
+/* Reads a recording file into a Profile. docs/internals/recording-format.md has the format. */
 #pragma once
 
 #include "profile/profile.h"

@@ -1,5 +1,5 @@
 /* Where a run's timings come from. Each source is one file in sources/, which fills in this table
- * and adds to the run's timings. docs/measurement.md has the recipe. */
+ * and adds to the run's timings. docs/architecture.md has the recipe. */
 #pragma once
 
 #include "target/target.h"

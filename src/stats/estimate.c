@@ -1,6 +1,6 @@
 /* The trimmed mean's standard error comes from the winsorised sample, in which the trimmed values
  * are pulled in to the nearest kept one. It is then treated as the mean of the kept values would
- * be. docs/statistics.md gives the reasons and the formulas. */
+ * be. docs/internals/statistics.md gives the reasons and the formulas. */
 #include "stats/estimate.h"
 
 #include "stats/distribution.h"

@@ -1,7 +1,7 @@
 /* The kinds of decision. A change is written NAME:SUBJECT=VALUE, and a row gives the form of each.
  *
  * What a kind does is in two files, which this list finds by its name: NAME_kind in the command
- * (src/decision/kinds/) and NAME_hooks in the agent (agent/steer/). docs/decisions.md has the
+ * (src/decision/kinds/) and NAME_hooks in the agent (agent/steer/). docs/architecture.md has the
  * recipe for adding one. */
 #pragma once
 

@@ -1,10 +1,10 @@
-"""The manual's links lead somewhere, and it mentions every option."""
+"""The manual's links lead somewhere, and it has every command and option."""
 import re
 
 from conftest import ROOT
 from test_cli import commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def prose(page):
@@ -30,7 +30,12 @@ def long_options(text):
 def test_every_relative_link_and_anchor_resolves():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", prose(page))]
     assert links
-    assert [f"{page.name}: {link}" for page, link in links if not resolves(page, link)] == []
+    broken = [(page, link) for page, link in links if not resolves(page, link)]
+    assert [f"{page.relative_to(ROOT)}: {link}" for page, link in broken] == []
+
+
+def test_every_command_has_its_page(jitscope):
+    assert {page.stem for page in (ROOT / "docs/commands").glob("*.md")} == set(commands(jitscope))
 
 
 def test_every_long_option_is_mentioned(jitscope):

@@ -29,7 +29,7 @@ def method(report, name):
 
 
 def samples_in(path):
-    """(pid, address) of each sample, read as docs/recording-format.md describes."""
+    """(pid, address) of each sample, read as docs/internals/recording-format.md describes."""
     data = path.read_bytes() if path.exists() else b""
     samples, at = [], 16
     while at + 4 <= len(data) and at + 4 + struct.unpack_from("<I", data, at)[0] <= len(data):

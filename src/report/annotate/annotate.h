@@ -23,5 +23,5 @@ GArray *annotate_rows(const Listing *listing, AnnotateView view);
 
 void annotate_print(FILE *out, const Listing *listing, AnnotateView view);
 
-/* The document of `annotate --json`. docs/annotate.md lists its fields. */
+/* The document of `annotate --json`. docs/commands/annotate.md lists its fields. */
 json_t *annotate_json(const Listing *listing);

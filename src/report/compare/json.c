@@ -1,6 +1,6 @@
-/* The document of `compare --json`, which docs/compare.md describes. `configs` is flat, with one
- * entry for each benchmark and configuration; `benchmarks` holds what a benchmark's entries share.
- */
+/* The document of `compare --json`, which docs/commands/compare.md describes. `configs` is flat,
+ * with one entry for each benchmark and configuration; `benchmarks` holds what a benchmark's
+ * entries share. */
 #include "report/compare/compare.h"
 
 #include "compare/warmup.h"

@@ -1,5 +1,6 @@
 /* Explorations as text, Markdown, CSV and JSON. Each function takes one result, so that a suite of
- * any size is written with only one in memory. docs/explore.md describes the columns and fields. */
+ * any size is written with only one in memory. docs/commands/show.md describes the columns and
+ * fields. */
 #pragma once
 
 #include "explore/conclusion.h"

@@ -1,4 +1,5 @@
-/* A profile's Summary for people, programs and spreadsheets. docs/report.md lists the fields. */
+/* A profile's Summary for people, programs and spreadsheets. docs/commands/report.md lists the
+ * fields. */
 #pragma once
 
 #include <jansson.h>
