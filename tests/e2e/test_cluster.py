@@ -123,7 +123,7 @@ def test_slurm_says_why_tasks_cannot_run(jitscope, cluster):
     # No task gets as far as the program, so the list of a prepared suite is enough.
     benchmark = dict(name="A.B", program="none", id=0, settings=[], operations_per_call=1, calls=1)
     (jitscope.folder / "jitscope-suite.json").write_text(
-        json.dumps(dict(version=2, digest="0", benchmarks=[benchmark])))
+        json.dumps(dict(version=3, digest="0", benchmarks=[benchmark])))
     explore = ["explore", "--bdn", ".", "--slurm", "--budget", 1]
     refused = jitscope(*explore, "--slurm-arg=--partition=none", env=cluster.env, status=1)
     assert "sbatch failed" in refused.stderr and "partition" in refused.stderr

@@ -108,7 +108,7 @@ def test_an_attached_process_outlives_a_stopped_or_killed_recorder(jitscope, dot
         with jitscope.start("record", "-p", host.pid, "-o", "last.rec") as recorder:
             try:
                 wait_until(lambda: jitscope("report", "-i", "last.rec", status=None).stdout.count(
-                    "Soak."))
+                    "Soak"))
                 recorder.send_signal(signal.SIGSTOP)
                 host.stdin.close()
                 assert "heard" in host.stdout.read() and host.wait() == 0
