@@ -272,6 +272,14 @@ def test_a_server_is_asked_whether_it_is_ready_and_only_its_load_counts(jitscope
     assert document["configs"][1]["figures"]["startup_s"]["median"] > 0
 
 
+def test_errors_that_are_reported_after_the_metric_count_too(jitscope):
+    result = jitscope("compare", *SCRIPT, "--config", "a:Status=500", "--config", "b:",
+                      "--ready", r"at (\S+)",
+                      "--load", "echo value=1; sleep 0.1; echo '  [500] 9 responses'",
+                      "--", sys.executable, "-c", MOCK_SERVER, 0, status=1)
+    assert "answered with errors" in result.stderr
+
+
 @needs_wrk
 def test_a_server_that_answers_with_errors_cannot_win(jitscope):
     result = jitscope("compare", *SCRIPT, "--config", "a:Status=500", "--config", "b:",

@@ -3,6 +3,7 @@
 
 #include "host/error.h"
 #include "run/metric.h"
+#include "run/sources/load_errors.h"
 
 #include <math.h>
 #include <string.h>
@@ -227,6 +228,49 @@ TEST(any_line_is_read_as_a_positive_cost_or_not_at_all)
     }
 }
 
+TEST(failed_requests_are_found_in_the_reports_of_load_generators)
+{
+    const struct {
+        const char *sound, *failed;
+    } reports[] = {
+        {"Requests/sec: 500.00", "  Non-2xx or 3xx responses: 29"},
+        {"Failed requests:        9", "Non-2xx responses:      50"},
+        {"   (Connect: 0, Receive: 0, Length: 9, Exceptions: 0)",
+         "   (Connect: 0, Receive: 3, Length: 9, Exceptions: 0)"},
+        {"  0.004 [500]\t|\n  [200]\t500 responses", "  [503]\t1 responses"},
+        {"  [302] 7 responses", "\033[31m  [404] 7 responses\033[0m"},
+        {"Error distribution:\n  [8] aborted due to deadline\n\n  [1] done",
+         "Error distribution:\n  [8] aborted due to deadline\n  [2] connection error"},
+        {"  \"errorDistribution\": {},\n  \"p50\": 1",
+         "  \"errorDistribution\": {\n    \"timeout\": 1"},
+        {"    \"200\": 500,", "    \"500\": 200"},
+        {"{\"status_codes\":{\"200\":500}}", "{\"status_codes\":{\"200\":5,\"500\":1}}"},
+        {"    1xx - 0, 2xx - 9, 3xx - 1, 4xx - 0, 5xx - 0",
+         "    1xx - 0, 2xx - 9, 3xx - 0, 4xx - 0, 5xx - 10"},
+        {"    others - 0", "    others - 4"},
+        {"\"req4xx\":0,\"req5xx\":0,\"others\":0", "\"req4xx\":0,\"req5xx\":2,\"others\":0"},
+        {"  http_req_failed....: 0.00%  0 out of 38",
+         "  http_req_failed....: 0.00%  1 out of 38000"},
+        {"  http_req_failed....: 0.00% ✓ 0   ✗ 948", "  http_req_failed....: 2.50% ✓ 5   ✗ 195"},
+        {"  checks....: 100.00% ✓ 9   ✗ 0", "  checks....: 90.00% ✓ 9   ✗ 1"},
+        {"Status Codes  [code:count]   200:500  ", "Status Codes  [code:count]   0:5  200:665"},
+        {"requests: 9 total, 9 started, 9 done, 9 succeeded, 0 failed, 0 errored",
+         "requests: 9 total, 9 started, 9 done, 0 succeeded, 9 failed, 0 errored"},
+        {"10 2xx responses, 0 non 2xx responses", "0 2xx responses, 10 non 2xx responses"},
+        {"Failed transactions:\t 0\xff", "Failed transactions:\t 12\xff"},
+    };
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(reports); i++) {
+        const char *text = i % 2 ? reports[i / 2].failed : reports[i / 2].sound;
+        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+        LoadReport report = {0};
+        size_t found = 0;
+        for (char **line = lines; *line; line++)
+            found += load_report_has_errors(&report, *line);
+        if (found != i % 2)
+            fail_msg("%zu lines with errors in: %s", found, text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -236,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_resumed_measurement_keeps_its_unit),
         cmocka_unit_test(however_times_are_printed_their_ratios_are_right_or_refused),
         cmocka_unit_test(any_line_is_read_as_a_positive_cost_or_not_at_all),
+        cmocka_unit_test(failed_requests_are_found_in_the_reports_of_load_generators),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

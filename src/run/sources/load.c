@@ -7,13 +7,11 @@
 #include "host/error.h"
 #include "run/key.h"
 #include "run/run.h"
+#include "run/sources/load_errors.h"
 
 #include <string.h>
 
 #define READY_RETRY_NS (20 * NS_PER_MS)
-
-/* wrk counts error pages as requests served, and a broken server serves them quickly. */
-static const char LOAD_ERRORS[] = "Non-2xx or 3xx responses:";
 
 typedef struct {
     const ServerOptions *options;
@@ -26,6 +24,7 @@ typedef struct {
     uint64_t next_try_ns;
     Subject command; /* of the helper; it owns nothing */
     char *words[4];
+    LoadReport report;
 } Serving;
 
 static void server_free(void *data)
@@ -76,7 +75,8 @@ bool subject_add_load(Subject *subject, const ServerOptions *options, GError **e
 
 static void load_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, void *run)
 {
-    if (event->kind == TARGET_LINE && strstr(event->line, LOAD_ERRORS))
+    Serving *serving = ((Run *)run)->state;
+    if (event->kind == TARGET_LINE && load_report_has_errors(&serving->report, event->line))
         run_fail(run, false, "the server answered with errors, so its speed means nothing: %s",
                  event->line + strspn(event->line, " "));
 }
