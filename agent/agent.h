@@ -22,12 +22,14 @@ typedef struct {
     atomic_uint watch;     /* WATCH_ flags of the present conversation. */
     atomic_bool saw_unload;
     pthread_mutex_t unloading;
+    /* Not 0 while the worker holds `unloading` for the listing of older code. */
+    _Atomic uint64_t listing_until_ns;
     /* These belong to the worker, and to Initialize before there is one. */
     sigset_t host_signals; /* Those that the thread which loaded the agent was blocking. */
     int listener;
     bool started;
     bool rejit_enabled;
-    uint64_t listing_until_ns; /* Not 0 while it holds `unloading` for the listing of older code. */
+    uint64_t listing_ticks;
     uint64_t event_session;
     Writer inbox;
     Channel channel;

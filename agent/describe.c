@@ -5,6 +5,7 @@
 #include "agent.h"
 #include "host/clock.h"
 #include "image.h"
+#include "listing.h"
 
 #include <limits.h>
 #include <string.h>
@@ -83,9 +84,19 @@ bool unloading_try_hold(void)
     return pthread_mutex_timedlock(&agent.unloading, &deadline) == 0;
 }
 
+/* The worker may be waiting for the listing too, so its progress is judged here. */
+static bool unloading_await(void)
+{
+    uint64_t ticks = 0;
+    while (!unloading_try_hold())
+        if (!agent.listing_until_ns || !listing_is_under_way(&ticks))
+            return false;
+    return true;
+}
+
 void describe_module_unload(ModuleId module)
 {
-    bool locked = unloading_try_hold();
+    bool locked = unloading_await();
     agent.saw_unload = true;
     channel_forget(module);
     if (locked)

@@ -8,6 +8,7 @@
 #include "events.h"
 #include "exit.h"
 #include "host/clock.h"
+#include "listing.h"
 #include "reasons/incidents.h"
 #include "renew/trial.h"
 #include "steer/steer.h"
@@ -28,7 +29,7 @@ enum {
     START_TIMEOUT_MS = 30000, /* The longest that a stopped command can delay the host's start. */
     FINISH_TIMEOUT_MS = 2000,
     RETRY_MS = 1000,
-    LISTING_MS = 5000, /* The longest that listing the existing code holds unloading up. */
+    LISTING_MS = 5000, /* Unloading is held up in such steps, while the existing code is listed. */
     READ_SIZE = 16 << 10,
     MAX_COMMAND_LINE = 4096,
 };
@@ -117,6 +118,7 @@ static void listing_begin(void)
 {
     if (!agent.listing_until_ns)
         unloading_hold();
+    listing_is_under_way(&agent.listing_ticks);
     agent.listing_until_ns = clock_now_ns() + LISTING_MS * NS_PER_MS;
 }
 
@@ -128,6 +130,16 @@ static void listing_end(void)
     unloading_release();
     if (!agent.shut_down)
         session_subscribe();
+}
+
+static void listing_check_deadline(void)
+{
+    if (!agent.listing_until_ns || clock_now_ns() < agent.listing_until_ns)
+        return;
+    if (listing_is_under_way(&agent.listing_ticks))
+        listing_begin();
+    else
+        listing_end();
 }
 
 static bool start_obey(const StartMessage *start)
@@ -146,6 +158,8 @@ static bool start_obey(const StartMessage *start)
     if (agent.attached && start->watch & WATCH_CODE)
         describe_loaded_modules();
     events_start();
+    if (agent.listing_until_ns)
+        listing_begin(); /* The command's time runs from its READY. */
     channel_send(&(Message){.type = MESSAGE_READY, .time_ns = clock_now_ns()});
     return true;
 }
@@ -341,8 +355,7 @@ static void *worker_run(void *unused)
         if (channel_drain() == CHANNEL_CONGESTED)
             waits[COMMAND].events = POLLOUT;
         poll(waits, WAIT_COUNT, rest_ms());
-        if (clock_now_ns() >= agent.listing_until_ns)
-            listing_end();
+        listing_check_deadline();
         /* The host has closed descriptors that were not its own. */
         if ((waits[WAKE].revents | waits[LISTENER].revents | waits[COMMAND].revents) & POLLNVAL) {
             listing_end();
