@@ -12,7 +12,6 @@
 #include "host/spelling.h"
 #include "record/events_vendor.h"
 
-#define PMU_FOLDER "/sys/bus/event_source/devices"
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
 
 typedef struct {
@@ -290,6 +289,18 @@ GArray *events_parse(const char *list, GError **error)
         return NULL;
     }
     return g_steal_pointer(&events);
+}
+
+/* Only the PMU of a kind of core has a list named "cpus". */
+bool events_cores_differ(const char *pmu_folder)
+{
+    g_autoptr(GDir) pmus = g_dir_open(pmu_folder, 0, NULL);
+    guint kinds = 0;
+    for (const char *name; pmus && (name = g_dir_read_name(pmus));) {
+        g_autofree char *cpus = kernel_file_read("%s/%s/cpus", pmu_folder, name);
+        kinds += cpus && *cpus;
+    }
+    return kinds > 1;
 }
 
 static bool event_is_software(const EventSpec *event, uint64_t config)

@@ -8,6 +8,8 @@
 
 #include "profile/record.h"
 
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
 typedef struct {
     char *name;                  /* as the user wrote it */
     struct perf_event_attr attr; /* only what the name says: type, config and modifiers */
@@ -16,6 +18,10 @@ typedef struct {
 /* Parses "cycles:u,page-faults,r01c2,cpu/event=0xc4,umask=1/,sched:sched_switch" into EventSpecs.
  */
 GArray *events_parse(const char *list, GError **error);
+
+/* Whether the CPU has several kinds of core, by the PMUs that the folder lists. A generic hardware
+ * event then counts on one kind only. */
+bool events_cores_differ(const char *pmu_folder);
 
 /* Whether the event counts nanoseconds of CPU time. */
 bool event_is_clock(const EventSpec *event);

@@ -74,7 +74,7 @@ static bool events_try(Recorder *recorder, const char *list, int *refusal, GErro
 static bool sampling_choose(Recorder *recorder, const char *list, GError **error)
 {
     int refusal;
-    if (!list && events_try(recorder, "cycles", &refusal, NULL))
+    if (!list && !events_cores_differ(PMU_FOLDER) && events_try(recorder, "cycles", &refusal, NULL))
         return true;
     g_autoptr(GError) failure = NULL;
     if (events_try(recorder, list ? list : "cpu-clock", &refusal, &failure))

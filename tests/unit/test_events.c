@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/scratch.h"
 #include "record/events.h"
 #include "record/procfs.h"
 #include "symbols/elf.h"
@@ -95,12 +96,31 @@ TEST(our_own_functions_are_named_from_their_mappings)
     assert_null(elf_symbols_open(SOURCE_DIR "/LICENSE"));
 }
 
+TEST(two_kinds_of_core_are_told_from_one)
+{
+    g_autoptr(Scratch) pmus = scratch_new(NULL);
+    const char *const files[][2] = {{"uncore_imc/cpumask", "0\n"},
+                                    {"cpu_core/cpus", "0-15\n"},
+                                    {"cpu_atom/cpus", "\n"},
+                                    {"cpu_atom/cpus", "16-23\n"}};
+    g_autofree char *top = scratch_file(pmus, "devices");
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        assert_false(events_cores_differ(top));
+        g_autofree char *path = g_build_filename(top, files[i][0], NULL);
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_mkdir_with_parents(folder, 0700);
+        assert_true(g_file_set_contents(path, files[i][1], -1, NULL));
+    }
+    assert_true(events_cores_differ(top));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_encode_as_perf_does),
         cmocka_unit_test(a_wrong_name_gets_advice),
         cmocka_unit_test(our_own_functions_are_named_from_their_mappings),
+        cmocka_unit_test(two_kinds_of_core_are_told_from_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
