@@ -228,12 +228,28 @@ static void writer_end(Writer *writer, guint trials_run)
         text_print(stdout, TEXT_BOLD, "\n%s\n", conclusion);
 }
 
-static bool write_plan(Writer *writer, GError **error)
+/* Results are loaded again, since a suite's would not all fit in memory. */
+static bool winners_check(Writer *writer, const GArray *ids, GError **error)
 {
+    for (guint i = 0; !writer->lone && i < ids->len && plan_size(writer->winners) > 0; i++) {
+        g_autoptr(Result) result =
+            result_load_shareable(writer->store, g_array_index(ids, gint64, i), error);
+        if (!result || !interrupt_check(error))
+            return false;
+        result_veto(result, writer->winners, writer->plan, writer->plan_notes);
+    }
+    return true;
+}
+
+static bool write_plan(Writer *writer, const GArray *ids, GError **error)
+{
+    bool had_winners = plan_size(writer->winners) > 0;
+    if (!winners_check(writer, ids, error))
+        return false;
     plan_drop_unsafe(writer->plan, "dropped", writer->plan_notes);
     plan_merge(writer->plan, writer->winners, writer->plan_notes);
     text_print_doubts(stderr, TEXT_WARNING, "jitscope: warning: ", writer->plan_notes);
-    if (plan_size(writer->winners) == 0 && writer->tally->explored > 0)
+    if (!had_winners && writer->tally->explored > 0)
         text_print(stderr, TEXT_WARNING, "No winner was confirmed, so the plan %s.\n",
                    plan_size(writer->plan) ? "gains no entry" : "changes nothing");
     g_autofree char *text = plan_format(writer->plan);
@@ -268,7 +284,7 @@ bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *
     writer_end(&writer, trials_run);
     if (ids->len > 0 && writer.bare_failures == ids->len)
         return true;
-    if (writer.plan && !write_plan(&writer, error))
+    if (writer.plan && !write_plan(&writer, ids, error))
         return false;
     for (guint i = 0; i < FILE_COUNT; i++)
         if (outputs->files[i] && !output_commit(outputs->files[i], error))

@@ -29,13 +29,17 @@ static bool has_no_gain(const MethodResult *method, guint experiment)
     return false;
 }
 
+static bool experiment_is_harmful(const Experiment *experiment)
+{
+    return experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_MISCOMPILED;
+}
+
 static void drop_disproved(const Result *result, const MethodResult *method, Plan *plan,
                            Doubts *notes)
 {
     for (guint i = DEFAULT_EXPERIMENT + 1; i < method->experiments->len; i++) {
         const Experiment *experiment = study_experiment(method->study, i);
-        bool harmful =
-            experiment->outcome == OUTCOME_CRASHED || experiment->outcome == OUTCOME_MISCOMPILED;
+        bool harmful = experiment_is_harmful(experiment);
         g_autoptr(Variant) variant =
             harmful || has_no_gain(method, i) ? variant_parse(experiment->variant, NULL) : NULL;
         PlanWinner loser = entry_for(result, method, variant, (Ratio){0});
@@ -66,4 +70,49 @@ bool result_plan(const Result *result, Plan *winners, Plan *earlier, Doubts *not
             return false;
     }
     return true;
+}
+
+/* Fresh processes overrule the search, if they say anything. */
+static Ratio experiment_ratio(const MethodResult *method, guint experiment)
+{
+    Ratio ratio = result_experiment(method, experiment)->ratio;
+    for (guint i = 0; i < method->confirmations->len; i++) {
+        const ConfirmationResult *each =
+            &g_array_index(method->confirmations, ConfirmationResult, i);
+        if (each->experiment == (int)experiment && ratio_verdict(each->ratio) != RATIO_UNCLEAR)
+            ratio = each->ratio;
+    }
+    return ratio;
+}
+
+static void experiment_veto(const Result *result, const MethodResult *method, guint index,
+                            Plan *winners, Plan *earlier, Doubts *notes)
+{
+    const Experiment *experiment = study_experiment(method->study, index);
+    Ratio ratio = experiment_ratio(method, index);
+    bool harmful = experiment_is_harmful(experiment);
+    if (!harmful && ratio_verdict(ratio) != RATIO_SLOWER)
+        return;
+    g_autoptr(Variant) variant = variant_parse(experiment->variant, NULL);
+    PlanWinner loser = entry_for(result, method, variant, ratio);
+    loser.benchmark = NULL;
+    loser.goal = harmful ? NULL : loser.goal;
+    if (!variant || !plan_drop(winners, &loser))
+        return;
+    plan_drop(earlier, &loser);
+    g_autofree char *harm = harmful ? g_strdup("harmed the program")
+                                    : g_strdup_printf("cost %.2fx the default", ratio.ratio);
+    doubts_add(notes, "plan-entry-harms-another",
+               "left the winner for %s out of the plan: on %s it is experiment %u, which %s. "
+               "For a plan that suits one benchmark, explore that one alone.",
+               loser.method, result->exploration->name, index, harm);
+}
+
+void result_veto(const Result *result, Plan *winners, Plan *earlier, Doubts *notes)
+{
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        for (guint j = DEFAULT_EXPERIMENT + 1; j < method->experiments->len; j++)
+            experiment_veto(result, method, j, winners, earlier, notes);
+    }
 }

@@ -1,7 +1,9 @@
 /* Plans as they are written, and as people edit them. */
 #include "unit.h"
 
+#include "explore/planning.h"
 #include "plan/plan.h"
+#include "scripted.h"
 #include "wire/steering.h"
 
 #include <math.h>
@@ -208,6 +210,41 @@ TEST(only_the_entry_that_was_disproved_is_dropped)
     assert_int_equal(plan_size(plan), 0);
 }
 
+/* Of a method with one decision. */
+static Result *benchmark_explore(double effect, bool crashes)
+{
+    g_autofree Script *script = script_new(1, 0);
+    script->effects[0] = effect;
+    script->crashing = crashes;
+    Result *result = script_explore(script, GOAL_SPEED, 60, 1);
+    exploration_study(result->exploration, 0)->method->plan_target = g_strdup(TARGET);
+    return result;
+}
+
+TEST(a_winner_that_harms_another_benchmark_is_left_out)
+{
+    const struct {
+        double effect;
+        bool crashes;
+        guint entries;
+    } others[] = {{-0.1, false, 1}, {0, false, 1}, {0.3, false, 0}, {0, true, 0}};
+    g_autoptr(Result) won = benchmark_explore(-0.2, false);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autoptr(Result) other = benchmark_explore(others[i].effect, others[i].crashes);
+        g_autoptr(Plan) winners = plan_new();
+        g_autoptr(Plan) earlier = plan_new();
+        g_autoptr(Doubts) notes = doubts_new();
+        assert_true(result_plan(won, winners, earlier, notes, NULL));
+        plan_merge(earlier, winners, notes);
+        result_veto(won, winners, earlier, notes);
+        assert_int_equal(plan_size(winners), 1);
+        result_veto(other, winners, earlier, notes);
+        assert_int_equal(plan_size(winners), others[i].entries);
+        assert_int_equal(plan_size(earlier), others[i].entries);
+        assert_int_equal(notes->len, 1 - others[i].entries);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +256,7 @@ int main(void)
         cmocka_unit_test(an_unsafe_entry_is_read_and_then_dropped_with_one_note),
         cmocka_unit_test(an_entry_gives_way_only_to_a_better_or_newer_figure_for_its_goal),
         cmocka_unit_test(only_the_entry_that_was_disproved_is_dropped),
+        cmocka_unit_test(a_winner_that_harms_another_benchmark_is_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
