@@ -7,9 +7,11 @@
 #include "host/error.h"
 #include "host/string_list.h"
 #include "store/connection.h"
+#include "store/ownership.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,7 +42,7 @@ static void make_private(const char *path)
 /* A folder such as `.`, which holds other things too, is the user's to share. */
 static bool folder_is_ours(const char *folder)
 {
-    static const char *const ours[] = {CLAIMS_NAME, "slurm", "suites", NULL};
+    static const char *const ours[] = {CLAIMS_NAME, OWNER_NAME, "slurm", "suites", NULL};
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         if (!g_str_has_prefix(name, STORE_DATABASE) && !string_matches_any(name, ours))
@@ -67,6 +69,10 @@ static bool store_create_folder(Store *store, const char *database, GError **err
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "cannot write the store in %s: %s. Choose another folder with --store.",
                          store->folder, g_strerror(errno));
+    g_autofree char *real = realpath(store->folder, NULL);
+    bool needs_owner = real && ownership_is_needed("/proc/self/mounts", real);
+    if (!ownership_take(store->folder, store->claims, needs_owner, error))
+        return false;
     mknod(database, S_IFREG | 0600, 0);
     return true;
 }
@@ -157,8 +163,10 @@ void store_close(Store *store)
         return;
     g_hash_table_unref(store->statements);
     sqlite3_close(store->database);
-    if (store->claims >= 0)
+    if (store->claims >= 0) {
+        ownership_leave(store->folder, store->claims);
         close(store->claims);
+    }
     g_clear_error(&store->failure);
     g_free(store->folder);
     g_free(store);

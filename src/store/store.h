@@ -1,7 +1,7 @@
 /* The results database: one SQLite file in a folder of its own, described in docs/store.md.
  *
  * Every write is a transaction, so a kill or a full disk loses at most the write under way. Several
- * processes of one machine may share a store. Results are filed under two keys: `key` covers what
+ * processes may share a store. Results are filed under two keys: `key` covers what
  * was measured (binaries, arguments, settings) and `machine` covers where (runtime, JIT, CPU). */
 #pragma once
 

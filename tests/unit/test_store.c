@@ -6,6 +6,8 @@
 #include "host/scratch.h"
 #include "report/explore/explore.h"
 #include "scripted.h"
+#include "store/connection.h"
+#include "store/ownership.h"
 #include "store/query.h"
 
 #include <signal.h>
@@ -415,6 +417,43 @@ TEST(a_merge_does_not_replace_what_is_being_explored)
     assert_true(store_claim(explorer, key));
 }
 
+TEST(a_mount_that_keeps_its_locks_to_itself_is_recognised)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autofree char *mounts = scratch_file(scratch, "mounts");
+    assert_true(g_file_set_contents(mounts,
+                                    "disk / ext4 rw 0 0\n"
+                                    "s:/a /a\\040b nfs rw,nolock,local_lock=all 0 0\n"
+                                    "s:/c /a\\040b/c nfs4 rw,local_lock=none 0 0\n"
+                                    "s:/d /d lustre rw,localflock 0 0\n"
+                                    "s:/e /e fuse.sshfs rw 0 0\n",
+                                    -1, NULL));
+    const char *const folders[] = {"/home", "/a b/store", "/a b/c/store", "/d", "/dd", "/e/f"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        assert_int_equal(ownership_is_needed(mounts, folders[i]), i % 2);
+}
+
+TEST(a_machine_owns_a_store_until_its_last_writer_leaves)
+{
+    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autofree char *folder = scratch_file(scratch, "store");
+    g_autofree char *link = g_build_filename(folder, OWNER_NAME, NULL);
+    Store *first = open_in(scratch, "store");
+    assert_true(ownership_take(folder, first->claims, true, NULL));
+    Store *second = open_in(scratch, "store");
+    store_close(first);
+    assert_true(g_file_test(link, G_FILE_TEST_IS_SYMLINK));
+    store_close(second);
+
+    assert_int_equal(symlink("elsewhere 1234", link), 0);
+    g_autoptr(GError) error = NULL;
+    assert_null(store_open(folder, STORE_WRITE, &error));
+    assert_non_null(strstr(error->message, "the machine elsewhere is writing"));
+    assert_true(g_file_test(link, G_FILE_TEST_IS_SYMLINK));
+    g_autoptr(Store) reader = store_open(folder, STORE_READ, NULL);
+    assert_non_null(reader);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -431,6 +470,8 @@ int main(void)
         cmocka_unit_test(a_newer_store_and_a_foreign_file_are_refused),
         cmocka_unit_test(damaged_rows_give_a_report_or_an_error_and_never_a_crash),
         cmocka_unit_test(a_merge_does_not_replace_what_is_being_explored),
+        cmocka_unit_test(a_mount_that_keeps_its_locks_to_itself_is_recognised),
+        cmocka_unit_test(a_machine_owns_a_store_until_its_last_writer_leaves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
