@@ -1,7 +1,8 @@
 /* With the JIT hooked, each method is compiled three times, and always optimised:
  *
  *     as before       proves the hook, finds the inlinees behind its stale guard, and shows a call
- *     instrumented    only if another call follows soon, since a call under way keeps its code
+ *     instrumented    only if earlier calls have ended and another follows soon, since a call under
+ *                     way keeps its code
  *     afresh          one method at a time, since one that waits for a call cannot be inlined
  *
  * Without the hook it goes through the runtime's tiers, which adds to its old counts. */
@@ -20,6 +21,7 @@ static const double CALL_SECONDS =
 static const double LEAST_PROFILE_SECONDS = 0.1, MOST_PROFILE_SECONDS = 0.6;
 static const double MOST_SHARE_TO_RISK = 0.05;
 static const double SETTLE_SECONDS = 0.05;
+static const double LINGER_SECONDS = 0.3;      /* the longest look at whether old code still runs */
 static const double MOST_WARMING_SHARE = 0.05; /* of a method's samples */
 
 static void entry_clear(gpointer entry)
@@ -238,9 +240,48 @@ static bool has_profile(Attachment *attachment, void *window)
     return attachment_count_samples(attachment, window) >= PROFILE_SAMPLES;
 }
 
+static bool old_code_runs(const Trial *trial, const RenewalEntry *entry, const Tally *tally)
+{
+    const GPtrArray *versions = attachment_profile(trial->attachment)->code_versions;
+    for (guint i = 0; i < trial->first_code && entry_awaits_code(trial, entry); i++) {
+        const CodeVersion *code = versions->pdata[i];
+        if (tally->code_weight[i] && method_same_definition(code->method, entry->method))
+            return true;
+    }
+    return false;
+}
+
+/* After the probe, only calls that began before it are in the old code. If those do not end, one
+ * that began with the counters might not either. */
+static bool long_calls_drop(Trial *trial, GError **error)
+{
+    double deadline = clock_now_seconds() + trial->options->wait_seconds;
+    for (bool lingers = true; lingers;) {
+        SampleFilter window = {.from = clock_now_ns()};
+        if (!attachment_wait(trial->attachment, has_profile, &window, LINGER_SECONDS, error))
+            return false;
+        g_autoptr(Tally) tally = tally_new(attachment_profile(trial->attachment), &window);
+        bool is_late = clock_now_seconds() >= deadline;
+        lingers = false;
+        for (guint i = 0; i < trial->entries->len; i++) {
+            RenewalEntry *entry = entry_at(trial->entries, i);
+            if (!old_code_runs(trial, entry, tally))
+                continue;
+            lingers = !is_late;
+            if (is_late && !entry_drop(trial, entry, OUTCOME_LONG_CALLS, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool hooked_renew(Trial *trial, GError **error)
 {
     Attachment *attachment = trial->attachment;
+    if (!long_calls_drop(trial, error))
+        return false;
+    if (!trial_has_entries(trial))
+        return true;
     if (!step_begin(trial, RENEW_INSTRUMENTED, error) || !step_await(trial, CALL_SECONDS, error))
         return false;
     SampleFilter counting = {.from = clock_now_ns()};

@@ -18,6 +18,7 @@ typedef enum {
     OUTCOME_REFUSED,
     OUTCOME_IRREVERSIBLE, /* Not tried, as its old code could not be put back. */
     OUTCOME_NOT_CALLED,
+    OUTCOME_LONG_CALLS, /* Not profiled, as a call might keep the counters for good. */
     OUTCOME_WARMING,
     OUTCOME_PROFILED, /* For the sake of its inliners. */
     OUTCOME_SLOWER,
@@ -53,7 +54,7 @@ RenewalState renewal_state(const Tally *tally, const Method *method);
 
 typedef struct {
     double sample_seconds; /* With the new code. */
-    double wait_seconds;   /* For a first call, or for the tiers. */
+    double wait_seconds;   /* For a first call, for calls to end, or for the tiers. */
     bool through_tiers;    /* Set by the trial too, where the JIT cannot be hooked. */
 } RenewalOptions;
 

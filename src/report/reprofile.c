@@ -27,6 +27,10 @@ static const struct {
     [OUTCOME_NOT_CALLED] = {"not-called",
                             "called too seldom to profile; a call that is under way keeps its code",
                             TEXT_WARNING},
+    [OUTCOME_LONG_CALLS] = {"long-calls",
+                            "left alone: a call outlasted --timeout, and such a call would keep "
+                            "the slower code that profiles it",
+                            TEXT_WARNING},
     [OUTCOME_WARMING] = {"warming", "the runtime did not optimise it in time", TEXT_WARNING},
     [OUTCOME_PROFILED] = {"profiled", "profiled afresh", TEXT_PLAIN},
     [OUTCOME_SLOWER] = {"slower", "the new code was slower", TEXT_WARNING},

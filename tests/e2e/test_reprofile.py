@@ -114,6 +114,15 @@ def test_new_code_that_measures_slower_is_not_kept(jitscope, stale):
         assert not document["methods"][0]["kept"]
 
 
+def test_a_method_with_a_call_that_does_not_return_gets_no_counters(jitscope, stale):
+    with stale(jitscope, "rounds", orders=("linger",)) as host:
+        document = jitscope.json("reprofile", "-p", host.pid, "--seconds", 0, "--timeout", 1,
+                                 "Loops.Rounds", status=1)
+        assert summary(document) == [("Loops.Rounds", "named", "long-calls")]
+        host.order("rest")
+        assert host.compiled == 1  # as it was before
+
+
 def test_the_tiers_mend_where_the_jit_is_not_hooked(jitscope, stale):
     with stale(jitscope, "inlined", orders=()) as host:
         document = jitscope.json("reprofile", "-p", host.pid, "--tiered", "--timeout", 100)

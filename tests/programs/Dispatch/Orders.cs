@@ -9,6 +9,7 @@ using System.Runtime.InteropServices;
 //   announce   print "compiled" whenever the hot loop is
 //   plug-ins   call a new method every 30 ms, which keeps the runtime's tiering delay from ending
 //   sulk       once the loop has been compiled again, call it five times as often for the same work
+//   linger     begin a call of Loops.Rounds that never returns, on another thread
 //   rest       sleep for most of the time
 // Each order but "cost" is answered by "done". It ends with its input, and checks every result.
 static class Orders
@@ -92,6 +93,7 @@ static class Orders
                 case "announce": Tiers.Announces = true; break;
                 case "plug-ins": new Thread(CallPlugIns) { IsBackground = true }.Start(); break;
                 case "sulk": sulksFrom = Tiers.Compilations; break;
+                case "linger": new Thread(() => Loops.Rounds(new AddRule(), long.MaxValue)) { IsBackground = true }.Start(); break;
                 case "rest": rests = true; break;
                 case "cost":
                     var costs = new double[41];

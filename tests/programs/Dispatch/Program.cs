@@ -18,6 +18,7 @@ int[] items = new int[900];
     "inlined" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Inlined(rule, items)),
     "generic" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Generic<string>(rule, items)),
     "async" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Async(rule, items).Result),
+    "rounds" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Rounds(rule, items.Length)),
     _ => throw new ArgumentException($"no kind named {args[0]}"),
 };
 Tiers.Method = args[0] switch { "heavy" => "Interface", "async" => "MoveNext", _ => char.ToUpperInvariant(args[0][0]) + args[0][1..] };
@@ -108,6 +109,14 @@ static class Loops
     {
         int sum = 0;
         foreach (int item in items) sum += rule.Apply(item);
+        return sum;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Rounds(IRule rule, long rounds)
+    {
+        int sum = 0;
+        for (long i = 0; i < rounds; i++) sum += rule.Apply((int)i);
         return sum;
     }
 
