@@ -1,4 +1,5 @@
-/* The results database: one SQLite file in a folder of its own, described in docs/store.md.
+/* The results database: one SQLite file in a folder of its own, described in
+ * docs/internals/store.md.
  *
  * Every write is a transaction, so a kill or a full disk loses at most the write under way. Several
  * processes may share a store. Results are filed under two keys: `key` covers what
