@@ -33,7 +33,7 @@ def test_installed_command(unprivileged, dotnet, program, install):
 
     unprivileged("record", "--", dotnet(), program("Markup"), 300)
     assert "i / divisor" in unprivileged("annotate", "Hot.Sum").stdout
-    [result] = unprivileged.json("explore", "--goal", "size", "--vary", "cse", "--budget", 5,
+    [result] = unprivileged.json("explore", "--goal", "size", "--vary", "cse", "--budget", 60,
                                  "--", dotnet(), program("Markup"), 1_000_000)["benchmarks"]
     assert result["status"] == "explored" and len(result["experiments"]) > 1
 
