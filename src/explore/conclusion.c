@@ -85,8 +85,9 @@ static void doubt_miscompile(MethodResult *method, const Exploration *exploratio
     bool known = g_strv_length(target) == 4;
     g_autofree char *selector = g_strdelimit(g_strdup(about->identity), ":", '.');
     doubts_add(method->doubts, "miscompile",
-               "Experiment %u is a miscompile, which is a bug in the JIT: %s.", index,
-               experiment->detail ? experiment->detail : "the program behaved differently");
+               "Experiment %u is a miscompile. That is a bug in the JIT, unless the program acts "
+               "on its own timings there: %s.",
+               index, experiment->detail ? experiment->detail : "the program behaved differently");
     doubts_add(method->doubts, "miscompile-facts",
                "For a bug report on experiment %u: %s at %s, in %s, with %s. .NET %s, JIT build "
                "%s, on %s.",

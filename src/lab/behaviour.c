@@ -16,11 +16,14 @@
 #define MARGIN_NS (500 * NS_PER_MS)
 #define WATCH_NS (3 * NS_PER_SECOND)
 #define PATIENCE_NS (5 * NS_PER_SECOND)
-#define BURST_NS (10 * NS_PER_MS) /* between the pauses of a slowed run */
+#define NS_PER_US (NS_PER_MS / 1000)
+#define SHORTEST_BURST_NS (100 * NS_PER_US) /* between the pauses of a slowed run */
+#define LONGEST_BURST_NS (10 * NS_PER_MS)
 
 enum {
     BUDGET_PARTS = 5, /* one of them for each side, at most */
     SLOWDOWN = 3,
+    BURSTS_IN_A_TIMING = 8,
     CONTROL_ROUND = 2,
     FAILURE_ROUNDS = 3,
     OUTPUT_ROUNDS = 4,
@@ -121,13 +124,16 @@ static bool seen_enough(const Check *check, Trial *trial, const Listener *listen
                    : late && elapsed > lab_optimise_patience_ns(lab);
 }
 
+/* A median passes over rare pauses, so they must fall within each piece of work. */
 static void slow_down(const Trial *trial, uint64_t *resumed_ns)
 {
-    uint64_t ran = clock_now_ns() - *resumed_ns;
-    if (ran < BURST_NS || trial->run->finished)
+    if (trial->run->finished)
         return;
+    uint64_t burst = trial->lab->preparation->pace.value_ns / BURSTS_IN_A_TIMING;
+    g_usleep(CLAMP(burst, SHORTEST_BURST_NS, LONGEST_BURST_NS) / NS_PER_US);
+    uint64_t ran = clock_now_ns() - *resumed_ns;
     kill(-target_pid(trial->run->target), SIGSTOP);
-    g_usleep((SLOWDOWN - 1) * MIN(ran, MARGIN_NS) / (NS_PER_MS / 1000));
+    g_usleep((SLOWDOWN - 1) * MIN(ran, MARGIN_NS) / NS_PER_US);
     kill(-target_pid(trial->run->target), SIGCONT);
     *resumed_ns = clock_now_ns();
 }
@@ -158,7 +164,7 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
     for (uint64_t resumed = trial->run->start_ns;
          !trial_went_wrong(trial, &wrong) && !trial->run->finished &&
          !seen_enough(check, trial, &listener, varied, manner);) {
-        if (!trial_step(trial, error))
+        if (!(manner == MANNER_SLOWED ? run_step(trial->run, 0, error) : trial_step(trial, error)))
             return false;
         if (manner == MANNER_SLOWED)
             slow_down(trial, &resumed);
