@@ -146,6 +146,9 @@ bool unit_read_label(const char *line, const char *number, Unit *unit)
     return true;
 }
 
+#define PER_TIME                                                                                   \
+    "(/ ?|per[ _-]?|\\b(each|every|an?) )([mun]?s|sec(ond)?|min(ute)?|h(our)?)(?![a-z])"
+
 bool unit_suggests_rate(const char *line, const char *number, const Unit *unit)
 {
     if (unit->time || unit->rate)
@@ -154,9 +157,12 @@ bool unit_suggests_rate(const char *line, const char *number, const Unit *unit)
     while (start > line && !g_ascii_isdigit(start[-1]))
         start--;
     g_autofree char *words = g_strdup_printf("%.*s %s", (int)(number - start), start, unit->kind);
-    return g_regex_match_simple(
-        "(/ ?|per[ _-]?)([mun]?s|sec(ond)?|min(ute)?|h(our)?)(?![a-z])|"
-        "throughput|bandwidth|(?<![a-z])(rate|speed(up)?|score|[kmgt]?(hz|flops?|bps?|ops)|"
-        "[kmg]op|(?<= )op$|(r|q|t|f|io|mi)ps?)(?![a-z/])",
-        words, G_REGEX_CASELESS, 0);
+    /* After the number, only the words of its own phrase count. */
+    return g_regex_match_simple("^[\\d.,' ]+[a-z ]*" PER_TIME "(?! ?[:=])", number,
+                                G_REGEX_CASELESS, 0) ||
+           g_regex_match_simple(
+               PER_TIME
+               "|throughput|bandwidth|(?<![a-z])(rate|speed(up)?|score|"
+               "[kmgt]?(hz|flops?|bps?|ops)|[kmg]op|(?<= )op$|(r|q|t|f|io|mi)ps?)(?![a-z/])",
+               words, G_REGEX_CASELESS, 0);
 }

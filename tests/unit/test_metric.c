@@ -111,13 +111,26 @@ TEST(a_line_that_is_not_read_is_named_with_the_cause)
 
 TEST(a_rate_needs_a_direction_and_a_time_does_not)
 {
-    const char *rates[] = {
-        "Requests/sec:   8", "8 ops/s",       "8 MB/s", "8 per second",  "items_per_s=8",
-        "OpsPerSec: 8",      "throughput: 8", "8 fps",  "8 GFLOPS",      "qps=8",
-        "score 8",           "8k req / min",  "8 Mbps", "Speed (MB/s) 8"};
-    const char *costs[] = {"batch_us=8",     "8 ns/op",       "throughput test took 8 ms",
-                           "operations: 8",  "generate: 8",   "ns/op: 8",
-                           "8 bytes per op", "/srv/data/x: 8"};
+    const char *rates[] = {"Requests/sec:   8",
+                           "8 ops/s",
+                           "8 MB/s",
+                           "8 per second",
+                           "items_per_s=8",
+                           "OpsPerSec: 8",
+                           "throughput: 8",
+                           "8 fps",
+                           "8 GFLOPS",
+                           "qps=8",
+                           "score 8",
+                           "8k req / min",
+                           "8 Mbps",
+                           "Speed (MB/s) 8",
+                           "8 requests each second",
+                           "8 small files a minute",
+                           "calls every second: 8"};
+    const char *costs[] = {"batch_us=8",     "8 ns/op",        "throughput test took 8 ms",
+                           "operations: 8",  "generate: 8",    "ns/op: 8",
+                           "8 bytes per op", "/srv/data/x: 8", "8 misses and reads per second: 3"};
     for (size_t i = 0; i < G_N_ELEMENTS(rates) + G_N_ELEMENTS(costs); i++) {
         bool rate = i < G_N_ELEMENTS(rates);
         const char *line = rate ? rates[i] : costs[i - G_N_ELEMENTS(rates)];
