@@ -11,7 +11,7 @@ static const Rule RULES[] = {
      "only the last 15 patterns."},
     {"Text\\.Json\\.(JsonSerializerOptions\\.\\.ctor|JsonSerializerOptions\\+"
      "TrackedCachingContexts|"
-     "Serialization\\.Metadata\\.(DefaultJsonTypeInfoResolver|JsonTypeInfo\\.(Ensure)?Configure))",
+     "Serialization\\.Metadata\\.(DefaultJsonTypeInfoResolver\\.|JsonTypeInfo\\.Configure))",
      REACH_UNDER,
      "Works out how to serialise its types again and again, for new options each time.",
      "Keep one JsonSerializerOptions in a static readonly field, or use a JsonSerializerContext."},
