@@ -6,7 +6,7 @@
 
 #define GENERIC "Collections\\.Generic\\."
 
-static const double LEAST_ADVISED = 0.04, LEAST_OTHER = 0.10;
+static const double LEAST_ADVISED = 0.02, LEAST_OTHER = 0.10;
 
 static const Rule RULES[] = {
     {GENERIC "(List|Queue|Stack|LinkedList)\\.(Contains|IndexOf|Remove$|Find|Exists)|"
@@ -31,8 +31,6 @@ static const Rule RULES[] = {
      "Write this one as a loop over the array, list or span."},
     {"String\\.Concat", REACH_CALLED, "Joins strings with +, which copies both each time.",
      "To build a string in a loop, use one StringBuilder."},
-    {"String\\.To(Lower|Upper)", REACH_CALLED, "Makes a copy of a string in one case, with {}.",
-     "To compare, pass StringComparison.OrdinalIgnoreCase or StringComparer.OrdinalIgnoreCase."},
     {"Globalization\\.CompareInfo\\.", REACH_UNDER,
      "Compares strings by the rules of a culture, which {} does unless it is told otherwise.",
      "Pass StringComparison.Ordinal or StringComparer.Ordinal, or search for a char."},
