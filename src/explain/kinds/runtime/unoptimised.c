@@ -10,6 +10,7 @@
 enum {
     ALWAYS_INLINED_IL = 16,
     STUCK_SECONDS = 3,
+    MANY_PROMOTED = 50,
 };
 
 static const double LEAST_WARMING = 0.35, LEAST_STUCK = 0.05;
@@ -98,7 +99,21 @@ static double body_seconds(const Body *body)
     return (double)(last - first) / NS_PER_SECOND;
 }
 
-static Cause cause_find(Analysis *analysis, const Body *body)
+/* Whether the JIT was still optimising much in the later half of the time. Code that stays
+ * unoptimised is then waiting in its queue, and not for a quiet moment. */
+static bool jit_is_behind(const Analysis *analysis)
+{
+    uint64_t middle = analysis->last_time - (analysis->last_time - analysis->first_time) / 2;
+    guint promoted = 0;
+    for (guint i = 0; i < analysis->profile->code_versions->len; i++) {
+        const CodeVersion *code = analysis->profile->code_versions->pdata[i];
+        promoted += code->tier == TIER_1 && code->load_time > middle &&
+                    code->load_time < analysis->last_time;
+    }
+    return promoted >= MANY_PROMOTED;
+}
+
+static Cause cause_find(Analysis *analysis, const Body *body, bool is_behind)
 {
     History history = history_read(body->code);
     if (history.was_optimised ||
@@ -107,7 +122,7 @@ static Cause cause_find(Analysis *analysis, const Body *body)
     Cause cause = lasting_cause(analysis, body->code, history);
     if (cause.text)
         return cause;
-    if (body_seconds(body) < STUCK_SECONDS)
+    if (is_behind || body_seconds(body) < STUCK_SECONDS)
         return WARMING;
     return (Cause){
         .kind = "unoptimised",
@@ -198,11 +213,12 @@ static void find(Analysis *analysis)
 {
     g_autoptr(GPtrArray) warming = g_ptr_array_new();
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    bool is_behind = jit_is_behind(analysis);
     for (guint i = 0; i < analysis->bodies->len; i++) {
         Body *body = analysis->bodies->pdata[i];
         if (!code_is_unoptimised(body->code))
             continue;
-        Cause cause = cause_find(analysis, body);
+        Cause cause = cause_find(analysis, body, is_behind);
         if (cause.text == WARMING.text)
             g_ptr_array_add(warming, body);
         else
