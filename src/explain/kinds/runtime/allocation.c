@@ -50,9 +50,8 @@ static const struct {
     bool is_hidden; /* the source shows no `new` for it, or it is avoidable wherever it is made */
 } WORDS[] = {
     [MADE_UNKNOWN] = {"objects", "Make fewer: keep and reuse them, or use structs and spans."},
-    [MADE_OBJECT] =
-        {"%s objects",
-         "Make fewer: keep one and reuse it, or make a small short-lived class a struct."},
+    [MADE_OBJECT] = {"%s objects", "If they are short-lived, reuse one, or make a small class a "
+                                   "struct. If they are kept, leave out those that nothing reads."},
     [MADE_FINALIZABLE] = {"%s objects, each of which has a finalizer to register and run",
                           "Remove the finalizer, or reuse the objects. Leave native handles to a "
                           "SafeHandle.",
@@ -146,7 +145,9 @@ static bool stake_passes(const Stake *stake, const char *const *patterns)
 static Made array_classify(const Stake *stake, const Thing *thing)
 {
     if (stake_passes(stake, NAMES("System.*.Resize", "System.*.Grow*", "System.*.AddWithResize",
-                                  "System.*.set_Capacity", "System.*.ExpandByABlock")))
+                                  "System.*.set_Capacity", "System.*.ExpandByABlock",
+                                  "System.Collections.Generic.*Insert*",
+                                  "System.Collections.ObjectModel.*.InsertItem")))
         return MADE_GROWN_ARRAY;
     if (thing->size >= LARGE_OBJECT)
         return MADE_LARGE_ARRAY;
@@ -217,6 +218,21 @@ static int thing_order(const void *left, const void *right)
     return (a->share < b->share) - (a->share > b->share);
 }
 
+/* The runtime's samples name a nested type without the one around it. */
+static bool type_is_short_for(Analysis *analysis, const char *type, const char *full)
+{
+    return g_str_has_suffix(analysis_text(analysis, ".%s", analysis_type_name(analysis, full)),
+                            analysis_text(analysis, ".%s", analysis_type_name(analysis, type)));
+}
+
+static bool things_are_alike(Analysis *analysis, const Thing *a, const Thing *b)
+{
+    return g_str_equal(thing_spell(analysis, a), thing_spell(analysis, b)) ||
+           (a->type && b->type && MIN(a->made, b->made) >= MADE_ARRAY &&
+            (type_is_short_for(analysis, a->type, b->type) ||
+             type_is_short_for(analysis, b->type, a->type)));
+}
+
 /* Things that read alike are joined. Returns the time of them all. */
 static double things_gather(Analysis *analysis, const LineStakes *line, GArray *things)
 {
@@ -231,8 +247,7 @@ static double things_gather(Analysis *analysis, const LineStakes *line, GArray *
             Thing thing = thing_identify(analysis, stake);
             guint i = 0;
             while (i < things->len &&
-                   !g_str_equal(thing_spell(analysis, &thing),
-                                thing_spell(analysis, &g_array_index(things, Thing, i))))
+                   !things_are_alike(analysis, &thing, &g_array_index(things, Thing, i)))
                 i++;
             if (i == things->len)
                 g_array_append_val(things, thing);
