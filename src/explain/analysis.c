@@ -5,6 +5,7 @@
 
 #include "host/format.h"
 #include "host/order.h"
+#include "host/string_list.h"
 #include "listing/annotate.h"
 #include "listing/lines.h"
 #include "listing/lines_calls.h"
@@ -61,6 +62,16 @@ static void body_free(void *data)
     g_free(body);
 }
 
+bool method_name_is_host(const char *name)
+{
+    static const char *const hosts[] = {"Microsoft.AspNetCore.*Middleware*Invoke*",
+                                        "Microsoft.AspNetCore.Mvc.Infrastructure.*Invoker*",
+                                        "Microsoft.AspNetCore.*RequestDelegateFactory*",
+                                        "Microsoft.Extensions.Hosting.HostingAbstractions*Run*",
+                                        NULL};
+    return name && g_str_has_prefix(name, "Microsoft.") && string_matches_any(name, hosts);
+}
+
 static Body *body_intern(const Builder *builder, const CodeVersion *code)
 {
     Analysis *analysis = builder->analysis;
@@ -73,6 +84,7 @@ static Body *body_intern(const Builder *builder, const CodeVersion *code)
         code->method == builder->focus || ownership_includes(analysis->ownership, code->method);
     for (uint32_t node = 1; node < code->inline_count && !body->has_own; node++)
         body->has_own = ownership_includes(analysis->ownership, code->inlines[node].method);
+    body->is_host = !body->own && method_name_is_host(code->method->name);
     g_ptr_array_add(analysis->bodies, body);
     return body;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const CodeVersion *code;
     bool own;           /* its method is the user's */
     bool has_own;       /* that, or it inlined a method of the user's */
+    bool is_host;       /* see method_name_is_host */
     double self, total; /* without and with its callees */
     GPtrArray *sites;   /* Site */
 
@@ -76,6 +77,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 
 /* printf into a string that lives as long as the analysis. */
 const char *analysis_text(Analysis *analysis, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Whether it runs the rest of a request or of the program. The line that calls such a method, as a
+ * middleware's `await next()` does, is not what makes the work beneath it. */
+bool method_name_is_host(const char *name);
 
 /* NULL if it is on no trace. */
 Body *analysis_body(const Analysis *analysis, const CodeVersion *code);

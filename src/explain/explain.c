@@ -28,7 +28,7 @@ enum {
 /* Shares of the time that was looked at. A small finding is worth listing where its method, or its
  * kind all over the program, costs much. */
 static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.002, COMPANY_SHARE = 0.10;
-static const double LISTED_OF_CODE = 0.02, SHOWN_SHARE = 0.03;
+static const double LISTED_OF_CODE = 0.02, SHOWN_SHARE = 0.03, FLAT_SHARE = 0.05;
 
 ORDER_FALLING(finding_order, Finding *, (*it)->share);
 
@@ -62,20 +62,26 @@ static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
     return MAX(in_method, of_kind - largest) >= COMPANY_SHARE * analysis->share;
 }
 
-/* The large ones matter, and what else is wrong in the first one's method. Where all are small but
- * add up, the first few do. */
+/* The large ones matter, and what else is wrong in the first one's method. Where those in the
+ * user's code are small but add up, the first few do. */
 static void findings_choose(const Analysis *analysis, Explanation *explanation)
 {
-    double together;
-    explanation_count(explanation, true, &together);
+    double together = 0, largest = 0;
+    for (guint i = 0; i < explanation->findings->len; i++) {
+        const Finding *finding = explanation_finding(explanation, i);
+        together += finding->own ? finding->share : 0;
+        largest = MAX(largest, finding->own ? finding->share : 0);
+    }
+    bool is_flat = largest < 2 * COMPANY_SHARE * analysis->share &&
+                   together - largest >= FLAT_SHARE * analysis->share;
     guint shown = 0;
     for (guint i = 0; i < explanation->findings->len && shown < MOST_SHOWN; i++) {
         const Finding *first = explanation_finding(explanation, 0);
         Finding *finding = explanation->findings->pdata[i];
-        bool is_flat = first->share < COMPANY_SHARE * analysis->share &&
-                       together >= 2 * COMPANY_SHARE * analysis->share;
-        finding->matters |= finding->share >= SHOWN_SHARE * analysis->share || is_flat ||
-                            (first->matters && first->own && finding->method == first->method);
+        finding->matters |=
+            finding->share >= SHOWN_SHARE * analysis->share ||
+            (is_flat && finding->own && finding->share >= LISTED_SHARE * analysis->share) ||
+            (first->matters && first->own && finding->method == first->method);
         shown += finding->matters;
     }
 }
@@ -153,6 +159,8 @@ static HotSpot trace_spot(const Trace *trace)
         if (!foreign && (method->kind == CODE_JIT || method->kind == CODE_GC ||
                          (method->token && method->module && !method->role)))
             foreign = method;
+        if (trace->sites[depth]->body->is_host)
+            break;
     }
     if (!foreign || foreign->kind != CODE_MANAGED)
         return (HotSpot){!foreign                    ? "the runtime and native code"

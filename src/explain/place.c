@@ -132,12 +132,14 @@ Place place_find(Analysis *analysis, const Trace *trace, guint depth, int instru
         Place place = {.own = true, .depth = i, .through = through, .trace = trace};
         if (site->body->has_own &&
             place_in_body(analysis, site, i == depth ? instruction : LISTING_NONE, &place))
-            return place;
+            return method_name_is_host(place.through) ? foreign : place;
         if (method->kind != CODE_MANAGED || !method->token || method->role != ROLE_NONE)
             continue;
         through = method->name;
         if (!foreign.method)
             foreign = (Place){false, method, site->body, i, site->offset, .trace = trace};
+        if (site->body->is_host)
+            break;
     }
     return foreign;
 }

@@ -1,5 +1,6 @@
 /* The rules that every kind of finding rests on, and the kinds that need a CPU's counters. */
 #include <glib/gstdio.h>
+#include <string.h>
 
 #include "explain/explain.h"
 #include "explain/ownership.h"
@@ -14,9 +15,15 @@ enum {
 };
 
 static const char *const FOREIGN[] = {
-    "System.Text.RegularExpressions.Regex..ctor", "System.Collections.Generic.List<int>.Contains",
-    "System.ValueType.Equals", "System.Runtime.CompilerServices.CastHelpers.IsInstanceOfClass",
-    "System.Security.Cryptography.SHA256.HashData"};
+    "System.Text.RegularExpressions.Regex..ctor",
+    "System.Collections.Generic.List<int>.Contains",
+    "System.ValueType.Equals",
+    "System.Runtime.CompilerServices.CastHelpers.IsInstanceOfClass",
+    "System.Security.Cryptography.SHA256.HashData",
+    "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke",
+    "System.Text.Json.Serialization.Metadata.JsonTypeInfo.EnsureConfigured",
+    "System.Globalization.TextInfo.ChangeCaseCommon<System.Globalization.TextInfo+"
+    "ToLowerConversion>"};
 
 static void program_open(Writer *out)
 {
@@ -52,6 +59,43 @@ static Explanation *explain(const Profile *profile)
 {
     g_autoptr(Catalog) catalog = catalog_new();
     return explain_profile(profile, catalog, &(ExplainOptions){0});
+}
+
+/* A profile in which App.Handle calls the first of those methods, and that one the second. */
+static Profile *chain_record(const char *outer, const char *inner)
+{
+    uint64_t stack[] = {0, 0, OWN_CODE + 0x10};
+    for (uint64_t i = 0; i < G_N_ELEMENTS(FOREIGN); i++) {
+        stack[0] = strstr(FOREIGN[i], inner) ? FOREIGN_CODE + 0x1000 * i + 0x10 : stack[0];
+        stack[1] = strstr(FOREIGN[i], outer) ? FOREIGN_CODE + 0x1000 * i + 0x10 : stack[1];
+    }
+    WRITER_AUTO(out);
+    program_open(&out);
+    for (uint64_t time = 1; time <= 300; time++)
+        stack_add(&out, time, stack, G_N_ELEMENTS(stack));
+    return scripted_load(&out);
+}
+
+TEST(a_middleware_does_not_pay_for_the_rest_of_the_request)
+{
+    g_autoptr(Profile) profile = chain_record("Middleware", "Regex");
+    g_autoptr(Explanation) explanation = explain(profile);
+    assert_int_equal(explanation->findings->len, 0);
+    assert_string_equal(g_array_index(explanation->hot_methods, HotSpot, 0).name, "A.dll");
+}
+
+TEST(a_serialisers_check_on_every_call_is_not_a_rebuild)
+{
+    g_autoptr(Profile) profile = chain_record("EnsureConfigured", "SHA256");
+    g_autoptr(Explanation) explanation = explain(profile);
+    assert_int_equal(explanation_finding(explanation, 0)->certainty, CERTAINTY_LIKELY);
+}
+
+TEST(to_lower_is_known_by_what_it_calls_once_inlined)
+{
+    g_autoptr(Profile) profile = chain_record("ChangeCase", "SHA256");
+    g_autoptr(Explanation) explanation = explain(profile);
+    assert_non_null(strstr(explanation_finding(explanation, 0)->remedy, "OrdinalIgnoreCase"));
 }
 
 TEST(no_sample_counts_twice_on_any_stacks)
@@ -202,6 +246,9 @@ TEST(names_are_as_csharp_has_them)
         {"Shop.Orders+<LoadAsync>d__3.MoveNext", "Orders.LoadAsync"},
         {"Shop.Orders+<>c__DisplayClass2_0.<Load>b__0", "a lambda in Orders.Load"},
         {"Program.<<Main>$>g__Repeat|0_0", "Program.Repeat"},
+        {"Program+<>c__DisplayClass0_0+<<<Main>$>b__1>d.MoveNext", "a lambda in Program.Main"},
+        {"Shop.Settings.<Shards>k__BackingField", "Settings.Shards"},
+        {"System.String.Ctor", "new string"},
         {"[libc.so.6]", "[libc.so.6]"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
