@@ -133,7 +133,21 @@ def test_a_setting_that_costs_a_guard_is_named(explain, setting, phrase):
 def test_a_debug_build_is_one_finding(explain):
     findings = explain("Workloads", "steady", configuration="Debug")["findings"]
     debug, = (finding for finding in findings if finding["kind"] == "unoptimised")
-    assert "Workloads.dll is a Debug build" in debug["text"]
+    assert "Workloads.dll is a Debug build" in debug["text"] and debug["own"] and debug["line"]
+
+
+@pytest.mark.parametrize("report, kind, where, phrase", [
+    ("Modulus", "untiered", "Modulus.cs:9", "Settings.Shards had a value"),
+    ("Traits", "not-inlined", "Traits.cs:15", "NoInlining"),
+    ("Adapters", "exception", "Adapters.cs:10", "TryGetValue"),
+    ("CacheCount", "lock", "CacheCount.cs:12", "Enumerate the dictionary itself"),
+])
+def test_a_cause_is_told_once_and_at_its_own_line(explain, report, kind, where, phrase):
+    findings = placed(explain("Reports", report))
+    told, = (finding for finding in findings if phrase in words(finding))
+    assert_says(told, kind, where)
+    assert not re.search(r"inside Enumerable\.Sum|or a ConcurrentDictionary|Divides",
+                         " ".join(map(words, findings)))
 
 
 def test_a_short_program_is_told_about_its_start(explain):
