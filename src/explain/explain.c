@@ -241,9 +241,9 @@ Explanation *explain_profile(const Profile *profile, Catalog *catalog,
 {
     g_autoptr(Analysis) analysis =
         analysis_new(profile, &options->filter, catalog, options->focus, options->also_own);
-    for (Turn turn = 0; turn < TURN_COUNT; turn++)
+    for (Precedence precedence = 0; precedence < PRECEDENCE_COUNT; precedence++)
         for (size_t i = 0; kinds[i]; i++)
-            if (kinds[i]->turn == turn)
+            if (kinds[i]->precedence == precedence)
                 kinds[i]->find(analysis);
 
     guint event = options->filter.event;

@@ -9,21 +9,21 @@
 #include "explain/wording.h"
 
 /* Time goes to the first kind that takes it, so a cause comes before its own effects: a throw
- * allocates, and unoptimised code has every fault. Within a turn, kinds go by their file's name. */
+ * allocates, and unoptimised code has every fault. Equal ones go by their file's name. */
 typedef enum {
-    TURN_EVENT,       /* all that lies under a throw, a compilation or a wait for a lock */
-    TURN_FACILITY,    /* all that lies under reflection, or an API that is known to be costly */
-    TURN_HELPER,      /* the runtime's work for one operation: allocating, casting, a lookup */
-    TURN_TIER,        /* the instructions of code that is not optimised */
-    TURN_OPERATION,   /* one slow instruction */
-    TURN_CALL,        /* the price of a call that was not inlined or devirtualised */
-    TURN_INSTRUCTION, /* cheap instructions in a hot loop */
-    TURN_METHOD,      /* what is left of a method that was compiled with too little knowledge */
-    TURN_REST,
-    TURN_COUNT
-} Turn;
+    PRECEDENCE_EVENT,     /* all that lies under a throw, a compilation or a wait for a lock */
+    PRECEDENCE_FACILITY,  /* all that lies under reflection, or an API that is known to be costly */
+    PRECEDENCE_HELPER,    /* the runtime's work for one operation: allocating, casting, a lookup */
+    PRECEDENCE_TIER,      /* the instructions of code that is not optimised */
+    PRECEDENCE_OPERATION, /* one slow instruction */
+    PRECEDENCE_CALL,      /* the price of a call that was not inlined or devirtualised */
+    PRECEDENCE_INSTRUCTION, /* cheap instructions in a hot loop */
+    PRECEDENCE_METHOD, /* what is left of a method that was compiled with too little knowledge */
+    PRECEDENCE_REST,
+    PRECEDENCE_COUNT
+} Precedence;
 
 typedef struct {
-    Turn turn;
+    Precedence precedence;
     void (*find)(Analysis *analysis);
 } Kind;

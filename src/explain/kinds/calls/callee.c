@@ -123,4 +123,4 @@ static void find(Analysis *analysis)
             other_charge(analysis, analysis->traces->pdata[i]);
 }
 
-const Kind kind_callee = {TURN_REST, find};
+const Kind kind_callee = {PRECEDENCE_REST, find};

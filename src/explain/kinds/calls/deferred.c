@@ -44,4 +44,4 @@ static void find(Analysis *analysis)
         charge_place(analysis, &cause, &lambda, trace_take(traces->pdata[i], 1));
 }
 
-const Kind kind_deferred = {TURN_REST, find};
+const Kind kind_deferred = {PRECEDENCE_REST, find};

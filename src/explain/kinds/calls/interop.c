@@ -136,4 +136,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, frames_search);
 }
 
-const Kind kind_interop = {TURN_FACILITY, find};
+const Kind kind_interop = {PRECEDENCE_FACILITY, find};

@@ -38,4 +38,4 @@ static void find(Analysis *analysis)
     rules_charge(analysis, &cause, RULES, G_N_ELEMENTS(RULES));
 }
 
-const Kind kind_rebuilt = {TURN_FACILITY, find};
+const Kind kind_rebuilt = {PRECEDENCE_FACILITY, find};

@@ -18,4 +18,4 @@ static void find(Analysis *analysis)
     rules_charge(analysis, &cause, &RULE, 1);
 }
 
-const Kind kind_recasing = {TURN_FACILITY, find};
+const Kind kind_recasing = {PRECEDENCE_FACILITY, find};

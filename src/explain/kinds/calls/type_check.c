@@ -37,4 +37,4 @@ static void find(Analysis *analysis)
     rules_charge(analysis, &cause, RULES, G_N_ELEMENTS(RULES));
 }
 
-const Kind kind_type_check = {TURN_HELPER, find};
+const Kind kind_type_check = {PRECEDENCE_HELPER, find};

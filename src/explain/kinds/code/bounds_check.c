@@ -115,4 +115,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_bounds_check = {TURN_OPERATION, find};
+const Kind kind_bounds_check = {PRECEDENCE_OPERATION, find};

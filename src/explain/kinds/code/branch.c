@@ -194,4 +194,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_branch = {TURN_INSTRUCTION, find};
+const Kind kind_branch = {PRECEDENCE_INSTRUCTION, find};

@@ -98,4 +98,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_copy = {TURN_HELPER, find};
+const Kind kind_copy = {PRECEDENCE_HELPER, find};

@@ -49,4 +49,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_division = {TURN_OPERATION, find};
+const Kind kind_division = {PRECEDENCE_OPERATION, find};

@@ -174,4 +174,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_generic_lookup = {TURN_HELPER, find};
+const Kind kind_generic_lookup = {PRECEDENCE_HELPER, find};

@@ -168,4 +168,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_spill = {TURN_INSTRUCTION, find};
+const Kind kind_spill = {PRECEDENCE_INSTRUCTION, find};

@@ -132,4 +132,4 @@ static void find(Analysis *analysis)
     hot_code_each(analysis, search);
 }
 
-const Kind kind_zeroing = {TURN_HELPER, find};
+const Kind kind_zeroing = {PRECEDENCE_HELPER, find};

@@ -360,4 +360,4 @@ static void find(Analysis *analysis)
         charge_place(analysis, &UNTRACED, &(Place){0}, collecting);
 }
 
-const Kind kind_allocation = {TURN_HELPER, find};
+const Kind kind_allocation = {PRECEDENCE_HELPER, find};

@@ -197,4 +197,4 @@ static void find(Analysis *analysis)
         charge_place(analysis, &UNTRACED, &(Place){0}, untraced);
 }
 
-const Kind kind_exception = {TURN_EVENT, find};
+const Kind kind_exception = {PRECEDENCE_EVENT, find};

@@ -88,4 +88,4 @@ static void find(Analysis *analysis)
     calls_each(analysis, visit, NULL);
 }
 
-const Kind kind_indirect_call = {TURN_CALL, find};
+const Kind kind_indirect_call = {PRECEDENCE_CALL, find};

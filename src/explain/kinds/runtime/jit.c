@@ -232,4 +232,4 @@ static void find(Analysis *analysis)
     background_charge(analysis, background);
 }
 
-const Kind kind_jit = {TURN_EVENT, find};
+const Kind kind_jit = {PRECEDENCE_EVENT, find};

@@ -177,4 +177,4 @@ static void find(Analysis *analysis)
     }
 }
 
-const Kind kind_lock = {TURN_EVENT, find};
+const Kind kind_lock = {PRECEDENCE_EVENT, find};

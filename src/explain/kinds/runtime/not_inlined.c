@@ -130,4 +130,4 @@ static void find(Analysis *analysis)
     calls_each(analysis, visit, NULL);
 }
 
-const Kind kind_not_inlined = {TURN_CALL, find};
+const Kind kind_not_inlined = {PRECEDENCE_CALL, find};

@@ -89,4 +89,4 @@ static void find(Analysis *analysis)
     }
 }
 
-const Kind kind_precompiled = {TURN_METHOD, find};
+const Kind kind_precompiled = {PRECEDENCE_METHOD, find};

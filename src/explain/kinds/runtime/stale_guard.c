@@ -67,4 +67,4 @@ static void find(Analysis *analysis)
     }
 }
 
-const Kind kind_stale_guard = {TURN_OPERATION, find};
+const Kind kind_stale_guard = {PRECEDENCE_OPERATION, find};

@@ -228,4 +228,4 @@ static void find(Analysis *analysis)
         body_charge(analysis, warming->pdata[i], &WARMING, places);
 }
 
-const Kind kind_unoptimised = {TURN_TIER, find};
+const Kind kind_unoptimised = {PRECEDENCE_TIER, find};

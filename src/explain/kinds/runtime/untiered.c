@@ -214,4 +214,4 @@ static void find(Analysis *analysis)
     calls_each(analysis, call_visit, NULL);
 }
 
-const Kind kind_untiered = {TURN_TIER, find};
+const Kind kind_untiered = {PRECEDENCE_TIER, find};
