@@ -127,13 +127,14 @@ static Cause cause_find(Analysis *analysis, const Body *body, bool is_behind)
     return (Cause){
         .kind = "unoptimised",
         .certainty = CERTAINTY_LIKELY,
-        .text =
-            "Hot code has stayed unoptimised for seconds. The runtime optimises only after 100 ms "
-            "in which no method is called for the first time, and only what is called 30 times "
-            "or has a long loop.",
-        .remedy =
-            "Finish loading and generating code sooner, or set DOTNET_TC_CallCountingDelayMs=0. "
-            "If DOTNET_TC_OnStackReplacement is 0, remove that.",
+        .text = "Hot code has stayed unoptimised or instrumented for seconds. The runtime "
+                "optimises only after 100 ms "
+                "in which no method is called for the first time, and only what is called 30 times "
+                "or has a long loop.",
+        .remedy = "Finish loading and generating code sooner. See with jitscope compare whether "
+                  "DOTNET_TieredPGO=0 is faster in a short program, or "
+                  "DOTNET_TC_CallCountingDelayMs=0 in a long one. "
+                  "If DOTNET_TC_OnStackReplacement is 0, remove that.",
         .evidence =
             analysis_text(analysis, "%s ran as %s code for %s.",
                           analysis_name(analysis, body->code->method->name),
