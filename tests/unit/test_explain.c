@@ -22,8 +22,7 @@ static const char *const FOREIGN[] = {
     "System.Security.Cryptography.SHA256.HashData",
     "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke",
     "System.Text.Json.Serialization.Metadata.JsonTypeInfo.EnsureConfigured",
-    "System.Globalization.TextInfo.ChangeCaseCommon<System.Globalization.TextInfo+"
-    "ToLowerConversion>"};
+    "System.Globalization.TextInfo.ChangeCaseCommon<ToLowerConversion>"};
 
 static void program_open(Writer *out)
 {
@@ -260,6 +259,9 @@ TEST(names_are_as_csharp_has_them)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_middleware_does_not_pay_for_the_rest_of_the_request),
+        cmocka_unit_test(a_serialisers_check_on_every_call_is_not_a_rebuild),
+        cmocka_unit_test(to_lower_is_known_by_what_it_calls_once_inlined),
         cmocka_unit_test(no_sample_counts_twice_on_any_stacks),
         cmocka_unit_test(what_is_built_once_is_not_said_to_be_built_again),
 #ifdef __x86_64__
