@@ -14,6 +14,11 @@ BINARY = ROOT / "build" / "jitscope"
 NOBODY = 65534
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left alone with them."""
+    items.sort(key=lambda item: item.path.name != "test_suite.py")
+
+
 @functools.cache
 def script(name, *arguments):
     command = [ROOT / "scripts" / name, *map(str, arguments)]

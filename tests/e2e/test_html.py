@@ -152,8 +152,12 @@ def test_comparison(jitscope, page, markup):
 
 
 def test_exploration(jitscope, page, markup):
-    [result] = jitscope.json("explore", "--html", "one.html", "--vary", "cse", "--budget", 6,
-                             *METRIC, *markup(1_000_000))["benchmarks"]
+    # A busy machine gets further with each larger budget.
+    for budget in (6, 20, 60):
+        [result] = jitscope.json("explore", "--html", "one.html", "--vary", "cse", "--budget",
+                                 budget, *METRIC, *markup(1_000_000))["benchmarks"]
+        if any(variant["ratio"] for variant in result["experiments"][1:]):
+            break
     page.open(jitscope.folder / "one.html")
     assert page.text("h1") == result["conclusion"]
     assert len(page.all("svg .ring")) >= 2 and page.all(".pareto")

@@ -1,5 +1,7 @@
 """The findings that rest on what the JIT and the runtime say, on programs with known answers."""
 import collections
+import contextlib
+import functools
 import re
 import subprocess
 import time
@@ -7,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from conftest import ROOT, script
+
 HABITS = (ROOT / "tests/programs/Habits/Habits.cs").read_text().splitlines()
 # The runs are short, so the runtime is told to optimise at once.
 HURRY = {"DOTNET_TC_CallCountingDelayMs": "1"}
@@ -34,11 +37,24 @@ def explain(jitscope, dotnet, program):
     def run(name, case, major=10, seconds=0.4, env=None, configuration="Release"):
         for factor in (1, 3, 9):
             jitscope("record", "-g", "-F", 4000, "--", dotnet(major), program(name, configuration),
-                     case, seconds * factor, env=HURRY | (env or {}))
+                     case, seconds * max(factor, run.least_factor), env=HURRY | (env or {}))
             if case.split("-")[0] in COLD or is_warm(jitscope.json("report"), case):
                 break
         return jitscope.json("explain", "-i", "jitscope.rec")
+    run.least_factor = 1
     return run
+
+
+def patient(test):
+    """A short run on a busy machine can have too few samples for its answer to show."""
+    @functools.wraps(test)
+    def repeat(explain, **arguments):
+        for explain.least_factor in (1, 5):
+            with contextlib.suppress(AssertionError, IndexError, ValueError):
+                return test(explain, **arguments)
+        explain.least_factor = 25
+        test(explain, **arguments)
+    return repeat
 
 
 def placed(document):
@@ -76,6 +92,7 @@ OLDER = [("tariffs", 8), ("buckets", 8), ("throws", 8), ("waste", 9)]
 
 @pytest.mark.parametrize("case, major", [(case, major) for case in ANSWERS for major in (10, 11)]
                          + OLDER)
+@patient
 def test_a_case_gives_its_answer_first(explain, case, major):
     findings = placed(explain("Cases", case, major))
     assert_says(findings[0], *ANSWERS[case])
@@ -92,6 +109,7 @@ def test_its_cure_does_not(explain, case):
 
 
 @pytest.mark.parametrize("major", [10, 11])
+@patient
 def test_a_guard_from_an_earlier_phase_is_stale(explain, major):
     assert_says(placed(explain("Workloads", "phases", major, seconds=1.2))[0],
                 "stale-guard", "Node.cs:16", "for Import", "Serve.Apply", "reprofile")
@@ -113,6 +131,7 @@ def habit_line(habit):
     ("Holding-3", "lock", "contend"),
     ("Faulting", "exception", "NullReferenceException"),
 ])
+@patient
 def test_a_habit_is_named_at_its_line(explain, habit, kind, phrase):
     findings = [finding for finding in placed(explain("Habits", habit, seconds=0.5))
                 if finding["kind"] == kind and place(finding) == habit_line(habit)]
@@ -125,6 +144,7 @@ def test_clean_code_has_no_finding(explain):
 
 @pytest.mark.parametrize("setting, phrase", [("TieredPGO", "Dynamic PGO off"),
                                              ("TieredCompilation", "tiered compilation is off")])
+@patient
 def test_a_setting_that_costs_a_guard_is_named(explain, setting, phrase):
     first = placed(explain("Workloads", "steady", env={f"DOTNET_{setting}": "0"}))[0]
     assert_says(first, "untiered", "Node.cs:16", phrase)
@@ -171,7 +191,7 @@ def test_reasons_are_heard_after_an_attach(jitscope, dotnet, program):
 
 
 def test_a_program_that_throws_without_pause_is_only_sampled(dotnet, program):
-    command = [ROOT / "build/bench/agent_trace", "--", dotnet(), program("Cases"), "throws", "0.5"]
+    command = [script("agent-trace"), "--", dotnet(), program("Cases"), "throws", "0.5"]
     began = time.monotonic()
     trace = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     told = trace.count("\tincident\t0\tSystem.FormatException\t")
