@@ -162,6 +162,7 @@ def test_a_debug_build_is_one_finding(explain):
     ("Adapters", "exception", "Adapters.cs:10", "TryGetValue"),
     ("CacheCount", "lock", "CacheCount.cs:12", "Enumerate the dictionary itself"),
 ])
+@patient
 def test_a_cause_is_told_once_and_at_its_own_line(explain, report, kind, where, phrase):
     findings = placed(explain("Reports", report))
     told, = (finding for finding in findings if phrase in words(finding))

@@ -258,10 +258,12 @@ static RunSummary *staged_run(guint32 seed, double slowdown, double stop_s)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_auto(TimingLog) log;
     timing_log_init(&log);
-    for (double now = 0, size = 0; now < stop_s; now += size) {
+    double now = 0, size = 0;
+    while (now < stop_s) {
         if (log.count % 300 == 0)
             size = slowdown * 1e-4 * pow(30, g_rand_double(random));
         timing_log_add(&log, (uint64_t)(now * 1e9), (uint64_t)((now + size) * 1e9), size);
+        now += size;
     }
     RunSummary run = run_summary_empty();
     warmup_summarise(&log, 0, log.first_ns, &run);
