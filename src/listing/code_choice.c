@@ -50,7 +50,7 @@ static void explain_no_match(const char *pattern, const Profile *profile, const 
         const CodeVersion *caller = inlinee ? code_hottest_inliner(profile, tally, inlinee) : NULL;
         if (caller) {
             error_set(error, JITSCOPE_ERROR_FAILED,
-                      "%s has no code of its own: it was inlined. Annotate its caller %s",
+                      "%s has no code of its own: it was inlined. Name its caller %s",
                       inlinee->name, caller->method->name);
             return;
         }

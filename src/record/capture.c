@@ -70,11 +70,17 @@ static bool program_follow(const CaptureOptions *options, Recorder *recorder, Ta
 {
     double deadline = clock_now_seconds() + options->seconds;
     sigset_t held = signals_hold();
-    bool written = true;
+    bool written = true, timed = options->seconds > 0;
     for (bool finished = false; !finished;) {
         written &= recorder_poll(recorder, target, &finished, written ? error : NULL);
-        if (!written || (options->seconds > 0 && clock_now_seconds() >= deadline))
+        bool is_due = timed && !finished && clock_now_seconds() >= deadline;
+        if (!written || is_due)
             recorder_set_sampling(recorder, false);
+        if (is_due) {
+            timed = false;
+            progress_note(options->progress, "jitscope: sampling is over. The result comes when "
+                                             "the program ends; Ctrl-C ends it.");
+        }
         signals_pass_on(&held, target);
     }
     return written;

@@ -171,7 +171,7 @@ def test_precompiled_code_is_disassembled_with_names_and_il_offsets(features):
 def test_a_wrong_request_gets_its_reason(features):
     for arguments, status, reason in [
             (["NoSuchThing"], 1, "no method in the recording has 'NoSuchThing'"),
-            (["Program.Inner"], 1, "it was inlined. Annotate its caller Kinds.Program.Twice"),
+            (["Program.Inner"], 1, "it was inlined. Name its caller Kinds.Program.Twice"),
             (["Program.Twice", "--tier", "OSR"], 1, "--list shows the 1 that it has"),
             (["Program.Twice", "--code", "2"], 1, "no such code version"),
             (["--tier", "Tier2"], 2, "the tiers are Tier0, "),
