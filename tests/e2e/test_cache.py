@@ -159,7 +159,7 @@ def test_explore_outlasts_a_pause_and_follows_its_data(jitscope, dotnet, program
         time.sleep(5)
         process.send_signal(signal.SIGCONT)
         trials = stored()["trials"]
-        wait_until(lambda: stored()["trials"] > trials + 2)
+        wait_until(lambda: process.poll() is not None or stored()["trials"] > trials + 2)
         process.terminate()
         assert "after a pause" in process.communicate()[1]
     found = stored()

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from conftest import ROOT, Jitscope
+from test_reasons import HURRY
 
 # Many samples, so that a short run is enough.
 DENSE = ["-q", "-F", 5000]
@@ -28,7 +29,7 @@ def explain_warm(jitscope, command, lengths, samples):
     for seconds in lengths:
         window = ["--from", seconds * 0.7]
         document = jitscope.json("explain", *DENSE, "-o", "jitscope.rec", *window, "--",
-                                 *command(seconds))
+                                 *command(seconds), env=HURRY)
         report = jitscope.json("report", *window)
         cold = report["kinds"]["jit"] + sum(
             share for tier, share in report["tiers"].items() if tier not in FINAL_TIERS)

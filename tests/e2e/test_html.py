@@ -133,7 +133,7 @@ def test_phases(jitscope, page, dotnet, program):
     assert page.text("h1") == found["conclusion"]
     assert page.texts("h2")[:2] == ["Timeline", "Phases"]
     assert len(page.all("section:nth-of-type(2) tbody tr")) == len(found["phases"])
-    assert page.texts(".worse") == ["Stale: "] * len(found["stale"])
+    assert page.texts("section:nth-of-type(2) .worse") == ["Stale: "] * len(found["stale"])
 
 
 def test_comparison(jitscope, page, markup):
