@@ -141,8 +141,9 @@ def check_a_rebuilt_program_is_not_served_old_results(explored):
 
 
 def test_the_winners_of_two_methods_are_confirmed_together(jitscope, dotnet, program):
-    document = jitscope.json("explore", "--top", 2, *oracle(dotnet(), program("Oracle"), "two"),
-                             env=PROMPT_TIERING)
+    document = jitscope.json("explore", "--top", 2, "--overlap",
+                             *oracle(dotnet(), program("Oracle"), "two"), env=PROMPT_TIERING)
+    assert "two were alive" not in json.dumps(document)
     ratios = {b["method"]["name"]: b["best"]["ratio"] for b in document["benchmarks"]}
     assert ratios == pytest.approx(
         {"Kernel.Work": 100 / 150, "Kernel.Second": 125 / 150})
