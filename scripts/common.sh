@@ -8,7 +8,7 @@ cache=${JITSCOPE_DEV_CACHE:-/var/tmp/jitscope-dev-$(id -u)}
 mkdir -p "$cache"
 [ -O "$cache" ] || { echo "$cache belongs to another user; set JITSCOPE_DEV_CACHE" >&2; exit 1; }
 export PATH=$PATH:$cache/sdk DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1
-# Analysers take a third of the time to build a small program.
+# The example and test programs build sooner without analysers.
 export RunAnalyzers=false
 
 say() {

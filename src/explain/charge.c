@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/clock.h"
+#include "host/order.h"
 
 typedef struct {
     Cause cause;
@@ -73,8 +74,6 @@ double charge_samples(Analysis *analysis, const Cause *cause, Body *body, int fi
     return share;
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int finding_order(const Charge *a, const Charge *b)
 {
     int order = strcmp(a->cause.kind, b->cause.kind);
@@ -114,15 +113,8 @@ static void spot_add(GArray *spots, const Charge *charge)
     g_array_index(spots, FindingSpot, i).share += charge->share;
 }
 
-static int part_order(const void *a, const void *b)
-{
-    return COMPARE(((const FindingPart *)b)->share, ((const FindingPart *)a)->share);
-}
-
-static int spot_order(const void *a, const void *b)
-{
-    return COMPARE(((const FindingSpot *)b)->share, ((const FindingSpot *)a)->share);
-}
+ORDER_FALLING(part_order, FindingPart, it->share);
+ORDER_FALLING(spot_order, FindingSpot, it->share);
 
 /* One of those whose words have the most time behind them. */
 static const Charge *leading_charge(const Charge *first, const Charge *end)
