@@ -295,9 +295,16 @@ void session_listen(void)
     agent.listener = socket_listen(name);
 }
 
+static bool conversation_yields(void)
+{
+    return agent.watch & WATCH_YIELDING && !renew_deadline_ns() && !agent.listing_until_ns;
+}
+
 static void caller_accept(void)
 {
     int socket = socket_accept(agent.listener);
+    if (socket >= 0 && conversation_yields() && peer_is_trusted(socket))
+        session_end();
     if (socket < 0) {
         poll(NULL, 0, errno == EAGAIN ? 0 : RETRY_MS); /* Out of descriptors: do not spin. */
     } else if (agent.channel.socket >= 0 || agent.shut_down || !peer_is_trusted(socket)) {

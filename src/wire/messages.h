@@ -290,6 +290,7 @@ enum {
     WATCH_GC = 1 << 3,         /* GC */
     WATCH_UNHURRIED = 1 << 4,  /* SYMBOLs may come a little after their code. */
     WATCH_REASONS = 1 << 5,    /* With WATCH_DETAIL and WATCH_GC: COMPILATION and INCIDENT. */
+    WATCH_YIELDING = 1 << 6,   /* Between trials, the agent hangs up for any other command. */
     WATCH_EVERYTHING = WATCH_REASONS | WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
