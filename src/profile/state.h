@@ -84,6 +84,8 @@ void profile_apply_message(Profile *profile, uint32_t pid, const Message *messag
 /* Resolves the samples taken before `time`. PROFILE_FOREVER is for when no more records will come,
  * and also corrects what was resolved too early. */
 void profile_resolve(Profile *profile, uint64_t time);
+/* Resolved or not. */
+void profile_forget_samples(Profile *profile);
 
 /* Gives the nameless frames of a resolved and unwound sample the names of what they are doing. */
 void profile_name_runtime(Profile *profile, Sample *sample);

@@ -26,6 +26,8 @@ static bool record_is_kept(const Recorder *recorder, const Record *record)
 void recorder_take(const Record *record, void *context)
 {
     Recorder *recorder = context;
+    if (record->type == RECORD_SAMPLE && record->time < recorder->kept_from)
+        return;
     if (record->type == RECORD_SAMPLE && record->sample.copy) {
         held_samples_add(recorder->held, record);
         return;
@@ -263,14 +265,32 @@ bool recorder_is_catching_up(const Recorder *recorder)
     return recorder->catching_up;
 }
 
-const Profile *recorder_profile(Recorder *recorder)
+static const Profile *profile_until(Recorder *recorder, uint64_t settled)
 {
     if (recorder->sampler)
         sampler_drain(recorder->sampler, &recorder->sink);
-    uint64_t settled = clock_now_ns() - RESOLVE_LAG_MS * NS_PER_MS;
     samples_release(recorder, settled);
     profile_resolve(recorder->profile, settled);
     return recorder->profile;
+}
+
+const Profile *recorder_profile(Recorder *recorder)
+{
+    return profile_until(recorder, clock_now_ns() - RESOLVE_LAG_MS * NS_PER_MS);
+}
+
+const Profile *recorder_profile_now(Recorder *recorder)
+{
+    return profile_until(recorder, clock_now_ns());
+}
+
+void recorder_forget_samples(Recorder *recorder, bool keep_next)
+{
+    recorder->kept_from = PROFILE_FOREVER;
+    samples_release(recorder, PROFILE_FOREVER);
+    profile_forget_samples(recorder->profile);
+    if (keep_next)
+        recorder->kept_from = clock_now_ns();
 }
 
 static void target_leave(Recorder *recorder)

@@ -57,6 +57,11 @@ bool recorder_is_catching_up(const Recorder *recorder);
 /* The profile so far, with its samples resolved. Owned by the recorder. Code versions are up to
  * date; samples lag a little, since they wait for the news of the code that they fell in. */
 const Profile *recorder_profile(Recorder *recorder);
+/* The same without the lag. A sample in code that is still unheard of passes for a stub's. */
+const Profile *recorder_profile_now(Recorder *recorder);
+
+/* Drops all samples so far from the profile, and unless `keep_next`, those to come. */
+void recorder_forget_samples(Recorder *recorder, bool keep_next);
 
 /* The program failed, in the words of target_exit_describe, so that this recording must not
  * displace a good one. */

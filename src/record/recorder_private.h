@@ -19,6 +19,7 @@ struct Recorder {
     bool wanted;      /* the caller wants samples */
     bool catching_up; /* an attached agent is still describing what was compiled before */
     bool sampling;
+    uint64_t kept_from; /* earlier samples are dropped as they come */
     int idle_fd;
     Target *target; /* NULL unless recording */
     Profile *profile;

@@ -201,3 +201,10 @@ void profile_resolve(Profile *profile, uint64_t time)
     }
     samples_sort_from(profile->samples, first_new);
 }
+
+void profile_forget_samples(Profile *profile)
+{
+    g_array_set_size(profile->samples, 0);
+    g_array_set_size(profile->frames, 0);
+    g_array_set_size(profile->state->waiting, 0);
+}
