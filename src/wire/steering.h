@@ -41,6 +41,8 @@ enum {
     STEERING_MAX_RULES_TEXT = 128000, /* Linux allows 128 KiB for one variable */
     STEERING_MAX_CSES = 256,          /* the JIT's 64, in each of a few repeated passes */
     STEERING_MAX_INLINES = 512,
+    STEERING_MAX_SITES = 256, /* of calls to guard, and of branches */
+    STEERING_MAX_GUARDS = 5,  /* at one call: the JIT's own limit */
     STEERING_NAME_SIZE = 160,
     STEERING_KEY_SIZE = STEERING_NAME_SIZE + 9,
 };
@@ -133,7 +135,9 @@ typedef struct {
     bool direct; /* called by the steered method itself */
     bool aggressive;
     bool same_module;
-    bool refused;
+    bool refused, forced; /* by the variant */
+    bool declined;        /* at some call, for a reason that forcing overcomes */
+    bool profiled;        /* it has run often enough to be counted */
 } InlineReport;
 
 /* A setting of wire/settings.h that the JIT has. */
@@ -143,6 +147,50 @@ typedef struct {
     int32_t value; /* in force in this process; for a string, whether it is set */
 } KnobReport;
 
+/* A place in the IL of the steered method, or of a method that it may inline. */
+typedef struct {
+    uint8_t mvid[MVID_SIZE];
+    uint32_t token;
+    int32_t il_offset;
+    const char *name; /* of that method */
+} SiteReport;
+
+typedef struct {
+    uint32_t id;
+    uint32_t percent; /* of the calls that the profile saw */
+    const char *name;
+} ReceiverReport;
+
+/* A virtual call, a delegate's or a cast, whose receivers the profile has counted. */
+typedef struct {
+    uint32_t id;
+    SiteReport site;
+    uint64_t calls;
+    bool is_delegate;
+    uint32_t guarded; /* how many of the receivers the JIT would guard for, left alone */
+    uint32_t receiver_count;
+    ReceiverReport receivers[STEERING_MAX_GUARDS]; /* the commonest first */
+} GuardReport;
+
+/* A branch that the JIT would make a conditional move, were it not in a loop. */
+typedef struct {
+    uint32_t id;
+    int32_t il_offset; /* in the steered method */
+    bool in_inlinee;
+    bool converted;
+    double weight; /* a block that runs once a call weighs 100 */
+    double rarer;  /* the part of its runs that take the rarer way */
+} SelectReport;
+
+/* The method skipped the tiers, and can be compiled again. */
+typedef struct {
+    bool aggressive; /* marked AggressiveOptimization */
+    bool tiered;     /* the runtime meant it for Tier0, and the JIT would not have that */
+} RecompileReport;
+
+void guard_report_lay_out(Codec *codec, GuardReport *guard);
+void select_report_lay_out(Codec *codec, SelectReport *branch);
+void recompile_report_lay_out(Codec *codec, RecompileReport *method);
 void cse_report_lay_out(Codec *codec, CseReport *cse);
 void inline_report_lay_out(Codec *codec, InlineReport *callee);
 void knob_report_lay_out(Codec *codec, KnobReport *knob);
@@ -155,6 +203,7 @@ typedef struct {
     const char *variant;
     const char *plan_target; /* the selector's text after "plan=" */
     const char *why_not;     /* "" if the variant was applied */
+    bool provisional;        /* the agent will have the method compiled again */
     uint32_t performed;      /* CSEs, those of heuristics that cannot be steered included */
     Cursor seen[DECISION_KIND_COUNT]; /* each kind's own records, one after the other */
 } CompilationReport;

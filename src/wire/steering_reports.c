@@ -54,6 +54,43 @@ void inline_report_lay_out(Codec *codec, InlineReport *callee)
     CODEC_NUMBER(codec, callee->aggressive, true);
     CODEC_NUMBER(codec, callee->same_module, true);
     CODEC_NUMBER(codec, callee->refused, true);
+    CODEC_NUMBER(codec, callee->forced, true);
+    CODEC_NUMBER(codec, callee->declined, true);
+    CODEC_NUMBER(codec, callee->profiled, true);
+}
+
+void guard_report_lay_out(Codec *codec, GuardReport *guard)
+{
+    CODEC_FIELD(codec, guard->id);
+    CODEC_FIELD(codec, guard->site.mvid);
+    CODEC_FIELD(codec, guard->site.token);
+    CODEC_FIELD(codec, guard->site.il_offset);
+    codec_string(codec, &guard->site.name);
+    CODEC_FIELD(codec, guard->calls);
+    CODEC_NUMBER(codec, guard->is_delegate, true);
+    CODEC_NUMBER(codec, guard->guarded, STEERING_MAX_GUARDS);
+    CODEC_NUMBER(codec, guard->receiver_count, STEERING_MAX_GUARDS);
+    for (uint32_t i = 0; i < guard->receiver_count; i++) {
+        CODEC_FIELD(codec, guard->receivers[i].id);
+        CODEC_NUMBER(codec, guard->receivers[i].percent, 100);
+        codec_string(codec, &guard->receivers[i].name);
+    }
+}
+
+void select_report_lay_out(Codec *codec, SelectReport *branch)
+{
+    CODEC_FIELD(codec, branch->id);
+    CODEC_FIELD(codec, branch->il_offset);
+    CODEC_NUMBER(codec, branch->in_inlinee, true);
+    CODEC_NUMBER(codec, branch->converted, true);
+    weight_lay_out(codec, &branch->weight);
+    weight_lay_out(codec, &branch->rarer);
+}
+
+void recompile_report_lay_out(Codec *codec, RecompileReport *method)
+{
+    CODEC_NUMBER(codec, method->aggressive, true);
+    CODEC_NUMBER(codec, method->tiered, true);
 }
 
 void compilation_report_lay_out(Codec *codec, CompilationReport *report)
@@ -65,6 +102,7 @@ void compilation_report_lay_out(Codec *codec, CompilationReport *report)
     codec_string(codec, &report->variant);
     codec_string(codec, &report->plan_target);
     codec_string(codec, &report->why_not);
+    CODEC_NUMBER(codec, report->provisional, true);
     CODEC_FIELD(codec, report->performed);
     for (Cursor *seen = report->seen; seen < report->seen + DECISION_KIND_COUNT; seen++) {
         uint32_t size = (uint32_t)seen->size;
