@@ -4,6 +4,7 @@
 #include "agent.h"
 #include "code.h"
 #include "host/clock.h"
+#include "meter.h"
 #include "reasons/incidents.h"
 #include "wire/runtime_events.h"
 
@@ -13,6 +14,7 @@
 #define RUNTIME_PROVIDER u"Microsoft-Windows-DotNETRuntime"
 #define PRIVATE_PROVIDER u"Microsoft-Windows-DotNETRuntimePrivate"
 #define BENCHMARK_PROVIDER u"BenchmarkDotNet.EngineEventSource"
+#define HOSTING_PROVIDER u"Microsoft.AspNetCore.Hosting"
 
 enum {
     KEYWORD_GC = 0x1,
@@ -20,14 +22,16 @@ enum {
     KEYWORD_CONTENTION = 0x4000,
     KEYWORD_IL_MAP = 0x20000,
     KEYWORD_INLINE_TREE = 0x40000,
+    LEVEL_INFORMATIONAL = 4,
     LEVEL_VERBOSE = 5,
+    EVENT_REQUEST_STOP = 4, /* of the hosting provider */
     MAX_PROVIDER_NAME = 64,
     BURST_MS = 15,
 };
 
 static void session_start(void)
 {
-    EventProvider providers[3];
+    EventProvider providers[4];
     uint32_t count = 0;
     uint64_t runtime_keywords = KEYWORD_JIT | (agent.watch & WATCH_DETAIL ? KEYWORD_IL_MAP : 0) |
                                 (agent.watch & WATCH_REASONS ? KEYWORD_CONTENTION : 0);
@@ -37,6 +41,10 @@ static void session_start(void)
         providers[count++] = (EventProvider){PRIVATE_PROVIDER, KEYWORD_INLINE_TREE, LEVEL_VERBOSE};
     if (agent.watch & WATCH_ITERATIONS)
         providers[count++] = (EventProvider){BENCHMARK_PROVIDER, UINT64_MAX, LEVEL_VERBOSE};
+    /* Its counters would change the interval for the program's own monitoring, so its events are
+     * counted instead. */
+    if (agent.watch & WATCH_REQUESTS)
+        providers[count++] = (EventProvider){HOSTING_PROVIDER, 0, LEVEL_INFORMATIONAL};
     if (count == 0)
         return;
     HResult result =
@@ -142,5 +150,7 @@ void events_deliver(uintptr_t provider, uint32_t event_id, Cursor payload)
             code_take_inline_chunk(payload);
     } else if (PROVIDER_IS(name, BENCHMARK_PROVIDER)) {
         iteration_deliver(event_id, payload);
+    } else if (PROVIDER_IS(name, HOSTING_PROVIDER) && event_id == EVENT_REQUEST_STOP) {
+        meter_take_request();
     }
 }

@@ -5,6 +5,7 @@
 #include "describe.h"
 #include "events.h"
 #include "host/clock.h"
+#include "meter.h"
 #include "reasons/compilation.h"
 #include "reasons/incidents.h"
 #include "renew/compile.h"
@@ -174,12 +175,19 @@ static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId functi
     return S_OK;
 }
 
+static HResult on_recompilation_started(ComObject *self, FunctionId function)
+{
+    meter_recompilation_started();
+    return on_compilation_started(self, function);
+}
+
 static HResult on_recompilation_finished(UNUSED ComObject *self, FunctionId function,
                                          uintptr_t rejit_id)
 {
     steer_compilation_finished(function);
     renew_compilation_finished(function, rejit_id);
     code_finish(function, rejit_id);
+    meter_recompilation_finished();
     return S_OK;
 }
 
@@ -254,7 +262,7 @@ static const ComSlot callback_slots[CALLBACK_SLOT_COUNT] = {
     [ON_GC_FINISHED] = (ComSlot)on_gc_finished,
     [ON_INITIALIZE_FOR_ATTACH] = (ComSlot)on_initialize_for_attach,
     [ON_ATTACH_COMPLETE] = (ComSlot)on_attach_complete,
-    [ON_RECOMPILATION_STARTED] = (ComSlot)on_compilation_started,
+    [ON_RECOMPILATION_STARTED] = (ComSlot)on_recompilation_started,
     [ON_RECOMPILATION_FINISHED] = (ComSlot)on_recompilation_finished,
     [ON_RECOMPILATION_ERROR] = (ComSlot)on_recompilation_error,
     [ON_DYNAMIC_COMPILATION_STARTED] = (ComSlot)on_dynamic_compilation_started,

@@ -9,6 +9,7 @@
 #include "exit.h"
 #include "host/clock.h"
 #include "listing.h"
+#include "meter.h"
 #include "reasons/incidents.h"
 #include "renew/trial.h"
 #include "steer/steer.h"
@@ -228,6 +229,10 @@ static bool command_obey(const Message *message)
         sampler_drain();
         channel_send(
             &(Message){.type = MESSAGE_SYNC, .time_ns = clock_now_ns(), .sync = message->sync});
+        break;
+    case MESSAGE_METER:
+        channel_send(
+            &(Message){.type = MESSAGE_METER, .time_ns = clock_now_ns(), .meter = meter_read()});
         break;
     case MESSAGE_EXIT:
         /* Hanging up spares the command the wait for an exit that will not come. */

@@ -122,7 +122,8 @@ static RenewStep step_choose(const JitCompilation *compilation)
     Instance instance = found ? *found : (Instance){0};
     pthread_mutex_unlock(&made.lock);
     RenewStep step = instance.method ? instance.method->step : RENEW_PUT_BACK;
-    bool is_ours = step == RENEW_AS_BEFORE || step == RENEW_INSTRUMENTED || step == RENEW_AFRESH;
+    bool is_ours = step == RENEW_AS_BEFORE || step == RENEW_INSTRUMENTED || step == RENEW_AFRESH ||
+                   step == RENEW_STEERED;
     return is_ours && (instance.method->on_trial || instance.was_ours ||
                        jit_calls_have_profile((JitInfo *)compilation->info, compilation->function))
                ? step

@@ -3,6 +3,7 @@
 
 #include "agent.h"
 #include "jit/hook.h"
+#include "steer/steer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -69,6 +70,18 @@ void jit_hook(bool for_trial)
     pthread_once(&steer.hooked, jit_hook_once);
     if (for_trial)
         pthread_once(&steer.told, jit_tell);
+}
+
+static void jit_told_already(void)
+{
+}
+
+/* Each command is told, not only the first. */
+void steer_prepare(void)
+{
+    jit_hook(false);
+    pthread_once(&steer.told, jit_told_already);
+    jit_tell();
 }
 
 void jit_give_up(DecisionKind kind, const char *format, ...)

@@ -3,6 +3,7 @@
  *
  * Starting a JIT again with another host makes it read all its settings again. So each copy has two
  * hosts and takes them in turn. They answer as the runtime's would, but for the rule's settings. */
+#include "agent.h"
 #include "steer/cse.h"
 #include "wire/settings.h"
 
@@ -219,6 +220,8 @@ static void knob_prepare(void)
 
 static void knob_probe(void)
 {
+    if (agent.watch & WATCH_NO_KNOBS)
+        return;
     pthread_mutex_lock(&copy_lock);
     const JitCopy *copy = copy_count ? copies[0] : copy_add();
     pthread_mutex_unlock(&copy_lock);
@@ -263,11 +266,12 @@ static bool knob_judge(const Compile *compile, size_t index, Writer *why_not)
     return compile->met[index];
 }
 
-/* The probe has made the first copy, whose list never changes. */
+/* The probe has made the first copy, if any, whose list never changes. */
 static void knob_report(const Compile *compile, Writer *out)
 {
     (void)compile;
-    for (uint32_t i = 0; !jit_obstacle(DECISION_KNOB) && i < copies[0]->knob_count; i++)
+    for (uint32_t i = 0; !jit_obstacle(DECISION_KNOB) && copies[0] && i < copies[0]->knob_count;
+         i++)
         knob_report_lay_out(&(Codec){.out = out}, &copies[0]->knobs[i]);
 }
 

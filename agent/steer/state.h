@@ -34,8 +34,9 @@ typedef struct {
 } PlanEntry;
 
 /* Rules, shared by the compilations that began under them. */
-typedef struct {
+typedef struct Rules {
     atomic_uint references;
+    struct Rules *under; /* the kept rules that these lie over. Those are never freed */
     RuleSet set;
     PlanEntry entries[]; /* one for each rule */
 } Rules;
@@ -57,6 +58,8 @@ typedef struct {
 typedef struct {
     pthread_mutex_t rules_lock; /* held while a reference is taken, or the rules are replaced */
     _Atomic(Rules *) rules;
+    _Atomic(Rules *) overlay; /* those on trial and then those kept, which all come first */
+    bool overlay_is_on_trial;
     bool verbose;
     pid_t pid;    /* that was given a plan, or 0 */
     bool replays; /* a recorded profile */

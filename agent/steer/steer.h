@@ -37,5 +37,13 @@ bool steer_withholds_never_inline(void);
 /* From JITInlining: whether the JIT may inline the callee. */
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee);
 
+/* From the worker, for a process that is already at work. Hooks the JIT and tells the command what
+ * works, so that none of the program's threads has to. */
+void steer_prepare(void);
+/* Lays rules over those in force, until the trial ends. False if they do not parse. */
+bool steer_try(const char *text);
+/* Ends the trial: its rules stay for good, or go. */
+void steer_settle(bool keep);
+
 /* From the worker, in order with ReJIT requests: the payload of the command's steering message. */
 void steer_receive(const uint8_t *payload, size_t size);

@@ -222,9 +222,16 @@ static void body_lay_out(Codec *codec, Message *message)
         break;
     case MESSAGE_RENEW:
         CODEC_FIELD(codec, message->renew.request);
-        CODEC_NUMBER(codec, message->renew.step, RENEW_ABANDON);
+        CODEC_NUMBER(codec, message->renew.step, RENEW_STEERED);
         CODEC_ARRAY(codec, message->renew.count, message->renew.methods);
         CODEC_ARRAY(codec, message->renew.receiver_count, message->renew.receivers);
+        if (message->renew.step == RENEW_STEERED)
+            codec_string(codec, &message->renew.rules);
+        break;
+    case MESSAGE_METER:
+        CODEC_FIELD(codec, message->meter.requests);
+        CODEC_FIELD(codec, message->meter.cpu_ns);
+        CODEC_FIELD(codec, message->meter.recompiling_ns);
         break;
     case MESSAGE_STALE_INLINEE:
         CODEC_FIELD(codec, message->inlinee.inliner);

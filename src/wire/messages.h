@@ -50,6 +50,7 @@ typedef enum {
     MESSAGE_EXIT = 68, /* No body. A launched process exits in good order, writing its PGO data. */
     MESSAGE_EXISTING = 69,
     MESSAGE_RENEW = 70, /* Answered by a REJIT_DONE. */
+    MESSAGE_METER = 80, /* Comes back filled in. */
     /* Either way, with bodies that wire/steering.h defines. Read them from `Message.body`. */
     MESSAGE_STEERING_FIRST = 256,
     MESSAGE_STEERING_LAST = 511,
@@ -291,6 +292,8 @@ enum {
     WATCH_UNHURRIED = 1 << 4,  /* SYMBOLs may come a little after their code. */
     WATCH_REASONS = 1 << 5,    /* With WATCH_DETAIL and WATCH_GC: COMPILATION and INCIDENT. */
     WATCH_YIELDING = 1 << 6,   /* Between trials, the agent hangs up for any other command. */
+    WATCH_REQUESTS = 1 << 12,  /* With WATCH_CODE: a METER counts ASP.NET Core's requests. */
+    WATCH_NO_KNOBS = 1 << 13,  /* Steering loads no second JIT, and so offers no settings. */
     WATCH_EVERYTHING = WATCH_REASONS | WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
@@ -332,6 +335,9 @@ typedef enum {
     RENEW_HOLD,          /* Only extend the lease. */
     RENEW_KEEP,          /* End the trial. Finished code stays, and the rest is put back. */
     RENEW_ABANDON,       /* End the trial, and put all back. */
+    /* As RENEW_AS_BEFORE, but under steering rules that are on trial too, and it is finished code.
+     * With no method, the agent only says what it can steer. */
+    RENEW_STEERED,
 } RenewStep;
 
 enum {
@@ -349,7 +355,14 @@ typedef struct {
     const RejitMethod *methods;
     uint32_t receiver_count; /* The types and methods that stale guards expect. */
     const UnalignedAddress *receivers;
+    const char *rules; /* For RENEW_STEERED: see wire/steering.h. */
 } RenewMessage;
+
+/* Totals of the process, of which only differences mean anything. */
+typedef struct {
+    uint64_t requests, cpu_ns;
+    uint64_t recompiling_ns; /* A method's callers wait while it is recompiled. */
+} MeterMessage;
 
 /* The profile of this inlinee has one of those receivers. It comes before the inliner's CODE. */
 typedef struct {
@@ -390,6 +403,7 @@ typedef struct {
         SamplingMessage sampling;
         RejitMessage rejit;
         RenewMessage renew;
+        MeterMessage meter;
         StaleInlineeMessage inlinee;
         SyncMessage sync;
         ExistingMessage existing;
