@@ -11,10 +11,13 @@
 
 /* Two-sided, so false wins get half of it. */
 static const double FAMILY_ALPHA = 0.02;
+/* A win that is known this closely needs no more pairs. */
+static const double REFINED_MARGIN = 0.005;
 
 enum {
     MOST_PAIRS = 60,
     LEAST_PAIRS_TO_LOSE = 4,
+    REFINED_PAIRS = 8,
     PAIRS_FOR_A_VOID = 8,
     CHECK_TRIES = 2
 };
@@ -38,19 +41,21 @@ Ratio confirmation_ratio(const Confirmation *confirmation)
     return stopped_early ? estimate_ratio_anytime(estimate, 0.05) : evidence_ratio(estimate);
 }
 
-/* For the confirmation of a study that follows all those before `end`, which may be NULL. A joint
- * one comes only after wins, so it cannot be the first false win and needs no share of its own. */
-static double alpha_before(const Exploration *exploration, int study, const Confirmation *end)
+/* For the confirmation that follows all those before `end`, which may be NULL. Only one that might
+ * have been a false win has used up a share: not a win, since the first false one is all that
+ * counts, and not one that failed before its timings were looked at. */
+static double alpha_before(const Exploration *exploration, const Confirmation *end)
 {
     guint attempt = 1;
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         const Confirmation *earlier = g_ptr_array_index(exploration->confirmations, i);
         if (earlier == end)
             break;
-        attempt += confirmation_study(earlier) == study;
+        attempt +=
+            earlier->state == CONFIRMATION_OPEN ||
+            (earlier->state == CONFIRMATION_LOST && earlier->pairs->len >= LEAST_PAIRS_TO_LOSE);
     }
-    size_t comparisons = (size_t)exploration->family * exploration->studies->len;
-    return alpha_for_look(alpha_for_each(FAMILY_ALPHA, comparisons), attempt);
+    return alpha_for_look(alpha_for_each(FAMILY_ALPHA, exploration->family), attempt);
 }
 
 /* Where processes fall into two narrow modes, one pair in four has the variant in the fast one and
@@ -61,9 +66,9 @@ static guint least_pairs(double alpha)
     return (guint)ceil(log(alpha / 4) / log(0.25));
 }
 
-guint confirmation_least_pairs(const Exploration *exploration, guint study)
+guint confirmation_least_pairs(const Exploration *exploration)
 {
-    return least_pairs(alpha_before(exploration, (int)study, NULL));
+    return least_pairs(alpha_before(exploration, NULL));
 }
 
 /* Any byte is a gain. */
@@ -90,7 +95,7 @@ static bool confirmation_is_sound(const Confirmation *confirmation)
 
 static bool confirmation_wins(const Exploration *exploration, const Confirmation *confirmation)
 {
-    double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
+    double alpha = alpha_before(exploration, confirmation);
     guint pairs = confirmation->pairs->len;
     Estimate estimate = confirmation_estimate(confirmation);
     if (pairs < least_pairs(alpha) || !confirmation_is_sound(confirmation))
@@ -121,14 +126,37 @@ static bool confirmation_is_hopeless(const Exploration *exploration,
     return pairs >= MOST_PAIRS || !ratio_wins((Ratio){best, best, best}, exploration->goal);
 }
 
-static void confirmation_blame(Exploration *exploration, Confirmation *confirmation,
-                               const Measurement *result)
+static Experiment *member_at(const Exploration *exploration, const Confirmation *confirmation,
+                             guint study)
 {
-    int study = confirmation_study(confirmation);
-    if (study != CONFIRMATION_JOINT)
-        experiment_fail(study_experiment(exploration_study(exploration, study),
-                                         confirmation_experiment(confirmation, study)),
-                        result->outcome, result->detail);
+    int experiment = confirmation_experiment(confirmation, study);
+    return experiment == NO_EXPERIMENT
+               ? NULL
+               : study_experiment(exploration_study(exploration, study), (guint)experiment);
+}
+
+/* Of several, each is checked alone. None is at fault if the harm takes more than one. */
+static bool members_blame(Trials *trials, const Confirmation *confirmation,
+                          const Measurement *result, GError **error)
+{
+    for (guint i = 0; i < confirmation->experiments->len; i++) {
+        Experiment *member = member_at(trials->exploration, confirmation, i);
+        Measurement own = *result;
+        if (member && confirmation_study(confirmation) == CONFIRMATION_JOINT) {
+            g_autoptr(GArray) alone =
+                exploration_alone(trials->exploration, i, confirmation_experiment(confirmation, i));
+            if (!trials_check(trials, alone, &own, error))
+                return false;
+        }
+        if (member && outcome_is_failure(own.outcome))
+            experiment_fail(member, own.outcome, own.detail);
+    }
+    return true;
+}
+
+static bool confirmation_blame(Trials *trials, Confirmation *confirmation,
+                               const Measurement *result, GError **error)
+{
     if (result->outcome == OUTCOME_MISCOMPILED)
         confirmation_lose(confirmation, "the JIT miscompiled it", result->detail);
     else
@@ -136,6 +164,7 @@ static void confirmation_blame(Exploration *exploration, Confirmation *confirmat
                           result->outcome == OUTCOME_HUNG ? "a fresh process hung with it"
                                                           : "a fresh process crashed with it",
                           result->detail);
+    return members_blame(trials, confirmation, result, error);
 }
 
 /* An unsafe change of a confirmation's variants, or NULL. */
@@ -185,7 +214,7 @@ static bool confirmation_check(Trials *trials, Confirmation *confirmation, GErro
 {
     Measurement checked = {.outcome = OUTCOME_VOID};
     for (guint i = 0; i < CHECK_TRIES && checked.outcome == OUTCOME_VOID; i++)
-        if (!trials_check(trials, confirmation, &checked, error))
+        if (!trials_check(trials, confirmation->experiments, &checked, error))
             return false;
     const Decision *unsafe = unsafe_change(trials->exploration, confirmation);
     if (checked.outcome == OUTCOME_OK && unsafe)
@@ -195,7 +224,7 @@ static bool confirmation_check(Trials *trials, Confirmation *confirmation, GErro
     else if (checked.outcome == OUTCOME_VOID)
         confirmation_lose(confirmation, "its behaviour could not be checked", checked.detail);
     else
-        confirmation_blame(trials->exploration, confirmation, &checked);
+        return confirmation_blame(trials, confirmation, &checked, error);
     return true;
 }
 
@@ -215,33 +244,41 @@ static bool confirmation_judge(Trials *trials, Confirmation *confirmation, GErro
     return true;
 }
 
-static void confirmation_note_void(Confirmation *confirmation, const char *why,
-                                   const Measurement *result)
+/* The others of a joint confirmation can go on without the member that spoils it. */
+static void confirmation_note_void(Exploration *exploration, Confirmation *confirmation,
+                                   const char *why, const Measurement *result, guint culprit)
 {
-    if (++confirmation->voids > 2 + confirmation->pairs->len / PAIRS_FOR_A_VOID)
-        confirmation_lose(confirmation, why, result->detail);
+    if (++confirmation->voids <= 2 + confirmation->pairs->len / PAIRS_FOR_A_VOID)
+        return;
+    confirmation_lose(confirmation, why, result->detail);
+    if (culprit && confirmation_study(confirmation) == CONFIRMATION_JOINT)
+        experiment_fail(member_at(exploration, confirmation, culprit - 1), OUTCOME_VOID,
+                        result->detail);
 }
 
 static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GError **error)
 {
     Measurement plain, varied;
     double start = trials_now(trials);
-    if (!trials_confirm(trials, confirmation, &plain, &varied, error))
+    if (!trials_pair(trials, NULL, confirmation->experiments, &plain, &varied, error))
         return false;
     if (plain.outcome != OUTCOME_OK) {
-        confirmation_note_void(confirmation, "the default could not be timed in fresh processes",
-                               &plain);
+        confirmation_note_void(trials->exploration, confirmation,
+                               "the default could not be timed in fresh processes", &plain,
+                               plain.culprit);
     } else if (outcome_is_failure(varied.outcome)) {
         /* The check tells what the program said, and that the default does not do the same. */
         Measurement checked = {0};
         if (varied.outcome == OUTCOME_CRASHED &&
-            !trials_check(trials, confirmation, &checked, error))
+            !trials_check(trials, confirmation->experiments, &checked, error))
             return false;
-        confirmation_blame(trials->exploration, confirmation,
-                           checked.outcome == OUTCOME_MISCOMPILED ? &checked : &varied);
+        return confirmation_blame(trials, confirmation,
+                                  checked.outcome == OUTCOME_MISCOMPILED ? &checked : &varied,
+                                  error);
     } else if (varied.outcome != OUTCOME_OK) {
-        confirmation_note_void(confirmation, "it did not hold under the program's own profile",
-                               &varied);
+        confirmation_note_void(trials->exploration, confirmation,
+                               "it did not hold under the program's own profile", &varied,
+                               varied.culprit);
     } else {
         Pair pair = {
             .default_cost = plain.cost,
@@ -250,7 +287,8 @@ static bool confirmation_add_pair(Trials *trials, Confirmation *confirmation, GE
             .seconds = trials_now(trials) - start,
         };
         g_array_append_val(confirmation->pairs, pair);
-        return confirmation_judge(trials, confirmation, error);
+        return confirmation->state == CONFIRMATION_WON ||
+               confirmation_judge(trials, confirmation, error);
     }
     return true;
 }
@@ -270,7 +308,7 @@ bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadlin
            trials_now(trials) + pair_seconds(confirmation) / 2 < deadline)
         if (!confirmation_add_pair(trials, confirmation, error))
             return false;
-    double alpha = alpha_before(exploration, confirmation_study(confirmation), confirmation);
+    double alpha = alpha_before(exploration, confirmation);
     if (confirmation->state == CONFIRMATION_OPEN && confirmation->planned_look == 0 &&
         confirmation->pairs->len >= least_pairs(alpha)) {
         confirmation->planned_look = confirmation->pairs->len;
@@ -279,10 +317,31 @@ bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadlin
     return true;
 }
 
+/* A win ends at its most convincing moment, and its pairs come from a few seconds of the machine's
+ * life. More of them, after the pause of the check, mend both. */
+bool confirmation_refine(Trials *trials, Confirmation *confirmation, double deadline,
+                         GError **error)
+{
+    Goal goal = trials->exploration->goal;
+    guint before = confirmation->pairs->len;
+    while (goal == GOAL_SPEED && confirmation->state == CONFIRMATION_WON &&
+           confirmation->pairs->len < REFINED_PAIRS &&
+           estimate_margin(confirmation_estimate(confirmation), 0.05) > REFINED_MARGIN &&
+           trials_now(trials) + pair_seconds(confirmation) / 2 < deadline)
+        if (!confirmation_add_pair(trials, confirmation, error))
+            return false;
+    if (confirmation->state == CONFIRMATION_WON && confirmation->pairs->len > before &&
+        !ratio_wins(confirmation_ratio(confirmation), goal))
+        confirmation->state = CONFIRMATION_OPEN;
+    return confirmation_run(trials, confirmation, deadline, error);
+}
+
 bool exploration_widen_family(Exploration *exploration, guint family)
 {
     bool reopened = false;
-    exploration->family = MAX(exploration->family, family);
+    if (family <= exploration->family)
+        return false;
+    exploration->family = family;
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
         if (confirmation->state == CONFIRMATION_WON &&
@@ -294,30 +353,56 @@ bool exploration_widen_family(Exploration *exploration, guint family)
     return reopened;
 }
 
-const Confirmation *exploration_winner(const Exploration *exploration, guint study)
+bool confirmation_includes(const Confirmation *whole, const Confirmation *part)
 {
-    const Confirmation *winner = NULL;
-    for (guint i = 0; i < exploration->confirmations->len; i++) {
-        const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (confirmation->state != CONFIRMATION_WON ||
-            confirmation_study(confirmation) != (int)study)
-            continue;
-        const Experiment *experiment = study_experiment(
-            exploration_study(exploration, study), confirmation_experiment(confirmation, study));
-        if (!outcome_is_failure(experiment->outcome) &&
-            (!winner ||
-             confirmation_estimate(confirmation).value < confirmation_estimate(winner).value))
-            winner = confirmation;
-    }
-    return winner;
+    for (guint i = 0; i < part->experiments->len; i++)
+        if (confirmation_experiment(part, i) != NO_EXPERIMENT &&
+            confirmation_experiment(part, i) != confirmation_experiment(whole, i))
+            return false;
+    return true;
 }
 
-Confirmation *exploration_latest(const Exploration *exploration, int study)
+static bool win_stands(const Exploration *exploration, const Confirmation *confirmation)
 {
-    for (guint i = exploration->confirmations->len; i-- > 0;)
-        if (confirmation_study(g_ptr_array_index(exploration->confirmations, i)) == study)
-            return g_ptr_array_index(exploration->confirmations, i);
-    return NULL;
+    for (guint i = 0; i < confirmation->experiments->len; i++) {
+        const Experiment *member = member_at(exploration, confirmation, i);
+        if (member && outcome_is_failure(member->outcome))
+            return false;
+    }
+    return confirmation->state == CONFIRMATION_WON;
+}
+
+/* What a larger set adds has paid in slices, so it need only be no worse in fresh processes. */
+static bool win_is_better(const Confirmation *win, const Confirmation *other)
+{
+    Estimate own = confirmation_estimate(win), others = confirmation_estimate(other);
+    int lean = confirmation_includes(win, other) - confirmation_includes(other, win);
+    return own.value < others.value + (lean ? 2 * lean * hypot(own.error, others.error) : 0);
+}
+
+Confirmation *exploration_best(const Exploration *exploration)
+{
+    Confirmation *best = NULL;
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        if (win_stands(exploration, confirmation) && (!best || win_is_better(confirmation, best)))
+            best = confirmation;
+    }
+    return best;
+}
+
+const Confirmation *exploration_winner(const Exploration *exploration, guint study)
+{
+    const Confirmation *best = exploration_best(exploration), *winner = NULL;
+    bool member = best && confirmation_experiment(best, study) != NO_EXPERIMENT;
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const Confirmation *own = g_ptr_array_index(exploration->confirmations, i);
+        if (confirmation_study(own) == (int)study && win_stands(exploration, own) &&
+            (!member || confirmation_includes(best, own)) &&
+            (!winner || win_is_better(own, winner)))
+            winner = own;
+    }
+    return winner || !member ? winner : best;
 }
 
 GArray *exploration_winners(const Exploration *exploration)
@@ -331,14 +416,23 @@ GArray *exploration_winners(const Exploration *exploration)
     return winners;
 }
 
-Confirmation *exploration_joint(const Exploration *exploration)
+Confirmation *exploration_confirmation_of(const Exploration *exploration, const GArray *experiments)
 {
-    g_autoptr(GArray) winners = exploration_winners(exploration);
     for (guint i = exploration->confirmations->len; i-- > 0;) {
         Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (confirmation_study(confirmation) == CONFIRMATION_JOINT &&
-            memcmp(confirmation->experiments->data, winners->data, winners->len * sizeof(int)) == 0)
+        if (memcmp(confirmation->experiments->data, experiments->data,
+                   experiments->len * sizeof(int)) == 0)
             return confirmation;
     }
     return NULL;
+}
+
+GArray *exploration_alone(const Exploration *exploration, guint study, int experiment)
+{
+    GArray *experiments = g_array_new(false, false, sizeof(int));
+    for (guint i = 0; i < exploration->studies->len; i++) {
+        int member = i == study ? experiment : NO_EXPERIMENT;
+        g_array_append_val(experiments, member);
+    }
+    return experiments;
 }

@@ -3,8 +3,8 @@
  * order. A nominee that wins on those must also leave the program's behaviour alone.
  *
  * All that one command asks for shares one chance in a hundred of a false win. That is divided
- * among its benchmarks, among their methods, and among each method's nominees over all resumed
- * runs. */
+ * among its benchmarks, and among each one's confirmations over all resumed runs, whether they are
+ * of one method or of many. */
 #pragma once
 
 #include "explore/trials.h"
@@ -12,14 +12,20 @@
 
 /* Adds pairs until the confirmation is won or lost, or no other pair fits before the deadline. */
 bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error);
+/* Adds a few pairs to a win, for the sake of its figure. They can also take it back. */
+bool confirmation_refine(Trials *trials, Confirmation *confirmation, double deadline,
+                         GError **error);
 
 /* The logarithm of variant over default. */
 Estimate confirmation_estimate(const Confirmation *confirmation);
 /* With a 95% interval, which is wider where the pairs themselves decided when to stop. */
 Ratio confirmation_ratio(const Confirmation *confirmation);
 
-/* The fewest pairs that could win the next confirmation of a study. */
-guint confirmation_least_pairs(const Exploration *exploration, guint study);
+/* The fewest pairs that could win the next confirmation. */
+guint confirmation_least_pairs(const Exploration *exploration);
+
+/* Whether every experiment of `part` is one of `whole`'s. */
+bool confirmation_includes(const Confirmation *whole, const Confirmation *part);
 
 /* Allows for more benchmarks from now on, and reopens any win that is no longer good enough.
  * Returns whether there was one. */
@@ -29,11 +35,15 @@ bool exploration_widen_family(Exploration *exploration, guint family);
  * are no longer thought so. */
 void exploration_bar_unsafe(Exploration *exploration);
 
-/* A study's best confirmed win, or NULL. A variant that has since failed is no winner. */
+/* The best win, of one method or of several, or NULL. A variant that has since failed has none. */
+Confirmation *exploration_best(const Exploration *exploration);
+/* The win that speaks for a study, or NULL. If it has a part in the best win, that is the part's
+ * own win or else the best itself. */
 const Confirmation *exploration_winner(const Exploration *exploration, guint study);
-/* The latest confirmation of a study, or of CONFIRMATION_JOINT, or NULL. */
-Confirmation *exploration_latest(const Exploration *exploration, int study);
-/* For each study, the experiment (int) of its winner or NO_EXPERIMENT. */
+
+/* These take and give an experiment (int) or NO_EXPERIMENT for each study. */
 GArray *exploration_winners(const Exploration *exploration);
-/* The confirmation of exactly the present winners together, or NULL. */
-Confirmation *exploration_joint(const Exploration *exploration);
+GArray *exploration_alone(const Exploration *exploration, guint study, int experiment);
+/* The confirmation of exactly these, or NULL. */
+Confirmation *exploration_confirmation_of(const Exploration *exploration,
+                                          const GArray *experiments);

@@ -18,6 +18,7 @@ typedef struct {
     Trust trust;      /* of that one */
     bool barred;      /* from winning: it is withdrawn, or includes a miscompile */
     bool failed;      /* a trial of it went wrong, or it is barred and this is a search */
+    bool dismissed;   /* as a nominee: it held a passenger, or did not pay */
     GArray *ratios;   /* double: logarithms, one for each of its slices */
     Estimate own;     /* from those alone */
 } Code;

@@ -105,28 +105,37 @@ static Verdict goal_verdict(Goal goal)
     return goal == GOAL_SIZE ? VERDICT_SMALLER : VERDICT_FASTER;
 }
 
+static void experiment_take_win(MethodResult *method, const ConfirmationResult *win)
+{
+    ExperimentResult *experiment = result_experiment(method, win->experiment);
+    experiment->confirmed = true;
+    experiment->ratio = win->ratio;
+    experiment->cost = method->default_cost * win->ratio.ratio;
+}
+
 static void method_add_confirmations(MethodResult *method, const Exploration *exploration,
                                      guint index)
 {
-    const Confirmation *winner = exploration_winner(exploration, index);
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
         if (confirmation_study(confirmation) != (int)index)
             continue;
         ConfirmationResult result = confirmation_result(confirmation);
         g_array_append_val(method->confirmations, result);
-        ExperimentResult *experiment = result_experiment(method, result.experiment);
-        if (confirmation == winner) {
-            method->best = result;
-            method->verdict = goal_verdict(exploration->goal);
-        } else if (confirmation->state != CONFIRMATION_WON ||
-                   experiment->experiment->outcome != OUTCOME_OK) {
-            continue;
-        }
-        experiment->confirmed = true;
-        experiment->ratio = result.ratio;
-        experiment->cost = method->default_cost * result.ratio.ratio;
+        if (confirmation->state == CONFIRMATION_WON &&
+            study_experiment(method->study, result.experiment)->outcome == OUTCOME_OK)
+            experiment_take_win(method, &result);
     }
+    /* A win that the best set goes without has no place in a plan. */
+    const Confirmation *winner = exploration_winner(exploration, index);
+    const Confirmation *best = exploration_best(exploration);
+    if (!winner ||
+        (confirmation_study(best) == CONFIRMATION_JOINT && !confirmation_includes(best, winner)))
+        return;
+    method->best = confirmation_result(winner);
+    method->best.experiment = confirmation_experiment(winner, index);
+    method->verdict = goal_verdict(exploration->goal);
+    experiment_take_win(method, &method->best);
 }
 
 static gint by_size_then_ratio(gconstpointer a, gconstpointer b)
@@ -236,20 +245,28 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
     return method;
 }
 
-/* A lone winner was confirmed on the whole workload already. */
+static const Confirmation *latest_joint(const Exploration *exploration)
+{
+    for (guint i = exploration->confirmations->len; i-- > 0;)
+        if (confirmation_study(exploration->confirmations->pdata[i]) == CONFIRMATION_JOINT)
+            return exploration->confirmations->pdata[i];
+    return NULL;
+}
+
+/* A lone winner was confirmed on the whole workload already. Where there is no winner, or several
+ * that have not won together, the attempt at that is what there is to tell. */
 static void result_combine(Result *result)
 {
-    const Confirmation *together = NULL;
+    const Confirmation *best = exploration_best(result->exploration), *together = best;
     guint winners = 0;
     for (guint i = 0; i < result->methods->len; i++)
-        if (result_method(result, i)->verdict != VERDICT_NONE && winners++ == 0)
-            together = result_method(result, i)->best.confirmation;
-    if (winners > 1)
-        together = exploration_joint(result->exploration);
+        winners += result_method(result, i)->verdict != VERDICT_NONE;
+    if (!best || (winners > 1 && confirmation_study(best) != CONFIRMATION_JOINT))
+        together = latest_joint(result->exploration);
     if (!together || result->methods->len < 2)
         return;
     result->combined = confirmation_result(together);
-    if (together->state == CONFIRMATION_WON)
+    if (together == best)
         result->combined_verdict = goal_verdict(result->exploration->goal);
 }
 

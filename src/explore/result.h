@@ -48,7 +48,9 @@ typedef struct {
     GArray *effects;       /* Effect; NULL until result_find_effects */
 
     Verdict verdict;
-    ConfirmationResult best; /* without a winner: the default, with a ratio of 1 */
+    /* Without a winner: the default, with a ratio of 1. For one that won only together with other
+     * methods', the confirmation and the ratio are the joint ones. */
+    ConfirmationResult best;
 
     int unconfirmed; /* the experiment that a larger budget would confirm next, or NO_EXPERIMENT */
 
@@ -67,7 +69,7 @@ typedef struct {
 typedef struct {
     Exploration *exploration;
     GPtrArray *methods; /* MethodResult; empty if it was skipped or failed before choosing any */
-    /* With several methods and any winner: the winners together. */
+    /* With several methods: the winners together, or else the last attempt at that. */
     ConfirmationResult combined;
     Verdict combined_verdict;
     char *conclusion;

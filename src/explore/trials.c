@@ -69,32 +69,41 @@ bool trials_slice(Trials *trials, guint study, guint experiment, Measurement *re
     return true;
 }
 
-static GPtrArray *side_new(const Trials *trials, const Confirmation *confirmation, bool varied,
+/* With `experiments` for the methods under test, or with their defaults if that is NULL. */
+static GPtrArray *side_new(const Trials *trials, const GArray *tested, const GArray *experiments,
                            GError **error)
 {
     g_autoptr(GPtrArray) side = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
-    g_ptr_array_set_size(side, (int)confirmation->experiments->len);
+    g_ptr_array_set_size(side, (int)tested->len);
     for (guint i = 0; i < side->len; i++) {
-        int experiment = confirmation_experiment(confirmation, i);
-        if (experiment == NO_EXPERIMENT)
+        if (g_array_index(tested, int, i) == NO_EXPERIMENT)
             continue;
-        side->pdata[i] =
-            experiment_variant(trials, i, varied ? experiment : DEFAULT_EXPERIMENT, error);
+        side->pdata[i] = experiment_variant(
+            trials, i, experiments ? g_array_index(experiments, int, i) : DEFAULT_EXPERIMENT,
+            error);
         if (!side->pdata[i])
             return NULL;
     }
     return g_steal_pointer(&side);
 }
 
-bool trials_confirm(Trials *trials, const Confirmation *confirmation, Measurement *plain,
-                    Measurement *varied, GError **error)
+static guint first_tested(const GArray *experiments)
+{
+    guint study = 0;
+    while (g_array_index(experiments, int, study) == NO_EXPERIMENT)
+        study++;
+    return study;
+}
+
+bool trials_pair(Trials *trials, const GArray *baseline, const GArray *experiments,
+                 Measurement *plain, Measurement *varied, GError **error)
 {
     bool varied_first = g_rand_boolean(trials->random);
-    g_autoptr(GPtrArray) first = side_new(trials, confirmation, varied_first, error);
+    g_autoptr(GPtrArray) first =
+        side_new(trials, experiments, varied_first ? experiments : baseline, error);
     g_autoptr(GPtrArray) second =
-        first ? side_new(trials, confirmation, !varied_first, error) : NULL;
-    if (!second ||
-        !trial_begin(trials, ACTIVITY_CONFIRM, MAX(confirmation_study(confirmation), 0), error))
+        first ? side_new(trials, experiments, varied_first ? baseline : experiments, error) : NULL;
+    if (!second || !trial_begin(trials, ACTIVITY_CONFIRM, first_tested(experiments), error))
         return false;
     trials->exploration->trials++; /* a process is a trial, and there are two */
     const Variant *const *const sides[] = {(void *)first->pdata, (void *)second->pdata};
@@ -112,15 +121,13 @@ bool trials_confirm(Trials *trials, const Confirmation *confirmation, Measuremen
     return true;
 }
 
-bool trials_check(Trials *trials, const Confirmation *confirmation, Measurement *result,
-                  GError **error)
+bool trials_check(Trials *trials, const GArray *experiments, Measurement *result, GError **error)
 {
     Workload *workload = trials->workload;
     *result = (Measurement){0};
     if (!workload->ops->check)
         return true;
-    g_autoptr(GPtrArray) side = side_new(trials, confirmation, true, error);
-    return side &&
-           trial_begin(trials, ACTIVITY_CONFIRM, MAX(confirmation_study(confirmation), 0), error) &&
+    g_autoptr(GPtrArray) side = side_new(trials, experiments, experiments, error);
+    return side && trial_begin(trials, ACTIVITY_CONFIRM, first_tested(experiments), error) &&
            workload->ops->check(workload, (void *)side->pdata, result, error);
 }

@@ -38,10 +38,10 @@ bool trials_build(Trials *trials, guint study, const Variant *variant, Build *bu
 /* A timing that is not positive and finite comes back void. */
 bool trials_slice(Trials *trials, guint study, guint experiment, Measurement *result,
                   GError **error);
-/* One pair of a confirmation, in random order: the defaults of its methods, and its variants. The
- * cost is the code size if that is the goal. */
-bool trials_confirm(Trials *trials, const Confirmation *confirmation, Measurement *plain,
-                    Measurement *varied, GError **error);
-/* Whether a confirmation's variants leave the program's behaviour alone. */
-bool trials_check(Trials *trials, const Confirmation *confirmation, Measurement *result,
-                  GError **error);
+/* One pair of fresh processes, in random order. Each side has an experiment (int) for each study,
+ * as a confirmation has; a NULL baseline is the defaults. The cost is the code size if that is the
+ * goal. */
+bool trials_pair(Trials *trials, const GArray *baseline, const GArray *experiments,
+                 Measurement *plain, Measurement *varied, GError **error);
+/* Whether such a side leaves the program's behaviour alone. */
+bool trials_check(Trials *trials, const GArray *experiments, Measurement *result, GError **error);

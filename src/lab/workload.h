@@ -53,6 +53,7 @@ typedef struct {
     /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
+    guint culprit; /* of a void confirmation: 1 + the method whose code was amiss, or 0 */
 } Measurement;
 
 typedef struct {

@@ -47,7 +47,7 @@ TEST(a_plain_winner_is_confirmed_early_and_without_passengers)
     assert_int_equal(winner_mask(method), BIT(5));
     assert_true(method->best.ratio.low < 0.55 && method->best.ratio.high > 0.55);
     assert_true(result_experiment(method, method->best.experiment)->confirmed);
-    assert_true(result->exploration->spent < 25);
+    assert_true(result->exploration->spent < 28);
 }
 
 TEST(all_subsets_are_judged_when_they_fit)
@@ -168,7 +168,8 @@ TEST(a_larger_budget_finishes_an_open_confirmation)
     Exploration *exploration = exploration_new("key", "machine", "script", GOAL_SPEED);
     scripted_spend(scripted, exploration, 8, 4);
     assert_null(exploration_winner(exploration, 0));
-    assert_int_equal(exploration_latest(exploration, 0)->state, CONFIRMATION_OPEN);
+    assert_int_equal(((Confirmation *)exploration->confirmations->pdata[0])->state,
+                     CONFIRMATION_OPEN);
     scripted_spend(scripted, exploration, 9, 20);
     assert_ptr_equal(exploration_winner(exploration, 0),
                      g_ptr_array_index(exploration->confirmations, 0));

@@ -16,12 +16,15 @@ static double past_nominees(const Exploration *exploration, guint study, const E
 {
     double bar = 0;
     for (guint code = 0; code < evidence->codes->len; code++)
-        nominated[code] = evidence_code(evidence, code)->barred;
+        nominated[code] =
+            evidence_code(evidence, code)->barred || evidence_code(evidence, code)->dismissed;
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (confirmation_study(confirmation) != (int)study)
-            continue;
         int nominee = confirmation_experiment(confirmation, study);
+        /* Small gains that were too little together may be enough with others. */
+        if (nominee == NO_EXPERIMENT || (confirmation->state == CONFIRMATION_LOST &&
+                                         confirmation_study(confirmation) == CONFIRMATION_JOINT))
+            continue;
         int code = evidence_code_of(evidence, nominee);
         /* A safe variant deserves its own, even if an unsafe one with its code has had one. */
         nominated[code] |=

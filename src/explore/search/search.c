@@ -231,3 +231,50 @@ int search_nominee(const Search *search)
     return nominee_choose(search->trials->exploration, search->index, search->evidence,
                           search->model);
 }
+
+void search_dismiss(Search *search, guint experiment)
+{
+    evidence_code(search->evidence, evidence_code_of(search->evidence, experiment))->dismissed =
+        true;
+}
+
+bool search_build(Search *search, const Changes *changes, int *experiment, GError **error)
+{
+    if (!space_has_tried(search->space, changes) && !space_try(search->space, changes, error))
+        return false;
+    evidence_update(search->evidence);
+    *experiment = space_find(search->space, changes);
+    return true;
+}
+
+bool search_time(Search *search, const int *experiments, guint count, double *logarithms,
+                 GError **error)
+{
+    Block block = {0};
+    guint before[BLOCK_CODES];
+    for (guint i = 0; i < count; i++) {
+        guint code = evidence_code_of(search->evidence, experiments[i]);
+        before[i] = evidence_code(search->evidence, code)->ratios->len;
+        if (code != DEFAULT_CODE && search->goal == GOAL_SPEED)
+            block.codes[block.count++] = code;
+    }
+    if (block.count > 0 && !race_run(search->race, &block, error))
+        return false;
+    evidence_update(search->evidence);
+    model_update(search->model);
+    for (guint i = 0; i < count; i++) {
+        guint code = evidence_code_of(search->evidence, experiments[i]);
+        const GArray *ratios = evidence_code(search->evidence, code)->ratios;
+        if (code == DEFAULT_CODE || search->goal == GOAL_SIZE)
+            logarithms[i] = evidence_estimate(search->evidence, code).value;
+        else
+            logarithms[i] =
+                ratios->len > before[i] ? g_array_index(ratios, double, before[i]) : NAN;
+    }
+    return true;
+}
+
+Belief search_effect(const Search *search, guint decision)
+{
+    return model_effect(search->model, decision);
+}

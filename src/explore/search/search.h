@@ -2,6 +2,7 @@
  * contenders so far, and updates its model. It only nominates; explore/confirm.h decides. */
 #pragma once
 
+#include "explore/search/model.h"
 #include "explore/trials.h"
 
 typedef struct Search Search;
@@ -20,3 +21,14 @@ bool search_is_finished(const Search *search);
 
 /* See nominee_choose. */
 int search_nominee(const Search *search);
+/* Keeps an experiment's code from being nominated again by this search. */
+void search_dismiss(Search *search, guint experiment);
+
+/* Gives the experiment with exactly these changes, or NO_EXPERIMENT if they cannot be had. */
+bool search_build(Search *search, const Changes *changes, int *experiment, GError **error);
+/* Times a few experiments in one block. Each gets the logarithm of the whole program's cost over
+ * the default's, or NAN. */
+bool search_time(Search *search, const int *experiments, guint count, double *logarithms,
+                 GError **error);
+/* What adding a decision is believed to do, on that scale too. */
+Belief search_effect(const Search *search, guint decision);
