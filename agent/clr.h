@@ -167,7 +167,7 @@ COM_METHOD(dispenser_open_scope_on_memory, 5,
             MetadataImport **out),
            (metadata, size, open_flags, iid, out))
 
-/* IMetaDataImport */
+/* IMetaDataImport2 */
 COM_METHOD(metadata_close_enum, 3, (void *position), (position))
 COM_METHOD(metadata_enum_type_defs, 6,
            (void **position, Token *types, uint32_t capacity, uint32_t *count),
@@ -191,5 +191,25 @@ COM_METHOD(metadata_get_method_props, 30,
             uint32_t *rva, uint32_t *implementation),
            (method, type, name, capacity, length, attributes, signature, signature_size, rva,
             implementation))
+COM_METHOD(metadata_get_member_ref_props, 31,
+           (Token member, Token *parent, Utf16 *name, uint32_t capacity, uint32_t *length,
+            const uint8_t **signature, uint32_t *signature_size),
+           (member, parent, name, capacity, length, signature, signature_size))
+COM_METHOD(metadata_get_signature, 41, (Token token, const uint8_t **signature, uint32_t *size),
+           (token, signature, size))
+COM_METHOD(metadata_get_type_spec, 44, (Token token, const uint8_t **signature, uint32_t *size),
+           (token, signature, size))
+COM_METHOD(metadata_get_user_string, 47,
+           (Token token, Utf16 *text, uint32_t capacity, uint32_t *length),
+           (token, text, capacity, length))
+COM_METHOD(metadata_get_field_props, 57,
+           (Token field, Token *type, Utf16 *name, uint32_t capacity, uint32_t *length,
+            uint32_t *attributes, const uint8_t **signature, uint32_t *signature_size,
+            uint32_t *constant_type, const void **constant, uint32_t *constant_length),
+           (field, type, name, capacity, length, attributes, signature, signature_size,
+            constant_type, constant, constant_length))
 COM_METHOD(metadata_get_nested_class_props, 62, (Token type, Token *enclosing), (type, enclosing))
+COM_METHOD(metadata_get_method_spec_props, 67,
+           (Token token, Token *method, const uint8_t **arguments, uint32_t *size),
+           (token, method, arguments, size))
 /* clang-format on */

@@ -15,6 +15,7 @@ static void read_rows(const Assembly *assembly, uint32_t row)
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
         g_free(assembly_method_name(assembly, token_make(methods[i], row)));
         g_free(assembly_method_parameters(assembly, token_make(methods[i], row)));
+        assembly_method_hash(assembly, token_make(methods[i], row));
         assembly_method_binding(assembly, token_make(methods[i], row));
     }
     size_t size = 0;

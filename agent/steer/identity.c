@@ -3,6 +3,8 @@
 
 #include "agent.h"
 #include "names.h"
+#include "steer/tokens.h"
+#include "wire/il/reader.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -10,54 +12,59 @@
 
 enum {
     IMPLEMENTATION_AGGRESSIVE_INLINING = 0x100,
-    /* ECMA-335 II.25.4 */
-    IL_FORMAT_MASK = 3,
-    IL_FORMAT_TINY = 2,
-    IL_TINY_SIZE_SHIFT = 2,
-    IL_FAT_SIZE_AT = 4,
-    IL_FAT_HEADER_SIZE = 12,
 };
 
-/* The header is left out of the hash: its token for the locals moves with unrelated changes. */
-static Cursor il_code(const uint8_t *header, uint32_t size)
+/* "Type.Method", with the numbers that the compiler gave it. */
+static bool name_read(Writer *name, MetadataImport *metadata, Token method)
 {
-    Cursor body = cursor_make(header, size);
-    uint8_t first = cursor_u8(&body);
-    if ((first & IL_FORMAT_MASK) == IL_FORMAT_TINY)
-        return cursor_take(&body, first >> IL_TINY_SIZE_SHIFT);
-    cursor_seek(&body, IL_FAT_SIZE_AT);
-    uint32_t code_size = cursor_u32(&body);
-    return cursor_slice(&body, IL_FAT_HEADER_SIZE, code_size);
+    IlRow row = {0};
+    bool read = token_describe(metadata, method, &row);
+    name_type_token(name, metadata, row.parent);
+    writer_text(name, ".");
+    writer_bytes(name, row.name.data, row.name.size);
+    writer_clear(&row.name);
+    return read && !name->failed;
+}
+
+static void lasting_name(Writer *name, char plain[STEERING_NAME_SIZE])
+{
+    WRITER_AUTO(lasting);
+    il_name_without_ordinals(&lasting, writer_as_text(name));
+    steering_plain_name(writer_as_text(&lasting), plain);
 }
 
 static bool identity_read_from(Identity *identity, MetadataImport *metadata, ModuleId module,
                                Token method)
 {
-    Utf16 units[MAX_NAME_UNITS] = {0};
-    Token type;
+    WRITER_AUTO(name);
     const uint8_t *signature, *header;
-    uint32_t length, attributes, signature_size, rva, implementation, body_size;
-    if (clr_failed(metadata_get_method_props(metadata, method, &type, units, MAX_NAME_UNITS,
-                                             &length, &attributes, &signature, &signature_size,
-                                             &rva, &implementation)) ||
+    uint32_t signature_size, implementation, body_size;
+    if (!name_read(&name, metadata, method) ||
+        clr_failed(metadata_get_method_props(metadata, method, NULL, NULL, 0, NULL, NULL,
+                                             &signature, &signature_size, NULL, &implementation)) ||
         clr_failed(clr_get_il_function_body(agent.info, module, method, &header, &body_size)))
         return false;
 
-    WRITER_AUTO(name);
-    Cursor method_name = cursor_make(units, sizeof units), code = il_code(header, body_size);
-    name_type_token(&name, metadata, type);
-    writer_text(&name, ".");
-    writer_from_utf16(&name, cursor_utf16(&method_name));
+    char plain[STEERING_NAME_SIZE];
+    Cursor body = cursor_make(header, body_size), code = il_body_read(body).code;
+    lasting_name(&name, plain);
+    snprintf(identity->key, sizeof identity->key, "%s@%08x", plain,
+             il_hash(token_describe, metadata, method, body));
+
     uint32_t hash = steering_hash(STEERING_HASH_SEED, name.data, name.size);
     hash = steering_hash(hash, signature, signature_size);
-    hash = steering_hash(hash, code.data, code.size);
-
-    char plain[STEERING_NAME_SIZE];
     steering_plain_name(writer_as_text(&name), plain);
-    snprintf(identity->key, sizeof identity->key, "%s@%08x", plain, hash);
+    snprintf(identity->bytes_key, sizeof identity->bytes_key, "%s@%08x", plain,
+             steering_hash(hash, code.data, code.size));
+
     identity->il_size = (uint32_t)code.size;
     identity->aggressive = implementation & IMPLEMENTATION_AGGRESSIVE_INLINING;
-    return !name.failed && !code.failed;
+    return !code.failed;
+}
+
+bool identity_has_key(const Identity *identity, const char *key)
+{
+    return strcmp(identity->key, key) == 0 || strcmp(identity->bytes_key, key) == 0;
 }
 
 bool identity_read(Identity *identity, ModuleId module, Token method)
@@ -84,51 +91,70 @@ bool identity_read_file(ModuleId module, char file[STEERING_NAME_SIZE])
     return file[0] != '\0';
 }
 
+/* Whether the key's name begins with this one, in either of its forms, and then has `next`. */
+static bool key_begins_with(const char *key, Writer *name, char next)
+{
+    char forms[2][STEERING_NAME_SIZE];
+    lasting_name(name, forms[0]);
+    steering_plain_name(writer_as_text(name), forms[1]);
+    for (size_t i = 0; i < 2; i++)
+        if (strncmp(key, forms[i], strlen(forms[i])) == 0 && key[strlen(forms[i])] == next)
+            return true;
+    return false;
+}
+
 static bool type_may_have(MetadataImport *metadata, Token type, const char *key)
 {
     if (strcspn(key, "@") == STEERING_NAME_SIZE - 1)
         return true; /* the name has lost its start */
     WRITER_AUTO(name);
-    char plain[STEERING_NAME_SIZE];
     name_type_token(&name, metadata, type);
-    steering_plain_name(writer_as_text(&name), plain);
-    return strncmp(key, plain, strlen(plain)) == 0 && key[strlen(plain)] == '.';
+    return key_begins_with(key, &name, '.');
 }
 
-static KeySearch type_search(MetadataImport *metadata, ModuleId module, Token type, const char *key,
-                             Token *method)
+typedef struct {
+    MetadataImport *metadata;
+    ModuleId module;
+    const char *key;
+    KeySearch result;
+    Token method;
+} Seeker;
+
+static void type_search(Seeker *seeker, Token type)
 {
-    KeySearch result = KEY_ABSENT;
     void *position = NULL;
+    Token method;
     uint32_t count;
-    while (result != KEY_FOUND &&
-           metadata_enum_methods(metadata, &position, type, method, 1, &count) == S_OK) {
+    while (metadata_enum_methods(seeker->metadata, &position, type, &method, 1, &count) == S_OK) {
+        WRITER_AUTO(name);
         Identity identity;
-        if (identity_read_from(&identity, metadata, module, *method) &&
-            steering_same_name(identity.key, key))
-            result = strcmp(identity.key, key) == 0 ? KEY_FOUND : KEY_CHANGED;
+        if (!name_read(&name, seeker->metadata, method) ||
+            !key_begins_with(seeker->key, &name, '@') ||
+            !identity_read_from(&identity, seeker->metadata, seeker->module, method))
+            continue;
+        if (identity_has_key(&identity, seeker->key)) {
+            seeker->result = seeker->result < KEY_FOUND ? KEY_FOUND : KEY_SHARED;
+            seeker->method = method;
+        } else if (seeker->result == KEY_ABSENT) {
+            seeker->result = KEY_CHANGED;
+        }
     }
-    metadata_close_enum(metadata, position);
-    return result;
+    metadata_close_enum(seeker->metadata, position);
 }
 
 KeySearch identity_search(ModuleId module, const char *key, Token *method)
 {
-    MetadataImport *metadata = metadata_open(module);
-    if (!metadata)
+    Seeker seeker = {metadata_open(module), module, key, KEY_ABSENT};
+    if (!seeker.metadata)
         return KEY_ABSENT;
-    KeySearch best = KEY_ABSENT;
     void *position = NULL;
     Token type;
     uint32_t count;
-    while (best != KEY_FOUND &&
-           metadata_enum_type_defs(metadata, &position, &type, 1, &count) == S_OK) {
-        KeySearch result = type_may_have(metadata, type, key)
-                               ? type_search(metadata, module, type, key, method)
-                               : KEY_ABSENT;
-        best = result > best ? result : best;
-    }
-    metadata_close_enum(metadata, position);
-    com_release(metadata);
-    return best;
+    while (metadata_enum_type_defs(seeker.metadata, &position, &type, 1, &count) == S_OK)
+        if (type_may_have(seeker.metadata, type, key))
+            type_search(&seeker, type);
+    metadata_close_enum(seeker.metadata, position);
+    com_release(seeker.metadata);
+    *method = seeker.method;
+    return seeker.result;
 }

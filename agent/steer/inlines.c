@@ -15,11 +15,12 @@ typedef struct {
     InlineReport callees[STEERING_MAX_INLINES]; /* each owns its key and name */
 } InlineState;
 
-static bool rule_refuses(Compile *compile, const char *key)
+static bool rule_refuses(Compile *compile, const Identity *callee)
 {
     const Rule *rule = compile->match.rule;
     for (size_t i = 0; i < rule->change_count; i++)
-        if (rule->changes[i].kind == DECISION_INLINE && strcmp(rule->changes[i].subject, key) == 0)
+        if (rule->changes[i].kind == DECISION_INLINE &&
+            identity_has_key(callee, rule->changes[i].subject))
             return compile->met[i] = true;
     return false;
 }
@@ -54,7 +55,7 @@ static InlineReport *callee_record(Compile *compile, FunctionId function, Inline
         .il_size = identity.il_size,
         .aggressive = identity.aggressive,
         .same_module = module == compile->match.module,
-        .refused = rule_refuses(compile, identity.key),
+        .refused = rule_refuses(compile, &identity),
     };
     if (state->count == STEERING_MAX_INLINES)
         return scratch;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define ENTRY_SKIPPED UINT32_MAX
+#define ENTRY_SHARED (UINT32_MAX - 1) /* several methods have its key */
 
 enum {
     LINE_SIZE = 1024
@@ -61,17 +62,25 @@ static Token entry_resolve(const Rule *rule, ModuleId module, Writer *why_not)
     else if (search == KEY_CHANGED)
         writer_text(why_not, "the method's IL has changed");
     else if (changes_are_admitted(rule, module, why_not))
-        return method;
+        return search == KEY_SHARED ? ENTRY_SHARED : method;
     return ENTRY_SKIPPED;
 }
 
-/* A plan may serve several runtimes, with an entry for each. */
+static bool is_for_this_jit(const Rule *rule)
+{
+    return steer.is_open && strcmp(rule->runtime, steer.image.version) == 0 &&
+           strcmp(rule->build_id, steer.image.build_id) == 0;
+}
+
+/* A plan may serve several runtimes, with an entry for each. Their hashes differ if the program is
+ * built for each. */
 static bool has_twin_for_this_jit(const Rules *rules, const Rule *rule)
 {
+    if (is_for_this_jit(rule))
+        return false;
     for (const Rule *twin = rules->set.rules; twin < rules->set.rules + rules->set.count; twin++)
-        if (twin != rule && twin->from_plan && steering_same_assembly(twin->file, rule->file) &&
-            strcmp(twin->key, rule->key) == 0 && strcmp(twin->runtime, steer.image.version) == 0 &&
-            strcmp(twin->build_id, steer.image.build_id) == 0)
+        if (twin->from_plan && steering_same_assembly(twin->file, rule->file) &&
+            steering_same_name(twin->key, rule->key) && is_for_this_jit(twin))
             return true;
     return false;
 }
@@ -89,13 +98,14 @@ bool plan_matches(Rules *rules, size_t index, const char *file, ModuleId module,
         if (found == ENTRY_SKIPPED && !atomic_exchange(&entry->warned, true) &&
             !has_twin_for_this_jit(rules, rule))
             plan_say("warning: skipped the plan's entry for %.*s: %s. It gets the default code; "
-                     "explore again to renew the plan.",
+                     "explore again with --from to renew the plan.",
                      name_length(rule->key), rule->key, writer_as_text(&why_not));
     }
     /* Another version of the assembly may have been loaded beside the first. */
     Identity identity;
-    return atomic_load(&entry->token) == method && identity_read(&identity, module, method) &&
-           strcmp(identity.key, rule->key) == 0;
+    Token token = atomic_load(&entry->token);
+    return (token == method || token == ENTRY_SHARED) && identity_read(&identity, module, method) &&
+           identity_has_key(&identity, rule->key);
 }
 
 /* Changes that are missing from one compilation are no news: OSR code lacks what precedes its loop.

@@ -131,8 +131,8 @@ static char *plan_target_make(const Match *match)
         !identity_read(&identity, match->module, match->token))
         return NULL;
     WRITER_AUTO(text);
-    writer_format(&text, "%s:%s:%s:%s", file, identity.key, steer.image.version,
-                  steer.image.build_id);
+    writer_format(&text, "%s:%s:%s:%s:%s", file, identity.key, steer.image.version,
+                  steer.image.build_id, identity.bytes_key);
     return strdup(writer_as_text(&text));
 }
 

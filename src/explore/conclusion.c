@@ -82,7 +82,7 @@ static void doubt_miscompile(MethodResult *method, const Exploration *exploratio
     const Experiment *experiment = study_experiment(method->study, index);
     g_autofree char *changes = result_changes_text(method, index);
     g_auto(GStrv) target = g_strsplit(about->plan_target ? about->plan_target : "", ":", -1);
-    bool known = g_strv_length(target) == 4;
+    bool known = g_strv_length(target) >= 4;
     g_autofree char *selector = g_strdelimit(g_strdup(about->identity), ":", '.');
     doubts_add(method->doubts, "miscompile",
                "Experiment %u is a miscompile. That is a bug in the JIT, unless the program acts "

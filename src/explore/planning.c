@@ -60,6 +60,7 @@ bool result_plan(const Result *result, Plan *winners, Plan *earlier, Doubts *not
         result->combined_verdict == VERDICT_NONE ? result_best_method(result) : NULL;
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
+        plan_renew_keys(earlier, method->study->method->plan_target);
         drop_disproved(result, method, earlier, notes);
         if (method->verdict == VERDICT_NONE || (only && method != only))
             continue;

@@ -11,6 +11,7 @@
 
 enum {
     RATIO_DIGITS = 4,
+    /* Then comes the method's key in its older form, unless the target is old itself. */
     TARGET_FIELDS = 4
 };
 
@@ -109,7 +110,7 @@ static json_t *evidence_describe(const PlanWinner *winner)
 static json_t *entry_new(const PlanWinner *winner)
 {
     g_auto(GStrv) target = g_strsplit(winner->target ? winner->target : "", ":", -1);
-    if (g_strv_length(target) != TARGET_FIELDS)
+    if (g_strv_length(target) < TARGET_FIELDS)
         return NULL;
     const char *held = strstr(variant_text(winner->variant), "," STEERING_HOLD);
     json_t *entry = json_object();
@@ -151,11 +152,16 @@ static const char *entry_change(const json_t *entry, size_t index)
     return member_text(json_array_get(json_object_get(entry, "changes"), index), "change");
 }
 
+bool plan_changes_alike(const char *a, const char *b)
+{
+    return steering_same_name(a, b) && g_strcmp0(strchr(a, '='), strchr(b, '=')) == 0;
+}
+
 static bool changes_lie_within(const json_t *a, const json_t *b)
 {
     for (size_t i = 0; entry_change(a, i); i++) {
         size_t j = 0;
-        while (entry_change(b, j) && !g_str_equal(entry_change(a, i), entry_change(b, j)))
+        while (entry_change(b, j) && !plan_changes_alike(entry_change(a, i), entry_change(b, j)))
             j++;
         if (!entry_change(b, j))
             return false;
@@ -192,6 +198,21 @@ bool plan_drop(Plan *plan, const PlanWinner *loser)
     const json_t *found = json_array_get(plan_entries(plan), at);
     return found && changes_equal(found, entry) && proofs_agree(found, entry, "benchmark") &&
            proofs_agree(found, entry, "goal") && json_array_remove(plan_entries(plan), at) == 0;
+}
+
+void plan_renew_keys(Plan *plan, const char *target)
+{
+    g_auto(GStrv) fields = g_strsplit(target ? target : "", ":", -1);
+    for (size_t at = 0; g_strv_length(fields) > TARGET_FIELDS && at < plan_size(plan); at++) {
+        json_t *entry = json_array_get(plan_entries(plan), at);
+        if (!steering_same_assembly(member_text(entry, "assembly"), fields[0]) ||
+            !g_str_equal(member_text(entry, "il"), fields[TARGET_FIELDS]))
+            continue;
+        json_auto_t *renewed = json_copy(entry);
+        member_set_text(renewed, "il", fields[1]);
+        if (plan_find(plan, renewed) == plan_size(plan))
+            json_array_set(plan_entries(plan), at, renewed);
+    }
 }
 
 void plan_hide_secrets(Plan *plan)

@@ -42,11 +42,18 @@ void plan_drop_unsafe(Plan *plan, const char *verb, Doubts *notes);
  * for the same goal; a note says so when it does not. */
 void plan_merge(Plan *plan, const Plan *winners, Doubts *notes);
 
+/* Gives the entries for a target's method its present key, where they have the older form, which
+ * any edit in the assembly voids. */
+void plan_renew_keys(Plan *plan, const char *target);
+
 /* Masks the command lines that its entries were proved on; see host/secrets.h. */
 void plan_hide_secrets(Plan *plan);
 
 /* Whether both entries would apply to the same method in the same process. */
 bool plan_entries_collide(const json_t *a, const json_t *b);
+
+/* Whether two fingerprints are equal but for the hash of a callee's IL. */
+bool plan_changes_alike(const char *a, const char *b);
 
 /* The file's content. The caller frees it. */
 char *plan_format(const Plan *plan);

@@ -6,22 +6,12 @@
 #include "symbols/bundle.h"
 #include "symbols/bytes.h"
 #include "symbols/signature.h"
+#include "wire/il/reader.h"
 
 enum {
     CLI_METADATA_OFFSET = 8,
     CLI_NATIVE_HEADER_OFFSET = 64,
 
-    /* Method bodies, II.25.4 */
-    BODY_FORMAT_MASK = 0x3,
-    BODY_TINY = 0x2,
-    BODY_FAT = 0x3,
-    BODY_TINY_SIZE_SHIFT = 2,
-    BODY_FAT_WORDS_SHIFT = 4,
-    BODY_HAS_SECTIONS = 0x8,
-    SECTION_FAT = 0x40,
-    SECTION_HEADER_SIZE = 4,
-    SMALL_CLAUSE_SIZE = 12,
-    FAT_CLAUSE_SIZE = 24,
     CLAUSE_FINALLY_OR_FAULT = 0x6,
 
     FIELD_READONLY = 0x20,
@@ -150,51 +140,32 @@ char *assembly_method_parameters(const Assembly *assembly, uint32_t token)
     return spell(assembly, namer_parameters, token);
 }
 
-static void clauses_read(Cursor *section, MethodBody *body)
+Cursor assembly_method_header(const Assembly *assembly, uint32_t token)
 {
-    cursor_align(section, sizeof(uint32_t));
-    uint32_t header = cursor_u32(section);
-    bool is_fat = header & SECTION_FAT;
-    uint32_t size = is_fat ? header >> CHAR_BIT : (uint8_t)(header >> CHAR_BIT);
-    uint32_t clause_size = is_fat ? FAT_CLAUSE_SIZE : SMALL_CLAUSE_SIZE;
-    for (uint32_t end = SECTION_HEADER_SIZE + clause_size; end <= size; end += clause_size) {
-        Cursor clause = cursor_take(section, clause_size);
-        bool cleans_up = cursor_u16(&clause) & CLAUSE_FINALLY_OR_FAULT;
-        if (clause.failed)
-            return;
-        body->has_finally |= cleans_up;
-        body->has_catch |= !cleans_up;
-    }
+    uint32_t row = token_table(token) == TABLE_METHOD_DEF ? token_row(token) : 0;
+    uint32_t rva = metadata_number(&assembly->metadata, METHOD_DEF_RVA, row);
+    return rva ? pe_at(&assembly->pe, rva) : (Cursor){.failed = true};
 }
 
 MethodBody assembly_method_body(const Assembly *assembly, uint32_t token)
 {
     const Metadata *metadata = &assembly->metadata;
     uint32_t row = token_table(token) == TABLE_METHOD_DEF ? token_row(token) : 0;
-    uint32_t rva = metadata_number(metadata, METHOD_DEF_RVA, row);
     MethodBody body = {metadata_number(metadata, METHOD_DEF_IMPLEMENTATION, row)};
-    if (rva == 0)
+    IlBody parts = il_body_read(assembly_method_header(assembly, token));
+    if (parts.code.failed)
         return body;
 
-    Cursor in = pe_at(&assembly->pe, rva);
-    uint8_t first = cursor_u8(&in);
-    uint32_t code_size = first >> BODY_TINY_SIZE_SHIFT;
-    bool is_fat = (first & BODY_FORMAT_MASK) == BODY_FAT;
-    if (is_fat) {
-        uint32_t header_words = cursor_u8(&in) >> BODY_FAT_WORDS_SHIFT;
-        cursor_u16(&in); /* the stack's depth */
-        code_size = cursor_u32(&in);
-        Cursor locals = metadata_blob(metadata, STAND_ALONE_SIGNATURE, token_row(cursor_u32(&in)));
-        cursor_u8(&locals); /* says that these are locals */
-        body.local_count = cursor_compressed(&locals);
-        cursor_seek(&in, header_words * sizeof(uint32_t));
-    } else if ((first & BODY_FORMAT_MASK) != BODY_TINY) {
-        return body;
+    body.il = parts.code.data;
+    body.il_size = parts.code.size;
+    Cursor locals = metadata_blob(metadata, STAND_ALONE_SIGNATURE, token_row(parts.locals));
+    cursor_u8(&locals); /* says that these are locals */
+    body.local_count = cursor_compressed(&locals);
+    for (IlClause clause; il_clause_read(&parts, &clause);) {
+        bool cleans_up = clause.kind & CLAUSE_FINALLY_OR_FAULT;
+        body.has_finally |= cleans_up;
+        body.has_catch |= !cleans_up;
     }
-    body.il = cursor_bytes(&in, code_size);
-    body.il_size = body.il ? code_size : 0;
-    if (is_fat && first & BODY_HAS_SECTIONS)
-        clauses_read(&in, &body);
     return body;
 }
 

@@ -53,6 +53,11 @@ char *assembly_method_parameters(const Assembly *assembly, uint32_t token);
 /* A MethodDef's IL without its header, borrowed; NULL for a method that has none. */
 const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size_t *size);
 
+/* A hash of a MethodDef's name, signature and body that goes by what its tokens name, so that it is
+ * the same after an edit elsewhere (wire/il/hash.h). It is the hash in the method's key. 0 for
+ * another token. */
+uint32_t assembly_method_hash(const Assembly *assembly, uint32_t token);
+
 /* MethodImplOptions */
 enum {
     IMPLEMENTATION_NO_INLINING = 0x8,

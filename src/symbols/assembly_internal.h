@@ -12,3 +12,6 @@ struct Assembly {
     const uint8_t *mvid;
     PeRange native_header;
 };
+
+/* A MethodDef's body, from its header on. It has failed for a method without one. */
+Cursor assembly_method_header(const Assembly *assembly, uint32_t token);

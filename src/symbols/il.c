@@ -1,15 +1,13 @@
-/* Only the size of each instruction's operand matters here, so opcodes are described in runs. */
 #include "symbols/il.h"
 
-#include "wire/cursor.h"
+#include "wire/il/reader.h"
 
 enum {
     OPCODE_FIRST_LOCAL = 0x02, /* ldarg.0 to stloc.s */
     OPCODE_LAST_LOCAL = 0x13,
     OPCODE_CALL = 0x28,
     OPCODE_RET = 0x2a,
-    OPCODE_FIRST_BRANCH = 0x2b,
-    OPCODE_SWITCH = 0x45, /* follows the last branch */
+    OPCODE_FIRST_BRANCH = 0x2b, /* up to the switch */
     OPCODE_CALLVIRT = 0x6f,
     OPCODE_NEWOBJ = 0x73,
     OPCODE_CASTCLASS = 0x74,
@@ -22,7 +20,6 @@ enum {
     OPCODE_UNBOX_ANY = 0xa5,
     OPCODE_LEAVE = 0xdd,
     OPCODE_LEAVE_SHORT = 0xde,
-    OPCODE_TWO_BYTES = 0xfe,
     OPCODE_FIRST_FAR_LOCAL = 0xfe09, /* ldarg to stloc */
     OPCODE_LAST_FAR_LOCAL = 0xfe0e,
     OPCODE_LOCALLOC = 0xfe0f,
@@ -30,73 +27,12 @@ enum {
     OPCODE_CONSTRAINED = 0xfe16, /* makes a call of a static interface method virtual */
 };
 
-/* The opcodes that have an operand of a fixed size. */
-static const struct {
-    uint16_t first, last;
-    uint8_t size;
-} OPERANDS[] = {
-    {0x0e, 0x13, 1},     /* ldarg.s to stloc.s */
-    {0x1f, 0x1f, 1},     /* ldc.i4.s */
-    {0x20, 0x20, 4},     /* ldc.i4 */
-    {0x21, 0x21, 8},     /* ldc.i8 */
-    {0x22, 0x22, 4},     /* ldc.r4 */
-    {0x23, 0x23, 8},     /* ldc.r8 */
-    {0x27, 0x29, 4},     /* jmp, call, calli */
-    {0x2b, 0x37, 1},     /* short branches */
-    {0x38, 0x44, 4},     /* long branches */
-    {0x6f, 0x75, 4},     /* callvirt to isinst */
-    {0x79, 0x79, 4},     /* unbox */
-    {0x7b, 0x81, 4},     /* ldfld to stobj */
-    {0x8c, 0x8d, 4},     /* box, newarr */
-    {0x8f, 0x8f, 4},     /* ldelema */
-    {0xa3, 0xa5, 4},     /* ldelem, stelem, unbox.any */
-    {0xc2, 0xc2, 4},     /* refanyval */
-    {0xc6, 0xc6, 4},     /* mkrefany */
-    {0xd0, 0xd0, 4},     /* ldtoken */
-    {0xdd, 0xdd, 4},     /* leave */
-    {0xde, 0xde, 1},     /* leave.s */
-    {0xfe06, 0xfe07, 4}, /* ldftn, ldvirtftn */
-    {0xfe09, 0xfe0e, 2}, /* ldarg to stloc */
-    {0xfe12, 0xfe12, 1}, /* unaligned. */
-    {0xfe15, 0xfe16, 4}, /* initobj, constrained. */
-    {0xfe19, 0xfe19, 1}, /* no. */
-    {0xfe1c, 0xfe1c, 4}, /* sizeof */
-};
-
-static uint8_t operand_size(unsigned opcode)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(OPERANDS) && opcode >= OPERANDS[i].first; i++)
-        if (opcode <= OPERANDS[i].last)
-            return OPERANDS[i].size;
-    return 0;
-}
-
-typedef struct {
-    uint32_t offset;
-    unsigned opcode;
-    Cursor operand; /* of a switch, its targets */
-} IlInstruction;
-
-/* False at the end, and at damage. */
-static bool instruction_read(Cursor *code, IlInstruction *instruction)
-{
-    instruction->offset = (uint32_t)code->offset;
-    unsigned opcode = cursor_u8(code);
-    if (opcode == OPCODE_TWO_BYTES)
-        opcode = opcode << CHAR_BIT | cursor_u8(code);
-    instruction->opcode = opcode;
-    instruction->operand =
-        cursor_take(code, opcode == OPCODE_SWITCH ? (uint64_t)cursor_u32(code) * sizeof(int32_t)
-                                                  : operand_size(opcode));
-    return !code->failed;
-}
-
 GArray *il_find_calls(const uint8_t *il, size_t size)
 {
     GArray *calls = g_array_new(false, false, sizeof(IlCall));
     Cursor code = cursor_make(il, size);
     unsigned previous = 0;
-    for (IlInstruction at; instruction_read(&code, &at); previous = at.opcode) {
+    for (IlInstruction at; il_read(&code, &at); previous = at.opcode) {
         if (at.opcode != OPCODE_CALL && at.opcode != OPCODE_CALLVIRT && at.opcode != OPCODE_NEWOBJ)
             continue;
         IlCall call = {.offset = at.offset,
@@ -112,7 +48,7 @@ GArray *il_find_type_uses(const uint8_t *il, size_t size)
 {
     GArray *uses = g_array_new(false, false, sizeof(IlTypeUse));
     Cursor code = cursor_make(il, size);
-    for (IlInstruction at; instruction_read(&code, &at);) {
+    for (IlInstruction at; il_read(&code, &at);) {
         unsigned opcode = at.opcode;
         IlTypeUse use = {at.offset, opcode == OPCODE_NEWOBJ || opcode == OPCODE_NEWARR ||
                                         opcode == OPCODE_BOX};
@@ -127,7 +63,7 @@ GArray *il_find_static_reads(const uint8_t *il, size_t size, uint32_t from, uint
 {
     GArray *fields = g_array_new(false, false, sizeof(uint32_t));
     Cursor code = cursor_make(il, size);
-    for (IlInstruction at; instruction_read(&code, &at) && at.offset < to;) {
+    for (IlInstruction at; il_read(&code, &at) && at.offset < to;) {
         uint32_t field = cursor_u32(&at.operand);
         if (at.opcode == OPCODE_LDSFLD && at.offset >= from)
             g_array_append_val(fields, field);
@@ -153,7 +89,7 @@ IlShape il_shape(const uint8_t *il, size_t size)
     g_autofree bool *begins_block = g_new0(bool, size + 1);
     begins_block[0] = true;
     Cursor code = cursor_make(il, size);
-    for (IlInstruction at; instruction_read(&code, &at); shape.instructions++) {
+    for (IlInstruction at; il_read(&code, &at); shape.instructions++) {
         bool jumps = opcode_jumps(at.opcode);
         begins_block[code.offset] |= jumps || at.opcode == OPCODE_RET || at.opcode == OPCODE_THROW;
         while (jumps && cursor_remaining(&at.operand)) {

@@ -210,6 +210,22 @@ TEST(only_the_entry_that_was_disproved_is_dropped)
     assert_int_equal(plan_size(plan), 0);
 }
 
+TEST(an_entry_with_the_older_hash_is_for_the_same_method)
+{
+    const char *target = REBUILT ":Peaks.Sum@5c1e77aa";
+    g_autoptr(Plan) plan = plan_new();
+    g_autoptr(Plan) winners = plan_new();
+    g_autoptr(Doubts) notes = doubts_new();
+    g_autoptr(Variant) before = variant_parse("inline:Peaks.Larger@00000001=no", NULL);
+    g_autoptr(Variant) now = variant_parse("inline:Peaks.Larger@00000002=no", NULL);
+    plan_add(plan, &(PlanWinner){"", TARGET, before, NULL, "a", "speed", 0.5}, NULL);
+    plan_add(winners, &(PlanWinner){"", target, now, NULL, "b", "speed", 0.6}, NULL);
+    plan_renew_keys(plan, target);
+    plan_merge(plan, winners, notes);
+    assert_holds(plan, "1/plan=" REBUILT ",inline:Peaks.Larger@00000002=no");
+    assert_int_equal(notes->len, 0);
+}
+
 /* Of a method with one decision. */
 static Result *benchmark_explore(double effect, bool crashes)
 {
@@ -256,6 +272,7 @@ int main(void)
         cmocka_unit_test(an_unsafe_entry_is_read_and_then_dropped_with_one_note),
         cmocka_unit_test(an_entry_gives_way_only_to_a_better_or_newer_figure_for_its_goal),
         cmocka_unit_test(only_the_entry_that_was_disproved_is_dropped),
+        cmocka_unit_test(an_entry_with_the_older_hash_is_for_the_same_method),
         cmocka_unit_test(a_winner_that_harms_another_benchmark_is_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
