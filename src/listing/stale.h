@@ -1,22 +1,32 @@
 /* Finds methods whose optimised code was tuned for behaviour that the program no longer has.
  *
  * Dynamic PGO turns a virtual or delegate call into "if the receiver is the usual one, run its body
- * inline; otherwise call". A method is stale when the calls now take the fallback. That shows in
- * one window of samples, with no earlier samples to compare against, so a short recording taken
- * after attaching is enough. It needs the code's bytes; names of the guarded types only improve the
- * wording. */
+ * inline; otherwise call". What it never saw running it moves to the method's end, and inlines
+ * little there. A method is stale when the calls now take the fallback, or such cold code is hot.
+ * That shows in one window of samples, with no earlier samples to compare against, so a short
+ * recording taken after attaching is enough. It needs the code's bytes; stacks make it surer. */
 #pragma once
 
 #include "profile/profile.h"
 #include "profile/tally.h"
 
+typedef enum {
+    STALE_GUARD,
+    STALE_COLD,
+} StaleKind;
+
+/* "guard" or "cold". */
+const char *stale_kind_name(StaleKind kind);
+
 typedef struct {
     const Method *method;
-    const CodeVersion *code;   /* the optimised body that holds the guard */
+    const CodeVersion *code; /* the optimised body */
+    StaleKind kind;
     double share;              /* of the window's samples, in that body */
-    uint32_t guard_offset;     /* of the guard's comparison in the body */
-    uint64_t receiver;         /* the runtime's id of the type or the method that it expects */
-    uint64_t expected_samples; /* on the path that the guard favours */
+    uint32_t offset;           /* in the body: of the guard's comparison, or of the cold code */
+    uint64_t receiver;         /* the runtime's id of the type or the method that a guard expects */
+    const Method *uninlined;   /* a small callee that cold code calls, or NULL */
+    uint64_t expected_samples; /* on the path that the code favours */
     uint64_t fallback_samples; /* on the other path */
     char *reason;              /* the evidence, as one sentence */
 } StaleMethod;
@@ -26,7 +36,11 @@ typedef struct {
  * It takes from 100 to several thousand samples in a method. */
 GArray *stale_find(const Profile *profile, const SampleFilter *filter);
 
-/* The hottest method that looks stale, but has too few samples to tell. NULL if there is none. */
+/* The same, with the suspects: those that look stale, but have too few samples to be certain. */
+GArray *stale_search(const Profile *profile, const SampleFilter *filter);
+bool stale_is_certain(const StaleMethod *stale);
+
+/* The hottest method that looks stale and is not certain, or NULL. */
 const Method *stale_find_suspect(const Profile *profile, const SampleFilter *filter);
 
 /* For each byte of the code, whether it lies in the fallback call of a guard for that

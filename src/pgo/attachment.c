@@ -6,6 +6,7 @@
 #include "listing/stale.h"
 #include "record/recorder.h"
 
+#include <poll.h>
 #include <string.h>
 
 enum {
@@ -15,6 +16,7 @@ enum {
     MAX_SUSPECT_STRETCH = 12,
     ANSWER_SECONDS = 60,
     HOLD_MS = RENEW_LEASE_MS / 6,
+    TURN_MS = 50, /* the longest that recorder_poll waits */
     UNANSWERED = -1,
 };
 
@@ -87,6 +89,36 @@ bool attachment_wait(Attachment *attachment, AttachmentCondition *condition, voi
     return true;
 }
 
+static int milliseconds_until(double deadline)
+{
+    return (int)MAX(0, 1000 * (deadline - clock_now_seconds()));
+}
+
+bool attachment_rest(Attachment *attachment, double seconds, GError **error)
+{
+    double deadline = clock_now_seconds() + seconds;
+    while (milliseconds_until(deadline) > 2 * TURN_MS) {
+        if (!attachment_wait(attachment, NULL, NULL, 1e-3, error))
+            return false;
+        struct pollfd news[] = {{target_fd(attachment->target), POLLIN},
+                                {recorder_fd(attachment->recorder), POLLIN}};
+        if (poll(news, G_N_ELEMENTS(news), milliseconds_until(deadline)) == 0)
+            break;
+    }
+    poll(NULL, 0, milliseconds_until(deadline));
+    return interrupt_check(error);
+}
+
+void attachment_set_sampling(Attachment *attachment, bool on)
+{
+    recorder_set_sampling(attachment->recorder, on);
+}
+
+void attachment_trim_samples(Attachment *attachment, uint64_t before_ns)
+{
+    recorder_trim_samples(attachment->recorder, before_ns);
+}
+
 static bool flag_is_set(G_GNUC_UNUSED Attachment *attachment, void *flag)
 {
     return *(const bool *)flag;
@@ -100,7 +132,7 @@ static bool flag_await(Attachment *attachment, bool *flag, GError **error)
                                attachment->pid, ANSWER_SECONDS));
 }
 
-Attachment *attachment_open(pid_t pid, Doubts *notes, GError **error)
+static Attachment *attachment_new(pid_t pid, uint32_t watch, Doubts *notes, GError **error)
 {
     g_autoptr(Attachment) attachment = g_new(Attachment, 1);
     *attachment =
@@ -109,12 +141,22 @@ Attachment *attachment_open(pid_t pid, Doubts *notes, GError **error)
                      .inlinees = g_array_new(false, false, sizeof(StaleInlineeMessage))};
     RecorderOptions options = {.frequency = FREQUENCY, .stacks = true};
     if (!(attachment->recorder = recorder_new(&options, error)) ||
-        !(attachment->target = target_attach(pid, WATCH_CODE | WATCH_DETAIL, error)) ||
+        !(attachment->target = target_attach(pid, watch, error)) ||
         !recorder_start(attachment->recorder, attachment->target, error))
         return NULL;
     target_subscribe(attachment->target, attachment_listen, attachment);
     return flag_await(attachment, &attachment->is_ready, error) ? g_steal_pointer(&attachment)
                                                                 : NULL;
+}
+
+Attachment *attachment_open(pid_t pid, Doubts *notes, GError **error)
+{
+    return attachment_new(pid, WATCH_CODE | WATCH_DETAIL, notes, error);
+}
+
+Attachment *attachment_open_yielding(pid_t pid, Doubts *notes, GError **error)
+{
+    return attachment_new(pid, WATCH_CODE | WATCH_DETAIL | WATCH_YIELDING, notes, error);
 }
 
 void attachment_free(Attachment *attachment)
@@ -224,8 +266,16 @@ bool attachment_renew(Attachment *attachment, RenewStep step, const Method *meth
 void attachment_trace_receiver(Attachment *attachment, uint64_t receiver)
 {
     GArray *receivers = attachment->receivers;
+    if (!receiver)
+        return;
     g_array_prepend_val(receivers, receiver);
     g_array_set_size(receivers, MIN(receivers->len, RENEW_MAX_RECEIVERS));
+}
+
+void attachment_trace_nothing(Attachment *attachment)
+{
+    g_array_set_size(attachment->receivers, 0);
+    g_array_set_size(attachment->inlinees, 0);
 }
 
 static const Method *method_by_id(const Profile *profile, uint64_t id)

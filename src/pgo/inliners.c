@@ -1,6 +1,7 @@
 /* IL names a callee by a token of the caller's assembly, so callees are matched by name, without
- * type arguments. A virtual call is followed to the overrides in the types that the machine code
- * mentions, as a guard does, and a delegate's call to the methods whose address it compares. */
+ * type arguments, and within one assembly by that token too. A virtual call is followed to the
+ * overrides in the types that the machine code mentions, as a guard does, and a delegate's call to
+ * the methods whose address it compares. */
 #include "pgo/inliners.h"
 
 #include "code/disasm.h"
@@ -11,7 +12,7 @@
 #include <string.h>
 
 enum {
-    MAX_INLINEE_IL = 2048,
+    MAX_INLINEE_IL = 1024, /* the JIT's limit for a hot call */
     MAX_INLINEES = 2000
 };
 
@@ -37,15 +38,16 @@ typedef struct {
 /* What a method's IL calls. Thousands of searches pass through the same few library methods. */
 typedef struct {
     Definition definition;
-    size_t il_size;
+    bool is_inlinable, has_branch;
     GArray *callees;
 } Body;
 
-/* The search through one body. The sets hold names without type arguments. */
+/* The search through one body. */
 typedef struct {
     Inliners *inliners;
-    GHashTable *called, *guarded_types, *visited;
-    GArray *queue; /* Definition */
+    GHashTable *called, *guarded_types; /* names without type arguments */
+    GHashTable *visited; /* the Bodies in the queue, and the Methods that were found */
+    GArray *queue;       /* Definition */
     GPtrArray *found;
 } Search;
 
@@ -118,6 +120,15 @@ const char *inliners_unreadable(const Inliners *inliners)
     return inliners->unreadable;
 }
 
+static bool body_is_inlinable(const MethodBody *body)
+{
+    const uint32_t refused =
+        IMPLEMENTATION_NO_INLINING | IMPLEMENTATION_SYNCHRONIZED | IMPLEMENTATION_NO_OPTIMIZATION;
+    return body->il && !(body->implementation & refused) &&
+           (body->il_size <= MAX_INLINEE_IL ||
+            body->implementation & IMPLEMENTATION_AGGRESSIVE_INLINING);
+}
+
 static const Body *body_of(Inliners *inliners, Definition definition)
 {
     Body *body = g_hash_table_lookup(inliners->bodies, &definition);
@@ -127,9 +138,10 @@ static const Body *body_of(Inliners *inliners, Definition definition)
     *body = (Body){definition, .callees = g_array_new(false, false, sizeof(Callee))};
     g_hash_table_add(inliners->bodies, body);
     const Assembly *assembly = assembly_of(inliners, definition.module);
-    const uint8_t *il =
-        assembly ? assembly_method_il(assembly, definition.token, &body->il_size) : NULL;
-    g_autoptr(GArray) calls = il ? il_find_calls(il, body->il_size) : NULL;
+    MethodBody il = assembly ? assembly_method_body(assembly, definition.token) : (MethodBody){0};
+    body->is_inlinable = !assembly || body_is_inlinable(&il);
+    body->has_branch = il.il && il_shape(il.il, il.il_size).blocks > 1;
+    g_autoptr(GArray) calls = il.il ? il_find_calls(il.il, il.il_size) : NULL;
     for (guint i = 0; calls && i < calls->len; i++) {
         const IlCall *call = &g_array_index(calls, IlCall, i);
         g_autofree char *name = assembly_method_name(assembly, call->token);
@@ -151,28 +163,42 @@ bool inliners_has_virtual_call(Inliners *inliners, const Method *method)
     return false;
 }
 
-/* `fallback` is followed if the profile lacks the method, as it does one that only ran precompiled.
- */
-static void search_visit(Search *search, const char *name, const Definition *fallback)
+bool inliners_has_branch(Inliners *inliners, const Method *method)
 {
-    if (g_hash_table_contains(search->visited, name) || g_hash_table_contains(search->called, name))
+    return body_of(inliners, (Definition){method->module, method->token})->has_branch;
+}
+
+/* Returns whether it can have been inlined. */
+static bool search_enqueue(Search *search, Definition definition)
+{
+    const Body *body = body_of(search->inliners, definition);
+    if (body->is_inlinable && g_hash_table_add(search->visited, (void *)body))
+        g_array_append_val(search->queue, definition);
+    return body->is_inlinable;
+}
+
+/* A callee whose definition is `known` is followed even if the profile lacks it, as it does one
+ * that only ran precompiled. Without that, all overloads are taken. */
+static void search_visit(Search *search, const char *name, const Definition *known)
+{
+    if (g_hash_table_contains(search->called, name))
         return;
-    g_hash_table_add(search->visited, g_strdup(name));
+    if (known)
+        search_enqueue(search, *known);
     const GPtrArray *methods = g_hash_table_lookup(search->inliners->by_name, name);
     for (guint i = 0; methods && i < methods->len; i++) {
         const Method *method = methods->pdata[i];
-        g_ptr_array_add(search->found, (gpointer)method);
-        if (i == 0 || !method_same_definition(method, methods->pdata[i - 1]))
-            g_array_append_vals(search->queue, &(Definition){method->module, method->token}, 1);
+        Definition definition = {method->module, method->token};
+        if ((!known || known->token == method->token) && search_enqueue(search, definition) &&
+            g_hash_table_add(search->visited, (void *)method))
+            g_ptr_array_add(search->found, (gpointer)method);
     }
-    if (!methods && fallback)
-        g_array_append_vals(search->queue, fallback, 1);
 }
 
 static void search_follow_call(Search *search, const Module *module, const Callee *call)
 {
     const char *name = call->name;
-    search_visit(search, name, &(Definition){module, call->token});
+    search_visit(search, name, call->token ? &(Definition){module, call->token} : NULL);
     const char *member = strrchr(name, '.');
     if (!call->is_virtual || !member)
         return;
@@ -223,7 +249,7 @@ static void inlinees_infer(Inliners *inliners, const CodeVersion *code, GPtrArra
 {
     g_autoptr(GHashTable) called = name_set_new();
     g_autoptr(GHashTable) guarded_types = name_set_new();
-    g_autoptr(GHashTable) visited = name_set_new();
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Definition));
     Search search = {inliners, called, guarded_types, visited, queue, found};
     g_array_append_vals(queue, &(Definition){code->method->module, code->method->token}, 1);
@@ -233,8 +259,7 @@ static void inlinees_infer(Inliners *inliners, const CodeVersion *code, GPtrArra
     for (guint i = 0; i < queue->len && i < MAX_INLINEES; i++) {
         Definition caller = g_array_index(queue, Definition, i);
         const Body *body = body_of(inliners, caller);
-        for (guint j = 0; j < body->callees->len && (i == 0 || body->il_size <= MAX_INLINEE_IL);
-             j++)
+        for (guint j = 0; j < body->callees->len; j++)
             search_follow_call(&search, caller.module, &g_array_index(body->callees, Callee, j));
     }
 }

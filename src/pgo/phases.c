@@ -4,7 +4,6 @@
 
 #include "code/disasm_cpu.h"
 #include "host/clock.h"
-#include "listing/stale.h"
 #include "pgo/phases_split.h"
 #include "stats/spell.h"
 
@@ -122,7 +121,8 @@ static void phase_add_stale(Phases *phases, guint index, SampleFilter window)
             .phase = (int)index,
             .share = stale->share,
             .optimised_in = phase_that_optimised(phases, stale->code),
-            .guard_offset = stale->guard_offset,
+            .kind = stale->kind,
+            .offset = stale->offset,
             .expected_samples = stale->expected_samples,
             .fallback_samples = stale->fallback_samples,
         };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/doubts.h"
-#include "profile/tally.h"
+#include "listing/stale.h"
 
 #define PHASE_NONE (-1)
 
@@ -28,7 +28,8 @@ typedef struct {
     int phase;    /* the first in which it is stale */
     double share; /* of that phase */
     int optimised_in;
-    uint32_t guard_offset;
+    StaleKind kind;
+    uint32_t offset;
     uint64_t expected_samples, fallback_samples;
     char *reason;
 } PhaseStale;

@@ -9,11 +9,14 @@
 #include "pgo/renewal.h"
 
 #include "host/clock.h"
-#include "listing/stale.h"
 #include "pgo/inliners.h"
 
 enum {
-    PROFILE_SAMPLES = 200 /* of the process, while the counters run */
+    PROFILE_SAMPLES = 200, /* of the process, while the counters run */
+    /* That a method would get on its unexpected path, were it as stale as before: */
+    WANTED_STALE_SAMPLES = 20,
+    LEAST_STALE_SAMPLES = 5,
+    MOST_JUDGING_STRETCH = 12,
 };
 
 static const double CALL_SECONDS =
@@ -347,24 +350,67 @@ static RenewalOutcome entry_judge(const RenewalEntry *entry, const Tally *tally,
 {
     if (method_is_warming(tally, entry->method))
         return OUTCOME_WARMING;
-    for (guint i = 0; i < stale->len; i++)
-        if (method_same_definition(g_array_index(stale, StaleMethod, i).method, entry->method))
+    double as_before = entry->stale_share * (double)tally->samples;
+    if (entry->is_stale && as_before < LEAST_STALE_SAMPLES)
+        return OUTCOME_NOT_CALLED;
+    for (guint i = 0; i < stale->len; i++) {
+        const StaleMethod *one = &g_array_index(stale, StaleMethod, i);
+        if (method_same_definition(one->method, entry->method) &&
+            (stale_is_certain(one) ||
+             (entry->is_stale && 2 * (double)one->fallback_samples >= as_before)))
             return OUTCOME_STILL_STALE;
+    }
     return verdict == RATIO_SLOWER ? OUTCOME_SLOWER : OUTCOME_OPTIMISED;
+}
+
+typedef struct {
+    const Trial *trial;
+    SampleFilter window;
+} Judging;
+
+/* A method that is not seen to be stale may only be short of samples. */
+static bool would_show_staleness(Attachment *attachment, void *data)
+{
+    const Judging *judging = data;
+    double samples = attachment_count_samples(attachment, &judging->window);
+    for (guint i = 0; i < judging->trial->entries->len; i++) {
+        const RenewalEntry *entry = entry_at(judging->trial->entries, i);
+        if (entry_awaits_code(judging->trial, entry) && entry->is_stale &&
+            entry->stale_share * samples < WANTED_STALE_SAMPLES)
+            return false;
+    }
+    return true;
+}
+
+static bool new_code_sample(Trial *trial, SampleFilter *window, GError **error)
+{
+    double seconds = trial->options->sample_seconds;
+    Judging judging = {trial};
+    if (!attachment_wait(trial->attachment, NULL, NULL, SETTLE_SECONDS, error) ||
+        !attachment_sample(trial->attachment, seconds, &judging.window, error))
+        return false;
+    judging.window.to = 0;
+    if (!attachment_wait(trial->attachment, would_show_staleness, &judging,
+                         seconds * MOST_JUDGING_STRETCH, error))
+        return false;
+    *window = judging.window;
+    window->to = clock_now_ns();
+    return true;
 }
 
 static bool trial_judge(Trial *trial, SampleFilter *window, GError **error)
 {
     SampleFilter after;
-    if (!attachment_wait(trial->attachment, NULL, NULL, SETTLE_SECONDS, error) ||
-        !attachment_sample(trial->attachment, trial->options->sample_seconds, &after, error))
+    if (!new_code_sample(trial, &after, error))
         return false;
     const Profile *profile = attachment_profile(trial->attachment);
     g_autoptr(Tally) tally = tally_new(profile, &after);
-    g_autoptr(GArray) stale = stale_find(profile, &after);
+    g_autoptr(GArray) stale = stale_search(profile, &after);
     RatioVerdict verdict = renewal_gain(profile, trial->entries, window, &after).verdict;
     for (guint i = 0; i < stale->len; i++)
-        attachment_trace_receiver(trial->attachment, g_array_index(stale, StaleMethod, i).receiver);
+        if (renewal_entry_find(trial->entries, g_array_index(stale, StaleMethod, i).method))
+            attachment_trace_receiver(trial->attachment,
+                                      g_array_index(stale, StaleMethod, i).receiver);
     bool keeps_any = false;
     for (guint i = 0; i < trial->entries->len; i++) {
         RenewalEntry *entry = entry_at(trial->entries, i);

@@ -2,6 +2,7 @@
  * else has their old code put back. */
 #pragma once
 
+#include "listing/stale.h"
 #include "pgo/attachment.h"
 #include "pgo/gain.h"
 
@@ -9,7 +10,7 @@ typedef enum {
     CAUSE_NAMED,
     CAUSE_STALE,
     CAUSE_INLINER, /* It holds a copy of a named method. */
-    CAUSE_INLINEE, /* Its profile made a stale guard in another. */
+    CAUSE_INLINEE, /* Its profile made another stale. */
 } RenewalCause;
 
 /* Unless it says otherwise, the method has its old code. */
@@ -36,7 +37,9 @@ typedef struct {
     RenewalCause cause;
     char *reason;
     bool is_stale;
-    bool profile_only; /* It runs inlined, and needs no new code of its own. */
+    StaleKind stale_kind;
+    double stale_share; /* Of the samples, those on the path that its code did not expect. */
+    bool profile_only;  /* It runs inlined, and needs no new code of its own. */
     RenewalOutcome outcome;
     bool is_kept;
     RenewalState before, after;

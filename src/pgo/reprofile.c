@@ -1,6 +1,5 @@
 #include "pgo/reprofile.h"
 
-#include "listing/stale.h"
 #include "pgo/reprofile_choice.h"
 
 enum {
@@ -23,7 +22,7 @@ static void stale_choose(Attachment *attachment, const SampleFilter *window, boo
         const StaleMethod *one = &g_array_index(stale, StaleMethod, i);
         attachment_trace_receiver(attachment, one->receiver);
         RenewalEntry *entry = renewal_entry_find(result->entries, one->method);
-        if (entry && entry->profile_only)
+        if (entry && (entry->profile_only || entry->outcome == OUTCOME_OPTIMISED))
             entry->outcome = OUTCOME_LISTED;
         if (!entry && only_named)
             doubts_add(result->notes, "also-stale", "%s is stale, and was not named.",
@@ -33,6 +32,9 @@ static void stale_choose(Attachment *attachment, const SampleFilter *window, boo
                 renewal_entry_add(result->entries, one->method, CAUSE_STALE, g_strdup(one->reason));
         if (entry) {
             entry->is_stale = true;
+            entry->stale_kind = one->kind;
+            entry->stale_share =
+                (double)one->fallback_samples / attachment_count_samples(attachment, window);
             entry->profile_only = false;
         }
     }
@@ -66,8 +68,8 @@ static bool listed_describe(const Profile *profile, const SampleFilter *window, 
     return any;
 }
 
-/* A method can have a second stale guard, from another inlinee. Through the tiers a short profile
- * may not outweigh the old one, and another round adds to it. */
+/* A method can have a second stale guard, from another inlinee, and cold code can be an inlinee's.
+ * Through the tiers a short profile may not outweigh the old one, and another round adds to it. */
 static void still_stale_list(const Profile *profile, bool through_tiers, Reprofile *result)
 {
     bool any = false;
@@ -77,21 +79,49 @@ static void still_stale_list(const Profile *profile, bool through_tiers, Reprofi
             continue;
         entry->outcome = OUTCOME_LISTED;
         any = true;
-        if (through_tiers)
-            reprofile_choose_inlinees(profile, entry->after.code, result->entries);
+        if (through_tiers || entry->stale_kind == STALE_COLD)
+            reprofile_choose_inlinees(profile, entry->after.code, entry->stale_kind,
+                                      result->entries);
     }
     for (guint i = 0; any && i < result->entries->len; i++)
         if (entry_at(result, i)->outcome == OUTCOME_PROFILED)
             entry_at(result, i)->outcome = OUTCOME_LISTED;
 }
 
+/* The last choice is not tried, so that what it finds stale counts as not mended. */
+static bool rounds_try(Attachment *attachment, RenewalOptions renewal, bool only_listed,
+                       const SampleFilter *first, Reprofile *result, GError **error)
+{
+    const Profile *profile = attachment_profile(attachment);
+    SampleFilter window = *first;
+    attachment_trace_nothing(attachment);
+    for (int round = 0;; round++) {
+        if (round < MAX_ROUNDS)
+            still_stale_list(profile, renewal.through_tiers, result);
+        stale_choose(attachment, &window, only_listed, result);
+        if (!listed_describe(profile, &window, result) || result->dry_run || round == MAX_ROUNDS)
+            break;
+        if (!renewal_try(attachment, &renewal, result->entries, &window, error))
+            return false;
+    }
+    result->through_tiers = renewal.through_tiers;
+    if (window.from != first->from)
+        result->gain = renewal_gain(profile, result->entries, first, &window);
+    return true;
+}
+
+bool reprofile_mend_listed(Attachment *attachment, RenewalOptions options,
+                           const SampleFilter *window, Reprofile *result, GError **error)
+{
+    return rounds_try(attachment, options, true, window, result, error);
+}
+
 static bool attachment_mend(Attachment *attachment, const ReprofileOptions *options,
                             Reprofile *result, GError **error)
 {
-    RenewalOptions renewal = options->renewal;
     bool only_named = *options->patterns != NULL;
     SampleFilter first;
-    if (!attachment_sample(attachment, renewal.sample_seconds, &first, error))
+    if (!attachment_sample(attachment, options->renewal.sample_seconds, &first, error))
         return false;
     result->samples = attachment_count_samples(attachment, &first);
     const Profile *profile = attachment_profile(attachment);
@@ -100,26 +130,21 @@ static bool attachment_mend(Attachment *attachment, const ReprofileOptions *opti
     else if (!reprofile_choose_named(profile, &first, options->patterns, result->entries,
                                      result->notes, error))
         return false;
-    SampleFilter window = first;
-    for (int round = 0; round < MAX_ROUNDS; round++) {
-        still_stale_list(profile, renewal.through_tiers, result);
-        stale_choose(attachment, &window, only_named, result);
-        if (!listed_describe(profile, &window, result) || options->dry_run)
-            break;
-        if (!renewal_try(attachment, &renewal, result->entries, &window, error))
-            return false;
-    }
-    result->through_tiers = renewal.through_tiers;
-    if (window.from != first.from)
-        result->gain = renewal_gain(profile, result->entries, &first, &window);
-    return true;
+    return rounds_try(attachment, options->renewal, only_named, &first, result, error);
+}
+
+Reprofile *reprofile_new(pid_t pid)
+{
+    Reprofile *result = g_new(Reprofile, 1);
+    *result = (Reprofile){pid, .entries = renewal_entries_new(), .gain = GAIN_UNKNOWN,
+                          .notes = doubts_new()};
+    return result;
 }
 
 Reprofile *reprofile_run(const ReprofileOptions *options, GError **error)
 {
-    g_autoptr(Reprofile) result = g_new(Reprofile, 1);
-    *result = (Reprofile){options->pid, options->dry_run, .entries = renewal_entries_new(),
-                          .gain = GAIN_UNKNOWN, .notes = doubts_new()};
+    g_autoptr(Reprofile) result = reprofile_new(options->pid);
+    result->dry_run = options->dry_run;
     g_autoptr(Attachment) attachment = attachment_open(options->pid, result->notes, error);
     if (!attachment || !attachment_mend(attachment, options, result, error) ||
         !(result->profile = attachment_finish(attachment, error)))

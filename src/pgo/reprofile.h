@@ -21,6 +21,12 @@ typedef struct {
     Profile *profile; /* Which the entries point into. */
 } Reprofile;
 
+/* The two halves of reprofile_run, for a caller that has a stay and chooses the entries itself.
+ * `window` holds samples of the code that the process has. The result has no profile of its own. */
+Reprofile *reprofile_new(pid_t pid);
+bool reprofile_mend_listed(Attachment *attachment, RenewalOptions options,
+                           const SampleFilter *window, Reprofile *result, GError **error);
+
 Reprofile *reprofile_run(const ReprofileOptions *options, GError **error);
 void reprofile_free(Reprofile *reprofile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reprofile, reprofile_free)

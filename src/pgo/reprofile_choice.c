@@ -129,15 +129,18 @@ bool reprofile_choose_named(const Profile *profile, const SampleFilter *window,
     return true;
 }
 
-void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, GArray *entries)
+void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, StaleKind kind,
+                               GArray *entries)
 {
     g_autoptr(Inliners) inliners = inliners_new(profile);
     g_autoptr(GPtrArray) inlinees = inliners_find_inlinees(inliners, code);
     for (guint i = 0; i < inlinees->len; i++) {
         const Method *inlinee = inlinees->pdata[i];
-        if (method_was_instrumented(inlinee) && inliners_has_virtual_call(inliners, inlinee))
+        if (method_was_instrumented(inlinee) &&
+            (kind == STALE_GUARD ? inliners_has_virtual_call(inliners, inlinee)
+                                 : inliners_has_branch(inliners, inlinee)))
             renewal_entry_add(
                 entries, inlinee, CAUSE_INLINEE,
-                g_strconcat("its profile may have made the guard in ", code->method->name, NULL));
+                g_strdup_printf("its profile may have made %s stale", code->method->name));
     }
 }

@@ -9,6 +9,6 @@ bool reprofile_choose_named(const Profile *profile, const SampleFilter *window,
                             const char *const *patterns, GArray *entries, Doubts *notes,
                             GError **error);
 
-/* Where the JIT cannot say which inlinee's profile made a guard: all that could have, in this body.
- */
-void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, GArray *entries);
+/* Where the JIT cannot say which inlinee's profile made this body stale: all that could have. */
+void reprofile_choose_inlinees(const Profile *profile, const CodeVersion *code, StaleKind kind,
+                               GArray *entries);

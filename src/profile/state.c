@@ -202,3 +202,31 @@ CodeVersion *profile_add_code(Profile *profile, const Method *method, uint64_t s
     g_ptr_array_insert(method->versions, (gint)place, code);
     return code;
 }
+
+/* With its callers goes the frame before them, which a waiting sample may have kept spare. */
+static void frames_move(const GArray *from, GArray *to, Sample *sample, guint spare)
+{
+    g_array_set_size(to, to->len + spare);
+    guint first = to->len, count = sample_known_frames(sample);
+    if (count)
+        g_array_append_vals(to, &g_array_index(from, Frame, sample->first_frame), count);
+    sample->first_frame = first;
+}
+
+void profile_trim_samples(Profile *profile, uint64_t time)
+{
+    g_autoptr(GArray) samples = profile->samples;
+    g_autoptr(GArray) frames = profile->frames;
+    guint first = profile_first_sample_at(profile, time);
+    profile->samples = g_array_sized_new(false, false, sizeof(Sample), samples->len - first);
+    profile->frames = g_array_new(false, true, sizeof(Frame));
+    for (guint i = first; i < samples->len; i++) {
+        Sample sample = g_array_index(samples, Sample, i);
+        frames_move(frames, profile->frames, &sample, 0);
+        g_array_append_val(profile->samples, sample);
+    }
+    for (guint i = 0; i < profile->state->waiting->len; i++) {
+        WaitingSample *waiting = &g_array_index(profile->state->waiting, WaitingSample, i);
+        frames_move(frames, profile->frames, &waiting->sample, waiting->top_of_stack != 0);
+    }
+}

@@ -87,6 +87,9 @@ void profile_resolve(Profile *profile, uint64_t time);
 /* Resolved or not. */
 void profile_forget_samples(Profile *profile);
 
+/* Drops the resolved samples that were taken before `time`, and gives their memory back. */
+void profile_trim_samples(Profile *profile, uint64_t time);
+
 /* Gives the nameless frames of a resolved and unwound sample the names of what they are doing. */
 void profile_name_runtime(Profile *profile, Sample *sample);
 

@@ -293,6 +293,11 @@ void recorder_forget_samples(Recorder *recorder, bool keep_next)
         recorder->kept_from = clock_now_ns();
 }
 
+void recorder_trim_samples(Recorder *recorder, uint64_t time)
+{
+    profile_trim_samples(recorder->profile, time);
+}
+
 static void target_leave(Recorder *recorder)
 {
     if (!recorder->target)

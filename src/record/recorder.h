@@ -62,6 +62,8 @@ const Profile *recorder_profile_now(Recorder *recorder);
 
 /* Drops all samples so far from the profile, and unless `keep_next`, those to come. */
 void recorder_forget_samples(Recorder *recorder, bool keep_next);
+/* Drops those that were taken before `time`. */
+void recorder_trim_samples(Recorder *recorder, uint64_t time);
 
 /* The program failed, in the words of target_exit_describe, so that this recording must not
  * displace a good one. */

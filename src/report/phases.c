@@ -116,13 +116,14 @@ static json_t *phase_json(const Phase *phase, int index)
 
 static json_t *stale_json(const PhaseStale *stale)
 {
-    return json_pack("{so so si so so sI sI sI}",                             //
+    return json_pack("{so ss so si so so sI sI sI}",                          //
                      "name", json_text(stale->method->name),                  //
+                     "kind", stale_kind_name(stale->kind),                    //
                      "reason", json_text(stale->reason),                      //
                      "phase", stale->phase + 1,                               //
                      "share", json_figure(stale->share),                      //
                      "optimised_in", phase_number_json(stale->optimised_in),  //
-                     "guard_offset", (json_int_t)stale->guard_offset,         //
+                     "guard_offset", (json_int_t)stale->offset,               //
                      "expected_samples", (json_int_t)stale->expected_samples, //
                      "fallback_samples", (json_int_t)stale->fallback_samples);
 }

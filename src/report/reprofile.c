@@ -34,8 +34,7 @@ static const struct {
     [OUTCOME_WARMING] = {"warming", "the runtime did not optimise it in time", TEXT_WARNING},
     [OUTCOME_PROFILED] = {"profiled", "profiled afresh", TEXT_PLAIN},
     [OUTCOME_SLOWER] = {"slower", "the new code was slower", TEXT_WARNING},
-    [OUTCOME_STILL_STALE] = {"still-stale", "optimised afresh, but its guard still fails",
-                             TEXT_WARNING},
+    [OUTCOME_STILL_STALE] = {"still-stale", "optimised afresh, but still stale", TEXT_WARNING},
     [OUTCOME_OPTIMISED] = {"optimised", "optimised afresh", TEXT_GOOD},
 };
 

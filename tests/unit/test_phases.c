@@ -134,7 +134,7 @@ TEST(a_guard_whose_hits_stop_is_stale_though_no_method_changes)
         assert_int_equal(phases->stale->len, 1);
         const PhaseStale *stale = &g_array_index(phases->stale, PhaseStale, 0);
         assert_int_equal(stale->phase, 1);
-        assert_int_equal(stale->guard_offset, INNER_GUARD);
+        assert_int_equal(stale->offset, INNER_GUARD);
         assert_non_null(strstr(stale->reason, "optimised at 200 ms, in phase 1"));
     }
 }
