@@ -3,11 +3,11 @@ using System.Runtime.CompilerServices;
 
 // Usage: Dispatch KIND phases|steady|mixed SECONDS
 //        Dispatch KIND orders
-// One hot loop for each kind of call that Dynamic PGO guards. "phases" changes the receiver half
+// One hot loop for each kind of call that Dynamic PGO guards, and those of Turns.cs. "phases" changes the receiver half
 // way, "steady" runs the second receiver alone, and "mixed" uses both all along, the first 70% of the time.
 // Orders.cs describes the last.
 double seconds = args[1] == "orders" ? 0 : double.Parse(args[2], System.Globalization.CultureInfo.InvariantCulture);
-int[] items = new int[900];
+int[] items = new int[900], negatives = [.. items.Select(_ => -1)];
 (Func<int> First, Func<int> Second) calls = args[0] switch
 {
     "interface" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Interface(rule, items)),
@@ -19,6 +19,11 @@ int[] items = new int[900];
     "generic" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Generic<string>(rule, items)),
     "async" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Async(rule, items).Result),
     "rounds" => Both<IRule>(new AddRule(), new FlipRule(), rule => Loops.Rounds(rule, items.Length)),
+    "branch" => Both(items, negatives, some => Loops.Branch(some)),
+    "rare" => Both(items, negatives, some => Loops.Rare(some)),
+    "modes" => Both(items, negatives, some => Loops.Modes(some)),
+    "nested" => Both(items, negatives, some => Loops.Nested(some)),
+    "costly" => Both(items, negatives, some => Loops.Costly(some)),
     _ => throw new ArgumentException($"no kind named {args[0]}"),
 };
 Tiers.Method = args[0] switch { "heavy" => "Interface", "async" => "MoveNext", _ => char.ToUpperInvariant(args[0][0]) + args[0][1..] };
@@ -67,7 +72,7 @@ abstract class Step { public abstract int Apply(int x); }
 sealed class AddStep : Step { public override int Apply(int x) => x + 3; }
 sealed class FlipStep : Step { public override int Apply(int x) => x ^ 5; }
 
-static class Loops
+static partial class Loops
 {
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Interface(IRule rule, int[] items)

@@ -1,0 +1,13 @@
+/* Tells from the latest samples that a process has turned to other work, and stayed with it. */
+#pragma once
+
+#include "profile/tally.h"
+
+typedef struct {
+    const Method *method; /* that gained most, or else the hottest */
+    double share_before, share;
+} Shift;
+
+/* `phase` starts within the last known phase and has no end. Its start is moved on past whatever
+ * has been judged. New work must have lasted for `least_seconds`. */
+bool shift_find(const Profile *profile, SampleFilter *phase, double least_seconds, Shift *shift);
