@@ -5,11 +5,16 @@
 #include "host/error.h"
 #include "listing/annotate.h"
 
-bool build_check_applied(const Trial *trial, const CodeVersion *code, const Variant *variant,
-                         Measurement *result)
+static const Compilation *compilation_of(CodeSource source, const CodeVersion *code)
 {
-    const Compilation *compilation = trial_compilation(trial, code);
-    const JitIdentity *jit = steering_jit(trial->steering, code->process->pid);
+    return steering_compilation(source.steering, code->process->pid, code->start);
+}
+
+bool code_source_check(CodeSource source, const CodeVersion *code, const Variant *variant,
+                       Measurement *result)
+{
+    const Compilation *compilation = compilation_of(source, code);
+    const JitIdentity *jit = steering_jit(source.steering, code->process->pid);
     /* Inlines can be refused in any JIT that can be steered at all. */
     if (!compilation && jit && jit->unavailable[DECISION_INLINE])
         return !measurement_fail(result, OUTCOME_VOID, "%s", jit->unavailable[DECISION_INLINE]);
@@ -42,8 +47,8 @@ static GPtrArray *offers_of(const Compilation *compilation, const CodeVersion *c
                               catalog_module(catalog, module->path, module->mvid));
 }
 
-bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *report,
-                    GError **error)
+bool code_source_describe(CodeSource source, const CodeVersion *code, BuildReport *report,
+                          GError **error)
 {
     if (!code->bytes)
         return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
@@ -51,12 +56,12 @@ bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *re
     g_autoptr(Disasm) disasm = disasm_new(code->bytes, code->size, code->start, error);
     if (!disasm)
         return false;
-    Catalog *catalog = trial->lab->catalog;
+    Catalog *catalog = source.catalog;
     g_autoptr(Listing) listing =
-        annotate_code(recorder_profile(trial->run->recorder), code, catalog, NULL, error);
+        annotate_code(recorder_profile(source.recorder), code, catalog, NULL, error);
     if (!listing)
         return false;
-    const Compilation *compilation = trial_compilation(trial, code);
+    const Compilation *compilation = compilation_of(source, code);
     build_clear(report->build);
     *report->build = (Build){
         .code_hash = code_hash(disasm),
@@ -71,6 +76,23 @@ bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *re
     for (int kind = 0; kind < DECISION_KIND_COUNT; kind++)
         report->unavailable[kind] = g_strdup(compilation->jit->unavailable[kind]);
     return true;
+}
+
+static CodeSource trial_source(const Trial *trial)
+{
+    return (CodeSource){trial->steering, trial->run->recorder, trial->lab->catalog};
+}
+
+bool build_check_applied(const Trial *trial, const CodeVersion *code, const Variant *variant,
+                         Measurement *result)
+{
+    return code_source_check(trial_source(trial), code, variant, result);
+}
+
+bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *report,
+                    GError **error)
+{
+    return code_source_describe(trial_source(trial), code, report, error);
 }
 
 uint64_t build_code_hash(const CodeVersion *code)

@@ -3,7 +3,16 @@
 
 #include "lab/trial.h"
 
+/* What follows one process's code, be that a trial's or not. */
+typedef struct {
+    const Steering *steering;
+    Recorder *recorder;
+    Catalog *catalog;
+} CodeSource;
+
 /* Whether `code` was compiled with all of `variant`. If not, the result becomes void. */
+bool code_source_check(CodeSource source, const CodeVersion *code, const Variant *variant,
+                       Measurement *result);
 bool build_check_applied(const Trial *trial, const CodeVersion *code, const Variant *variant,
                          Measurement *result);
 
@@ -19,6 +28,8 @@ void build_report_clear(BuildReport *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BuildReport, build_report_clear)
 
 /* Describes code for which build_check_applied held. */
+bool code_source_describe(CodeSource source, const CodeVersion *code, BuildReport *report,
+                          GError **error);
 bool build_describe(const Trial *trial, const CodeVersion *code, BuildReport *report,
                     GError **error);
 

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "cli/progress.h"
+#include "cli/server_options.h"
 #include "cli/subject_options.h"
 #include "compare/sharing.h"
 #include "compare/subject.h"
@@ -18,16 +19,13 @@
 #include <stdlib.h>
 
 #define DEFAULT_BUDGET_S 60
-#define DEFAULT_LOAD_RUNS 3
-#define MOST_LOAD_RUNS 1000
 
 typedef struct {
     SubjectOptions subject;
-    ServerOptions server;
+    ServerFlags server;
     char **configs, **events;
     char *store, *html;
     double budget_s, run_s, timeout_s; /* the last two are NAN unless given */
-    int load_runs;
     gint64 seed;
     bool fresh, no_agent, show_output, json, markdown;
 } Arguments;
@@ -35,9 +33,7 @@ typedef struct {
 static void arguments_clear(Arguments *given)
 {
     subject_options_clear(&given->subject);
-    g_free(given->server.ready);
-    g_free(given->server.ready_command);
-    g_free(given->server.load);
+    server_flags_clear(&given->server);
     g_strfreev(given->configs);
     g_strfreev(given->events);
     g_free(given->store);
@@ -60,14 +56,6 @@ static bool arguments_parse(const Command *command, char **words, Arguments *giv
          "Call a run hung after this long (default: the budget, and at least 60)", "SECONDS"},
         {"event", 'e', 0, G_OPTION_ARG_STRING_ARRAY, &given->events, "Also count these perf events",
          "EVENT,..."},
-        {"ready", 0, 0, G_OPTION_ARG_FILENAME, &given->server.ready,
-         "The command is a server, and ready once it prints this", "REGEX"},
-        {"ready-command", 0, 0, G_OPTION_ARG_FILENAME, &given->server.ready_command,
-         "The command is a server, and ready once this succeeds", "COMMAND"},
-        {"load", 0, 0, G_OPTION_ARG_FILENAME, &given->server.load,
-         "Loads the server, and prints the metric", "COMMAND"},
-        {"load-runs", 0, 0, G_OPTION_ARG_INT, &given->load_runs,
-         "Loads for each start of the server (default: " G_STRINGIFY(DEFAULT_LOAD_RUNS) ")", "N"},
         {"store", 0, 0, G_OPTION_ARG_FILENAME, &given->store,
          "Where runs are cached (default: " STORE_DEFAULT_FOLDER ")", "DIR"},
         {"fresh", 0, 0, G_OPTION_ARG_NONE, &given->fresh, "Discard this comparison's cached runs",
@@ -85,23 +73,17 @@ static bool arguments_parse(const Command *command, char **words, Arguments *giv
         {0},
     };
     g_autofree GOptionEntry *subject = subject_options_table(&given->subject);
-    return command_parse(command, words, (const GOptionEntry *[]){subject, options, NULL}, line,
-                         error) &&
+    g_autofree GOptionEntry *server = server_flags_table(&given->server);
+    return command_parse(command, words, (const GOptionEntry *[]){subject, server, options, NULL},
+                         line, error) &&
            command_refuse_words(line, error) &&
            subject_options_check(&given->subject, (const char *const *)line->program, error);
-}
-
-static bool arguments_name_server(const Arguments *given)
-{
-    const ServerOptions *server = &given->server;
-    return server->ready || server->ready_command || server->load ||
-           given->load_runs != DEFAULT_LOAD_RUNS;
 }
 
 static bool arguments_check(const Arguments *given, GError **error)
 {
     const char *fault = NULL;
-    bool server = arguments_name_server(given), bdn = given->subject.bdn;
+    bool server = server_flags_are_given(&given->server), bdn = given->subject.bdn;
     if (!(given->budget_s > 0 && isfinite(given->budget_s)))
         fault = "--budget must be a number of seconds above 0";
     else if (given->timeout_s <= 0 || isinf(given->timeout_s))
@@ -110,13 +92,12 @@ static bool arguments_check(const Arguments *given, GError **error)
         fault = "--run-seconds must be above 0, or 0 to let a command run to its end";
     else if (given->run_s > 0 && (server || !(bdn || given->subject.metric)))
         fault = "--run-seconds is for a benchmark, or a command that prints its own --metric";
-    else if (server && bdn)
-        fault = "--ready and --load are for a command, not for --bdn";
-    else if (given->load_runs < 1 || given->load_runs > MOST_LOAD_RUNS)
-        fault = "--load-runs must be from 1 to " G_STRINGIFY(MOST_LOAD_RUNS);
+    else if (server && !bdn && !(given->server.options.load && given->subject.metric))
+        fault = "a server needs --load COMMAND, and a --metric to find in its output";
     else if (given->json && given->markdown)
         fault = "choose one of --json and --markdown";
-    return !fault || error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
+    return fault ? error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault)
+                 : server_flags_check(&given->server, bdn, error);
 }
 
 /* Tries them on this process, so that an event which the machine lacks fails before any run. */
@@ -188,7 +169,7 @@ static bool results_write(GPtrArray *results, const Arguments *given, Output *ht
     if (has_table && !given->json && !given->markdown)
         comparisons_print(stdout, results);
 
-    comparisons_hide_secrets(results, given->server.load);
+    comparisons_hide_secrets(results, given->server.options.load);
     g_autoptr(json_t) document = comparisons_json(results);
     if (given->json)
         json_document_print(stdout, document);
@@ -206,7 +187,7 @@ static SubjectComparison options_from(const Arguments *given)
     double stop_s = isnan(given->run_s) ? COMPARE_STOP_AUTOMATIC : given->run_s;
     return (SubjectComparison){
         .schedule = {.budget_s = given->budget_s, .stop_s = stop_s, .seed = (guint32)given->seed},
-        .load_runs = arguments_name_server(given) ? (guint)given->load_runs : 0,
+        .load_runs = server_flags_are_given(&given->server) ? (guint)given->server.load_runs : 0,
         .without_agent = given->no_agent,
         .echo = given->show_output,
         .timeout_s = isnan(given->timeout_s)
@@ -218,7 +199,7 @@ static SubjectComparison options_from(const Arguments *given)
 
 static int compare_run(const Command *command, char **words, GError **error)
 {
-    g_auto(Arguments) given = {.load_runs = DEFAULT_LOAD_RUNS,
+    g_auto(Arguments) given = {.server.load_runs = SERVER_DEFAULT_LOAD_RUNS,
                                .budget_s = DEFAULT_BUDGET_S,
                                .run_s = NAN,
                                .timeout_s = NAN,
@@ -244,7 +225,7 @@ static int compare_run(const Command *command, char **words, GError **error)
               subject_options_load(&given.subject, (const char *const *)line.program, error)))
         return EXIT_FAILURE;
     SubjectComparison options = options_from(&given);
-    if (options.load_runs && !subject_add_load(subjects->pdata[0], &given.server, error))
+    if (options.load_runs && !subject_add_load(subjects->pdata[0], &given.server.options, error))
         return EXIT_FAILURE;
     options.schedule.configs = configs;
     options.counters = counters;

@@ -55,9 +55,8 @@ static void key_extend(Subject *subject, const ServerOptions *options)
 
 bool subject_add_load(Subject *subject, const ServerOptions *options, GError **error)
 {
-    if (!options->load || !subject->metric)
-        return error_set(error, JITSCOPE_ERROR_USAGE,
-                         "a server needs --load COMMAND, and a --metric to find in its output");
+    if (!options->load)
+        return error_set(error, JITSCOPE_ERROR_USAGE, "a server needs --load COMMAND");
     if (!options->ready == !options->ready_command)
         return error_set(error, JITSCOPE_ERROR_USAGE,
                          "a server needs either --ready REGEX, for a line that it prints, or "
@@ -89,10 +88,11 @@ static bool helper_start(Run *run, GError **error)
     bool load = run->ready_ns != 0;
     char *words[] = {"/bin/sh", "-c", load ? options->load : options->ready_command, NULL};
     memcpy(serving->words, words, sizeof words);
-    serving->command = (Subject){.source = load ? &source_lines : &source_whole,
-                                 .argv = serving->words,
-                                 .settings = &serving->words[3],
-                                 .metric = run->subject->metric};
+    serving->command =
+        (Subject){.source = load && run->subject->metric ? &source_lines : &source_whole,
+                  .argv = serving->words,
+                  .settings = &serving->words[3],
+                  .metric = run->subject->metric};
     g_autofree char *variable =
         g_strconcat(SERVER_READY_VARIABLE "=", serving->announced ? serving->announced : "", NULL);
     TargetOptions launch = {.environment = (const char *[]){variable, NULL},

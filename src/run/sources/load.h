@@ -1,5 +1,5 @@
 /* A server under load. Once it is ready, the load command is run again and again, and each time its
- * output gives one timing. */
+ * output gives one timing; without a metric, its wall time does. */
 #pragma once
 
 #include "run/subject.h"
