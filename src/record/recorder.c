@@ -9,11 +9,13 @@
 #include "host/error.h"
 #include "record/procfs.h"
 #include "record/recorder_private.h"
+#include "target/process.h"
 
 enum {
     RESOLVE_LAG_MS = 50, /* several of the agent's batches */
     STACK_BYTES = 8192,
     CALL_SITE_BYTES = 512,
+    UNREAD_MAPS_SECONDS = 20,
 };
 
 /* With `file_only` the profile needs no more than it takes to name native code and to sum up. */
@@ -139,10 +141,17 @@ void recorder_describe_process(Recorder *recorder, pid_t pid, uint64_t time)
     procfs_send_mappings(pid, time, &recorder->sink);
 }
 
-/* A counter that is off reports no mappings either. */
+/* A counter that is off reports no mappings either. Reading them takes a millisecond, so those of
+ * a lone process are trusted for a while if their total size stays. */
 static void family_catch_up(Recorder *recorder)
 {
     g_autoptr(GArray) family = procfs_family(target_pid(recorder->target));
+    gint64 mapped_kb = process_status_number(target_pid(recorder->target), "VmLib");
+    if (family->len == 1 && mapped_kb == recorder->mapped_kb &&
+        clock_now_ns() < recorder->caught_up_at + UNREAD_MAPS_SECONDS * NS_PER_SECOND)
+        return;
+    recorder->mapped_kb = mapped_kb;
+    recorder->caught_up_at = clock_now_ns();
     for (guint i = 0; i < family->len; i++)
         procfs_send_mappings(g_array_index(family, pid_t, i), recorder->paused_at,
                              &(RecordSink){recorder_take_new_mapping, recorder});

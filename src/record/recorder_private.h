@@ -34,7 +34,9 @@ struct Recorder {
     GHashTable *timed_threads; /* the tids whose names were looked up */
     uint64_t maps_read_at;
     uint64_t paused_at;
-    uint64_t ended_at; /* when the caller last stopped wanting samples */
+    uint64_t caught_up_at; /* with the mappings that were made during a pause */
+    gint64 mapped_kb;      /* of code, then */
+    uint64_t ended_at;     /* when the caller last stopped wanting samples */
 };
 
 /* For a RecordSink whose context is the recorder. The second drops a mapping that is known. */

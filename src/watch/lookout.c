@@ -13,6 +13,7 @@
 enum {
     GLANCE_SAMPLES = 70,
     RECENT_SAMPLES = 140,
+    MIDDLE_SAMPLES = 560,
     KEPT_SAMPLES = 3000,
     STUCK_SAMPLES = 300,
     MOST_TRIED = 8, /* methods in one trial */
@@ -22,19 +23,32 @@ enum {
 static const double SHORTEST_GLANCE = 0.004, LONGEST_GLANCE = 0.4;
 static const double SHORTEST_REST = 0.75, LONGEST_REST = 1.25; /* at random, against any rhythm */
 static const double LOOK_SECONDS = 0.5, PHASE_SECONDS = 5;
-static const double CHECKING_SHARE = 0.002, LONGEST_UNCHECKED = 5; /* of a CPU; seconds */
+static const double CHECKING_SHARE = 0.0003;
 static const double LEAST_STUCK_SHARE = 0.05;
 
-/* A small trouble needs many samples to show, and a fresh one is hidden by old samples. */
+typedef enum {
+    CHECK_RECENT, /* A small trouble needs many samples to show, and old ones hide a fresh one. */
+    CHECK_MIDDLE,
+    CHECK_KEPT,
+    CHECK_PHASE,
+    CHECK_STUCK,
+    CHECK_COUNT,
+} Check;
+
+/* Each comes as often as its share of a CPU allows, within these seconds. */
 static const struct {
-    guint every, samples;
-} WINDOWS[] = {{1, RECENT_SAMPLES}, {3, 4 * RECENT_SAMPLES}, {15, KEPT_SAMPLES}};
+    double soonest, latest;
+} SCHEDULE[CHECK_COUNT] = {[CHECK_RECENT] = {0, 2},
+                           [CHECK_MIDDLE] = {3, 10},
+                           [CHECK_KEPT] = {15, 60},
+                           [CHECK_PHASE] = {3, 15},
+                           [CHECK_STUCK] = {2, 10}};
 
 typedef struct {
     Vigil *vigil;
     Attachment *attachment;
     double glance_seconds;
-    guint checks;
+    double due[CHECK_COUNT];
     SampleFilter phase;
 } Lookout;
 
@@ -86,9 +100,12 @@ static void phase_check(Lookout *lookout, double least_seconds)
                               vigil->phases_untold)
             : g_strdup("");
     vigil->phases_untold = 0;
+    g_autofree char *what =
+        shift.has_risen ? g_strdup_printf("The work has changed: this method had %.0f%% before.",
+                                          100 * shift.share_before)
+                        : g_strdup("The work has changed, and this is its hottest method.");
     vigil_tell(vigil, (News){NEWS_PHASE, shift.method->name, shift.share, .ratio.ratio = NAN},
-               "The work has changed. This method had %.0f%% before.%s", 100 * shift.share_before,
-               untold);
+               "%s%s", what, untold);
 }
 
 static bool case_is_to_try(const Lookout *lookout, const Case *one)
@@ -219,7 +236,8 @@ static void stuck_tell(Lookout *lookout, const GArray *found, double now)
         tier_name(first->code->tier), STUCK_SECONDS, others, lookout->vigil->pid);
 }
 
-static bool stuck_check(Lookout *lookout, GError **error)
+/* Lists those that are to be tried. */
+static void stuck_gather(Lookout *lookout, GArray *entries)
 {
     SampleFilter window = latest_samples(lookout, STUCK_SAMPLES);
     window.from = MIN(window.from, clock_now_ns() - (STUCK_SECONDS + 3) * NS_PER_SECOND);
@@ -228,15 +246,12 @@ static bool stuck_check(Lookout *lookout, GError **error)
     stuck_tell(lookout, found, now);
     casebook_review(lookout->vigil->cases, TROUBLE_STUCK, seconds_of(window.from), now,
                     attachment_count_samples(lookout->attachment, &window));
-    g_autoptr(Reprofile) trial = reprofile_new(lookout->vigil->pid);
-    for (guint i = 0; i < found->len && trial->entries->len < MOST_TRIED; i++) {
+    for (guint i = 0; i < found->len && entries->len < MOST_TRIED; i++) {
         const CodeVersion *code = g_array_index(found, StuckCode, i).code;
         const Case *one = casebook_case(lookout->vigil->cases, TROUBLE_STUCK, code->method);
         if (one->is_told && tier_is_warming(code->tier) && case_is_to_try(lookout, one))
-            renewal_entry_add(trial->entries, code->method, CAUSE_NAMED, g_strdup("unoptimised"));
+            renewal_entry_add(entries, code->method, CAUSE_NAMED, g_strdup("unoptimised"));
     }
-    return trial->entries->len == 0 || (look_take(lookout, &window, error) &&
-                                        trial_run(lookout, TROUBLE_STUCK, &window, trial, error));
 }
 
 static double own_cpu_seconds(void)
@@ -244,24 +259,30 @@ static double own_cpu_seconds(void)
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
-/* Sets when the next is due. */
-static bool samples_check(Lookout *lookout, double *due, GError **error)
+static bool check_make(Lookout *lookout, Check check, GError **error)
 {
-    double began = own_cpu_seconds();
     g_autoptr(GHashTable) suspects = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(WINDOWS); i++)
-        if (lookout->checks % WINDOWS[i].every == 0)
-            suspects_gather(lookout, WINDOWS[i].samples, suspects);
-    bool is_thorough = lookout->checks++ % WINDOWS[1].every == 0;
-    if (is_thorough) {
+    g_autoptr(Reprofile) stuck = reprofile_new(lookout->vigil->pid);
+    double began = own_cpu_seconds();
+    if (check == CHECK_PHASE)
         phase_check(lookout, PHASE_SECONDS);
-        attachment_trim_samples(lookout->attachment, latest_samples(lookout, KEPT_SAMPLES).from);
-    }
-    *due =
-        clock_now_seconds() + MIN((own_cpu_seconds() - began) / CHECKING_SHARE, LONGEST_UNCHECKED);
-    if (g_hash_table_size(suspects) > 0 && allowance_left(&lookout->vigil->looks) > 0)
-        return suspects_judge(lookout, suspects, error);
-    return !is_thorough || stuck_check(lookout, error);
+    else if (check == CHECK_STUCK)
+        stuck_gather(lookout, stuck->entries);
+    else
+        suspects_gather(lookout,
+                        check == CHECK_RECENT   ? RECENT_SAMPLES
+                        : check == CHECK_MIDDLE ? MIDDLE_SAMPLES
+                                                : KEPT_SAMPLES,
+                        suspects);
+    double affordable = (own_cpu_seconds() - began) / CHECKING_SHARE;
+    lookout->due[check] =
+        clock_now_seconds() + CLAMP(affordable, SCHEDULE[check].soonest, SCHEDULE[check].latest);
+    SampleFilter window;
+    if (stuck->entries->len > 0)
+        return look_take(lookout, &window, error) &&
+               trial_run(lookout, TROUBLE_STUCK, &window, stuck, error);
+    return g_hash_table_size(suspects) == 0 || allowance_left(&lookout->vigil->looks) <= 0 ||
+           suspects_judge(lookout, suspects, error);
 }
 
 static size_t heap_bytes(void)
@@ -276,14 +297,16 @@ bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
 {
     Lookout lookout = {vigil, attachment, LONGEST_GLANCE / 2, .phase.pid = (uint32_t)vigil->pid};
     size_t most_bytes = heap_bytes() * 3 / 2 + SPARE_HEAP_BYTES;
-    for (double due = 0;;) {
-        if (!glance_take(&lookout, error))
-            return false;
-        if (clock_now_seconds() < due)
+    while (glance_take(&lookout, error)) {
+        bool trims = clock_now_seconds() >= lookout.due[CHECK_PHASE];
+        for (Check check = 0; check < CHECK_COUNT; check++)
+            if (clock_now_seconds() >= lookout.due[check] && !check_make(&lookout, check, error))
+                return false;
+        if (!trims)
             continue;
-        if (!samples_check(&lookout, &due, error))
-            return false;
-        if (lookout.checks % WINDOWS[1].every == 1 && heap_bytes() > most_bytes)
+        attachment_trim_samples(attachment, latest_samples(&lookout, KEPT_SAMPLES).from);
+        if (heap_bytes() > most_bytes)
             return true;
     }
+    return false;
 }

@@ -50,7 +50,8 @@ static Shift shift_describe(const Tally *before, const Tally *after)
         if (hot->method->kind != CODE_MANAGED)
             continue;
         Shift one = {hot->method, share_of(before, hot->method), share};
-        if (!shift.method || one.share - one.share_before > most)
+        one.has_risen = one.share - one.share_before > most;
+        if (!shift.method || one.has_risen)
             shift = one;
         most = MAX(most, one.share - one.share_before);
     }

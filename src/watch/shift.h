@@ -6,6 +6,7 @@
 typedef struct {
     const Method *method; /* that gained most, or else the hottest */
     double share_before, share;
+    bool has_risen;
 } Shift;
 
 /* `phase` starts within the last known phase and has no end. Its start is moved on past whatever
