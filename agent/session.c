@@ -12,6 +12,7 @@
 #include "meter.h"
 #include "reasons/incidents.h"
 #include "renew/trial.h"
+#include "steer/kinds/recompile.h"
 #include "steer/steer.h"
 #include "wire/address.h"
 
@@ -207,6 +208,15 @@ static void rejit_obey(const Message *message)
         .rejit_done = {renews ? message->renew.request : message->rejit.request, status}});
 }
 
+static void recompilations_request(void)
+{
+    ModuleId module;
+    Token token;
+    while (recompile_take_due(&module, &token))
+        if (!agent.shut_down && !clr_failed(rejit_enable()))
+            clr_request_rejit(agent.info, 1, &module, &token);
+}
+
 static bool command_obey(const Message *message)
 {
     switch (message->type) {
@@ -344,6 +354,9 @@ static int rest_ms(void)
     uint64_t due = renew_deadline_ns();
     if (!due || (agent.listing_until_ns && agent.listing_until_ns < due))
         due = agent.listing_until_ns;
+    uint64_t recompilation = recompile_deadline_ns();
+    if (!due || (recompilation && recompilation < due))
+        due = recompilation;
     return due ? milliseconds_until(due) : -1;
 }
 
@@ -381,6 +394,7 @@ static void *worker_run(void *unused)
             eventfd_read(agent.channel.wake, &count);
         conversation_step(waits[COMMAND].revents & ~POLLOUT);
         renew_check_deadline();
+        recompilations_request();
         if (waits[LISTENER].revents)
             caller_accept();
     }

@@ -4,6 +4,9 @@
 #include "jit/leaf.h"
 #include "reasons/compilation.h"
 #include "renew/compile.h"
+#include "steer/kinds/guard.h"
+#include "steer/kinds/inline.h"
+#include "steer/kinds/recompile.h"
 #include "steer/steer.h"
 
 enum {
@@ -41,12 +44,35 @@ bool jit_calls_have_profile(JitInfo *info, FunctionId method)
                                                            &source, &pgo_is_on));
 }
 
+uint32_t jit_calls_attributes(JitInfo *info, FunctionId method)
+{
+    return RUNTIME(JitGetAttributes, get_attributes)(info, method);
+}
+
+void jit_calls_ask_inline(JitInfo *info, FunctionId caller, FunctionId callee)
+{
+    RUNTIME(JitCanInline, can_inline)(info, caller, callee);
+}
+
+static uint32_t on_get_attributes(JitInfo *self, FunctionId method)
+{
+    return inline_adjust_attributes(self, method, jit_calls_attributes(self, method));
+}
+
+static void on_get_call(JitInfo *self, void *token, void *constraint, FunctionId caller,
+                        uint32_t flags, JitCall *call)
+{
+    RUNTIME(JitGetCall, get_call)(self, token, constraint, caller, flags, call);
+    call->attributes = inline_adjust_attributes(self, call->method, call->attributes);
+}
+
 static uint32_t on_get_flags(JitInfo *self, JitFlags *flags, uint32_t size)
 {
     JitSetAttributes *set_attributes = RUNTIME(JitSetAttributes, set_attributes);
     uint32_t filled = RUNTIME(JitGetFlags, get_flags)(self, flags, size);
     JitCompilation *compilation = jit_compilation(self);
-    if (compilation && renew_adjust_flags(compilation, &flags->flags))
+    if (compilation && (renew_adjust_flags(compilation, &flags->flags) ||
+                        recompile_adjust_flags(self, &flags->flags)))
         set_attributes(self, compilation->function, JIT_SWITCHED_TO_OPTIMISED);
     if (compilation)
         compilation_hear_flags(compilation->function, flags->flags);
@@ -59,6 +85,8 @@ static HResult on_alloc_profile(JitInfo *self, FunctionId method, PgoRow *rows, 
     const JitCompilation *compilation = jit_compilation(self);
     if (compilation && compilation->renewal == RENEW_INSTRUMENTED)
         return renew_allocate_profile(compilation, method, rows, row_count, data);
+    if (recompile_give_counters(self, method, rows, row_count, data))
+        return *data ? S_OK : E_NOTIMPL;
     return RUNTIME(JitAllocProfile, alloc_profile)(self, method, rows, row_count, data);
 }
 
@@ -66,9 +94,10 @@ static void on_set_attributes(JitInfo *self, FunctionId method, uint32_t attribu
 {
     /* Without its profile, a method finds callees too long that it inlines with one. */
     const JitCompilation *compilation = jit_compilation(self);
-    bool is_unusual = (compilation && compilation->renewal) || steer_withholds_never_inline();
+    bool is_renewal = compilation && compilation->renewal;
     compilation_hear_attributes(method, attributes);
-    if (attributes != JIT_NEVER_INLINE || !is_unusual)
+    steer_hear_attributes(self, attributes);
+    if (attributes != JIT_NEVER_INLINE || !(is_renewal || inline_withholds_mark(method)))
         RUNTIME(JitSetAttributes, set_attributes)(self, method, attributes);
 }
 
@@ -78,6 +107,8 @@ static void on_report_inline(JitInfo *self, FunctionId caller, FunctionId callee
     const JitCompilation *compilation = jit_compilation(self);
     if (compilation)
         compilation_hear_inline(compilation->function, callee, result, reason);
+    if (inline_hear_decision(self, caller, callee, result, reason))
+        RUNTIME(JitSetAttributes, set_attributes)(self, callee, JIT_NEVER_INLINE);
     RUNTIME(JitReportInline, report_inline)(self, caller, callee, result, reason);
 }
 
@@ -89,8 +120,14 @@ static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, u
     const JitCompilation *compilation = jit_compilation(self);
     if (compilation && compilation->renewal)
         result = renew_adjust_profile(compilation, result, method, rows, row_count, data, source);
+    else if (recompile_give_profile(self, method, rows, row_count, data)) {
+        result = *data ? S_OK : E_NOTIMPL;
+        *source = *data ? PGO_SOURCE_DYNAMIC : 0;
+    }
     if (compilation && !clr_failed(result) && *source == PGO_SOURCE_DYNAMIC && *data)
         compilation_hear_profile(compilation->function, method, *rows, *row_count, *data);
+    if (!clr_failed(result) && *data)
+        guard_adjust_profile(self, method, *rows, *row_count, data);
     /* The runtime reads a profile from a file only with Dynamic PGO off, and tells the JIT so. The
      * JIT then treats methods that have no counts differently, and one of 5,000 bytes can become
      * one of 300. So a profile that a trial replays is made to look live. */
@@ -121,6 +158,8 @@ static void table_prepare(void)
     if (calls.disproved)
         return;
     ComSlot *table = calls.table + PREFIX_SLOTS;
+    table[calls.slots.get_attributes] = (ComSlot)on_get_attributes;
+    table[calls.slots.get_call] = (ComSlot)on_get_call;
     table[calls.slots.set_attributes] = (ComSlot)on_set_attributes;
     table[calls.slots.report_inline] = (ComSlot)on_report_inline;
     table[calls.slots.get_profile] = (ComSlot)on_get_profile;

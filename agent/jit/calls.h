@@ -14,5 +14,10 @@ bool jit_calls_are_recognised(void);
 
 /* What the runtime itself asks of an intercepted compilation: JIT_FLAG_ bits. */
 uint64_t jit_calls_flags(JitInfo *info);
+/* The runtime's own JIT_METHOD_ bits for a method. */
+uint32_t jit_calls_attributes(JitInfo *info, FunctionId method);
 /* Whether the runtime has a profile of the method. */
 bool jit_calls_have_profile(JitInfo *info, FunctionId method);
+/* Has the runtime ask the profiler about an inline, and so gets a callback that names the callee.
+ */
+void jit_calls_ask_inline(JitInfo *info, FunctionId caller, FunctionId callee);

@@ -12,12 +12,15 @@ typedef ComObject JitInfo;
 /* Where one version has each method. A runtime's patch releases keep the order. */
 typedef struct {
     unsigned major;
+    unsigned get_attributes; /* getMethodAttribs */
     unsigned set_attributes; /* setMethodAttribs */
+    unsigned can_inline;     /* canInline */
     unsigned report_inline;  /* reportInliningDecision */
+    unsigned get_call;       /* getCallInfo */
     unsigned get_profile;    /* getPgoInstrumentationResults */
     unsigned alloc_profile;  /* allocPgoInstrumentationBySchema */
     unsigned get_flags;      /* getJitFlags */
-    /* The code of these three can be recognised. They lie beside the others, and so prove them. */
+    /* The code of these three can be recognised. They lie around the others, and so prove them. */
     unsigned begin_inline;     /* beginInlining, which does nothing */
     unsigned record_call_site; /* recordCallSite, likewise */
     unsigned get_architecture; /* getExpectedTargetArchitecture, which returns a constant */
@@ -25,10 +28,10 @@ typedef struct {
 
 /* clang-format off */
 static const JitInfoSlots JIT_INFO_SLOTS[] = {
-    { 8,   2,  8, 163, 164, 169,    7, 165, 168},
-    { 9,   3, 10, 167, 168, 173,    9, 169, 172},
-    {10,   3, 10, 169, 170, 175,    9, 171, 174},
-    {11,   4, 11, 176, 177, 183,   10, 178, 182},
+    { 8,   1, 2, 6,  8, 138, 163, 164, 169,    7, 165, 168},
+    { 9,   2, 3, 8, 10, 143, 167, 168, 173,    9, 169, 172},
+    {10,   2, 3, 8, 10, 144, 169, 170, 175,    9, 171, 174},
+    {11,   3, 4, 9, 11, 149, 176, 177, 183,   10, 178, 182},
 };
 /* clang-format on */
 
@@ -53,6 +56,27 @@ typedef struct {
     JitSignature arguments, locals;
 } JitMethodInfo;
 
+/* CorInfoFlag */
+enum {
+    JIT_METHOD_ABSTRACT = 0x400,
+    JIT_METHOD_FORCE_INLINE = 0x10000,
+    JIT_METHOD_DELEGATE_INVOKE = 0x40000,
+    JIT_METHOD_PINVOKE = 0x80000,
+    JIT_METHOD_AGGRESSIVE_OPTIMISATION = 0x1000000,
+    JIT_METHOD_DO_NOT_INLINE = 0x10000000,
+};
+
+typedef uint32_t JitGetAttributes(JitInfo *self, FunctionId method);
+
+/* The start of CORINFO_CALL_INFO. */
+typedef struct {
+    FunctionId method;
+    uint32_t attributes;
+} JitCall;
+
+typedef void JitGetCall(JitInfo *self, void *token, void *constraint, FunctionId caller,
+                        uint32_t flags, JitCall *call);
+
 /* CorInfoMethodRuntimeFlags */
 enum {
     JIT_NEVER_INLINE = 0x1,
@@ -62,9 +86,16 @@ enum {
 
 typedef void JitSetAttributes(JitInfo *self, FunctionId method, uint32_t attributes);
 
+/* CorInfoInline */
 enum {
-    JIT_INLINE_NEVER = -2 /* CorInfoInline */
+    JIT_INLINE_DONE = 0,
+    JIT_INLINE_NEVER = -2
 };
+
+/* The JIT's reason for a callee that it or an attribute has ruled out before. */
+#define JIT_REPEATED_REASON "noinline per IL/cached result"
+
+typedef int32_t JitCanInline(JitInfo *self, FunctionId caller, FunctionId callee);
 
 /* A negative result is a failure. The reason is a constant string. */
 typedef void JitReportInline(JitInfo *self, FunctionId caller, FunctionId callee, int32_t result,
@@ -103,6 +134,10 @@ enum {
 
 enum {
     PGO_LAST_UNKNOWN_HANDLE = 33 /* From 1 to this, an entry stands for what can be unloaded. */
+};
+
+enum {
+    PGO_SITE_IS_INTERFACE = 0x40000000 /* in `other` of a histogram's count */
 };
 
 /* PgoInstrumentationSchema: `count` items at `offset` in the profile's data. */

@@ -14,9 +14,6 @@ enum {
     MAX_HISTOGRAM = 64,
 };
 
-/* The JIT's word for a callee that it or an attribute has ruled out before. */
-#define REPEATED_REASON "noinline per IL/cached result"
-
 typedef struct {
     FunctionId function;
     uint64_t began_ns;
@@ -90,7 +87,7 @@ void compilation_hear_inline(FunctionId root, FunctionId callee, int32_t result,
     size_t count = pending.refusals.size / sizeof(InlineRefusal);
     if (result >= 0 || root != pending.function || !callee || !reason ||
         !(pending.is_final || is_lasting) || count == MAX_REFUSALS || pending.reasons.failed ||
-        strcmp(reason, REPEATED_REASON) == 0)
+        strcmp(reason, JIT_REPEATED_REASON) == 0)
         return;
     InlineRefusal refusal = {callee, reason_intern(reason), is_lasting};
     for (size_t i = 0; i < count; i++)

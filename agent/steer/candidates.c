@@ -8,47 +8,21 @@
 
 #include "agent.h"
 #include "steer/expression.h"
+#include "steer/position.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_OCCURRENCES = 1024,
-    MAX_INLINE_DEPTH = 64,
-    MAX_STATEMENTS_BACK = 16,
     COLD_TWIN_FACTOR = 8
 };
-
-/* Unsigned, so that a statement without a position sorts last. */
-typedef struct {
-    uint32_t outer; /* IL offset in the steered method */
-    uint32_t depth; /* of inlining */
-    uint32_t inner; /* IL offset in the innermost inlinee */
-} Position;
 
 static bool position_precedes(Position a, Position b)
 {
     if (a.outer != b.outer)
         return a.outer < b.outer;
     return a.depth != b.depth ? a.depth < b.depth : a.inner < b.inner;
-}
-
-static bool position_read(uintptr_t address, Position *position)
-{
-    JitStatement statement;
-    if (!memory_read(address, &statement, sizeof statement))
-        return false;
-    *position = (Position){statement.il_offset, 0, statement.il_offset};
-    JitInlineContext context;
-    for (uintptr_t at = statement.inline_context; at; at = context.parent) {
-        if (!memory_read(at, &context, sizeof context) || position->depth > MAX_INLINE_DEPTH)
-            return false;
-        if (context.parent &&
-            !memory_read(at + steer.layout->call_site_at, &position->outer, sizeof position->outer))
-            return false;
-        position->depth += context.parent != 0;
-    }
-    return true;
 }
 
 static bool earliest_occurrence(uintptr_t descriptor, JitOccurrence *first, Position *earliest)
@@ -72,25 +46,6 @@ static bool earliest_occurrence(uintptr_t descriptor, JitOccurrence *first, Posi
     return first->tree != 0;
 }
 
-/* For showing only. Where one source statement became several, the first alone has a position, and
- * it may since have been merged away. A block's first statement follows its last, which has no
- * next. */
-static uint32_t offset_guess(const JitOccurrence *occurrence)
-{
-    JitStatement statement = {.previous = occurrence->statement};
-    Position position = {.outer = UINT32_MAX};
-    for (unsigned i = 0; i < MAX_STATEMENTS_BACK && position.outer == UINT32_MAX; i++) {
-        uintptr_t at = statement.previous;
-        if (!memory_read(at, &statement, sizeof statement) || (i > 0 && !statement.next) ||
-            !position_read(at, &position))
-            break;
-    }
-    if (position.outer == UINT32_MAX)
-        memory_read(occurrence->block + JIT_BLOCK_IL_OFFSET_AT, &position.outer,
-                    sizeof position.outer);
-    return position.outer;
-}
-
 static bool candidate_read(Candidate *candidate, const JitDescriptor *descriptor,
                            const Compile *compile)
 {
@@ -104,7 +59,8 @@ static bool candidate_read(Candidate *candidate, const JitDescriptor *descriptor
 
     WRITER_AUTO(text);
     uint32_t shape = expression_write(&text, first.tree, compile);
-    uint32_t offset = position.outer != UINT32_MAX ? position.outer : offset_guess(&first);
+    uint32_t offset = position.outer != UINT32_MAX ? position.outer
+                                                   : position_guess(first.statement, first.block);
     candidate->report = (CseReport){
         .id = steering_hash(shape, &position, sizeof position),
         .il_offset = offset < compile->method->il_size ? (int32_t)offset : -1,

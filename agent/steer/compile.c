@@ -8,6 +8,7 @@
 #include "agent.h"
 #include "jit/calls.h"
 #include "jit/hook.h"
+#include "steer/copies.h"
 #include "steer/plan.h"
 #include "steer/steer.h"
 #include "steer/verdict.h"
@@ -32,6 +33,11 @@ Compile *compile_current(void)
     return thread.current;
 }
 
+Compile *compile_asking(const JitInfo *runtime)
+{
+    return thread.current && thread.current->runtime == runtime ? thread.current : NULL;
+}
+
 void compile_expect(Match match)
 {
     match_clear(&thread.expected);
@@ -51,13 +57,14 @@ static void compile_free(Compile *compile)
             KIND_HOOKS[kind]->end(compile);
         free(compile->states[kind]);
     }
+    copy_end(compile);
     match_clear(&compile->match);
     free(compile->met);
     free(compile);
 }
 
 /* It takes the match, since compilations nest when loading a type runs managed code. */
-static Compile *compile_begin(const JitMethodInfo *method, uintptr_t frame)
+static Compile *compile_begin(JitInfo *runtime, const JitMethodInfo *method, uintptr_t frame)
 {
     if (!thread.expected.rule || thread.expected.function != method->function)
         return NULL;
@@ -75,7 +82,17 @@ static Compile *compile_begin(const JitMethodInfo *method, uintptr_t frame)
     compile->outer = thread.current;
     compile->frame = frame;
     compile->method = method;
+    compile->runtime = jit_compilation(runtime) ? runtime : NULL;
+    uint64_t flags = compile->runtime ? jit_calls_flags(runtime) : 0;
+    compile->optimised = !(flags & UNOPTIMISED);
+    /* .NET 8 calls code Tier1 that AggressiveOptimization asks for. */
+    compile->skipped_tiers =
+        compile->runtime && compile->optimised &&
+        (!(flags & JIT_FLAG_TIER_1) ||
+         jit_calls_attributes(runtime, method->function) & JIT_METHOD_AGGRESSIVE_OPTIMISATION);
+    compile->was_for_tier_0 = flags & JIT_FLAG_TIER_0;
     thread.expected = (Match){0};
+    copy_begin(compile);
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
         if (KIND_HOOKS[kind]->begin)
             KIND_HOOKS[kind]->begin(compile);
@@ -95,6 +112,7 @@ static void compile_report(Compile *compile, uintptr_t code, uint32_t code_size)
         .variant = compile->match.rule->variant,
         .plan_target = compile->match.plan_target,
         .why_not = writer_as_text(&why_not),
+        .provisional = compile->provisional,
         .performed = compile->performed,
     };
     Writer seen[DECISION_KIND_COUNT] = {0};
@@ -123,6 +141,9 @@ static void compile_sweep(uintptr_t frame)
 
 static void compile_finish(Compile *compile, bool succeeded, uint8_t **code, uint32_t *code_size)
 {
+    for (DecisionKind kind = 0; succeeded && kind < DECISION_KIND_COUNT; kind++)
+        if (KIND_HOOKS[kind]->finish)
+            KIND_HOOKS[kind]->finish(compile);
     if (succeeded && compile->match.rule->from_plan)
         plan_review(compile, *code_size);
     else if (succeeded)
@@ -137,12 +158,10 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
 {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     compile_sweep(frame);
-    Compile *outer = thread.current, *compile = compile_begin(method, frame);
-    if (compile)
-        compile->optimised = !jit_compilation(runtime) || !(jit_calls_flags(runtime) & UNOPTIMISED);
-    if (compile && compile->compiler) {
-        self = compile->compiler;
-        compile_method = compile->compiler->methods->compile_method;
+    Compile *outer = thread.current, *compile = compile_begin(runtime, method, frame);
+    if (compile && compile->copy) {
+        JitCompiler *compiler = self = copy_image(compile->copy)->get_jit();
+        compile_method = compiler->methods->compile_method;
     }
 
     thread.current = compile;
@@ -154,7 +173,9 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
     return result;
 }
 
-bool steer_withholds_never_inline(void)
+void steer_hear_attributes(void *runtime, uint32_t attributes)
 {
-    return thread.current && thread.current->compiler;
+    Compile *compile = compile_asking(runtime);
+    if (compile && attributes & (JIT_SWITCHED_TO_OPTIMISED | JIT_SWITCHED_TO_MIN_OPTS))
+        compile->optimised = compile->skipped_tiers = !(attributes & JIT_SWITCHED_TO_MIN_OPTS);
 }

@@ -61,6 +61,12 @@ enum {
     JIT_BLOCK_IL_OFFSET_AT = 152
 };
 
+/* FlowEdge (block.h) */
+typedef struct {
+    uintptr_t next, from, to;
+    double likelihood;
+} JitEdge;
+
 /* InlineContext (inline.h). The steered method's own has no parent. */
 typedef struct {
     uintptr_t strategy, parent;
@@ -92,7 +98,8 @@ enum {
     JIT_TYPE_LONG = 8,
     JIT_TYPE_FLOAT = 10,
     JIT_TYPE_DOUBLE,
-    JIT_TYPE_REF
+    JIT_TYPE_REF,
+    JIT_TYPE_BYREF
 };
 
 /* genTreeOps (gtlist.h): those that differ between versions, and the first of each run. */
@@ -116,7 +123,10 @@ typedef struct {
     bool has_heuristic;      /* without, the rest is unset */
     unsigned occurrences_at; /* in a descriptor: the first JitOccurrence, or a pointer to it */
     bool occurrences_embedded;
-    unsigned call_site_at; /* in an InlineContext: the IL offset of the statement that calls */
+    unsigned call_site_at;  /* in an InlineContext: the IL offset of the statement that calls */
+    unsigned statements_at; /* in a BasicBlock: its first JitStatement */
+    unsigned edges_at;      /* likewise: the JitEdge that it takes, and then any that it does not */
+    uint8_t unreachable;    /* what JitReaches answers for no */
     JitOperators operators;
 } JitLayout;
 

@@ -131,7 +131,7 @@ void plan_review(const Compile *compile, uint32_t code_size)
         if (!atomic_exchange(&entry->warned, true))
             plan_say("warning: the plan's entry for %.*s was not applied in full. %s",
                      name_length(key), key, writer_as_text(&why_not));
-    } else if (steer.verbose && compile->optimised) {
+    } else if (steer.verbose && compile->optimised && !compile->provisional) {
         plan_say("%.*s: not all changes apply to this compilation. %s", name_length(key), key,
                  writer_as_text(&why_not));
     }

@@ -76,18 +76,22 @@ typedef struct {
 extern Steer steer;
 
 typedef struct Compile Compile;
+typedef struct JitCopy JitCopy;
 
 struct Compile {
     Match match;
-    Compile *outer;        /* the steered compilation within which this one began, or NULL */
-    uintptr_t frame;       /* of the wrapper, on the thread's stack */
-    JitCompiler *compiler; /* a copy of the JIT that is to do the work, or NULL */
+    Compile *outer;   /* the steered compilation within which this one began, or NULL */
+    uintptr_t frame;  /* of the wrapper, on the thread's stack */
+    JitInfo *runtime; /* NULL if the JIT's calls to it are not intercepted */
+    JitCopy *copy;    /* of the JIT, which is to do the work; or NULL */
     const JitMethodInfo *method;
     bool *met;           /* for each change of the rule: whether it took effect */
     const char *problem; /* why the rule could not be followed, or NULL */
     bool optimised;
-    unsigned performed;                /* CSEs */
-    void *states[DECISION_KIND_COUNT]; /* each kind's own, zeroed */
+    bool skipped_tiers, was_for_tier_0; /* it is final code with no tier before it */
+    bool provisional;                   /* the agent will have the method compiled again */
+    unsigned performed;                 /* CSEs */
+    void *states[DECISION_KIND_COUNT];  /* each kind's own, zeroed */
 };
 
 /* What the agent does for one row of wire/kinds.h. Only `judge` and `report` are required. */
@@ -99,7 +103,12 @@ typedef struct {
     void (*prepare)(void), (*probe)(void);
     /* Whether a plan's change still fits the method's module. */
     bool (*admits)(const Change *change, ModuleId module, Writer *why_not);
-    void (*begin)(Compile *compile), (*end)(Compile *compile);
+    /* Whether a copy of the JIT must compile for this rule (copies.h), and then each number that
+     * the copy is to have for a setting. */
+    bool (*needs_copy)(const Rule *rule);
+    int (*adjust_setting)(Compile *compile, const char *name, int value);
+    /* `finish` comes only when there is code, and before it is judged. */
+    void (*begin)(Compile *compile), (*finish)(Compile *compile), (*end)(Compile *compile);
     /* Whether the code is as one change of the rule asks, even if another got there first. */
     bool (*judge)(const Compile *compile, size_t index, Writer *why_not);
     /* The records from which the command makes its offers. */
@@ -110,6 +119,8 @@ extern const KindHooks *const KIND_HOOKS[DECISION_KIND_COUNT];
 
 /* The compilation that this thread is steering, or NULL. */
 Compile *compile_current(void);
+/* The same, if this call of the JIT comes from it. */
+Compile *compile_asking(const JitInfo *runtime);
 /* Has this thread's next compilation of the function steered. Takes over the match. */
 void compile_expect(Match match);
 

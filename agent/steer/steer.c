@@ -3,6 +3,8 @@
 
 #include "agent.h"
 #include "steer/identity.h"
+#include "steer/kinds/inline.h"
+#include "steer/marks.h"
 #include "steer/plan.h"
 #include "steer/state.h"
 #include "steer/variables.h"
@@ -52,6 +54,9 @@ static const char *rules_replace(const char *text, size_t size)
         return "memory ran out";
     }
     rules->set = set;
+    for (size_t i = 0; i < set.count; i++)
+        if (!set.rules[i].from_plan || rule_forces_inline(&set.rules[i]))
+            marks_keep(); /* A trial may be told to force one later. */
     atomic_store(&rules->references, 1);
     pthread_mutex_lock(&steer.rules_lock);
     Rules *former = atomic_exchange(&steer.rules, rules);
@@ -138,7 +143,7 @@ static char *plan_target_make(const Match *match)
 
 void steer_compilation_started(uintptr_t function)
 {
-    if (steer.replays)
+    if (steer.replays || marks_are_kept())
         jit_hook(false);
     if (!atomic_load(&steer.rules))
         return;

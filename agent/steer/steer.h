@@ -30,9 +30,8 @@ int steer_compile(CompileMethod compile_method, void *self, void *runtime, void 
 /* Whether this process is a trial that replays a recorded profile. */
 bool steer_replays(void);
 
-/* A JIT with other settings may find a callee too long that the default inlines. The runtime must
- * not be told, or it would refuse that callee to every other method and variant. */
-bool steer_withholds_never_inline(void);
+/* From the JIT's setMethodAttribs. */
+void steer_hear_attributes(void *runtime, uint32_t attributes);
 
 /* From JITInlining: whether the JIT may inline the callee. */
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee);

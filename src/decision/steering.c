@@ -103,6 +103,7 @@ Compilation *compilation_decode(Cursor body, const JitIdentity *jit)
         .variant = g_strdup(report.variant),
         .applied = !*report.why_not,
         .why_not = text_or_null(report.why_not),
+        .provisional = report.provisional,
         .num_cse = report.performed,
         .jit = jit,
         .plan_target = text_or_null(report.plan_target),
@@ -123,6 +124,53 @@ GPtrArray *compilation_offers(const Compilation *compilation, const Inlinee *inl
     for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
         decision_kind(kind)->offer(&offering, report.seen[kind]);
     return offering.offers;
+}
+
+void offering_locate(const Offering *offering, Decision *decision, uint32_t token,
+                     int32_t il_offset)
+{
+    CatalogModule *module = offering->module;
+    const GArray *points = module && il_offset >= 0 ? catalog_sequence_points(module, token) : NULL;
+    const SequencePoint *found = NULL;
+    for (guint i = 0; points && i < points->len; i++) {
+        const SequencePoint *point = &g_array_index(points, SequencePoint, i);
+        if (point->il_offset <= (uint32_t)il_offset && !point->hidden)
+            found = point;
+    }
+    const char *path = found ? catalog_source_path(module, found->document) : NULL;
+    if (!path)
+        return;
+    const char *text = catalog_source_line(module, found->document, found->line);
+    decision->file = g_utf8_make_valid(path, -1);
+    decision->line = found->line;
+    decision->source = text ? g_strstrip(g_strdup(text)) : NULL;
+}
+
+static bool label_is_twin(const char *earlier, const GString *label)
+{
+    return g_str_has_prefix(earlier, label->str) &&
+           (!earlier[label->len] || g_str_has_prefix(earlier + label->len, " #"));
+}
+
+void offering_label(const Offering *offering, Decision *decision, const char *what, bool inlined)
+{
+    GString *label = g_string_new(what);
+    if (decision->file) {
+        g_autofree char *file = g_path_get_basename(decision->file);
+        g_string_append_printf(label, " at %s:%u", file, decision->line);
+    } else if (decision->il_offset >= 0) {
+        g_string_append_printf(label, " at IL_%04x", decision->il_offset);
+    }
+    g_string_append(label, inlined ? " (inlined)" : "");
+
+    /* Labels identify variants to their readers, so twins are numbered. */
+    guint twins = 0;
+    for (guint i = 0; i < offering->offers->len; i++)
+        twins += label_is_twin(((Decision *)offering->offers->pdata[i])->label, label);
+    if (twins > 0)
+        g_string_append_printf(label, " #%u", twins + 1);
+    g_free(decision->label);
+    decision->label = g_string_free(label, false);
 }
 
 void compilation_free(Compilation *compilation)

@@ -46,8 +46,9 @@ typedef struct {
     /* Whether every change met its decision and took effect. A trial is void otherwise. Unoptimised
      * code has no decisions, and OSR code may lack some: judge the tier under test alone. */
     bool applied;
-    char *why_not; /* NULL if applied */
-    guint num_cse; /* performed */
+    char *why_not;    /* NULL if applied */
+    bool provisional; /* the agent will have the method compiled again, so wait for that code */
+    guint num_cse;    /* performed */
     const JitIdentity *jit;
     char *plan_target; /* the runtime, JIT and IL, for plan_add. NULL if there is no file */
     GBytes *report;    /* the agent's message, from which the offers are made on demand */
@@ -93,6 +94,12 @@ struct Offering {
     CatalogModule *module;
     GPtrArray *offers;
 };
+
+/* Gives a decision the source line of a place in a method of the module, if the PDB has it. */
+void offering_locate(const Offering *offering, Decision *decision, uint32_t token,
+                     int32_t il_offset);
+/* Labels a decision with what it does and where, before it is added. */
+void offering_label(const Offering *offering, Decision *decision, const char *what, bool inlined);
 
 /* The Decisions that this compilation has on offer, beyond those of its variant; the caller frees
  * the array. The JIT asks about more calls than it inlines, so pass the code's inlinees; with NULL,

@@ -10,12 +10,15 @@ enum {
 /* The unsafe decisions of every kind, which no other word stands for. */
 static const VaryWord EXPERIMENTAL = {"experimental", 1 << 16};
 
-/* A kind may lack either word, which then has no bit. */
+/* A kind may lack either word, which then has no bit, or have one word for both. */
 static VaryWord word_at(guint index)
 {
     if (index == KIND_WORDS)
         return EXPERIMENTAL;
-    return index % 2 ? decision_kind(index / 2)->adding : decision_kind(index / 2)->refusing;
+    const Kind *kind = decision_kind(index / 2);
+    if (index % 2 == 0)
+        return kind->refusing;
+    return kind->adding.bit == kind->refusing.bit ? (VaryWord){0} : kind->adding;
 }
 
 guint vary_default(void)

@@ -144,11 +144,27 @@ DecisionKind decision_kind_of(const char *change)
     return kind;
 }
 
+static bool is_list_of_ids(const char *text)
+{
+    for (unsigned count = 0; count < STEERING_MAX_GUARDS; count++, text += WORD_DIGITS + 1)
+        if (strspn(text, HEX_DIGITS) != WORD_DIGITS || text[WORD_DIGITS] != '.')
+            return is_hex(text, WORD_DIGITS);
+    return false;
+}
+
 static bool has_form(const char *text, Form form)
 {
     switch (form) {
     case FORM_ID:
         return is_hex(text, WORD_DIGITS);
+    case FORM_ID_OR_ALL:
+        return is_hex(text, WORD_DIGITS) || strcmp(text, "all") == 0;
+    case FORM_IDS_OR_NO:
+        return is_list_of_ids(text) || strcmp(text, "no") == 0;
+    case FORM_WHEN:
+        return strcmp(text, "when") == 0;
+    case FORM_MOMENT:
+        return strcmp(text, "later") == 0 || strcmp(text, "profiled") == 0;
     case FORM_METHOD:
         return is_key(text);
     case FORM_NAME:
@@ -157,7 +173,7 @@ static bool has_form(const char *text, Form form)
         return strcmp(text, "all") == 0 ||
                (is_made_of(text, "0123456789") && strlen(text) <= MAX_NUMBER_DIGITS);
     default:
-        return strcmp(text, "no") == 0 || (form == FORM_YES_OR_NO && strcmp(text, "yes") == 0);
+        return strcmp(text, "yes") == 0 || (form == FORM_YES_OR_NO && strcmp(text, "no") == 0);
     }
 }
 

@@ -52,7 +52,7 @@ TEST(one_fault_discards_all_rules)
                            SELECTOR ",",
                            SELECTOR ",cse:1=no",
                            SELECTOR ",cse:00000001=maybe",
-                           SELECTOR ",inline:A.B@00000001=yes",
+                           SELECTOR ",inline:A.B@00000001=3",
                            SELECTOR ",knob:JitX=0x10",
                            SELECTOR ",knob:JitX=99999999999",
                            SELECTOR ",hold=",

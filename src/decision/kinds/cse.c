@@ -11,27 +11,6 @@ enum {
 #define LOCAL_PREFIX "loc"
 #define IMPACT_OF_CSE 0.5 /* for the costliest of a method */
 
-static void decision_locate(Decision *decision, const Offering *offering)
-{
-    CatalogModule *module = offering->module;
-    const GArray *points = module && decision->il_offset >= 0
-                               ? catalog_sequence_points(module, offering->report->token)
-                               : NULL;
-    const SequencePoint *found = NULL;
-    for (guint i = 0; points && i < points->len; i++) {
-        const SequencePoint *point = &g_array_index(points, SequencePoint, i);
-        if (point->il_offset <= (uint32_t)decision->il_offset && !point->hidden)
-            found = point;
-    }
-    const char *path = found ? catalog_source_path(module, found->document) : NULL;
-    if (!path)
-        return;
-    const char *text = catalog_source_line(module, found->document, found->line);
-    decision->file = g_utf8_make_valid(path, -1);
-    decision->line = found->line;
-    decision->source = text ? g_strstrip(g_strdup(text)) : NULL;
-}
-
 /* The agent writes a local as "locN", for want of the PDB. */
 static char *locals_name(const CseReport *cse, const Offering *offering)
 {
@@ -61,33 +40,12 @@ static char *expression_readable(const CseReport *cse, const Offering *offering)
     return g_strconcat(start, "...", NULL);
 }
 
-static bool label_is_twin(const char *earlier, const GString *label)
-{
-    return g_str_has_prefix(earlier, label->str) &&
-           (!earlier[label->len] || g_str_has_prefix(earlier + label->len, " #"));
-}
-
 static void cse_describe(Decision *decision, const CseReport *cse, const Offering *offering)
 {
     g_autofree char *expression = expression_readable(cse, offering);
-    GString *label = g_string_new(decision->by_default ? "refuse CSE of " : "force CSE of ");
-    g_string_append(label, expression);
-    if (decision->file) {
-        g_autofree char *file = g_path_get_basename(decision->file);
-        g_string_append_printf(label, " at %s:%u", file, decision->line);
-    } else if (decision->il_offset >= 0) {
-        g_string_append_printf(label, " at IL_%04x", decision->il_offset);
-    }
-    g_string_append(label, cse->in_inlinee ? " (inlined)" : "");
-
-    /* Labels identify variants to their readers, so twins are numbered. */
-    guint twins = 0;
-    for (guint i = 0; i < offering->offers->len; i++)
-        twins += label_is_twin(((Decision *)offering->offers->pdata[i])->label, label);
-    if (twins > 0)
-        g_string_append_printf(label, " #%u", twins + 1);
-    g_free(decision->label);
-    decision->label = g_string_free(label, false);
+    g_autofree char *what =
+        g_strconcat(decision->by_default ? "refuse" : "force", " CSE of ", expression, NULL);
+    offering_label(offering, decision, what, cse->in_inlinee);
     if (!decision->by_default && !cse->in_inlinee)
         decision->hint = g_strdup_printf("compute %s once, into a local variable", expression);
 }
@@ -103,7 +61,7 @@ static Decision *cse_decision(const CseReport *cse, const Offering *offering)
         g_strdup_printf("cse:%08x=%s", cse->id, cse->flags & CSE_PERFORMED ? "no" : "yes");
     Decision *decision = decision_new(fingerprint, NULL);
     decision->il_offset = cse->il_offset;
-    decision_locate(decision, offering);
+    offering_locate(offering, decision, offering->report->token, cse->il_offset);
     cse_describe(decision, cse, offering);
     decision_add_feature(decision, "defs", cse->defs);
     decision_add_feature(decision, "uses", cse->uses);

@@ -1,13 +1,15 @@
-/* Refusing to inline a callee. */
+/* Refusing to inline a callee, or forcing one that the JIT declined. */
 #include "decision/steering.h"
 
 #include <string.h>
 
 enum {
-    ACCESSOR_IL_SIZE = 8 /* a callee shorter than this is no more than a field access */
+    ACCESSOR_IL_SIZE = 8, /* a callee shorter than this is no more than a field access */
+    LONG_IL_SIZE = 600,   /* beside so much work, a call costs little */
 };
 
 #define IMPACT_OF_INLINE 0.8
+#define IMPACT_OF_FORCING 0.9
 
 static guint inlined_count(const InlineReport *callee, const Offering *offering)
 {
@@ -29,6 +31,14 @@ static double inline_impact(const InlineReport *callee)
            (callee->direct ? 1 : 0.8);
 }
 
+/* Most callees were declined for being cold, and those never got a profile. */
+static double forcing_impact(const InlineReport *callee, bool any_profiled)
+{
+    return IMPACT_OF_FORCING * (callee->profiled || !any_profiled ? 1 : 0.3) *
+           (callee->il_size > LONG_IL_SIZE ? 0.7 : 1) * (callee->direct ? 1 : 0.8) *
+           (strstr(callee->key, "Throw") ? 0.1 : 1);
+}
+
 /* With its parameters only if they are needed to tell it from an overload. */
 static char *callee_name(Cursor all, const InlineReport *callee)
 {
@@ -40,34 +50,50 @@ static char *callee_name(Cursor all, const InlineReport *callee)
     return g_utf8_make_valid(callee->name, (gssize)length);
 }
 
-static Decision *inline_decision(Cursor all, const InlineReport *callee, const char *fingerprint,
-                                 guint sites)
+/* Instantiations of a callee each have a record, and the first one's offer covers them all. */
+static Decision *inline_add(const Offering *offering, Cursor all, const InlineReport *callee,
+                            bool forces)
 {
+    g_autofree char *fingerprint =
+        g_strdup_printf("inline:%s=%s", callee->key, forces ? "yes" : "no");
+    if (decision_list_find(offering->offers, fingerprint))
+        return NULL;
     g_autofree char *name = callee_name(all, callee);
-    g_autofree char *label = g_strconcat("refuse to inline ", name, NULL);
+    g_autofree char *label =
+        g_strconcat(forces ? "force inlining of " : "refuse to inline ", name, NULL);
     Decision *decision = decision_new(fingerprint, label);
-    decision->impact = inline_impact(callee);
-    decision->hint = g_strdup_printf(
-        callee->same_module ? "[MethodImpl(MethodImplOptions.NoInlining)] on %s"
-                            : "call %s through a [MethodImpl(MethodImplOptions.NoInlining)] method",
-        name);
+    if (callee->same_module)
+        decision->hint = g_strdup_printf("[MethodImpl(MethodImplOptions.%s)] on %s",
+                                         forces ? "AggressiveInlining" : "NoInlining", name);
+    else if (!forces)
+        decision->hint = g_strdup_printf(
+            "call %s through a [MethodImpl(MethodImplOptions.NoInlining)] method", name);
     decision_add_feature(decision, "il_size", callee->il_size);
-    decision_add_feature(decision, "call_sites", sites);
+    decision_add_feature(decision, "call_sites", inlined_count(callee, offering));
     decision_add_feature(decision, "direct", callee->direct);
     decision_add_feature(decision, "aggressive", callee->aggressive);
+    g_ptr_array_add(offering->offers, decision);
     return decision;
 }
 
 static void inlines_offer(const Offering *offering, Cursor all)
 {
-    Cursor seen = all;
-    for (InlineReport callee = {0};
-         inline_report_lay_out(&(Codec){.in = &seen}, &callee), !seen.failed;) {
-        guint sites = inlined_count(&callee, offering);
-        g_autofree char *fingerprint = g_strdup_printf("inline:%s=no", callee.key);
-        if (sites > 0 && !callee.refused && !decision_list_find(offering->offers, fingerprint))
-            g_ptr_array_add(offering->offers, inline_decision(all, &callee, fingerprint, sites));
+    bool any_profiled = false;
+    InlineReport callee = {0};
+    for (Cursor seen = all; inline_report_lay_out(&(Codec){.in = &seen}, &callee), !seen.failed;)
+        any_profiled |= callee.profiled;
+    for (Cursor seen = all; inline_report_lay_out(&(Codec){.in = &seen}, &callee), !seen.failed;) {
+        Decision *decision;
+        if (callee.refused || callee.forced)
+            continue;
+        if (inlined_count(&callee, offering) > 0 &&
+            (decision = inline_add(offering, all, &callee, false)))
+            decision->impact = inline_impact(&callee);
+        if (callee.declined && !callee.aggressive &&
+            (decision = inline_add(offering, all, &callee, true)))
+            decision->impact = forcing_impact(&callee, any_profiled);
     }
 }
 
-const Kind inline_kind = {"inlines", STAGE_SHAPE, {"inline", 1 << 2}, .offer = inlines_offer};
+const Kind inline_kind = {
+    "inlines", STAGE_SHAPE, {"inline", 1 << 2}, {"inline", 1 << 2}, inlines_offer};

@@ -1,9 +1,9 @@
-/* Settings for one method. A JIT reads its settings once, into globals, so a method with its own
- * goes to a copy of the library, which is told them by an ICorJitHost (inc/corjithost.h) of ours.
+/* A copy is told its settings by an ICorJitHost (inc/corjithost.h) of ours.
  *
  * Starting a JIT again with another host makes it read all its settings again. So each copy has two
  * hosts and takes them in turn. They answer as the runtime's would, but for the rule's settings. */
-#include "agent.h"
+#include "steer/copies.h"
+
 #include "steer/cse.h"
 #include "wire/settings.h"
 
@@ -11,17 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NO_COPY                                                                                    \
-    "A second copy of the JIT could not be loaded, so its settings cannot be varied. It needs "    \
-    "memfd_create and /proc."
-
 enum {
     KNOB_NAME_SIZE = 96,
     MAX_KNOBS = 128
 };
 
 typedef struct Host Host;
-typedef struct JitCopy JitCopy;
 
 typedef struct {
     void *(*allocate)(Host *host, size_t size);
@@ -146,7 +141,11 @@ static int host_get_number(Host *host, const void *key, int fallback)
     name_narrow(key, name);
     int value = number_or(value_from_environment(name), 16, fallback);
     copy_list_knob(host->copy, name, false, value);
-    return number_or(value_from_rule(host->copy, name), 10, value);
+    value = number_or(value_from_rule(host->copy, name), 10, value);
+    for (DecisionKind kind = 0; host->copy->compile && kind < DECISION_KIND_COUNT; kind++)
+        if (KIND_HOOKS[kind]->adjust_setting)
+            value = KIND_HOOKS[kind]->adjust_setting(host->copy->compile, name, value);
+    return value;
 }
 
 /* The only texts worth varying are lists of methods, and the copy compiles only the steered one. */
@@ -210,71 +209,47 @@ static JitCopy *copy_claim(void)
     return claimed;
 }
 
-static void knob_prepare(void)
+const JitCopy *copy_first(void)
 {
-    if (!steer.layout)
-        jit_give_up(DECISION_KNOB,
-                    "The JIT of .NET %s is not recognised, so its settings cannot be varied.",
-                    steer.image.version);
-}
-
-static void knob_probe(void)
-{
-    if (agent.watch & WATCH_NO_KNOBS)
-        return;
     pthread_mutex_lock(&copy_lock);
     const JitCopy *copy = copy_count ? copies[0] : copy_add();
     pthread_mutex_unlock(&copy_lock);
-    if (!copy)
-        jit_give_up(DECISION_KNOB, NO_COPY);
+    return copy;
 }
 
-/* The variable may have been printed when more settings were taken for safe. */
-static bool knob_admits(const Change *change, ModuleId module, Writer *why_not)
+const JitImage *copy_image(const JitCopy *copy)
 {
-    (void)module;
-    if (setting_is_safe(change->subject, change->value))
-        return true;
-    writer_format(why_not, "%s=%s " SETTING_IS_UNSAFE, change->subject, change->value);
+    return &copy->image;
+}
+
+const KnobReport *copy_knobs(const JitCopy *copy, uint32_t *count)
+{
+    *count = copy->knob_count;
+    return copy->knobs;
+}
+
+static bool copy_is_needed(const Rule *rule)
+{
+    for (DecisionKind kind = 0; kind < DECISION_KIND_COUNT; kind++)
+        if (KIND_HOOKS[kind]->needs_copy && !jit_obstacle(kind) &&
+            KIND_HOOKS[kind]->needs_copy(rule))
+            return true;
     return false;
 }
 
-/* The copy is this compilation's alone until its end. It never waits for another compilation. */
-static void knob_begin(Compile *compile)
+/* The default can do without. */
+void copy_begin(Compile *compile)
 {
-    if (!rule_has(compile->match.rule, DECISION_KNOB) || jit_obstacle(DECISION_KNOB))
+    if (!copy_is_needed(compile->match.rule))
         return;
-    JitCopy *copy = *(JitCopy **)compile->states[DECISION_KNOB] = copy_claim();
-    if (copy)
-        copy_start(copy, compile);
-    compile->compiler = copy ? copy->image.get_jit() : NULL;
-    compile->problem = copy ? NULL : NO_COPY;
+    if ((compile->copy = copy_claim()))
+        copy_start(compile->copy, compile);
+    else if (compile->match.rule->change_count > 0)
+        compile->problem = NO_COPY;
 }
 
-static void knob_end(Compile *compile)
+void copy_end(Compile *compile)
 {
-    JitCopy *copy = *(JitCopy **)compile->states[DECISION_KNOB];
-    if (copy)
-        atomic_store(&copy->busy, false);
+    if (compile->copy)
+        atomic_store(&compile->copy->busy, false);
 }
-
-static bool knob_judge(const Compile *compile, size_t index, Writer *why_not)
-{
-    if (!compile->met[index])
-        writer_format(why_not, "This JIT has no setting %s.",
-                      compile->match.rule->changes[index].subject);
-    return compile->met[index];
-}
-
-/* The probe has made the first copy, if any, whose list never changes. */
-static void knob_report(const Compile *compile, Writer *out)
-{
-    (void)compile;
-    for (uint32_t i = 0; !jit_obstacle(DECISION_KNOB) && copies[0] && i < copies[0]->knob_count;
-         i++)
-        knob_report_lay_out(&(Codec){.out = out}, &copies[0]->knobs[i]);
-}
-
-const KindHooks knob_hooks = {sizeof(JitCopy *),   .lasting = true,       .prepare = knob_prepare,
-                              .probe = knob_probe, .admits = knob_admits, .begin = knob_begin,
-                              .end = knob_end,     .judge = knob_judge,   .report = knob_report};

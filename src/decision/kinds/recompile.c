@@ -1,0 +1,34 @@
+/* Compiling a method again that skipped the tiers. */
+#include "decision/steering.h"
+
+#define IMPACT_OF_LATER 0.95 /* higher, so that the simpler of two equals is met first */
+#define IMPACT_OF_PROFILED 0.9
+
+static void recompile_add(const Offering *offering, const RecompileReport *method,
+                          const char *fingerprint, const char *label, double impact)
+{
+    Decision *decision = decision_new(fingerprint, label);
+    decision->impact = impact;
+    decision->hint = g_strdup(
+        method->aggressive ? "remove MethodImplOptions.AggressiveOptimization from the method"
+        : method->tiered   ? "move the method's loop into a method of its own, away from any "
+                             "stackalloc or exception handler"
+                           : "turn TieredCompilation on");
+    decision_add_feature(decision, "aggressive", method->aggressive);
+    g_ptr_array_add(offering->offers, decision);
+}
+
+static void recompiles_offer(const Offering *offering, Cursor seen)
+{
+    RecompileReport method = {0};
+    recompile_report_lay_out(&(Codec){.in = &seen}, &method);
+    if (seen.failed)
+        return;
+    recompile_add(offering, &method, "recompile:when=later",
+                  "compile it again once its statics have values", IMPACT_OF_LATER);
+    recompile_add(offering, &method, "recompile:when=profiled", "compile it again with a profile",
+                  IMPACT_OF_PROFILED);
+}
+
+const Kind recompile_kind = {"recompilation", STAGE_SHAPE, .adding = {"recompile", 1 << 6},
+                             .offer = recompiles_offer};
