@@ -88,6 +88,18 @@ CREATE TABLE IF NOT EXISTS slices (
     PRIMARY KEY (exploration, method, slice)
 ) WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS readings (
+    exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
+    method INTEGER,
+    reading INTEGER,
+    slice INTEGER NOT NULL,
+    own INTEGER NOT NULL,
+    rest INTEGER NOT NULL,
+    total INTEGER NOT NULL,
+    allocating INTEGER NOT NULL,
+    PRIMARY KEY (exploration, method, reading)
+) WITHOUT ROWID;
+
 CREATE TABLE IF NOT EXISTS confirmations (
     exploration INTEGER REFERENCES explorations ON DELETE CASCADE,
     confirmation INTEGER,

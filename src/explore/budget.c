@@ -1,69 +1,55 @@
 #include "explore/budget.h"
 
 #include "explore/confirm.h"
-#include "explore/search/search.h"
+#include "explore/search/crew.h"
 #include "explore/winners.h"
 
 #include <math.h>
 
-/* Of a method's time, confirmation is left at least the first part and at most the second. */
+/* Of the time, confirmation is left at least the first part and at most the second. */
 static const double CONFIRMATION_PART = 0.33;
 static const double MOST_CONFIRMATION_PART = 0.7;
+/* Nominees of this weight, a tenth of the whole, are confirmed before cooler methods are searched.
+ */
+static const double PLAIN_WEIGHT = 7;
 
 /* Each nominee has less of the error to spend than the one before, so more are seldom of use. */
 enum {
-    MOST_NOMINEES_IN_A_RUN = 3
+    MOST_ROUNDS_IN_A_RUN = 3
 };
 
 /* Search and confirmation take turns. Once no confirmation would fit, the search has the rest, and
  * whatever it finds is left for a larger budget. */
-static bool spend_on_study(Trials *trials, guint study, guint kinds, double deadline,
-                           GError **error)
+static bool take_turns(Trials *trials, Crews *crews, double deadline, GError **error)
 {
-    g_autoptr(Search) search = search_open(trials, study, kinds, error);
-    if (!search)
-        return false;
-    g_autofree Search **searches = g_new0(Search *, trials->exploration->studies->len);
-    searches[study] = search;
-    for (guint turn = 0, nominees = 0;; turn++) {
-        double left = deadline - trials_now(trials), needed = winners_seconds(trials);
-        bool last = turn > 0 && (left < 1.5 * needed || nominees == MOST_NOMINEES_IN_A_RUN);
+    for (guint turn = 0, rounds = 0;; turn++) {
+        double start = trials_now(trials), left = deadline - start;
+        double needed = winners_seconds(trials);
+        bool may_confirm = rounds < MOST_ROUNDS_IN_A_RUN, tried = false;
+        bool last = turn > 0 && (left < 1.5 * needed || !may_confirm);
         double kept = fmin(fmax(needed, CONFIRMATION_PART * left), MOST_CONFIRMATION_PART * left);
-        if (last && exploration_winner(trials->exploration, study))
+        if (last && exploration_best(trials->exploration))
             return true;
-        bool tried = false;
-        if (!search_run(search, last ? deadline : deadline - kept, error) ||
-            (nominees < MOST_NOMINEES_IN_A_RUN &&
-             !winners_confirm(trials, searches, deadline, &tried, error)))
+        if (!crews_search(crews, last ? deadline : deadline - kept, last ? INFINITY : PLAIN_WEIGHT,
+                          error) ||
+            (may_confirm && crews_weight(crews) >= 1 &&
+             !winners_confirm(trials, crews_searches(crews), deadline, &tried, error)))
             return false;
-        nominees += tried;
-        if (trials_now(trials) >= deadline || (!tried && (last || search_is_finished(search))))
+        rounds += tried;
+        double now = trials_now(trials);
+        if (now >= deadline || (!tried && (last || now == start || crews_are_finished(crews))))
             return true;
     }
 }
 
-/* Hotter methods get more time, but less than in proportion: each needs a confirmation. */
-static double study_weight(const Exploration *exploration, guint study)
-{
-    return sqrt(fmax(exploration_study(exploration, study)->method->share, 0.01));
-}
-
 bool budget_spend(Trials *trials, guint kinds, double deadline, GError **error)
 {
-    const Exploration *exploration = trials->exploration;
-    guint studies = exploration->studies->len;
     exploration_bar_unsafe(trials->exploration);
     double start = trials_now(trials);
     double resuming = fmax(MOST_CONFIRMATION_PART * (deadline - start), winners_seconds(trials));
     if (!winners_resume(trials, fmin(start + resuming, deadline), error))
         return false;
-    for (guint study = 0; study < studies; study++) {
-        double now = trials_now(trials), left = deadline - now, weights = 0;
-        for (guint i = study; i < studies; i++)
-            weights += study_weight(exploration, i);
-        double seconds = left * study_weight(exploration, study) / weights;
-        if (!spend_on_study(trials, study, kinds, now + seconds, error))
-            return false;
-    }
-    return winners_resume(trials, deadline, error);
+    g_autoptr(Crews) crews = crews_open(trials, kinds, error);
+    return crews && take_turns(trials, crews, deadline, error) &&
+           winners_resume(trials, deadline, error);
 }

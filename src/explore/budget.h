@@ -1,5 +1,4 @@
-/* Spending an exploration's time: between its methods, and for each between searching and
- * confirming. With several winners, what is left confirms them together. */
+/* Spending an exploration's time between searching its methods and confirming their nominees. */
 #pragma once
 
 #include "explore/trials.h"

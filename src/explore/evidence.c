@@ -13,6 +13,10 @@ enum {
 enum {
     TRIMMED_FROM = 7
 };
+/* Before two gauges' noises can be compared. */
+enum {
+    STEPS_TO_COMPARE = 12
+};
 /* Exact values get an ordinary interval of no width. */
 enum {
     EXACT_FREEDOM = 1000
@@ -21,10 +25,26 @@ enum {
 static const double NOISE_UNTIL_KNOWN = 0.05;
 static const double LEAST_NOISE = 0.001;
 static const double OUTLIER_DEVIATIONS = 3;
+static const double LEAST_SCALE = 0.01;
+/* Timings displace samples if their noise is this part of the samples'. Among other varied methods
+ * they have to be far steadier, since they take in those methods' rare large effects too. */
+static const double STEADIER = 0.8;
+static const double STEADIER_IN_COMPANY = 0.33;
+/* Allocation has changed if its samples have by this part, and by this many deviations. */
+static const double ALLOCATION_CHANGE = 0.25;
+static const double ALLOCATION_DEVIATIONS = 3.5;
+
+static GArray *doubles_new(void)
+{
+    return g_array_new(false, false, sizeof(double));
+}
 
 static void code_clear(gpointer data)
 {
-    g_array_unref(((Code *)data)->ratios);
+    Code *code = data;
+    for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+        g_array_unref(code->series[gauge]);
+    g_array_unref(code->method_ratios);
 }
 
 Evidence *evidence_new(const Study *study, Goal goal)
@@ -36,9 +56,10 @@ Evidence *evidence_new(const Study *study, Goal goal)
         .codes = g_array_new(false, false, sizeof(Code)),
         .code_of = g_array_new(false, false, sizeof(int)),
         .by_hash = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-        .default_costs = g_array_new(false, false, sizeof(double)),
-        .steps = g_array_new(false, false, sizeof(double)),
+        .default_costs = doubles_new(),
+        .noises = {{doubles_new(), NOISE_UNTIL_KNOWN}, {doubles_new(), NOISE_UNTIL_KNOWN}},
         .noise = NOISE_UNTIL_KNOWN,
+        .scale = 1,
     };
     g_array_set_clear_func(evidence->codes, code_clear);
     evidence_update(evidence);
@@ -53,7 +74,8 @@ void evidence_free(Evidence *evidence)
     g_array_unref(evidence->code_of);
     g_hash_table_unref(evidence->by_hash);
     g_array_unref(evidence->default_costs);
-    g_array_unref(evidence->steps);
+    for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+        g_array_unref(evidence->noises[gauge].steps);
     g_free(evidence);
 }
 
@@ -86,8 +108,11 @@ static int code_for_experiment(Evidence *evidence, guint index)
     }
     g_hash_table_insert(evidence->by_hash, g_memdup2(&experiment->code_hash, sizeof(guint64)),
                         GUINT_TO_POINTER(evidence->codes->len));
-    Code code = {
-        .experiment = index, .trust = trust, .ratios = g_array_new(false, false, sizeof(double))};
+    Code code = {.experiment = index,
+                 .trust = trust,
+                 .series = {doubles_new(), doubles_new()},
+                 .method_ratios = doubles_new()};
+    code.ratios = code.series[code.gauge];
     g_array_append_val(evidence->codes, code);
     return (int)evidence->codes->len - 1;
 }
@@ -129,28 +154,66 @@ static void take_experiments(Evidence *evidence)
     }
 }
 
-static void take_ratio(Evidence *evidence, Code *code, double ratio)
+static void take_ratio(Evidence *evidence, Code *code, Gauge gauge, double ratio)
 {
-    if (code->ratios->len > 0) {
-        double step = fabs(ratio - g_array_index(code->ratios, double, code->ratios->len - 1));
-        g_array_append_val(evidence->steps, step);
+    GArray *series = code->series[gauge];
+    if (series->len > 0) {
+        double step = fabs(ratio - g_array_index(series, double, series->len - 1));
+        g_array_append_val(evidence->noises[gauge].steps, step);
     }
-    g_array_append_val(code->ratios, ratio);
+    g_array_append_val(series, ratio);
+}
+
+/* All the slices of one code in a block, as one. */
+static Slice block_pool(const Evidence *evidence, const Slice *slices, guint count, int code)
+{
+    Slice pooled = {0};
+    guint timed = 0;
+    for (guint i = 0; i < count; i++) {
+        if (evidence_code_of(evidence, slices[i].experiment) != code)
+            continue;
+        pooled.cost += slices[i].cost;
+        timed += slices[i].cost > 0;
+        sample_reading_add(&pooled.samples, slices[i].samples);
+    }
+    pooled.cost /= MAX(timed, 1);
+    return pooled;
+}
+
+static void take_comparison(Evidence *evidence, Code *code, Slice varied, Slice plain)
+{
+    if (varied.cost > 0 && plain.cost > 0)
+        take_ratio(evidence, code, GAUGE_TIMINGS, log(varied.cost / plain.cost));
+    SampleRatios sampled = sample_reading_compare(varied.samples, plain.samples);
+    if (isnan(sampled.whole))
+        return;
+    take_ratio(evidence, code, GAUGE_SAMPLES, log(sampled.whole));
+    g_array_append_vals(code->method_ratios, &(double){log(sampled.method)}, 1);
+    sample_reading_add(&code->sampled, varied.samples);
+    sample_reading_add(&code->beside, plain.samples);
+    evidence->scale = CLAMP(evidence->study->method->share, LEAST_SCALE, 1);
+    evidence->in_company |= plain.samples.own + plain.samples.rest < plain.samples.total;
+    /* Until codes have been repeated, counting statistics stand in. */
+    Noise *noise = &evidence->noises[GAUGE_SAMPLES];
+    double share = (plain.samples.own + 1.0) / (plain.samples.total + 2);
+    if (noise->judged == 0)
+        noise->value = sqrt(2 * share / (1 - share) / varied.samples.total);
 }
 
 static void take_block(Evidence *evidence, const Slice *slices, guint count)
 {
-    double default_cost = 0;
-    for (guint i = 0; i < count; i++)
-        if (slices[i].experiment == DEFAULT_EXPERIMENT)
-            default_cost = slices[i].cost;
-    if (default_cost <= 0)
-        return;
-    g_array_append_val(evidence->default_costs, default_cost);
+    Slice plain = block_pool(evidence, slices, count, DEFAULT_CODE);
+    evidence->blocks += plain.cost > 0 || plain.samples.total > 0;
+    if (plain.cost > 0)
+        g_array_append_val(evidence->default_costs, plain.cost);
     for (guint i = 0; i < count; i++) {
         int code = evidence_code_of(evidence, slices[i].experiment);
-        if (code > DEFAULT_CODE)
-            take_ratio(evidence, evidence_code(evidence, code), log(slices[i].cost / default_cost));
+        guint first = 0;
+        while (evidence_code_of(evidence, slices[first].experiment) != code)
+            first++;
+        if (code > DEFAULT_CODE && first == i)
+            take_comparison(evidence, evidence_code(evidence, code),
+                            block_pool(evidence, slices, count, code), plain);
     }
 }
 
@@ -169,22 +232,55 @@ static void take_slices(Evidence *evidence)
 
 /* A high quantile rather than the median, so that a second mode counts as noise while rare outliers
  * do not. Sorting is put off until the steps have grown by a part, which keeps the whole linear. */
-static void judge_noise(Evidence *evidence)
+static void judge_noise(Noise *noise, double least)
 {
     const double fraction = 0.85;
-    guint count = evidence->steps->len;
-    if (count < BORROWED_FREEDOM || count <= evidence->noise_steps + evidence->noise_steps / 16)
+    guint count = noise->steps->len;
+    if (count < BORROWED_FREEDOM || count <= noise->judged + noise->judged / 16)
         return;
-    double step = sample_quantile((const double *)evidence->steps->data, count, fraction);
-    evidence->noise = fmax(step / (G_SQRT2 * normal_quantile((1 + fraction) / 2)), LEAST_NOISE);
-    evidence->noise_steps = count;
+    double step = sample_quantile((const double *)noise->steps->data, count, fraction);
+    noise->value = fmax(step / (G_SQRT2 * normal_quantile((1 + fraction) / 2)), least);
+    noise->judged = count;
+}
+
+static Gauge study_gauge(const Evidence *evidence)
+{
+    const Noise *timings = &evidence->noises[GAUGE_TIMINGS];
+    const Noise *samples = &evidence->noises[GAUGE_SAMPLES];
+    guint sampled = 0;
+    for (guint i = 0; i < evidence->codes->len; i++)
+        sampled += evidence_code(evidence, i)->series[GAUGE_SAMPLES]->len;
+    double steadier = evidence->in_company ? STEADIER_IN_COMPANY : STEADIER;
+    return sampled == 0 || (timings->judged >= STEPS_TO_COMPARE &&
+                            timings->value < steadier * samples->value)
+               ? GAUGE_TIMINGS
+               : GAUGE_SAMPLES;
+}
+
+/* Compares counts that would be in proportion to the work done, if allocation were as before. */
+static bool code_changes_allocation(const Code *code)
+{
+    double work = code->sampled.total - code->sampled.own;
+    double part = work / fmax(work + code->beside.total - code->beside.own, 1);
+    double both = code->sampled.allocating + code->beside.allocating;
+    double excess = fabs(code->sampled.allocating - part * both);
+    return excess > ALLOCATION_DEVIATIONS * sqrt(both * part * (1 - part)) &&
+           excess > ALLOCATION_CHANGE * both * part * (1 - part);
+}
+
+/* Whichever is wanted, a gauge that missed most of a code's slices gives way. */
+static Gauge code_gauge(const Evidence *evidence, const Code *code)
+{
+    Gauge wanted = code_changes_allocation(code) ? GAUGE_TIMINGS : evidence->gauge;
+    Gauge other = wanted == GAUGE_TIMINGS ? GAUGE_SAMPLES : GAUGE_TIMINGS;
+    return 2 * code->series[wanted]->len < code->series[other]->len ? other : wanted;
 }
 
 /* Of three to six ratios, one far from the median is pulled in rather than believed. */
-static Estimate code_centre(const Code *code, double noise)
+static Estimate ratios_centre(const GArray *series, double noise)
 {
-    const double *ratios = (const double *)code->ratios->data;
-    guint count = code->ratios->len;
+    const double *ratios = (const double *)series->data;
+    guint count = series->len;
     if (count < 3 || count >= TRIMMED_FROM)
         return estimate_centre(ratios, count);
     double pulled[TRIMMED_FROM];
@@ -200,11 +296,17 @@ void evidence_update(Evidence *evidence)
     if (evidence->slices_seen == evidence->study->slices->len)
         return;
     take_slices(evidence);
-    judge_noise(evidence);
+    judge_noise(&evidence->noises[GAUGE_TIMINGS], LEAST_NOISE);
+    judge_noise(&evidence->noises[GAUGE_SAMPLES], LEAST_NOISE * evidence->scale);
+    evidence->gauge = study_gauge(evidence);
+    evidence->noise = evidence->noises[evidence->gauge].value;
     for (guint i = 0; i < evidence->codes->len; i++) {
         Code *code = evidence_code(evidence, i);
-        if (code->own.count != code->ratios->len)
-            code->own = code_centre(code, evidence->noise);
+        Gauge before = code->gauge;
+        code->gauge = code_gauge(evidence, code);
+        code->ratios = code->series[code->gauge];
+        if (code->own.count != code->ratios->len || code->gauge != before)
+            code->own = ratios_centre(code->ratios, evidence->noises[code->gauge].value);
     }
 }
 
@@ -214,21 +316,38 @@ static double code_size(const Evidence *evidence, guint code)
     return MAX(study_experiment(evidence->study, experiment)->code_size, 1);
 }
 
+static Estimate with_borrowed_noise(Estimate estimate, Noise noise)
+{
+    if (estimate.count == 0)
+        return (Estimate){.error = INFINITY};
+    double borrowed = BORROWED_FREEDOM * noise.value * noise.value / (double)estimate.count;
+    double own = estimate.freedom > 0 ? estimate.freedom * estimate.error * estimate.error : 0;
+    estimate.error = sqrt((borrowed + own) / (BORROWED_FREEDOM + estimate.freedom));
+    if (noise.judged > 0)
+        estimate.freedom += BORROWED_FREEDOM;
+    return estimate;
+}
+
 Estimate evidence_estimate(const Evidence *evidence, guint code)
 {
     if (code == DEFAULT_CODE || evidence->goal == GOAL_SIZE) {
         double value = log(code_size(evidence, code) / code_size(evidence, DEFAULT_CODE));
         return (Estimate){.value = value, .freedom = EXACT_FREEDOM, .count = 1};
     }
-    Estimate estimate = evidence_code(evidence, code)->own;
-    if (estimate.count == 0)
+    const Code *measured = evidence_code(evidence, code);
+    return with_borrowed_noise(measured->own, evidence->noises[measured->gauge]);
+}
+
+Estimate evidence_method_estimate(const Evidence *evidence, guint code)
+{
+    const Code *measured = evidence_code(evidence, code);
+    if (code == DEFAULT_CODE && evidence->scale < 1)
+        return evidence_estimate(evidence, code);
+    if (measured->method_ratios->len == 0 || code_changes_allocation(measured))
         return (Estimate){.error = INFINITY};
-    double borrowed = BORROWED_FREEDOM * evidence->noise * evidence->noise / (double)estimate.count;
-    double own = estimate.freedom > 0 ? estimate.freedom * estimate.error * estimate.error : 0;
-    estimate.error = sqrt((borrowed + own) / (BORROWED_FREEDOM + estimate.freedom));
-    if (evidence->noise_steps > 0)
-        estimate.freedom += BORROWED_FREEDOM;
-    return estimate;
+    Noise noise = evidence->noises[GAUGE_SAMPLES];
+    noise.value *= (measured->beside.total + 2.0) / (measured->beside.own + 1);
+    return with_borrowed_noise(ratios_centre(measured->method_ratios, noise.value), noise);
 }
 
 Ratio evidence_ratio(Estimate estimate)

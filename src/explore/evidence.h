@@ -2,7 +2,11 @@
  *
  * Experiments that made identical code are one Code, and share its timings. A slice counts as the
  * logarithm of its cost over that of the default's slice in the same block, so drift cancels, and a
- * code that is no different is as likely to look faster as slower. */
+ * code that is no different is as likely to look faster as slower.
+ *
+ * A slice may have been measured by two gauges: the program's timings, and the sample clock. Either
+ * gives a ratio of the whole program's cost. A study goes by the one that proves steadier, except
+ * for a code that changes how much is allocated: the collector's time is in the timings alone. */
 #pragma once
 
 #include "explore/exploration.h"
@@ -13,26 +17,47 @@ enum {
     NO_CODE = -1
 };
 
+typedef enum {
+    GAUGE_TIMINGS,
+    GAUGE_SAMPLES,
+    GAUGE_COUNT
+} Gauge;
+
+typedef struct {
+    GArray *steps; /* double: distances between successive ratios of one code */
+    double value;  /* the standard deviation of one ratio */
+    guint judged;  /* how many steps that was judged from */
+} Noise;
+
 typedef struct {
     guint experiment; /* the safest that gets this code, with the fewest changes */
     Trust trust;      /* of that one */
     bool barred;      /* from winning: it is withdrawn, or includes a miscompile */
     bool failed;      /* a trial of it went wrong, or it is barred and this is a search */
     bool dismissed;   /* as a nominee: it held a passenger, or did not pay */
-    GArray *ratios;   /* double: logarithms, one for each of its slices */
-    Estimate own;     /* from those alone */
+    GArray *series[GAUGE_COUNT];   /* double: logarithms, one for each of its blocks */
+    Gauge gauge;                   /* that it is judged by */
+    GArray *ratios;                /* that series */
+    Estimate own;                  /* from it alone */
+    GArray *method_ratios;         /* like the series of samples, but of the method's own cost */
+    SampleReading sampled, beside; /* the sums of its readings, and of the default's beside them */
 } Code;
 
 typedef struct {
     const Study *study;
     Goal goal;
     GArray *codes;
-    GArray *code_of;       /* int: for each experiment, its code or NO_CODE */
-    GHashTable *by_hash;   /* code hash -> code */
-    GArray *default_costs; /* double: one for each block */
-    GArray *steps;         /* double: distances between successive ratios of one code */
-    double noise;          /* the standard deviation of one ratio */
-    guint noise_steps;     /* how many steps that was judged from */
+    GArray *code_of;     /* int: for each experiment, its code or NO_CODE */
+    GHashTable *by_hash; /* code hash -> code */
+    guint blocks;
+    GArray *default_costs; /* double: one for each block that has timings */
+    Noise noises[GAUGE_COUNT];
+    Gauge gauge;
+    double noise; /* of that gauge */
+    /* What a gain in the method is worth to the whole: its share once it has samples, and else 1.
+     */
+    double scale;
+    bool in_company; /* other methods were varied in some of its blocks */
     guint slices_seen;
     bool searching; /* a report still gives the figures of barred codes */
 } Evidence;
@@ -58,10 +83,14 @@ static inline int evidence_code_of(const Evidence *evidence, guint experiment)
     return g_array_index(evidence->code_of, int, experiment);
 }
 
-/* The logarithm of a code's cost over the default's; `count` is 0 if it has not been measured.
- * Sizes and the default itself are exact. A code with few slices borrows the noise of the others.
+/* The logarithm of the whole cost with a code over the default's; `count` is 0 if it has not been
+ * measured. Sizes and the default itself are exact. A code with few slices borrows the noise of the
+ * others.
  */
 Estimate evidence_estimate(const Evidence *evidence, guint code);
+
+/* The same for the method's own cost. `count` is 0 without samples, or if allocation changed. */
+Estimate evidence_method_estimate(const Evidence *evidence, guint code);
 
 /* The 95% interval of such an estimate; all NAN without a measurement. */
 Ratio evidence_ratio(Estimate estimate);

@@ -38,12 +38,16 @@ typedef struct {
     bool saved;
 } Experiment;
 
-/* The slices of a block were timed back to back, in random order. One of them is the default's. */
+/* The slices of a block were timed back to back, in random order. One or more are the default's. */
 typedef struct {
     guint block;
     guint experiment;
-    double cost;
+    double cost;           /* 0 if the program gave no timing meanwhile */
+    SampleReading samples; /* zero if the sample clock was not read */
 } Slice;
+
+/* The code of a method's doubt that says why it has no experiments. */
+#define DOUBT_NOT_EXPLORED "not-explored"
 
 typedef struct {
     WorkloadMethod *method;

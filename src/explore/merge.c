@@ -103,7 +103,8 @@ static char *block_text(const GArray *slices, const GArray *places, guint *at)
     for (; *at < slices->len && g_array_index(slices, Slice, *at).block == block; ++*at) {
         const Slice *slice = &g_array_index(slices, Slice, *at);
         guint place = places ? g_array_index(places, guint, slice->experiment) : slice->experiment;
-        g_string_append_printf(text, "%u %a ", place, slice->cost);
+        g_string_append_printf(text, "%u %a %u/%u ", place, slice->cost, slice->samples.own,
+                               slice->samples.total);
     }
     return g_string_free(text, false);
 }
@@ -119,7 +120,8 @@ static void slices_join(Join *join, GArray *into, const GArray *from, const GArr
         guint block = into->len ? g_array_index(into, Slice, into->len - 1).block + 1 : 0;
         for (guint i = start; i < end; i++, join->added++) {
             const Slice *slice = &g_array_index(from, Slice, i);
-            Slice moved = {block, g_array_index(places, guint, slice->experiment), slice->cost};
+            Slice moved = {block, g_array_index(places, guint, slice->experiment), slice->cost,
+                           slice->samples};
             g_array_append_val(into, moved);
         }
     }

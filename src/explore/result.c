@@ -11,6 +11,7 @@
 static const Ratio UNMEASURED = {NAN, NAN, NAN};
 /* An effect of this size is outside a 95% interval four times in five. */
 static const double DETECTED_DEVIATIONS = 2.8;
+static const double BOUND_DEVIATIONS = 2;
 enum {
     MASK_BITS = 64,
     LEAST_CORRELATED = 5
@@ -64,6 +65,7 @@ static void method_add_experiments(MethodResult *method)
             .index = i,
             .experiment = experiment,
             .search_ratio = UNMEASURED,
+            .method_ratio = UNMEASURED,
             .perf_score_ratio =
                 experiment->perf_score / study_experiment(study, DEFAULT_EXPERIMENT)->perf_score,
             .same_code_as = NO_EXPERIMENT,
@@ -75,8 +77,9 @@ static void method_add_experiments(MethodResult *method)
             else
                 result.same_code_as = (int)first_of_code[code];
             result.search_ratio = evidence_ratio(evidence_estimate(method->evidence, code));
+            result.method_ratio = evidence_ratio(evidence_method_estimate(method->evidence, code));
             result.slices = code == DEFAULT_CODE
-                                ? method->evidence->default_costs->len
+                                ? method->evidence->blocks
                                 : evidence_code(method->evidence, code)->ratios->len;
         }
         result.ratio = result.search_ratio;
@@ -197,6 +200,22 @@ static double method_undetected(const MethodResult *method, const Model *model)
     return 1 - exp(lowest);
 }
 
+/* Samples are too noisy for the model to vouch for anything: its beliefs would be mostly its prior.
+ * Each code has the bound of its own slices, and none can gain more than the method takes. */
+static double sampled_undetected(const Evidence *evidence)
+{
+    double largest = 0;
+    for (guint i = DEFAULT_CODE + 1; i < evidence->codes->len; i++) {
+        const Code *code = evidence_code(evidence, i);
+        Estimate own = evidence_estimate(evidence, i);
+        double bound = 1 - exp(own.value - BOUND_DEVIATIONS * own.error);
+        double takes = code->beside.total ? (double)code->beside.own / code->beside.total : 0;
+        if (own.count > 0 && !code->failed)
+            largest = fmax(largest, fmin(bound, fmax(takes, evidence->scale)));
+    }
+    return largest;
+}
+
 static void method_count_subsets(MethodResult *method)
 {
     g_autoptr(Changes) cses = study_without_cses(method->study);
@@ -209,6 +228,21 @@ static void method_count_subsets(MethodResult *method)
     method->cses = changes_count(cses);
     method->exhaustive =
         method->cses > 0 && method->cses < MASK_BITS && judged >> method->cses != 0;
+}
+
+static void method_note_unexplored(MethodResult *method)
+{
+    const WorkloadMethod *about = method->study->method;
+    method->status = STATUS_SKIPPED;
+    g_free(method->reason);
+    for (guint i = 0; i < about->doubts->len; i++) {
+        if (g_str_equal(about->doubts->items[i].code, DOUBT_NOT_EXPLORED)) {
+            method->reason = g_strdup(about->doubts->items[i].text);
+            return;
+        }
+    }
+    method->reason =
+        g_strdup_printf("The search did not reach %s. A larger --budget does.", about->name);
 }
 
 static MethodResult *method_result_new(const Exploration *exploration, guint index)
@@ -227,20 +261,25 @@ static MethodResult *method_result_new(const Exploration *exploration, guint ind
         .codes = evidence->codes->len,
         .default_cost = sample_median((const double *)evidence->default_costs->data,
                                       evidence->default_costs->len),
-        .noise = evidence->noise_steps > 0 ? evidence->noise : NAN,
+        .noise = evidence->noises[evidence->gauge].judged > 0 ? evidence->noise : NAN,
+        .too_small = NO_EXPERIMENT,
         .undetected = NAN,
         .perf_score_correlation = NAN,
         .doubts = doubts_new(),
     };
     g_array_set_clear_func(method->experiments, experiment_result_clear);
+    if (exploration->status == STATUS_EXPLORED && exploration->studies->len > 1 &&
+        study->experiments->len == 0)
+        method_note_unexplored(method);
     method_add_experiments(method);
     method_add_confirmations(method, exploration, index);
     method_count_subsets(method);
     g_autoptr(Model) model = model_new(evidence);
     method->unconfirmed = nominee_choose(exploration, index, evidence, model);
-    if (exploration->goal == GOAL_SPEED && evidence->default_costs->len > 0) {
+    if (exploration->goal == GOAL_SPEED && evidence->blocks > 0) {
         method_compare_codes(method);
-        method->undetected = method_undetected(method, model);
+        method->undetected =
+            evidence->scale < 1 ? sampled_undetected(evidence) : method_undetected(method, model);
     }
     return method;
 }
@@ -270,6 +309,19 @@ static void result_combine(Result *result)
         result->combined_verdict = goal_verdict(result->exploration->goal);
 }
 
+static void result_weigh_nominees(Result *result)
+{
+    double weight = 0;
+    for (guint i = 0; i < result->methods->len; i++)
+        weight += nominee_weight(result_method(result, i)->evidence,
+                                 result_method(result, i)->unconfirmed);
+    for (guint i = 0; weight < 1 && i < result->methods->len; i++) {
+        MethodResult *method = result_method(result, i);
+        method->too_small = method->unconfirmed;
+        method->unconfirmed = NO_EXPERIMENT;
+    }
+}
+
 Result *result_derive(Exploration *exploration)
 {
     Result *result = g_new0(Result, 1);
@@ -278,6 +330,7 @@ Result *result_derive(Exploration *exploration)
     result->methods = g_ptr_array_new_with_free_func(method_result_free);
     for (guint i = 0; i < exploration->studies->len; i++)
         g_ptr_array_add(result->methods, method_result_new(exploration, i));
+    result_weigh_nominees(result);
     result_combine(result);
     return result;
 }

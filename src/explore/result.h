@@ -20,8 +20,11 @@ typedef struct {
     const Experiment *experiment;
     Ratio ratio;        /* the confirmed figure for a winner, and otherwise the search's */
     Ratio search_ratio; /* under the pinned profile, and flattering for whatever came out best */
-    guint slices;       /* of its code */
-    double cost;        /* the default's median time, times the ratio */
+    /* The two above are of the whole program. This is of the method alone, by the search's samples.
+     */
+    Ratio method_ratio;
+    guint slices; /* of its code */
+    double cost;  /* the default's median time, times the ratio */
     double perf_score_ratio;
     int same_code_as; /* the first experiment with this code, if that is another; or NO_EXPERIMENT
                        */
@@ -53,6 +56,7 @@ typedef struct {
     ConfirmationResult best;
 
     int unconfirmed; /* the experiment that a larger budget would confirm next, or NO_EXPERIMENT */
+    int too_small;   /* a nominee whose gain, with all others', is too small to confirm; likewise */
 
     guint judged, voids;   /* variants that have a ratio, and that could not be applied */
     guint codes, failures; /* distinct codes; experiments that harmed the program */
@@ -60,7 +64,7 @@ typedef struct {
     bool exhaustive;       /* every subset of those was judged */
     double default_cost;
     double noise;      /* of one slice's ratio */
-    double undetected; /* the largest gain that a measured variant could still be hiding */
+    double undetected; /* the largest gain of the whole that a measured variant may be hiding */
     double perf_score_correlation; /* by rank, with measured time */
     Doubts *doubts;
     char *conclusion; /* one sentence */

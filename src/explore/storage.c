@@ -82,8 +82,35 @@ static void trials_lay_out(const Rows *method, gint64 id, Study *study)
         FIELD(&rows.fields, "block", slice->block);
         FIELD(&rows.fields, "experiment", slice->experiment);
         FIELD(&rows.fields, "cost", slice->cost);
-        fields_require(&rows.fields,
-                       slice->experiment < study->experiments->len && is_cost(slice->cost));
+        fields_require(&rows.fields, slice->experiment < study->experiments->len &&
+                                         (slice->cost == 0 || is_cost(slice->cost)));
+    }
+}
+
+/* A row for each slice that has samples. */
+static void readings_lay_out(const Rows *method, Study *study)
+{
+    g_autoptr(GArray) sampled = g_array_new(false, false, sizeof(guint));
+    for (guint i = 0; i < study->slices->len; i++)
+        if (g_array_index(study->slices, Slice, i).samples.total > 0)
+            g_array_append_val(sampled, i);
+    for (g_auto(Rows) rows = rows_under(method, "readings", "reading", sampled->len);
+         rows_next(&rows);) {
+        Fields *fields = &rows.fields;
+        guint slice = fields->reading ? 0 : g_array_index(sampled, guint, rows.index);
+        if (slice < study->saved_slices)
+            continue;
+        FIELD(fields, "slice", slice);
+        fields_require(fields, slice < study->slices->len);
+        if (fields->failed)
+            continue;
+        SampleReading *samples = &g_array_index(study->slices, Slice, slice).samples;
+        FIELD(fields, "own", samples->own);
+        FIELD(fields, "rest", samples->rest);
+        FIELD(fields, "total", samples->total);
+        FIELD(fields, "allocating", samples->allocating);
+        fields_require(fields, (guint64)samples->own + samples->rest <= samples->total &&
+                                   samples->allocating <= samples->own);
     }
 }
 
@@ -104,6 +131,7 @@ static void studies_lay_out(const Rows *head, gint64 id, Exploration *exploratio
         FIELD(fields, "doubts", method->doubts);
         decisions_lay_out(&rows, study);
         trials_lay_out(&rows, id, study);
+        readings_lay_out(&rows, study);
         fields_require(fields, method->identity && method->name && method->tier &&
                                    study->offered <= study->decisions->len);
     }

@@ -30,7 +30,9 @@ static bool trial_begin(Trials *trials, Activity activity, guint study, GError *
 
 static void measurement_validate(Measurement *result)
 {
-    if (result->outcome == OUTCOME_OK && !(isfinite(result->cost) && result->cost > 0)) {
+    bool sampled_only = result->cost == 0 && result->samples.total > 0;
+    if (result->outcome == OUTCOME_OK && !sampled_only &&
+        !(isfinite(result->cost) && result->cost > 0)) {
         result->outcome = OUTCOME_VOID;
         g_strlcpy(result->detail, "its cost was not a positive number", sizeof result->detail);
     }
@@ -54,18 +56,29 @@ bool trials_build(Trials *trials, guint study, const Variant *variant, Build *bu
     return true;
 }
 
-bool trials_slice(Trials *trials, guint study, guint experiment, Measurement *result,
-                  GError **error)
+bool trials_slice(Trials *trials, const guint *studies, const guint *experiments, guint count,
+                  Measurement *results, GError **error)
 {
-    g_autoptr(Variant) variant = experiment_variant(trials, study, experiment, error);
-    if (!variant || !trial_begin(trials, ACTIVITY_SEARCH, study, error))
+    Workload *workload = trials->workload;
+    g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func((GDestroyNotify)variant_free);
+    g_ptr_array_set_size(variants, (int)trials->exploration->studies->len);
+    for (guint i = 0; i < count; i++)
+        if (!(variants->pdata[studies[i]] =
+                  experiment_variant(trials, studies[i], experiments[i], error)))
+            return false;
+    if (!trial_begin(trials, ACTIVITY_SEARCH, studies[0], error))
         return false;
     double start = trials_now(trials);
-    *result = (Measurement){0};
-    if (!trials->workload->ops->slice(trials->workload, study, variant, result, error))
+    g_autofree Measurement *all = g_new0(Measurement, variants->len);
+    if (!(count > 1 ? workload->ops->slice_together(workload, (void *)variants->pdata, all, error)
+                    : workload->ops->slice(workload, studies[0], variants->pdata[studies[0]],
+                                           &all[studies[0]], error)))
         return false;
     pace_add(&trials->slices, trials_now(trials) - start);
-    measurement_validate(result);
+    for (guint i = 0; i < count; i++) {
+        results[i] = all[studies[i]];
+        measurement_validate(&results[i]);
+    }
     return true;
 }
 

@@ -35,9 +35,10 @@ double pace_seconds(Pace pace);
 
 bool trials_build(Trials *trials, guint study, const Variant *variant, Build *build,
                   GError **error);
-/* A timing that is not positive and finite comes back void. */
-bool trials_slice(Trials *trials, guint study, guint experiment, Measurement *result,
-                  GError **error);
+/* One slice of an experiment of each of these studies. A result that has neither samples nor a
+ * positive and finite cost comes back void. */
+bool trials_slice(Trials *trials, const guint *studies, const guint *experiments, guint count,
+                  Measurement *results, GError **error);
 /* One pair of fresh processes, in random order. Each side has an experiment (int) for each study,
  * as a confirmation has; a NULL baseline is the defaults. The cost is the code size if that is the
  * goal. */

@@ -5,6 +5,10 @@
 #include <string.h>
 
 #define NOTICEABLE_SHARE 0.02
+/* Unless the user says otherwise, a method needs the first, and all together the second: with less,
+ * no gain could be large enough to confirm. So do all beside one that has most of the time. */
+#define LEAST_SHARE 0.01
+#define LEAST_TOTAL_SHARE 0.05
 
 enum {
     LISTED_METHODS = 5
@@ -109,19 +113,42 @@ static bool shares_a_rule(const GPtrArray *chosen, const Method *method)
     return false;
 }
 
+static double least_share(const LabOptions *options, guint rank)
+{
+    if (options->method && rank == 0)
+        return 0;
+    return options->min_share > 0 ? options->min_share / (rank ? 4 : 1) : LEAST_SHARE;
+}
+
+double hot_total_share(const Tally *tally, const GPtrArray *chosen)
+{
+    double total = 0;
+    for (guint i = 0; i < chosen->len; i++)
+        total += optimised_share(tally, ((const CodeVersion *)chosen->pdata[i])->method);
+    return total;
+}
+
 GPtrArray *hot_choose(const Profile *profile, const Tally *tally, const LabOptions *options)
 {
     g_autoptr(GPtrArray) candidates = candidates_find(profile, tally, options->method);
     GPtrArray *chosen = g_ptr_array_new();
-    for (guint i = 0; i < candidates->len && chosen->len < MAX(options->top, 1); i++) {
+    for (guint i = 0; i < candidates->len && chosen->len < LAB_MOST_METHODS; i++) {
         const CodeVersion *code = g_ptr_array_index(candidates, i);
-        double least = chosen->len ? options->min_share / 4 : options->min_share;
-        bool asked_for = options->method && chosen->len == 0;
-        if (!asked_for && optimised_share(tally, code->method) < least)
+        if (optimised_share(tally, code->method) < least_share(options, chosen->len))
             break;
         if (!shares_a_rule(chosen, code->method))
             g_ptr_array_add(chosen, (void *)code);
     }
+    bool users_choice = options->method || options->min_share > 0;
+    double total = hot_total_share(tally, chosen);
+    double hottest =
+        chosen->len ? optimised_share(tally, ((CodeVersion *)chosen->pdata[0])->method) : 0;
+    if (!users_choice && total < LEAST_TOTAL_SHARE)
+        g_ptr_array_set_size(chosen, 0);
+    else if (!users_choice && !options->top && total - hottest < LEAST_TOTAL_SHARE && hottest > 0.5)
+        g_ptr_array_set_size(chosen, 1);
+    if (options->top && chosen->len > options->top)
+        g_ptr_array_set_size(chosen, (int)options->top);
     return chosen;
 }
 
@@ -213,6 +240,8 @@ char *hot_explain_none(const Profile *profile, const Tally *tally, const LabOpti
     GString *text = g_string_new(NULL);
     if (options->method)
         explain_pattern(text, profile, options->method);
+    else if (options->min_share <= 0)
+        g_string_assign(text, "no optimised method that can be steered is hot");
     else
         g_string_printf(text,
                         "no optimised method has %g%% of the samples (lower --threshold, or "

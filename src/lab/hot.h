@@ -12,8 +12,10 @@ uint64_t hot_settled_at(const Profile *profile, const Tally *tally);
 /* The share of the JIT itself, and of code that a higher tier may yet replace. */
 double hot_climbing_share(const Tally *tally);
 
-/* The CodeVersions to explore, one for each method, hottest first. Often empty. */
+/* The CodeVersions to explore, one for each method, hottest first; or none. The tally is
+ * best made by shares_tally_new. */
 GPtrArray *hot_choose(const Profile *profile, const Tally *tally, const LabOptions *options);
+double hot_total_share(const Tally *tally, const GPtrArray *chosen);
 
 /* How many OSR versions came before this one, from the same unoptimised code. */
 guint hot_osr_rank(const CodeVersion *code);

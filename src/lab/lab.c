@@ -13,6 +13,8 @@
 
 #include <math.h>
 
+static const double LEAST_SHARE_FOR_PROCESSES = 0.2;
+
 enum {
     DEFAULT_TRIES = 3,
     MOST_REPEATS = 4,
@@ -53,15 +55,11 @@ static WorkloadMethod *method_at(const LabWorkload *self, guint method)
 static void publish(LabWorkload *self)
 {
     Preparation *preparation = self->lab.preparation;
-    const char *obstacle = live_obstacle(self->live);
-    self->workload.live = !obstacle;
+    self->workload.live = !live_obstacle(self->live, 0);
     self->workload.check_seconds = behaviour_check_seconds(&self->lab);
-    if (obstacle)
-        doubts_add(
-            preparation->doubts, "no-swapping",
-            "Each trial took a process of its own, which is slower and noisier than swapping "
-            "code in a live one, because %s.",
-            obstacle);
+    for (guint i = 0; i < method_count(self); i++)
+        method_at(self, i)->joins = /* OSR code needs a process with other settings */
+            live_has_clock(self->live, i) && lab_method(&self->lab, i)->tier != TIER_OSR;
     guint doubts = preparation->doubts->len;
     for (guint i = 0; i < method_count(self); i++)
         doubts += lab_method(&self->lab, i)->doubts->len;
@@ -75,18 +73,40 @@ static void publish(LabWorkload *self)
     self->workload.preparation = preparation_save(preparation);
 }
 
+/* Whole runs could show no gain in so small a part, and would use up the time of the others. */
+static bool is_worth_processes(const LabWorkload *self, guint method)
+{
+    const LabOptions *options = &self->lab.options;
+    return method == 0 || options->top > 0 || options->min_share > 0 ||
+           lab_method(&self->lab, method)->share >= LEAST_SHARE_FOR_PROCESSES;
+}
+
 static bool attempt(LabWorkload *self, const Request *request, Measurement *result, GError **error)
 {
     if (request->kind == REQUEST_CONFIRM)
         return fresh_time(&self->lab, PIN_NONE, request->variants, result, error);
-    const SubjectPace *pace = &self->lab.preparation->pace;
-    if (!live_obstacle(self->live) && (request->kind == REQUEST_BUILD || pace->steady)) {
-        if (!live_try(self->live, request->method, request->variants[request->method],
-                      request->report, result, error))
+    guint method = request->method;
+    bool measurable = request->kind == REQUEST_BUILD || self->lab.preparation->pace.steady ||
+                      live_has_clock(self->live, method);
+    if (!live_obstacle(self->live, method) && measurable) {
+        g_autofree Measurement *results = g_new0(Measurement, method_count(self));
+        if (!live_try(self->live, request->variants, request->report, results, error))
             return false;
-        if (!live_obstacle(self->live))
-            return true;
+        *result = results[method];
     }
+    const char *obstacle = live_obstacle(self->live, method);
+    if (!obstacle && measurable)
+        return true;
+    if (obstacle && !is_worth_processes(self, method))
+        return measurement_fail(result, OUTCOME_VOID,
+                                "its share is too small for trials in a process each, which it "
+                                "needs because %s",
+                                obstacle);
+    if (obstacle)
+        doubts_add(lab_method(&self->lab, method)->doubts, "no-swapping",
+                   "Each trial took a process of its own, which is slower and noisier than "
+                   "swapping code in a live one, because %s.",
+                   obstacle);
     live_stop(self->live);
     if (request->kind == REQUEST_SLICE)
         return fresh_time(&self->lab, PIN_REPLAY, request->variants, result, error);
@@ -120,7 +140,9 @@ static bool serve(LabWorkload *self, const Request *request, Measurement *result
     while (is_failure(request, result, of_default) && --tries > 0)
         if (!attempt(self, request, result, error))
             return false;
-    if (of_default && is_failure(request, result, true))
+    /* The search can go on without one of several methods. */
+    bool dispensable = result->outcome == OUTCOME_VOID && method_count(self) > 1;
+    if (of_default && is_failure(request, result, true) && !dispensable)
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "cannot measure the JIT's default code: %s%s --show-output shows what the "
                          "program prints",
@@ -187,7 +209,8 @@ static bool lab_build(Workload *workload, guint method, const Variant *variant, 
         return false;
     build->outcome = result.outcome;
     g_strlcpy(build->detail, result.detail, sizeof build->detail);
-    return variant_size(variant) > 0 || learn_from_default(self, method, &report, error);
+    return variant_size(variant) > 0 || result.outcome != OUTCOME_OK ||
+           learn_from_default(self, method, &report, error);
 }
 
 static bool lab_slice(Workload *workload, guint method, const Variant *variant, Measurement *result,
@@ -198,6 +221,39 @@ static bool lab_slice(Workload *workload, guint method, const Variant *variant, 
         return measurement_fail(result, OUTCOME_VOID, "the program gives no timings");
     g_autofree const Variant **variants = variants_of_one(self, method, variant);
     return serve(self, &(Request){REQUEST_SLICE, method, variants, NULL}, result, error);
+}
+
+/* After a crash or a hang each variant is tried alone, to find whose it was. Those slices have
+ * another rest than their block's, and are good for nothing else. */
+static bool lab_slice_together(Workload *workload, const Variant *const *variants,
+                               Measurement *results, GError **error)
+{
+    LabWorkload *self = (LabWorkload *)workload;
+    if (!live_try(self->live, variants, NULL, results, error))
+        return false;
+    bool obstructed = false, blamed = false;
+    Measurement failure = {0};
+    for (guint i = 0; i < method_count(self); i++) {
+        obstructed |= variants[i] && live_obstacle(self->live, i);
+        if (variants[i] && outcome_is_failure(results[i].outcome))
+            failure = results[i];
+    }
+    for (guint i = 0; i < method_count(self) && (obstructed || failure.outcome); i++) {
+        bool suspect = failure.outcome && variants[i] && variant_size(variants[i]) > 0;
+        if (suspect && !lab_slice(workload, i, variants[i], &results[i], error))
+            return false;
+        if (suspect && outcome_is_failure(results[i].outcome))
+            blamed = true;
+        else
+            measurement_fail(&results[i], OUTCOME_VOID, "the trial of another method went wrong");
+    }
+    if (failure.outcome && !blamed)
+        doubts_add(self->lab.preparation->doubts, "flaky-trial",
+                   "In one trial or more %s. That did not happen again with any of its variants "
+                   "alone.",
+                   failure.detail);
+    publish(self);
+    return true;
 }
 
 /* A side whose window the other has moved is timed again, on the same pieces of work. */
@@ -268,8 +324,15 @@ static void lab_free(Workload *workload)
 
 static LabWorkload *lab_new(Subject *subject, const LabOptions *options)
 {
-    static const WorkloadOps ops = {lab_now,     lab_build, lab_slice,
-                                    lab_confirm, lab_free,  lab_check};
+    static const WorkloadOps ops = {
+        .now = lab_now,
+        .build = lab_build,
+        .slice = lab_slice,
+        .confirm = lab_confirm,
+        .free = lab_free,
+        .check = lab_check,
+        .slice_together = lab_slice_together,
+    };
     LabWorkload *self = g_new0(LabWorkload, 1);
     self->workload = (Workload){
         .ops = &ops,

@@ -1,12 +1,13 @@
-/* A swap sends the agent new rules and asks the runtime to recompile the method. The method then
- * climbs through the tiers again, which eager tiering makes a matter of milliseconds, and lands at
- * a new address. Values count only once they began after that code was in place.
+/* A swap sends the agent new rules and asks the runtime to recompile some methods. They then climb
+ * through the tiers again, which eager tiering makes a matter of milliseconds, and land at new
+ * addresses. Values and samples count only from when that code was in place.
  *
  * Each stage below returns false when it cannot go on. The reason is then in the Attempt (an error
- * or an outcome) or in the process (it has ended, or no longer calls the method). */
+ * or an outcome), in a method's obstacle, or in the process (it has ended). */
 #include "lab/live.h"
 
 #include "host/clock.h"
+#include "lab/slice.h"
 
 #include <string.h>
 
@@ -14,11 +15,25 @@
 #define SLOW_SWAP_NS (20 * NS_PER_MS)
 #define JIT_QUIET_NS (40 * NS_PER_MS)
 #define LONGEST_WARM_UP_NS (2 * NS_PER_SECOND)
+#define SHORTEST_SAMPLING_NS (25 * NS_PER_MS)
+#define LONGEST_SAMPLING_NS (150 * NS_PER_MS)
+#define SHORTEST_LIFE_NS (300 * NS_PER_MS) /* of optimised code, in a program that is timed whole  \
+                                            */
+
+/* Of the samples. Above it the rest is too small to be a better clock than the program's own. */
+static const double MOST_SAMPLED_SHARE = 0.8;
 
 enum {
     SWAPS_PER_PROCESS = 1500, /* each leaks a few KB in the runtime, and slows the next */
     FRESH_STARTS = 2,
+    SLACK_PARTS = 10, /* of a value, one may precede the swap */
+    STALE_PARTS = 10, /* of a method's samples, one may be in its old code */
+    LEAST_STALE = 3,
 };
+
+#define NOT_RECOMPILED                                                                             \
+    "the hot method was not recompiled on request, as happens when it is inlined or no longer "    \
+    "called"
 
 typedef struct {
     pid_t pid;
@@ -26,56 +41,93 @@ typedef struct {
     uint8_t mvid[MVID_SIZE];
 } LoadedModule;
 
+/* One hot method. */
+typedef struct {
+    const char *obstacle;
+    uint64_t quickest_ns; /* of its swaps so far */
+
+    /* In this process. */
+    Variant *variant;       /* that it runs; NULL until it is first swapped */
+    uint64_t default_hash;  /* of its default code; 0 until it has been seated */
+    uint64_t usable_ns;     /* from when its values count */
+    bool timed;             /* this placement has had its slice */
+    Measurement placed;     /* void if the variant was not applied */
+    const Variant *wanted;  /* by the next swap, or NULL */
+    const CodeVersion *old; /* while it is being swapped, else NULL */
+} Seat;
+
 struct Live {
     Lab *lab;
     Variant *none;
-    const char *obstacle;
-    uint64_t *quickest_ns; /* by method: of its swaps so far */
+    SampleClock *clock;
+    Seat *seats;
+    guint count;
+    uint64_t swap_ns; /* that the swaps for a slice have lately taken */
 
     Trial *trial;
+    bool keeps_osr; /* its methods get enough calls in OSR code to be timed there */
+    bool sampled;
     GArray *modules; /* LoadedModule */
     guint swaps;
-    uint64_t *default_hashes; /* by method: of its default code in this process; 0 while starting */
-    guint method;             /* the last one swapped; all others run their default */
-    Variant *variant;         /* that it runs */
-    uint64_t usable_ns;       /* from when its values count */
-    bool timed;               /* this placement has had its slice */
 };
 
 typedef struct {
-    Measurement *result;
+    const Variant *const *variants;
+    Measurement result; /* of the process */
     GError *error;
-    bool not_compiled;
+    bool seated;       /* the defaults have all been swapped in */
+    bool not_compiled; /* a variant was not */
 } Attempt;
+
+static const SubjectPace *pace_of(const Live *live)
+{
+    return &live->lab->preparation->pace;
+}
+
+bool live_has_clock(const Live *live, guint method)
+{
+    const HotMethod *hot = lab_method(live->lab, method);
+    return !live->seats[method].obstacle && pace_of(live)->busy_cpus > 0 &&
+           !live->lab->options.untimed && hot->share <= MOST_SAMPLED_SHARE &&
+           (hot->even || pace_of(live)->steady);
+}
+
+static const char *seldom_timed(const Live *live)
+{
+    return live->lab->subject->source->whole
+               ? "the program is timed whole (a --metric that it prints often is far quicker)"
+               : "the program prints its metric too seldom";
+}
 
 Live *live_new(Lab *lab)
 {
     Live *live = g_new0(Live, 1);
     live->lab = lab;
     live->none = variant_new();
+    live->clock = sample_clock_new();
     live->modules = g_array_new(false, false, sizeof(LoadedModule));
-    live->default_hashes = g_new0(uint64_t, lab->preparation->methods->len);
-    live->quickest_ns = g_new(uint64_t, lab->preparation->methods->len);
-    for (guint i = 0; i < lab->preparation->methods->len; i++) {
-        live->quickest_ns[i] = UINT64_MAX;
-        if (lab_method(lab, i)->tier == TIER_OSR)
-            live->obstacle = "the hot method ran as OSR code, and a swap yields only Tier1 code";
+    live->count = lab->preparation->methods->len;
+    live->seats = g_new0(Seat, live->count);
+    const SubjectPace *pace = pace_of(live);
+    bool lasts = pace->value_ns > pace->optimise_ns + SHORTEST_LIFE_NS;
+    for (guint i = 0; i < live->count; i++) {
+        live->seats[i].quickest_ns = UINT64_MAX;
+        if (!lab->options.untimed && !pace->steady && !(lasts && live_has_clock(live, i)))
+            live->seats[i].obstacle = seldom_timed(live);
     }
-    if (!lab->options.untimed && !lab->preparation->pace.steady)
-        live->obstacle = lab->subject->source->whole
-                             ? "the program is timed whole (a --metric that it prints often is "
-                               "far quicker)"
-                             : "the program prints its metric too seldom";
     return live;
 }
 
 void live_stop(Live *live)
 {
+    sample_clock_follow(live->clock, NULL);
     g_clear_pointer(&live->trial, trial_free);
-    g_clear_pointer(&live->variant, variant_free);
     g_array_set_size(live->modules, 0);
     live->swaps = 0;
-    memset(live->default_hashes, 0, live->lab->preparation->methods->len * sizeof(uint64_t));
+    for (Seat *seat = live->seats; seat < live->seats + live->count; seat++) {
+        variant_free(seat->variant);
+        *seat = (Seat){seat->obstacle, seat->quickest_ns};
+    }
 }
 
 void live_free(Live *live)
@@ -84,15 +136,15 @@ void live_free(Live *live)
         return;
     live_stop(live);
     variant_free(live->none);
+    sample_clock_free(live->clock);
     g_array_unref(live->modules);
-    g_free(live->quickest_ns);
-    g_free(live->default_hashes);
+    g_free(live->seats);
     g_free(live);
 }
 
-const char *live_obstacle(const Live *live)
+const char *live_obstacle(const Live *live, guint method)
 {
-    return live->obstacle;
+    return live->seats[method].obstacle;
 }
 
 static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, void *data)
@@ -116,30 +168,31 @@ static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, voi
 static bool step(Live *live, Attempt *attempt)
 {
     return trial_step(live->trial, &attempt->error) &&
-           !trial_went_wrong(live->trial, attempt->result) && !live->trial->run->finished;
+           !trial_went_wrong(live->trial, &attempt->result) && !live->trial->run->finished;
 }
 
-/* The default for all methods but one. The caller frees the array. */
-static const Variant **variants_new(const Live *live, guint method, const Variant *variant)
+/* What each method runs. The caller frees the array. */
+static const Variant **variants_new(const Live *live)
 {
-    guint count = live->lab->preparation->methods->len;
-    const Variant **variants = g_new(const Variant *, count);
-    for (guint i = 0; i < count; i++)
-        variants[i] = i == method ? variant : live->none;
+    const Variant **variants = g_new(const Variant *, live->count);
+    for (guint i = 0; i < live->count; i++)
+        variants[i] = live->seats[i].variant ? live->seats[i].variant : live->none;
     return variants;
 }
 
 /* A process that is gone cannot be sent anything; the wait that follows finds out why. */
-static void request_swap(Live *live, pid_t pid, guint method, const Variant *variant)
+static void request_swap(Live *live, pid_t pid)
 {
-    const HotMethod *hot = lab_method(live->lab, method);
-    g_autofree const Variant **variants = variants_new(live, method, variant);
+    g_autofree const Variant **variants = variants_new(live);
     g_autoptr(SteeringRules) rules = lab_rules(live->lab, variants);
     g_autoptr(GArray) methods = g_array_new(false, false, sizeof(RejitMethod));
-    for (guint i = 0; i < live->modules->len; i++) {
-        const LoadedModule *module = &g_array_index(live->modules, LoadedModule, i);
-        if (module->pid == pid && memcmp(module->mvid, hot->mvid, MVID_SIZE) == 0)
-            g_array_append_vals(methods, &(RejitMethod){module->id, hot->token}, 1);
+    for (guint method = 0; method < live->count; method++) {
+        const HotMethod *hot = lab_method(live->lab, method);
+        for (guint i = 0; live->seats[method].old && i < live->modules->len; i++) {
+            const LoadedModule *module = &g_array_index(live->modules, LoadedModule, i);
+            if (module->pid == pid && memcmp(module->mvid, hot->mvid, MVID_SIZE) == 0)
+                g_array_append_vals(methods, &(RejitMethod){module->id, hot->token}, 1);
+        }
     }
     steering_forget(live->trial->steering);
     Message message = {
@@ -155,27 +208,30 @@ static void request_swap(Live *live, pid_t pid, guint method, const Variant *var
 static bool swap_is_overdue(const Live *live, uint64_t requested)
 {
     const Trial *trial = live->trial;
-    const SubjectPace *pace = &live->lab->preparation->pace;
+    const SubjectPace *pace = pace_of(live);
     uint64_t patience = 2 * NS_PER_SECOND + (pace->steady ? 10 * pace->value_ns : 0);
     uint64_t busy = CLAMP(trial->run->last_code_ns, requested, requested + 5 * patience);
-    uint64_t now = trial->run->timings.count ? trial->run->timings.last_ns : clock_now_ns();
-    return now > busy + patience;
+    bool silent = !pace->steady || trial->run->timings.count == 0;
+    return (silent ? clock_now_ns() : trial->run->timings.last_ns) > busy + patience;
 }
 
 /* A call under way finishes in the old code, which matters where a value can be shorter than a
  * call. Tiering up takes a whole call at the least, so the quickest swap bounds one. */
 static uint64_t handover_ns(const Live *live, guint method)
 {
-    uint64_t call = live->quickest_ns[method];
-    bool may_span_values = call > SLOW_SWAP_NS && call > 10 * live->lab->preparation->pace.value_ns;
-    return may_span_values ? call : ACTIVATION_NS;
+    uint64_t call = live->seats[method].quickest_ns;
+    bool may_span_values = call > SLOW_SWAP_NS && call > 10 * pace_of(live)->value_ns;
+    return may_span_values && lab_method(live->lab, method)->tier != TIER_OSR ? call
+                                                                              : ACTIVATION_NS;
 }
 
 /* The runtime remembers some of what a JIT tells it, such as that a callee is too long to inline. A
  * process in which that has changed the default is of no further use. */
 static bool default_has_changed(Live *live, guint method, const CodeVersion *code)
 {
-    if (!live->default_hashes[method] || live->default_hashes[method] == build_code_hash(code))
+    const Seat *seat = &live->seats[method];
+    if (variant_size(seat->variant) > 0 || !seat->default_hash ||
+        seat->default_hash == build_code_hash(code))
         return false;
     doubts_add(lab_method(live->lab, method)->doubts, "default-code-changed",
                "The default's code changed during the search, and the program was started again. "
@@ -183,149 +239,356 @@ static bool default_has_changed(Live *live, guint method, const CodeVersion *cod
     return true;
 }
 
-static bool swap(Live *live, guint method, const Variant *variant, Attempt *attempt)
+/* Between the request and its next call a method cannot be inlined, so it goes before its callers.
+ */
+static bool waits_for_a_callee(Live *live, guint method)
 {
-    Trial *trial = live->trial;
-    const CodeVersion *old = trial_code(trial, method), *code = old;
-    uint64_t requested = clock_now_ns();
-    request_swap(live, (pid_t)old->process->pid, method, variant);
-    g_clear_pointer(&live->variant, variant_free);
-    live->variant = variant_copy(variant);
-    live->method = method;
-    live->timed = true;
-    while (code->process != old->process || code->rejit_id <= old->rejit_id) {
-        attempt->not_compiled = swap_is_overdue(live, requested);
-        if (attempt->not_compiled || !step(live, attempt))
-            return false;
-        code = trial_code(trial, method);
-    }
-    /* Lines written before the new code came may still be unread, and must not pass for new. */
-    if (!run_step(trial->run, 0, &attempt->error))
-        return false;
-    uint64_t now = clock_now_ns();
-    live->quickest_ns[method] = MIN(live->quickest_ns[method], now - requested);
-    live->usable_ns = now + handover_ns(live, method);
-    if (variant_size(variant) == 0 && default_has_changed(live, method, code))
-        return false;
-    live->timed = !build_check_applied(trial, code, variant, attempt->result);
-    return !live->timed;
+    for (guint i = 0; i < live->count; i++)
+        if (i != method && live->seats[i].wanted &&
+            reach_has_inlined(sample_clock_reach(live->clock),
+                              trial_code(live->trial, method)->method,
+                              trial_code(live->trial, i)->method))
+            return true;
+    return false;
 }
 
-static bool all_optimised(Live *live)
+/* Marks the wanted methods that can be swapped together. Returns the code of one, or NULL. */
+static const CodeVersion *wave_choose(Live *live)
 {
-    for (guint i = 0; i < live->lab->preparation->methods->len; i++)
-        if (!trial_code(live->trial, i))
+    const CodeVersion *any = NULL;
+    for (int pass = 0; pass < 2 && !any; pass++) /* methods may inline each other */
+        for (guint i = 0; i < live->count && !(pass && any); i++)
+            if (live->seats[i].wanted && (pass || !waits_for_a_callee(live, i)))
+                any = live->seats[i].old = trial_code(live->trial, i);
+    for (Seat *seat = live->seats; seat < live->seats + live->count; seat++) {
+        if (!seat->old)
+            continue;
+        variant_free(seat->variant);
+        seat->variant = variant_copy(g_steal_pointer(&seat->wanted));
+        seat->timed = true;
+    }
+    return any;
+}
+
+static bool has_arrived(Live *live, guint method)
+{
+    const CodeVersion *old = live->seats[method].old;
+    const CodeVersion *code = old ? trial_code(live->trial, method) : NULL;
+    return !old || (code->process == old->process && code->rejit_id > old->rejit_id);
+}
+
+static bool wave_await(Live *live, uint64_t requested, Attempt *attempt)
+{
+    for (guint method = 0; method < live->count;) {
+        if (has_arrived(live, method)) {
+            method++;
+        } else if (swap_is_overdue(live, requested)) {
+            attempt->not_compiled = true;
+            for (; method < live->count && !attempt->seated; method++)
+                if (!has_arrived(live, method))
+                    live->seats[method].obstacle = NOT_RECOMPILED;
             return false;
+        } else if (!step(live, attempt)) {
+            return false;
+        }
+    }
+    /* Lines written before the new code came may still be unread, and must not pass for new. */
+    return run_step(live->trial->run, 0, &attempt->error);
+}
+
+static bool wave_land(Live *live, uint64_t requested)
+{
+    uint64_t now = clock_now_ns();
+    for (guint i = 0; i < live->count; i++) {
+        Seat *seat = &live->seats[i];
+        if (!g_steal_pointer(&seat->old))
+            continue;
+        const CodeVersion *code = trial_code(live->trial, i);
+        seat->quickest_ns = MIN(seat->quickest_ns, now - requested);
+        seat->usable_ns = now + handover_ns(live, i);
+        seat->placed = (Measurement){0};
+        seat->timed = !build_check_applied(live->trial, code, seat->variant, &seat->placed);
+        if (default_has_changed(live, i, code))
+            return false;
+    }
     return true;
 }
 
-/* The first optimised code is never used: it may predate the values of `static readonly` fields. */
-static bool warm_up(Live *live, Attempt *attempt)
+/* Gives every method what is `wanted` of it. */
+static bool swap(Live *live, Attempt *attempt)
 {
-    const Trial *trial = live->trial;
-    const Lab *lab = live->lab;
-    while (!all_optimised(live)) {
-        attempt->not_compiled =
-            clock_now_ns() - trial->run->start_ns > lab_optimise_patience_ns(lab);
-        if (attempt->not_compiled || !step(live, attempt))
+    for (const CodeVersion *code; (code = wave_choose(live));) {
+        uint64_t requested = clock_now_ns();
+        request_swap(live, (pid_t)code->process->pid);
+        if (!wave_await(live, requested, attempt) || !wave_land(live, requested))
             return false;
     }
-    while (lab->preparation->pace.steady && trial->run->timings.count == 0)
+    return true;
+}
+
+static bool is_newcomer(const Live *live, const Attempt *attempt, guint method)
+{
+    return attempt->variants[method] && !live->seats[method].default_hash;
+}
+
+static bool await_newcomers(Live *live, Attempt *attempt)
+{
+    for (guint i = 0; i < live->count; i++) {
+        while (is_newcomer(live, attempt, i) && !trial_code(live->trial, i)) {
+            if (clock_now_ns() - live->trial->run->start_ns > lab_optimise_patience_ns(live->lab)) {
+                live->seats[i].obstacle = NOT_RECOMPILED;
+                return false;
+            }
+            if (!step(live, attempt))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool start(Live *live, Attempt *attempt)
+{
+    g_autofree const Variant **variants = variants_new(live);
+    live->sampled = false;
+    for (guint i = 0; i < live->count; i++)
+        live->sampled |= live_has_clock(live, i);
+    TrialOptions options = {
+        .activity = "warming up",
+        .pin = live->keeps_osr ? PIN_REPLAY_PROMPT : PIN_REPLAY_EAGER,
+        .sampling = live->sampled ? SAMPLING_CLOCK : SAMPLING_NONE,
+        .watch = live->sampled ? SAMPLE_CLOCK_WATCH : WATCH_CODE | WATCH_DETAIL,
+        .variants = variants,
+    };
+    const Trial *trial = live->trial = trial_start(live->lab, &options, &attempt->error);
+    if (!trial)
+        return false;
+    target_subscribe(trial->run->target, on_event, live);
+    sample_clock_follow(live->clock, trial->run->recorder);
+    sample_clock_stop(live->clock);
+    if (!await_newcomers(live, attempt))
+        return false;
+    while (pace_of(live)->steady && trial->run->timings.count == 0)
         if (!step(live, attempt))
             return false;
     uint64_t deadline = clock_now_ns() + LONGEST_WARM_UP_NS;
     while (clock_now_ns() < MIN(deadline, trial->run->last_code_ns + JIT_QUIET_NS))
         if (!step(live, attempt))
             return false;
-    return true;
-}
-
-static bool start(Live *live, Attempt *attempt)
-{
-    g_autofree const Variant **variants = variants_new(live, 0, live->none);
-    TrialOptions options = {
-        .activity = "warming up",
-        .pin = PIN_REPLAY_EAGER,
-        .watch = WATCH_CODE | WATCH_DETAIL,
-        .variants = variants,
-    };
-    live->trial = trial_start(live->lab, &options, &attempt->error);
-    if (!live->trial)
-        return false;
-    target_subscribe(live->trial->run->target, on_event, live);
-    if (!warm_up(live, attempt))
-        return false;
     live->trial->activity = "measuring";
-    /* Twice, since the first may wait behind the rest of the JIT's queue. */
-    for (guint i = 0; i < 2 * live->lab->preparation->methods->len; i++)
-        if (!swap(live, i / 2, live->none, attempt))
-            return false;
-    for (guint i = 0; i < live->lab->preparation->methods->len; i++)
-        live->default_hashes[i] = build_code_hash(trial_code(live->trial, i));
     return true;
 }
 
-static bool place(Live *live, guint method, const Variant *variant, Attempt *attempt)
+/* Swaps in the default of each method that is new to this process. Its first optimised code is
+ * never used: that may predate the values of `static readonly` fields. A method that skips the
+ * tiers keeps such code for good, and then no swap gives what the user gets. */
+static bool seat_newcomers(Live *live, Attempt *attempt)
 {
-    if (live->method == method && !live->timed &&
-        g_str_equal(variant_text(live->variant), variant_text(variant)))
+    g_autofree uint64_t *first_hashes = g_new0(uint64_t, live->count);
+    if (!await_newcomers(live, attempt))
+        return false;
+    for (guint i = 0; i < live->count; i++) {
+        if (is_newcomer(live, attempt, i)) {
+            first_hashes[i] = build_code_hash(trial_code(live->trial, i));
+            live->seats[i].wanted = live->none;
+        }
+    }
+    if (!swap(live, attempt))
+        return false;
+    attempt->seated = true;
+    for (guint i = 0; i < live->count; i++) {
+        Seat *seat = &live->seats[i];
+        if (!is_newcomer(live, attempt, i))
+            continue;
+        seat->default_hash = build_code_hash(trial_code(live->trial, i));
+        if (lab_method(live->lab, i)->tier == TIER_FULL_OPTS &&
+            seat->default_hash != first_hashes[i]) {
+            seat->obstacle = "the method skips the tiers, and compiling it again gives other code "
+                             "than the program has";
+            attempt->seated = false;
+        }
+    }
+    return attempt->seated;
+}
+
+static guint varied_count(const Live *live, const Attempt *attempt)
+{
+    guint count = 0;
+    for (guint i = 0; i < live->count; i++)
+        count += attempt->variants[i] != NULL;
+    return count;
+}
+
+/* A slice is of code in a new place, so that the luck of placement averages out. Among several
+ * methods, each of which costs a compilation, the next change of variant will see to that. */
+static bool place(Live *live, bool building, Attempt *attempt)
+{
+    bool several = varied_count(live, attempt) > 1;
+    for (guint i = 0; i < live->count; i++) {
+        Seat *seat = &live->seats[i];
+        const Variant *variant = attempt->variants[i];
+        bool there = variant && g_str_equal(variant_text(seat->variant), variant_text(variant));
+        if (variant && (building || !there || (seat->timed && !several)))
+            seat->wanted = variant;
+        else if (!variant && !building && seat->variant && variant_size(seat->variant) > 0)
+            seat->wanted = live->none;
+    }
+    uint64_t began = clock_now_ns();
+    if (!swap(live, attempt))
+        return false;
+    if (!building)
+        live->swap_ns = (3 * live->swap_ns + clock_now_ns() - began) / 4;
+    return true;
+}
+
+/* Waiting for the next long operation would double a slice's cost. One that has only just begun
+ * will do, unless its one call of the method may have begun in the old code. */
+static uint64_t slack_ns(const Live *live, guint method)
+{
+    uint64_t slack = pace_of(live)->value_ns / SLACK_PARTS;
+    bool called_often = live->seats[method].quickest_ns < slack;
+    return called_often || lab_method(live->lab, method)->tier != TIER_1 ? slack : 0;
+}
+
+static SliceOrder order_new(Live *live, const Attempt *attempt, const CodeVersion **codes)
+{
+    SliceOrder order = {
+        .clock = live->sampled ? live->clock : NULL,
+        .codes = codes,
+        .length_ns = CLAMP(live->swap_ns, SHORTEST_SAMPLING_NS, LONGEST_SAMPLING_NS),
+        .even = true,
+    };
+    for (guint i = 0; i < live->count; i++) {
+        order.from_ns = MAX(order.from_ns, live->seats[i].usable_ns);
+        if (!attempt->variants[i])
+            continue;
+        codes[order.count++] = trial_code(live->trial, i);
+        order.even &= lab_method(live->lab, i)->even;
+        order.slack_ns = slack_ns(live, i);
+        order.clock = live_has_clock(live, i) ? order.clock : NULL;
+    }
+    /* Short operations are kept whole, at no cost. */
+    order.even &= !pace_of(live)->steady || 4 * pace_of(live)->value_ns > order.length_ns;
+    return order;
+}
+
+static void slice_judge(Live *live, guint method, Measurement *result)
+{
+    Seat *seat = &live->seats[method];
+    SampleReading samples = result->samples;
+    const CodeVersion *successor = trial_code_in_tier(live->trial, method, TIER_1);
+    bool superseded = lab_method(live->lab, method)->tier == TIER_OSR && successor &&
+                      successor->rejit_id == trial_code(live->trial, method)->rejit_id;
+    seat->timed = true;
+    if (seat->placed.outcome != OUTCOME_OK)
+        *result = seat->placed;
+    else if (superseded || samples.stale > MAX(samples.own / STALE_PARTS, LEAST_STALE))
+        measurement_fail(result, OUTCOME_VOID, "the method did not stay in the code under test");
+    else if (result->cost == 0 && samples.total == 0)
+        measurement_fail(result, OUTCOME_VOID, "the program took no samples");
+    else if (result->cost == 0 && !sample_reading_has_clock(samples) &&
+             variant_size(seat->variant) == 0)
+        seat->obstacle = seldom_timed(live);
+}
+
+static bool slice(Live *live, Attempt *attempt, Measurement *results)
+{
+    const CodeVersion *codes[SAMPLE_CLOCK_METHODS];
+    SampleReading readings[SAMPLE_CLOCK_METHODS] = {0};
+    SliceOrder order = order_new(live, attempt, codes);
+    if (!slice_take(live->trial, &order, &attempt->result, readings, &attempt->error) ||
+        attempt->result.outcome != OUTCOME_OK || live->trial->run->finished)
+        return false;
+    for (guint i = 0, taken = 0; i < live->count; i++) {
+        if (attempt->variants[i]) {
+            results[i] = (Measurement){.cost = attempt->result.cost, .samples = readings[taken++]};
+            slice_judge(live, i, &results[i]);
+        }
+    }
+    return true;
+}
+
+static bool use(Live *live, BuildReport *report, Attempt *attempt, Measurement *results)
+{
+    bool wants_samples = false;
+    for (guint i = 0; i < live->count; i++)
+        wants_samples |= attempt->variants[i] && live_has_clock(live, i);
+    recorder_set_sampling(live->trial->run->recorder, wants_samples);
+    if (!place(live, report != NULL, attempt))
+        return false;
+    guint method = 0;
+    while (!attempt->variants[method])
+        method++;
+    results[method] = live->seats[method].placed;
+    if (results[method].outcome != OUTCOME_OK && varied_count(live, attempt) == 1)
         return true;
-    if (live->method != method && variant_size(live->variant) > 0 &&
-        !swap(live, live->method, live->none, attempt))
-        return false;
-    return swap(live, method, variant, attempt);
-}
-
-static bool slice(Live *live, Attempt *attempt)
-{
-    live->timed = true;
-    return trial_slice(live->trial, live->usable_ns, attempt->result, &attempt->error) &&
-           attempt->result->outcome == OUTCOME_OK && !live->trial->run->finished;
-}
-
-static bool use(Live *live, guint method, const Variant *variant, BuildReport *report,
-                Attempt *attempt)
-{
-    if (!place(live, method, variant, attempt))
-        return false;
     if (!report)
-        return slice(live, attempt);
+        return slice(live, attempt, results);
     timing_log_forget(&live->trial->run->timings);
     return build_describe(live->trial, trial_code(live->trial, method), report, &attempt->error);
 }
 
-bool live_try(Live *live, guint method, const Variant *variant, BuildReport *report,
-              Measurement *result, GError **error)
+static bool is_obstructed(Live *live, const Variant *const *variants, const char *obstacle)
 {
-    if (live->swaps >= SWAPS_PER_PROCESS)
+    bool any = false;
+    for (guint i = 0; i < live->count; i++) {
+        if (variants[i] && !live->seats[i].obstacle)
+            live->seats[i].obstacle = obstacle;
+        any |= variants[i] && live->seats[i].obstacle;
+    }
+    return any;
+}
+
+/* A method that turned out not to be swappable is no reason to lose a warm process. */
+static void obstacles_pass(Live *live)
+{
+    for (Seat *seat = live->seats; seat < live->seats + live->count; seat++) {
+        seat->wanted = NULL;
+        seat->old = NULL;
+    }
+}
+
+static void process_suit(Live *live, const Variant *const *variants)
+{
+    bool osr = false;
+    for (guint i = 0; i < live->count; i++)
+        osr |= variants[i] && lab_method(live->lab, i)->tier == TIER_OSR;
+    if (live->swaps >= SWAPS_PER_PROCESS || osr != live->keeps_osr)
         live_stop(live);
+    live->keeps_osr = osr;
+}
+
+bool live_try(Live *live, const Variant *const *variants, BuildReport *report, Measurement *results,
+              GError **error)
+{
+    process_suit(live, variants);
     for (int starts = 0; starts < FRESH_STARTS;) {
-        Attempt attempt = {.result = result};
-        *result = (Measurement){0};
-        bool fresh = !live->trial;
-        bool started = !fresh || start(live, &attempt);
-        if (started && use(live, method, variant, report, &attempt))
+        Attempt attempt = {.variants = variants};
+        bool fresh = !live->trial, started = !fresh || start(live, &attempt);
+        if (started && seat_newcomers(live, &attempt) && use(live, report, &attempt, results))
             return true;
-        if (started && result->outcome == OUTCOME_VOID && !live->trial->run->failed)
+        if (started && !attempt.error && is_obstructed(live, variants, NULL)) {
+            obstacles_pass(live);
             return true;
+        }
         live_stop(live);
         if (attempt.error) {
             g_propagate_error(error, attempt.error);
             return false;
         }
-        if (!started && (attempt.not_compiled || result->outcome != OUTCOME_OK)) {
-            live->obstacle = attempt.not_compiled
-                                 ? "the hot method was not recompiled on request, as happens when "
-                                   "it is inlined or no longer called"
-                                 : "the program fails with the settings that swapping needs";
+        bool failed = attempt.result.outcome != OUTCOME_OK;
+        const char *obstacle = fresh && failed && !attempt.seated
+                                   ? "the program fails with the settings that swapping needs"
+                                   : NULL;
+        if (is_obstructed(live, variants, obstacle))
             return true;
-        }
-        if (result->outcome != OUTCOME_OK)
+        if (!failed && fresh && attempt.not_compiled)
+            failed = measurement_fail(&attempt.result, OUTCOME_VOID,
+                                      "the method never reached its tier");
+        for (guint i = 0; failed && i < live->count; i++)
+            results[i] = attempt.result;
+        if (failed)
             return true;
-        if (fresh && attempt.not_compiled)
-            return measurement_fail(result, OUTCOME_VOID, "the method never reached its tier");
         starts += fresh;
     }
-    live->obstacle = "the program ends too soon";
-    return true;
+    return is_obstructed(live, variants, "the program ends too soon");
 }

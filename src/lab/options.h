@@ -6,13 +6,14 @@
 #include <stdbool.h>
 
 #define LAB_DEFAULT_MIN_SHARE 0.2
+#define LAB_MOST_METHODS 24
 #define LAB_DEFAULT_TIMEOUT 30.0
 
 typedef struct {
     const char *method; /* the user's choice, whatever its share; NULL for the hottest */
-    double
-        min_share;  /* of the samples, for the hottest; the others of `top` need a quarter of it */
-    guint top;      /* how many methods at most; 0 means 1 */
+    /* Of the samples, for the hottest; the others need a quarter of it. 0: any that is hot. */
+    double min_share;
+    guint top;      /* how many methods at most; 0 for all that are hot */
     double budget;  /* seconds for the whole exploration; the survey takes a part of it */
     double timeout; /* seconds without a timing after which a program counts as hung; 0: default */
     guint kinds;    /* from vary_parse; 0 for whichever there are */

@@ -17,9 +17,10 @@ bool pin_prepare(PinMode mode, GBytes *data, const char *path, GStrvBuilder *set
         g_strv_builder_add(settings, "DOTNET_WritePGOData=1");
         return true;
     }
+    if (mode == PIN_REPLAY_EAGER || mode == PIN_REPLAY_PROMPT)
+        g_strv_builder_add(settings, "DOTNET_TC_CallCountingDelayMs=0");
     if (mode == PIN_REPLAY_EAGER)
-        g_strv_builder_add_many(settings, "DOTNET_TC_CallCountingDelayMs=0",
-                                "DOTNET_TC_CallCountThreshold=2", NULL);
+        g_strv_builder_add(settings, "DOTNET_TC_CallCountThreshold=2");
     if (g_bytes_get_size(data) == 0)
         return true;
     /* The runtime ignores the file while it is counting or writing. */

@@ -10,7 +10,8 @@ typedef enum {
     PIN_NONE,
     PIN_RECORD,
     PIN_REPLAY,
-    PIN_REPLAY_EAGER, /* and optimise a method after a few calls, which makes swaps quick */
+    PIN_REPLAY_EAGER,  /* and optimise a method after a few calls, which makes swaps quick */
+    PIN_REPLAY_PROMPT, /* after the usual number of calls, which leaves time to run as OSR code */
 } PinMode;
 
 /* Adds the mode's "KEY=VALUE" settings for a file at `path`, and writes the data there to replay.

@@ -129,6 +129,11 @@ static void preparation_lay_out(Codec *codec, Preparation *preparation)
     doubts_lay_out(codec, preparation->doubts);
     CODEC_FIELD(codec, preparation->metric_scale);
     codec_require(codec, count > 0 && pace->value_ns > 0);
+    if (!codec_has_more(codec))
+        return;
+    CODEC_FIELD(codec, pace->busy_cpus);
+    for (guint i = 0; i < count && codec_is_sound(codec); i++)
+        CODEC_NUMBER(codec, ((HotMethod *)preparation->methods->pdata[i])->even, true);
 }
 
 GBytes *preparation_save(const Preparation *preparation)

@@ -12,7 +12,8 @@ typedef struct {
     char *name;
     Tier tier;      /* under test */
     guint osr_rank; /* a method can have an OSR version for each loop: which one, from 0 */
-    double share;
+    double share;   /* see lab/shares.h, as for the next */
+    bool even;
     uint64_t live_shape; /* code_hash_shape of the code seen under live PGO; 0 if unknown */
     uint32_t live_size;
     Doubts *doubts;
@@ -26,6 +27,7 @@ typedef struct {
     uint64_t settle_ns;   /* from then until the other hot code stopped changing */
     uint64_t value_ns;    /* that one settled value takes, or the whole run if not steady */
     uint64_t warm_values; /* that came before the code had settled */
+    double busy_cpus;     /* by its samples; 0 if too few can be taken for the sample clock */
 } SubjectPace;
 
 typedef struct {

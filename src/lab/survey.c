@@ -6,14 +6,18 @@
 #include "host/clock.h"
 #include "host/error.h"
 #include "lab/hot.h"
+#include "lab/shares.h"
 
 #define LOOK_EVERY_NS (100 * NS_PER_MS)
 #define QUIET_NS (400 * NS_PER_MS) /* several of the runtime's 100 ms tiering delays */
 #define EXIT_PATIENCE_NS (5 * NS_PER_SECOND)
 #define MOST_CLIMBING 0.1
+#define SAMPLED_SECONDS 0.2
+#define SAMPLED_SECONDS_TO_RANK 0.7 /* the methods of a flat profile */
+#define PLAIN_SHARE 0.2             /* of one method, which is then seen at a glance */
 
 enum {
-    ENOUGH_SAMPLES = 200,
+    TIMER_FREQUENCY = 1000, /* at the most, whatever is asked for */
     FEW_SAMPLES = 30,
     ENOUGH_VALUES = 3
 };
@@ -56,11 +60,15 @@ static bool yields_values(const Survey *survey)
     return !survey->lab->subject->source->whole;
 }
 
+static SampleFilter filter_since(const Survey *survey, uint64_t from)
+{
+    return (SampleFilter){.from = from, .iterations_only = survey->lab->subject->source->iterates};
+}
+
 static Tally *tally_since(const Survey *survey, uint64_t from)
 {
-    const Profile *profile = profile_of(survey);
-    bool iterations = survey->lab->subject->source->iterates;
-    return tally_new(profile, &(SampleFilter){.from = from, .iterations_only = iterations});
+    SampleFilter filter = filter_since(survey, from);
+    return shares_tally_new(profile_of(survey), &filter, survey->lab->catalog);
 }
 
 /* When the program began its timed work, as far as can be told. */
@@ -108,11 +116,18 @@ static bool seen_enough(const Survey *survey, uint64_t now)
     if (spent > 1)
         return true;
     g_autoptr(Tally) tally = tally_since(survey, settled);
-    if (tally->samples < ENOUGH_SAMPLES || hot_climbing_share(tally) >= MOST_CLIMBING)
+    const Profile *profile = profile_of(survey);
+    double sampled =
+        (double)tally->samples / (profile->by_timer ? TIMER_FREQUENCY : MAX(profile->frequency, 1));
+    if (sampled < SAMPLED_SECONDS || hot_climbing_share(tally) >= MOST_CLIMBING)
         return false;
-    /* With nothing hot yet, this may be the program's set-up. */
-    g_autoptr(GPtrArray) chosen = hot_choose(profile_of(survey), tally, options);
-    return chosen->len > 0 || spent > 0.5 || hot_find_debug_build(tally, survey->lab->catalog);
+    LabOptions plain = {.method = options->method, .min_share = PLAIN_SHARE};
+    g_autoptr(GPtrArray) obvious = hot_choose(profile, tally, &plain);
+    g_autoptr(GPtrArray) chosen = hot_choose(profile, tally, options);
+    /* With little that is hot, and no timings to show that work is done, this may be its set-up. */
+    bool ranked = obvious->len > 0 || (sampled >= SAMPLED_SECONDS_TO_RANK && yields_values(survey));
+    return (chosen->len > 0 && ranked) || spent > 0.5 ||
+           hot_find_debug_build(tally, survey->lab->catalog);
 }
 
 /* An exploration needs a dozen runs at the least, so one cannot have much of the budget. */
@@ -199,6 +214,25 @@ static void pace_add_methods(const Survey *survey, SubjectPace *pace, const GPtr
     pace->settle_ns = MAX(hot_settled_at(profile_of(survey), tally), optimised) - optimised;
 }
 
+static double busy_cpus(const Profile *profile, uint64_t from)
+{
+    guint first = profile_first_sample_at(profile, from), count = profile->samples->len - first;
+    if (profile->by_timer || count < FEW_SAMPLES)
+        return 0;
+    uint64_t span =
+        profile_sample(profile, first + count - 1)->time - profile_sample(profile, first)->time;
+    return (double)count / MAX(profile->frequency, 1) * NS_PER_SECOND / (double)MAX(span, 1);
+}
+
+/* What little is optimised beside a Debug build's hot code is not what the user wants to know. */
+static bool is_mostly_debug(const Survey *survey, const Tally *tally, const GPtrArray *chosen)
+{
+    const Lab *lab = survey->lab;
+    return !lab->options.method && lab->options.min_share <= 0 &&
+           tally_share(tally, tally->tier_weight[TIER_MIN_OPTS]) > hot_total_share(tally, chosen) &&
+           hot_find_debug_build(tally, lab->catalog);
+}
+
 static bool take_pgo_data(Survey *survey, const CodeVersion *code, Preparation *preparation,
                           GError **error)
 {
@@ -270,16 +304,20 @@ static Preparation *conclude(Survey *survey, char **skipped, GError **error)
 {
     const LabOptions *options = &survey->lab->options;
     g_autoptr(Preparation) preparation = preparation_new();
-    g_autoptr(Tally) tally = tally_since(survey, pace_measure(survey, &preparation->pace));
+    SampleFilter filter = filter_since(survey, pace_measure(survey, &preparation->pace));
     const Profile *profile = profile_of(survey);
+    g_autoptr(Tally) tally = shares_tally_new(profile, &filter, survey->lab->catalog);
     g_autoptr(GPtrArray) chosen = hot_choose(profile, tally, options);
-    if (chosen->len == 0) {
+    if (chosen->len == 0 || is_mostly_debug(survey, tally, chosen)) {
         refuse(survey, tally, skipped, error);
         return NULL;
     }
-    for (guint i = 0; i < chosen->len; i++)
-        g_ptr_array_add(preparation->methods,
-                        hot_describe(profile, tally, chosen->pdata[i], i ? NULL : options->method));
+    for (guint i = 0; i < chosen->len; i++) {
+        HotMethod *hot = hot_describe(profile, tally, chosen->pdata[i], i ? NULL : options->method);
+        hot->even = shares_are_even(profile, &filter, survey->lab->catalog, chosen->pdata[i]);
+        g_ptr_array_add(preparation->methods, hot);
+    }
+    preparation->pace.busy_cpus = busy_cpus(profile, filter.from);
     pace_add_methods(survey, &preparation->pace, chosen, tally);
     note_doubts(survey, tally, preparation);
     if (!take_pgo_data(survey, chosen->pdata[0], preparation, error))
@@ -292,9 +330,9 @@ Preparation *survey_run(Lab *lab, char **skipped, GError **error)
     TrialOptions options = {
         .activity = "finding the hot method",
         .pin = PIN_RECORD,
-        .sampled = true,
+        .sampling = SAMPLING_SURVEY,
         .learns_inputs = true,
-        .watch = WATCH_CODE | WATCH_DETAIL,
+        .watch = WATCH_CODE | WATCH_DETAIL | WATCH_GC,
     };
     g_auto(Survey) survey = {
         .lab = lab,

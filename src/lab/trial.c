@@ -3,13 +3,12 @@
 #include "host/clock.h"
 #include "host/format.h"
 #include "lab/hot.h"
+#include "record/clock/sample_clock.h"
 
 enum {
-    SLICE_VALUES = 3, /* so that the median drops one that was disturbed */
+    SURVEY_FREQUENCY = 2999
 };
 
-#define SLICE_NS (8 * NS_PER_MS)
-#define LONG_SLICE_NS (30 * NS_PER_MS) /* enough, however few values it holds */
 #define REPORT_NS (100 * NS_PER_MS)
 #define GRACE_SECONDS 0.5
 
@@ -43,6 +42,16 @@ static char **environment_new(const Trial *trial, const TrialOptions *options, G
     return g_strv_builder_end(settings);
 }
 
+static Recorder *recorder_for(const Lab *lab, Sampling sampling, GError **error)
+{
+    if (sampling == SAMPLING_NONE)
+        return recorder_new(&(RecorderOptions){.no_sampling = true}, error);
+    return sample_clock_recorder_new(sampling == SAMPLING_SURVEY
+                                         ? SURVEY_FREQUENCY
+                                         : sample_clock_frequency(lab->preparation->pace.busy_cpus),
+                                     error);
+}
+
 Trial *trial_start(Lab *lab, const TrialOptions *options, GError **error)
 {
     g_autoptr(Trial) trial = g_new0(Trial, 1);
@@ -59,7 +68,7 @@ Trial *trial_start(Lab *lab, const TrialOptions *options, GError **error)
                        inputs_listener(options->learns_inputs ? lab->subject->inputs : NULL, false),
                    .echo = lab->options.show_output,
                    .watch = options->watch},
-        .recorder = recorder_new(&(RecorderOptions){.no_sampling = !options->sampled}, error),
+        .recorder = recorder_for(lab, options->sampling, error),
     };
     if (!how.recorder || !(trial->run = run_start(lab->subject, &how, error)))
         return NULL;
@@ -92,25 +101,6 @@ bool trial_step(Trial *trial, GError **error)
         progress_update(trial->lab->options.progress, PROGRESS_SAME, "%s", trial->activity);
     }
     return run_step(trial->run, RUN_WAIT_MS, error);
-}
-
-bool trial_slice(Trial *trial, uint64_t from_ns, Measurement *result, GError **error)
-{
-    /* Whatever piled up while the caller was thinking belongs to another moment. */
-    if (!run_step(trial->run, 0, error))
-        return false;
-    timing_log_forget(&trial->run->timings);
-    Window window = {.from_ns = MAX(from_ns, clock_now_ns())};
-    while (trial_step(trial, error)) {
-        if (trial_went_wrong(trial, result) || trial->run->finished)
-            return true;
-        Selection taken = timing_log_select(&trial->run->timings, window);
-        if (taken.span_ns >= (taken.moments >= SLICE_VALUES ? SLICE_NS : LONG_SLICE_NS)) {
-            result->cost = selection_median(taken);
-            return true;
-        }
-    }
-    return false;
 }
 
 void trial_check_lines(const Trial *trial, Measurement *result)

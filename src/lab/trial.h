@@ -22,10 +22,16 @@ typedef struct {
     uint64_t ending_ns;    /* the longest that a trial took to end by itself; 0 if none did */
 } Lab;
 
+typedef enum {
+    SAMPLING_NONE,
+    SAMPLING_SURVEY,
+    SAMPLING_CLOCK, /* for record/clock/sample_clock.h */
+} Sampling;
+
 typedef struct {
     const char *activity; /* for the progress bar */
     PinMode pin;
-    bool sampled;
+    Sampling sampling;
     bool learns_inputs; /* which slows its opening of files */
     uint32_t watch;
     const char *const *environment; /* more variables, or NULL */
@@ -52,8 +58,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 /* Waits a little for news, and takes in all there is. Fails on Ctrl-C. */
 bool trial_step(Trial *trial, GError **error);
 
-/* Times the next few values that begin after `from_ns`, unless the program ends or goes wrong. */
-bool trial_slice(Trial *trial, uint64_t from_ns, Measurement *result, GError **error);
 /* Voids a result if so many lines held no usable number that its median is in doubt. */
 void trial_check_lines(const Trial *trial, Measurement *result);
 

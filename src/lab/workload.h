@@ -17,6 +17,7 @@
 
 #include "decision/decision.h"
 #include "host/doubts.h"
+#include "record/clock/reading.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -48,8 +49,9 @@ typedef struct {
 typedef struct {
     Outcome outcome;
     char detail[WORKLOAD_DETAIL_SIZE];
-    double cost;         /* positive, and lower is better */
-    guint64 first_index; /* of the timings that it rests on, in a process of its own */
+    double cost; /* positive, and lower is better. A slice with samples may have 0: none */
+    SampleReading samples; /* slices only, and zero where the sample clock was not read */
+    guint64 first_index;   /* of the timings that it rests on, in a process of its own */
     /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
@@ -60,7 +62,8 @@ typedef struct {
     char *identity; /* the same in every process: MVID, token and instantiation */
     char *name;
     char *tier;   /* as the interface spells it: "Tier1" */
-    double share; /* of the samples */
+    double share; /* of the samples, with those of its stubs and small callees */
+    bool joins;   /* it may be in slice_together. This can change at any call */
     /* What a plan must say of the method besides its changes (runtime, JIT, IL), as text that is
      * kept in the store, so that a plan can be written without running anything. May be NULL. */
     char *plan_target;
@@ -94,6 +97,11 @@ typedef struct {
     /* Takes one side, as above. The outcome is OK, MISCOMPILED or VOID, with no cost. Optional. */
     bool (*check)(Workload *workload, const Variant *const *variants, Measurement *result,
                   GError **error);
+
+    /* One slice with several methods varied at once, each read from the sample clock. Variants and
+     * results are by method, as above. Needed only if a method `joins`. */
+    bool (*slice_together)(Workload *workload, const Variant *const *variants, Measurement *results,
+                           GError **error);
 } WorkloadOps;
 
 struct Workload {

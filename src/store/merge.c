@@ -14,9 +14,9 @@ static const struct {
     const char *table;
     const char *select;
 } parts[] = {
-    PART("preparations"),  PART("methods"),  PART("decisions"),
-    PART("experiments"),   PART("listings"), PART("slices"),
-    PART("confirmations"), PART("pairs"),    PART("inputs"),
+    PART("preparations"), PART("methods"),  PART("decisions"),     PART("experiments"),
+    PART("listings"),     PART("slices"),   PART("confirmations"), PART("pairs"),
+    PART("inputs"),       PART("readings"),
 };
 
 static void copy_rows(Store *store, const char *table, gint64 id, Query rows)

@@ -78,7 +78,7 @@ static const Hot mixed[] = {
 
 TEST(takes_the_hottest_optimised_methods_that_can_be_steered)
 {
-    assert_choice(mixed, (LabOptions){0}, "A.Loop Tier1");
+    assert_choice(mixed, (LabOptions){.top = 1}, "A.Loop Tier1");
     assert_choice(mixed, (LabOptions){.top = 5}, "A.Loop Tier1, A.Generic Tier1");
 }
 

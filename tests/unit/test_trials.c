@@ -288,7 +288,7 @@ static Measurement slice(Live *live, const char *text)
 {
     g_autoptr(Variant) variant = *text ? variant_parse(text, NULL) : variant_new();
     Measurement result;
-    assert_true(live_try(live, 0, variant, NULL, &result, NULL));
+    assert_true(live_try(live, (const Variant *[]){variant}, NULL, &result, NULL));
     return result;
 }
 
@@ -302,7 +302,7 @@ TEST(each_slice_is_of_its_own_code_whenever_the_program_ends)
             Measurement result = slice(live, varied ? VARIANT : "");
             assert_true(result.outcome == OUTCOME_OK && result.cost == (varied ? 2 : 1));
         }
-        assert_null(live_obstacle(live));
+        assert_null(live_obstacle(live, 0));
         assert_int_equal(world.starts > 1, ends_at > 0);
         live_free(live);
     }
@@ -318,7 +318,7 @@ TEST(a_variant_that_goes_wrong_is_blamed_and_the_default_goes_on)
     assert_true(slice(live, "").cost == 1 && world.starts == 2);
     world.program = (Program){.silent_at = 1};
     assert_int_equal(slice(live, VARIANT).outcome, OUTCOME_HUNG);
-    assert_null(live_obstacle(live));
+    assert_null(live_obstacle(live, 0));
     live_free(live);
 }
 
@@ -344,7 +344,7 @@ TEST(where_swapping_cannot_work_the_cause_is_named)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Live *live = live_of(cases[i].program);
         slice(live, VARIANT);
-        assert_non_null(strstr(live_obstacle(live), cases[i].words));
+        assert_non_null(strstr(live_obstacle(live, 0), cases[i].words));
         live_free(live);
     }
 }

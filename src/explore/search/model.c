@@ -71,11 +71,11 @@ static void row_load(Model *model, guint index)
         return;
     row->changes =
         changes_items(study_experiment(evidence->study, code->experiment)->changes, &row->count);
-    row->value = row->residual = estimate.value;
+    row->value = row->residual = estimate.value / evidence->scale;
     for (guint i = 0; i < row->count; i++)
         row->residual -= EFFECT(model, row->changes[i])->mean;
     row->interaction = model->interaction_variance + square(SCALED_INTERACTION * row->value);
-    row->variance = square(estimate.error);
+    row->variance = square(estimate.error / evidence->scale);
     if (evidence->goal == GOAL_SPEED && estimate.count <= UNVERIFIED_SLICES && row->count > 1)
         row->variance = fmax(row->variance, square(row->residual / SURPRISE) - row->interaction);
     row->weight = 1 / (row->variance + row->interaction);

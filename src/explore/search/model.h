@@ -3,7 +3,10 @@
  * The logarithm of a code's cost is taken to be the sum of its changes' effects, plus a part of its
  * own that stands for their interactions. Every slice then tells of every code that shares a change
  * with it. How large the interactions are is learnt too: where they dominate, the model falls back
- * on each code's own slices. It only steers the search; no verdict rests on it. */
+ * on each code's own slices. It only steers the search; no verdict rests on it.
+ *
+ * Beliefs are relative to the method, so one prior suits any share. Times the evidence's `scale`
+ * they are of the whole program. */
 #pragma once
 
 #include "explore/evidence.h"

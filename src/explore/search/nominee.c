@@ -3,6 +3,12 @@
 #include <math.h>
 
 static const double NOMINEE_DEVIATIONS = 1.5;
+/* A method that is timed by samples is one of many, so its nominee's own slices have to speak. */
+static const double SAMPLED_DEVIATIONS = 2.5;
+static const guint SAMPLED_SLICES = 4;
+/* Of the whole program: for a nominee to ride with others, and for all to be confirmed. */
+static const double LEAST_WHOLE_GAIN = 0.002;
+static const double LEAST_TOTAL_GAIN = 0.75 * RATIO_SAME_WITHIN;
 
 double goal_least_gain(Goal goal)
 {
@@ -41,13 +47,28 @@ static double past_nominees(const Exploration *exploration, guint study, const E
 static double nominee_claim(const Evidence *evidence, const Model *model, guint code)
 {
     guint slices = evidence_code(evidence, code)->ratios->len;
-    return model_claim(model, code) + (slices ? evidence->noise / slices : 0);
+    return model_claim(model, code) + (slices ? evidence->noise / evidence->scale / slices : 0);
 }
 
 static bool beats(Belief belief, double bar, Goal goal)
 {
     return belief.mean <= bar - goal_least_gain(goal) &&
            belief.mean + NOMINEE_DEVIATIONS * belief.deviation < bar;
+}
+
+static bool stands_out(const Evidence *evidence, guint code)
+{
+    Estimate own = evidence_estimate(evidence, code);
+    return evidence->scale == 1 || (own.count >= SAMPLED_SLICES && own.value <= -LEAST_WHOLE_GAIN &&
+                                    own.value + SAMPLED_DEVIATIONS * own.error < 0);
+}
+
+double nominee_weight(const Evidence *evidence, int experiment)
+{
+    if (experiment == NO_EXPERIMENT)
+        return 0;
+    double gain = -evidence_estimate(evidence, evidence_code_of(evidence, experiment)).value;
+    return evidence->scale == 1 ? fmax(gain / LEAST_TOTAL_GAIN, 1) : gain / LEAST_TOTAL_GAIN;
 }
 
 int nominee_choose(const Exploration *exploration, guint study, const Evidence *evidence,
@@ -58,7 +79,7 @@ int nominee_choose(const Exploration *exploration, guint study, const Evidence *
     guint nominee = DEFAULT_CODE;
     for (guint code = DEFAULT_CODE + 1; code < evidence->codes->len; code++) {
         double claim = nominee_claim(evidence, model, code);
-        if (!nominated[code] && claim < best &&
+        if (!nominated[code] && claim < best && stands_out(evidence, code) &&
             beats(model_code(model, code), bar, evidence->goal)) {
             best = claim;
             nominee = code;
@@ -67,7 +88,8 @@ int nominee_choose(const Exploration *exploration, guint study, const Evidence *
     if (nominee == DEFAULT_CODE)
         return NO_EXPERIMENT;
     guint simplest = model_simplest_like(model, nominee);
-    if (!nominated[simplest] && beats(model_code(model, simplest), bar, evidence->goal))
+    if (!nominated[simplest] && stands_out(evidence, simplest) &&
+        beats(model_code(model, simplest), bar, evidence->goal))
         nominee = simplest;
     else if (nominated[simplest] && bar < 0)
         return NO_EXPERIMENT; /* no better than a winner that it has already */

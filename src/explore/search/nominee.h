@@ -9,6 +9,10 @@
 int nominee_choose(const Exploration *exploration, guint study, const Evidence *evidence,
                    const Model *model);
 
+/* A nominee's gain for the whole program, in units of the least that could be confirmed. Nominees
+ * are worth fresh processes once theirs add up to 1. NO_EXPERIMENT has 0. */
+double nominee_weight(const Evidence *evidence, int experiment);
+
 /* The least gain that is worth following, as a logarithm: any byte, or half of what a win in time
  * needs, since the search's beliefs are cautious. */
 double goal_least_gain(Goal goal);

@@ -18,6 +18,8 @@ enum {
     LEADER_SLICES = 6,
     REPORTED_SLICES = 3,
     WITHOUT_CSES_SLICES = 24,
+    MOST_SLOTS = BLOCK_CODES + 2,
+    CODES_FOR_TWO_DEFAULTS = 4,
     MOST_VOIDS = 3,         /* in a row, after which a code is given up */
     MOST_SPOILED_BLOCKS = 5 /* in a row, after which the default is */
 };
@@ -113,7 +115,9 @@ static double contender_worth(const Race *race, guint code, double bar)
         return 0;
     double z = (bar - belief.mean) / belief.deviation;
     double gain = belief.deviation * (z * normal_cdf(z) + exp(-z * z / 2) / sqrt(2 * G_PI));
-    return gain * belief.deviation / hypot(belief.deviation, race->evidence->noise);
+    const Evidence *evidence = race->evidence;
+    double noise = evidence->noises[evidence_code(evidence, code)->gauge].value / evidence->scale;
+    return gain * belief.deviation / hypot(belief.deviation, noise);
 }
 
 void race_add_contenders(const Race *race, Block *block, guint limit)
@@ -158,6 +162,11 @@ static void race_note_outcome(Race *race, guint code, const Measurement *result)
                     result->outcome, result->detail);
 }
 
+bool race_is_given_up(const Race *race)
+{
+    return race->spoiled_blocks >= MOST_SPOILED_BLOCKS;
+}
+
 static bool race_note_default(Race *race, const Measurement *result, GError **error)
 {
     race->spoiled_blocks = result->outcome == OUTCOME_OK ? 0 : race->spoiled_blocks + 1;
@@ -166,8 +175,13 @@ static bool race_note_default(Race *race, const Measurement *result, GError **er
                    "The program also %s with the default code, so a variant that did may not be "
                    "at fault.",
                    outcome_name(result->outcome));
-    if (race->spoiled_blocks < MOST_SPOILED_BLOCKS)
+    if (!race_is_given_up(race))
         return true;
+    if (result->outcome == OUTCOME_VOID && race->trials->exploration->studies->len > 1) {
+        doubts_add(race->study->method->doubts, "not-timed", "The search of %s was given up: %s.",
+                   race->study->method->name, result->detail);
+        return true;
+    }
     return error_set(
         error, JITSCOPE_ERROR_FAILED,
         "the default code of %s could not be timed %d times in a row (%s: %s). Run with "
@@ -176,28 +190,72 @@ static bool race_note_default(Race *race, const Measurement *result, GError **er
         result->detail);
 }
 
-bool race_run(Race *race, const Block *block, GError **error)
+/* One race's part in a block. */
+typedef struct {
+    guint codes[MOST_SLOTS];
+    Slice slices[MOST_SLOTS];
+    guint timed;
+    Measurement plain; /* a good slice of the default if there is one, and else its last */
+    bool has_plain;
+} Heat;
+
+/* Every ratio of a block has the default's noise in it. With timings a longer block drifts more;
+ * with samples it does not, and a second slice of the default pays. */
+static guint slots_needed(const Race *race, const Block *block)
 {
-    GArray *all = race->study->slices;
-    guint number = all->len ? g_array_index(all, Slice, all->len - 1).block + 1 : 0;
-    guint order[BLOCK_CODES + 1], timed = 0;
-    Slice slices[BLOCK_CODES + 1];
-    random_order(race->trials->random, order, block->count + 1);
-    for (guint i = 0; i <= block->count; i++) {
-        guint code = order[i] < block->count ? block->codes[order[i]] : DEFAULT_CODE;
-        guint experiment = evidence_code(race->evidence, code)->experiment;
-        Measurement result;
-        if (!trials_slice(race->trials, race->index, experiment, &result, error))
-            return false;
-        if (code != DEFAULT_CODE)
-            race_note_outcome(race, code, &result);
-        else if (!race_note_default(race, &result, error))
-            return false;
-        if (result.outcome == OUTCOME_OK)
-            slices[timed++] =
-                (Slice){.block = number, .experiment = experiment, .cost = result.cost};
+    bool twice = race->evidence->gauge == GAUGE_SAMPLES && block->count >= CODES_FOR_TWO_DEFAULTS;
+    return block->count + 1 + twice;
+}
+
+/* Slots to spare go round the default and the codes again. */
+static void heat_draw(Heat *heat, const Race *race, const Block *block, guint slots)
+{
+    guint order[MOST_SLOTS];
+    random_order(race->trials->random, order, slots);
+    for (guint i = 0; i < slots; i++) {
+        guint place = order[i] <= block->count ? order[i] : (order[i] - 1) % (block->count + 1);
+        heat->codes[i] = place < block->count ? block->codes[place] : DEFAULT_CODE;
     }
-    if (race->spoiled_blocks == 0)
-        g_array_append_vals(all, slices, timed);
+}
+
+static void heat_note(Heat *heat, Race *race, guint slot, guint experiment, Measurement *result)
+{
+    const GArray *all = race->study->slices;
+    guint number = all->len ? g_array_index(all, Slice, all->len - 1).block + 1 : 0;
+    if (heat->codes[slot] != DEFAULT_CODE)
+        race_note_outcome(race, heat->codes[slot], result);
+    else if (!heat->has_plain)
+        heat->plain = *result;
+    if (result->outcome != OUTCOME_OK)
+        return;
+    heat->has_plain |= heat->codes[slot] == DEFAULT_CODE;
+    heat->slices[heat->timed++] = (Slice){number, experiment, result->cost, result->samples};
+}
+
+bool race_run(Race *const *races, const Block *blocks, guint count, GError **error)
+{
+    Heat heats[MOST_TOGETHER] = {0};
+    guint slots = 0, studies[MOST_TOGETHER], experiments[MOST_TOGETHER];
+    for (guint i = 0; i < count; i++)
+        slots = MAX(slots, slots_needed(races[i], &blocks[i]));
+    for (guint i = 0; i < count; i++) {
+        studies[i] = races[i]->index;
+        heat_draw(&heats[i], races[i], &blocks[i], slots);
+    }
+    for (guint slot = 0; slot < slots; slot++) {
+        Measurement results[MOST_TOGETHER];
+        for (guint i = 0; i < count; i++)
+            experiments[i] = evidence_code(races[i]->evidence, heats[i].codes[slot])->experiment;
+        if (!trials_slice(races[0]->trials, studies, experiments, count, results, error))
+            return false;
+        for (guint i = 0; i < count; i++)
+            heat_note(&heats[i], races[i], slot, experiments[i], &results[i]);
+    }
+    for (guint i = 0; i < count; i++) {
+        if (!race_note_default(races[i], &heats[i].plain, error))
+            return false;
+        if (heats[i].has_plain)
+            g_array_append_vals(races[i]->study->slices, heats[i].slices, heats[i].timed);
+    }
     return true;
 }

@@ -9,7 +9,8 @@
 
 /* Besides the default. Larger blocks spend less on it; smaller ones are closer to it in time. */
 enum {
-    BLOCK_CODES = 6
+    BLOCK_CODES = 6,
+    MOST_TOGETHER = 8 /* methods that are varied at once */
 };
 
 typedef struct {
@@ -34,5 +35,10 @@ void race_add_contenders(const Race *race, Block *block, guint limit);
  * CSEs. With `all`, any code with fewer than three. */
 void race_add_thin(const Race *race, Block *block, guint limit, bool all);
 
-/* Times the block's codes and the default in random order, and adds the slices to the study. */
-bool race_run(Race *race, const Block *block, GError **error);
+/* Times each race's block and its default, in a random order of its own and all in the same slices,
+ * and adds the slices to the studies. */
+bool race_run(Race *const *races, const Block *blocks, guint count, GError **error);
+
+/* Whether the default of one of several methods could not be timed, so that others go on without.
+ */
+bool race_is_given_up(const Race *race);

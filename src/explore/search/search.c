@@ -38,6 +38,7 @@ struct Search {
     Proposer proposer;
     Source source; /* of the latest proposal */
     guint barren;
+    guint company;      /* the searches that share its time, with itself */
     double record;      /* the best that a leader has been believed to be */
     double record_time; /* when that last improved */
     double patience;    /* seconds */
@@ -97,7 +98,8 @@ static double search_room(const Search *search, double deadline)
     double novel = (search->evidence->codes->len + 1.0) / (search->study->experiments->len + 1.0);
     double slices = novel * (BLOCK_CODES + 1) / NEW_IN_A_BLOCK;
     return search_time_left(search, deadline) /
-           (pace_seconds(search->trials->builds) + slices * slice_seconds(search));
+           (search->company * pace_seconds(search->trials->builds) +
+            slices * slice_seconds(search));
 }
 
 static bool search_build_one(Search *search, double deadline, GError **error)
@@ -153,21 +155,41 @@ static bool search_fill_block(Search *search, Block *block, double building_ends
     return true;
 }
 
-static bool search_step_speed(Search *search, double seconds, double deadline, GError **error)
+static bool search_plan_block(Search *search, Block *block, double seconds, double deadline,
+                              GError **error)
 {
     double final_blocks = FINAL_BLOCKS * (BLOCK_CODES + 1) * slice_seconds(search);
     double building_ends =
         deadline - CLAMP(final_blocks, FINAL_RACE * seconds, 2 * FINAL_RACE * seconds);
-    Block block = {0};
-    if (!search_fill_block(search, &block, building_ends, deadline, error))
+    *block = (Block){0};
+    if (!search_fill_block(search, block, building_ends, deadline, error))
         return false;
-    search->finished = block.count == 0 && search->source == SOURCE_NONE;
-    double fit = search_time_left(search, deadline) / slice_seconds(search);
-    if (fit < block.count + 1)
-        block.count = MIN(block.count, (guint)fmax(fit - 1, 1));
-    if (block.count > 0 && !race_run(search->race, &block, error))
+    search->finished = block->count == 0 && search->source == SOURCE_NONE;
+    return true;
+}
+
+static bool searches_step_speed(Search *const *searches, guint count, double seconds,
+                                double deadline, GError **error)
+{
+    Race *races[MOST_TOGETHER];
+    Block blocks[MOST_TOGETHER];
+    guint racing = 0;
+    for (guint i = 0; i < count; i++) {
+        if (!search_plan_block(searches[i], &blocks[racing], seconds, deadline, error))
+            return false;
+        if (blocks[racing].count > 0)
+            races[racing++] = searches[i]->race;
+    }
+    double fit = search_time_left(searches[0], deadline) / slice_seconds(searches[0]);
+    for (guint i = 0; i < racing; i++)
+        if (fit < blocks[i].count + 1)
+            blocks[i].count = MIN(blocks[i].count, (guint)fmax(fit - 1, 1));
+    if (racing > 0 && !race_run(races, blocks, racing, error))
         return false;
-    evidence_update(search->evidence);
+    for (guint i = 0; i < count; i++) {
+        evidence_update(searches[i]->evidence);
+        searches[i]->finished |= race_is_given_up(searches[i]->race);
+    }
     return true;
 }
 
@@ -189,16 +211,14 @@ static void search_check_patience(Search *search)
         search->record = bound;
         search->record_time = now;
     }
-    bool plain = search->goal == GOAL_SIZE || bound < -PLAIN_GAIN;
+    bool plain = search->goal == GOAL_SIZE || bound * search->evidence->scale < -PLAIN_GAIN;
     bool open_ended = search->source != SOURCE_SCREEN && search->source != SOURCE_ENUMERATE;
     if (plain && open_ended && now - search->record_time > search->patience)
         search->finished = true;
 }
 
-bool search_run(Search *search, double deadline, GError **error)
+void search_review(Search *search)
 {
-    double seconds = search_time_left(search, deadline);
-    /* A confirmation may have barred the leader, and then the search has another to find. */
     guint leader = search->patience > 0 ? model_leader(search->model) : DEFAULT_CODE;
     evidence_update(search->evidence);
     if (evidence_code(search->evidence, leader)->barred) {
@@ -207,18 +227,54 @@ bool search_run(Search *search, double deadline, GError **error)
         search->record = 0;
         search->record_time = trials_now(search->trials);
     }
+}
+
+static void search_begin(Search *search, double seconds)
+{
     if (search->patience == 0) {
         search->patience = PATIENCE * seconds;
         search->record_time = trials_now(search->trials);
     }
-    while (!search->finished && search_time_left(search, deadline) > 0) {
-        if (!(search->goal == GOAL_SIZE ? search_step_size(search, deadline, error)
-                                        : search_step_speed(search, seconds, deadline, error)))
+}
+
+/* Those that still have something to learn, and can learn it in company. */
+static guint searches_active(Search *const *searches, guint count, Search **active)
+{
+    guint found = 0;
+    for (guint i = 0; i < count; i++) {
+        const Search *search = searches[i];
+        const WorkloadMethod *method = search->trials->workload->methods->pdata[search->index];
+        if (!search->finished && (count == 1 || method->joins))
+            active[found++] = searches[i];
+    }
+    for (guint i = 0; i < found; i++)
+        active[i]->company = found;
+    return found;
+}
+
+bool search_run_together(Search *const *searches, guint count, double deadline, GError **error)
+{
+    double seconds = search_time_left(searches[0], deadline);
+    for (guint i = 0; i < count; i++)
+        search_begin(searches[i], seconds);
+    Search *active[MOST_TOGETHER];
+    for (guint found; search_time_left(searches[0], deadline) > 0 &&
+                      (found = searches_active(searches, count, active));) {
+        if (!(active[0]->goal == GOAL_SIZE
+                  ? search_step_size(active[0], deadline, error)
+                  : searches_step_speed(active, found, seconds, deadline, error)))
             return false;
-        model_update(search->model);
-        search_check_patience(search);
+        for (guint i = 0; i < found; i++) {
+            model_update(active[i]->model);
+            search_check_patience(active[i]);
+        }
     }
     return true;
+}
+
+bool search_run(Search *search, double deadline, GError **error)
+{
+    return search_run_together(&search, 1, deadline, error);
 }
 
 bool search_is_finished(const Search *search)
@@ -230,6 +286,11 @@ int search_nominee(const Search *search)
 {
     return nominee_choose(search->trials->exploration, search->index, search->evidence,
                           search->model);
+}
+
+double search_nominee_weight(const Search *search)
+{
+    return nominee_weight(search->evidence, search_nominee(search));
 }
 
 void search_dismiss(Search *search, guint experiment)
@@ -251,30 +312,33 @@ bool search_time(Search *search, const int *experiments, guint count, double *lo
                  GError **error)
 {
     Block block = {0};
-    guint before[BLOCK_CODES];
+    guint before[BLOCK_CODES][GAUGE_COUNT];
     for (guint i = 0; i < count; i++) {
         guint code = evidence_code_of(search->evidence, experiments[i]);
-        before[i] = evidence_code(search->evidence, code)->ratios->len;
+        for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+            before[i][gauge] = evidence_code(search->evidence, code)->series[gauge]->len;
         if (code != DEFAULT_CODE && search->goal == GOAL_SPEED)
             block.codes[block.count++] = code;
     }
-    if (block.count > 0 && !race_run(search->race, &block, error))
+    if (block.count > 0 && !race_run(&search->race, &block, 1, error))
         return false;
     evidence_update(search->evidence);
     model_update(search->model);
     for (guint i = 0; i < count; i++) {
         guint code = evidence_code_of(search->evidence, experiments[i]);
         const GArray *ratios = evidence_code(search->evidence, code)->ratios;
+        guint latest = before[i][evidence_code(search->evidence, code)->gauge];
         if (code == DEFAULT_CODE || search->goal == GOAL_SIZE)
             logarithms[i] = evidence_estimate(search->evidence, code).value;
         else
-            logarithms[i] =
-                ratios->len > before[i] ? g_array_index(ratios, double, before[i]) : NAN;
+            logarithms[i] = ratios->len > latest ? g_array_index(ratios, double, latest) : NAN;
     }
     return true;
 }
 
 Belief search_effect(const Search *search, guint decision)
 {
-    return model_effect(search->model, decision);
+    Belief effect = model_effect(search->model, decision);
+    double scale = search->evidence->scale;
+    return (Belief){effect.mean * scale, effect.deviation * scale};
 }

@@ -148,6 +148,10 @@ static bool space_build_default(Space *space, GError **error)
     g_auto(Build) build = {0};
     if (!trials_build(space->trials, space->index, variant, &build, error))
         return false;
+    if (build.outcome == OUTCOME_VOID)
+        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "%s cannot be varied: %s%s",
+                         space->study->method->name, build.detail,
+                         g_str_has_suffix(build.detail, ".") ? "" : ".");
     if (build.outcome != OUTCOME_OK)
         return error_set(error, JITSCOPE_ERROR_FAILED,
                          "%s could not be compiled again with nothing changed (%s: %s). Run with "

@@ -48,16 +48,19 @@ void sample_clock_free(SampleClock *clock)
     g_free(clock);
 }
 
-Recorder *sample_clock_recorder_new(double busy_cpus, GError **error)
+unsigned sample_clock_frequency(double busy_cpus)
+{
+    return (unsigned)fmax(SAMPLES_A_SECOND / fmax(busy_cpus, 1), LEAST_FREQUENCY);
+}
+
+Recorder *sample_clock_recorder_new(unsigned frequency, GError **error)
 {
     g_autofree char *allowed = kernel_file_read("/proc/sys/kernel/perf_event_max_sample_rate");
-    double frequency = fmax(SAMPLES_A_SECOND / fmax(busy_cpus, 1), LEAST_FREQUENCY);
     /* Near its limit the kernel throttles, and takes samples in bursts. */
     if (allowed)
-        frequency = CLAMP(g_ascii_strtod(allowed, NULL) / 2, 1, frequency);
-    RecorderOptions options = {
-        .events = "cpu-clock", .frequency = (unsigned)frequency, .stacks = true};
-    return recorder_new(&options, error);
+        frequency = (unsigned)CLAMP(g_ascii_strtoull(allowed, NULL, 10) / 2, 1, frequency);
+    return recorder_new(
+        &(RecorderOptions){.events = "cpu-clock", .frequency = frequency, .stacks = true}, error);
 }
 
 void sample_clock_follow(SampleClock *clock, Recorder *recorder)
@@ -174,8 +177,8 @@ static SampleReading reading_of(const Tick *ticks, guint count, uint32_t bit)
     return reading;
 }
 
-void sample_clock_read(SampleClock *clock, uint64_t from_ns, uint64_t to_ns,
-                       SampleReading *readings)
+guint sample_clock_read(SampleClock *clock, uint64_t from_ns, uint64_t to_ns,
+                        SampleReading *readings)
 {
     ticks_update(clock);
     const Tick *ticks = (const Tick *)(void *)clock->ticks->data;
@@ -186,12 +189,5 @@ void sample_clock_read(SampleClock *clock, uint64_t from_ns, uint64_t to_ns,
         end--;
     for (guint i = 0; i < clock->count; i++)
         readings[i] = reading_of(first < end ? ticks + first : NULL, end - first, 1U << i);
-}
-
-double sample_reading_whole_ratio(SampleReading variant, SampleReading plain)
-{
-    if (variant.rest == 0 || plain.rest == 0)
-        return NAN;
-    double own = (double)variant.own * plain.rest / variant.rest;
-    return 1 + (own - plain.own) / plain.total;
+    return end - first;
 }

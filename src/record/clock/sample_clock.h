@@ -7,7 +7,7 @@
  *
  * It needs only a recorder, on a process that was launched or attached to:
  *
- *     recorder = sample_clock_recorder_new(busy_cpus, &error);   watch SAMPLE_CLOCK_WATCH
+ *     recorder = sample_clock_recorder_new(frequency, &error);   watch SAMPLE_CLOCK_WATCH
  *     sample_clock_follow(clock, recorder);
  *     ...swap the variants in...
  *     sample_clock_start(clock, codes, count);
@@ -22,6 +22,7 @@
 #pragma once
 
 #include "record/clock/reach.h"
+#include "record/clock/reading.h"
 #include "record/recorder.h"
 
 #define SAMPLE_CLOCK_WATCH (WATCH_CODE | WATCH_DETAIL | WATCH_GC)
@@ -30,24 +31,18 @@ enum {
     SAMPLE_CLOCK_METHODS = 32, /* at once */
 };
 
-/* Counts of samples. */
-typedef struct {
-    guint own;        /* in and under the method */
-    guint rest;       /* under none of the varied methods */
-    guint total;      /* those, and the other varied methods' */
-    guint allocating; /* of its own, in allocation helpers */
-    guint stale;      /* of its own, in another version of it than the one under test */
-} SampleReading;
-
 typedef struct SampleClock SampleClock;
 
 SampleClock *sample_clock_new(void);
 void sample_clock_free(SampleClock *clock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleClock, sample_clock_free)
 
-/* Samples a program that keeps so many CPUs busy as fast as we can follow; more CPUs, a lower rate.
- * Where perf_event_open is refused the profile is `by_timer`, and has a few hundred a second. */
-Recorder *sample_clock_recorder_new(double busy_cpus, GError **error);
+/* As fast as we can follow a program that keeps so many CPUs busy. It costs the program a tenth or
+ * more of its speed. */
+unsigned sample_clock_frequency(double busy_cpus);
+/* The rate is lowered to what the kernel allows. Where perf_event_open is refused the profile is
+ * `by_timer`, and has a few hundred samples a second. */
+Recorder *sample_clock_recorder_new(unsigned frequency, GError **error);
 
 /* Borrows the recorder until the next call; NULL for none. One clock can follow one process after
  * another, and remembers what was inlined in each. */
@@ -58,12 +53,9 @@ Reach *sample_clock_reach(SampleClock *clock);
 /* Counts from now on for these bodies of one process. The recorder forgets its earlier samples. */
 void sample_clock_start(SampleClock *clock, const CodeVersion *const *codes, guint count);
 /* One reading for each body, of the samples since the start with from_ns <= time < to_ns (0: now).
- * Where the program goes round and round, it is of whole rounds. */
-void sample_clock_read(SampleClock *clock, uint64_t from_ns, uint64_t to_ns,
-                       SampleReading *readings);
+ * Where the program goes round and round, it is of whole rounds. Returns the count before that cut.
+ */
+guint sample_clock_read(SampleClock *clock, uint64_t from_ns, uint64_t to_ns,
+                        SampleReading *readings);
 /* Until the next start the recorder drops its samples, so memory does not grow. */
 void sample_clock_stop(SampleClock *clock);
-
-/* The cost of the whole program with the variant, over that with the default. NAN without a rest.
- */
-double sample_reading_whole_ratio(SampleReading variant, SampleReading plain);

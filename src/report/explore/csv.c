@@ -81,6 +81,7 @@ static void experiment_row(Table *table, const Exploration *exploration, const M
     table_text(table, outcome_name(experiment->outcome));
     table_text(table, experiment->detail);
     table_text(table, experiment->variant);
+    csv_ratio(table, result->method_ratio);
 }
 
 void explore_csv(FILE *out, const Result *result)
@@ -88,7 +89,7 @@ void explore_csv(FILE *out, const Result *result)
     g_autoptr(Table) table = table_new(
         "Benchmark|Index|Mask|NumCse|CodeSize|PerfScore|PerfScoreRatio|Perf|PerfRatio|Method|"
         "Changes|Confirmed|PerfRatioLow|PerfRatioHigh|Slices|Unit|CodeHash|SameCodeAs|Outcome|"
-        "Detail|Variant");
+        "Detail|Variant|MethodRatio|MethodRatioLow|MethodRatioHigh");
     for (guint i = 0; result && i < result->methods->len; i++)
         for (guint j = 0; j < result_method(result, i)->experiments->len; j++)
             experiment_row(table, result->exploration, result_method(result, i), j);

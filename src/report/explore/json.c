@@ -51,6 +51,7 @@ static json_t *experiment_json(const MethodResult *method, const ExperimentResul
                              hex_if(built, 16, experiment->code_hash), "perf_score",
                              json_figure(experiment->perf_score));
     set_ratio(json, "ratio", result->ratio);
+    set_ratio(json, "method_ratio", result->method_ratio);
     json_object_set_new(json, "confirmed", json_boolean(result->confirmed));
     if (result->confirmed)
         set_ratio(json, "search_ratio", result->search_ratio);
@@ -116,6 +117,9 @@ static json_t *best_json(const MethodResult *method)
                   "verdict", verdict_name(method ? method->verdict : VERDICT_NONE));
     bool won = method && method->verdict != VERDICT_NONE;
     set_ratio(best, "ratio", won ? method->best.ratio : (Ratio){1, 1, 1});
+    set_ratio(best, "method_ratio",
+              won ? result_experiment(method, method->best.experiment)->method_ratio
+                  : (Ratio){NAN, NAN, NAN});
     json_object_set_new(
         best, "changes",
         won ? changes_json(method, method->best.experiment, offsetof(Decision, label))

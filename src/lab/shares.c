@@ -1,0 +1,103 @@
+#include "lab/shares.h"
+
+#include "profile/cause.h"
+#include "record/clock/reach.h"
+#include "record/clock/reading.h"
+
+/* The variance between bins, over what chance alone would give. */
+static const double MOST_DISPERSION = 2.5;
+
+enum {
+    MOST_CHARGED = 4,
+    BINS_A_SECOND = 40,
+    LEAST_BINS = 6,
+};
+
+typedef struct {
+    const Profile *profile;
+    Catalog *catalog;
+    Reach *reach;
+} Charger;
+
+static bool passes_to_caller(const Charger *charger, const CodeVersion *code)
+{
+    const Module *module = code->method->module;
+    if (!reach_is_small(charger->reach, code) || !module || !code->method->token)
+        return false;
+    const Assembly *assembly =
+        catalog_assembly(catalog_module(charger->catalog, module->path, module->mvid));
+    return !assembly || !(assembly_method_body(assembly, code->method->token).implementation &
+                          IMPLEMENTATION_NO_INLINING);
+}
+
+/* The code that the sample fell in, and the callers that it counts for too. Returns how many. */
+static guint sample_charge(const Charger *charger, const Sample *sample,
+                           const CodeVersion *charged[MOST_CHARGED])
+{
+    const CodeVersion *code = charged[0] = sample->code;
+    SampleCause cause = sample_cause(charger->profile, sample);
+    guint count = 1;
+    if (cause.collecting || cause.role == ROLE_JIT || cause.role == ROLE_COLLECTION)
+        return count;
+    for (guint depth = 0; depth < sample->frame_count && count < MOST_CHARGED; depth++) {
+        if (code->method->kind == CODE_JIT ||
+            !(reach_is_helper(code) || passes_to_caller(charger, code)))
+            break;
+        code = profile_frame(charger->profile, sample, depth)->code;
+        for (guint i = 0; i < count; i++)
+            if (charged[i]->method == code->method && !reach_is_helper(code))
+                return count;
+        if (!reach_is_helper(code))
+            charged[count++] = code;
+    }
+    return count;
+}
+
+Tally *shares_tally_new(const Profile *profile, const SampleFilter *filter, Catalog *catalog)
+{
+    g_autoptr(Reach) reach = reach_new();
+    Charger charger = {profile, catalog, reach};
+    Tally *tally = tally_new(profile, filter);
+    guint end = sample_filter_end(filter, profile);
+    for (guint i = profile_first_sample_at(profile, filter->from); i < end; i++) {
+        const Sample *sample = profile_sample(profile, i);
+        const CodeVersion *charged[MOST_CHARGED];
+        if (sample->frame_count == 0 || !sample_filter_accepts(filter, profile, sample))
+            continue;
+        for (guint count = sample_charge(&charger, sample, charged); count > 1; count--)
+            tally->code_weight[charged[count - 1]->index] += sample->period;
+    }
+    return tally;
+}
+
+/* Bins hold equal numbers of samples, so that a busy machine does not pass for a change of phase.
+ */
+bool shares_are_even(const Profile *profile, const SampleFilter *filter, Catalog *catalog,
+                     const CodeVersion *code)
+{
+    g_autoptr(Reach) reach = reach_new();
+    Charger charger = {profile, catalog, reach};
+    guint size = MAX(profile->frequency / BINS_A_SECOND, 1),
+          end = sample_filter_end(filter, profile);
+    SampleReading bin = {0}, all = {0};
+    double squares = 0;
+    for (guint i = profile_first_sample_at(profile, MAX(filter->from, code->load_time)); i < end;
+         i++) {
+        const Sample *sample = profile_sample(profile, i);
+        const CodeVersion *charged[MOST_CHARGED];
+        if (!sample_filter_accepts(filter, profile, sample))
+            continue;
+        for (guint count = sample_charge(&charger, sample, charged); count > 0; count--)
+            bin.own += charged[count - 1]->method == code->method;
+        if (++bin.total == size) {
+            squares += (double)bin.own * bin.own;
+            sample_reading_add(&all, bin);
+            bin = (SampleReading){0};
+        }
+    }
+    guint bins = all.total / size;
+    if (bins < LEAST_BINS || all.own == 0 || !sample_reading_has_clock(all))
+        return false;
+    double mean = (double)all.own / bins, variance = (squares - bins * mean * mean) / (bins - 1);
+    return variance < MOST_DISPERSION * mean * (1 - mean / size);
+}

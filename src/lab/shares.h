@@ -1,0 +1,15 @@
+/* A method's share of a profile, as far as its own decisions can change it: its own samples, those
+ * of the stubs and helpers that it calls, and those of the small callees that it might inline. A
+ * small callee keeps its samples too, so shares can add up to more than the whole. */
+#pragma once
+
+#include "profile/tally.h"
+#include "symbols/catalog.h"
+
+/* tally_new, with those samples added to `code_weight`. Without stacks there are none. */
+Tally *shares_tally_new(const Profile *profile, const SampleFilter *filter, Catalog *catalog);
+
+/* Whether any few hundredths of a second, since the code was compiled, hold the same part of it as
+ * any other, and leave a rest beside it. Otherwise only whole operations can be compared. */
+bool shares_are_even(const Profile *profile, const SampleFilter *filter, Catalog *catalog,
+                     const CodeVersion *code);
