@@ -9,6 +9,7 @@
 #include "jit/hook.h"
 #include "renew/profiles.h"
 #include "renew/state.h"
+#include "steer/steer.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -63,10 +64,12 @@ static void renewed_put_back(Renewed *method)
 static void trial_end(bool keep)
 {
     profiles_settle(keep);
+    steer_settle(keep);
     for (Renewed *method = renewal.methods; method; method = method->next) {
         RenewStep step = method->step;
-        if (keep && method->on_trial && (step == RENEW_AFRESH || step == RENEW_THROUGH_TIERS)) {
-            method->has_kept_code = step == RENEW_AFRESH;
+        bool is_ours = step == RENEW_AFRESH || step == RENEW_STEERED;
+        if (keep && method->on_trial && (is_ours || step == RENEW_THROUGH_TIERS)) {
+            method->has_kept_code = is_ours;
             method->step = method->has_kept_code ? RENEW_AS_BEFORE : RENEW_PUT_BACK;
             method->on_trial = false;
         }
@@ -83,6 +86,12 @@ static HResult methods_recompile(const RenewMessage *request)
         renewal.receivers[i] = i < request->receiver_count ? request->receivers[i] : 0;
     if (request->step == RENEW_AFRESH)
         profiles_freeze();
+    if (request->step == RENEW_STEERED && request->count == 0) {
+        steer_prepare();
+        return S_OK;
+    }
+    if (request->step == RENEW_STEERED && !steer_try(request->rules))
+        return E_INVALIDARG;
     HResult result = E_INVALIDARG;
     for (uint32_t i = 0; i < request->count; i++) {
         Renewed *method = renewed_admit(request->methods[i]);

@@ -34,35 +34,81 @@ static void rules_release(Rules *rules)
     }
 }
 
-static Rules *rules_acquire(void)
+static Rules *rules_acquire(_Atomic(Rules *) *place)
 {
     pthread_mutex_lock(&steer.rules_lock);
-    Rules *rules = atomic_load(&steer.rules);
-    atomic_fetch_add(&rules->references, 1);
+    Rules *rules = atomic_load(place);
+    if (rules)
+        atomic_fetch_add(&rules->references, 1);
     pthread_mutex_unlock(&steer.rules_lock);
     return rules;
 }
 
-/* Text that does not parse leaves no rules, so that nothing is measured under the former ones. */
-static const char *rules_replace(const char *text, size_t size)
+static Rules *rules_exchange(_Atomic(Rules *) *place, Rules *rules)
+{
+    pthread_mutex_lock(&steer.rules_lock);
+    Rules *former = atomic_exchange(place, rules);
+    pthread_mutex_unlock(&steer.rules_lock);
+    return former;
+}
+
+/* Text that does not parse gives rules that are empty. NULL if memory runs out. */
+static Rules *rules_parse(const char *text, size_t size, const char **problem)
 {
     RuleSet set;
-    const char *problem = rule_set_parse(&set, text, size);
+    *problem = rule_set_parse(&set, text, size);
     Rules *rules = calloc(1, sizeof *rules + set.count * sizeof(PlanEntry));
     if (!rules) {
         rule_set_clear(&set);
-        return "memory ran out";
+        *problem = "memory ran out";
+        return NULL;
     }
     rules->set = set;
     for (size_t i = 0; i < set.count; i++)
         if (!set.rules[i].from_plan || rule_forces_inline(&set.rules[i]))
             marks_keep(); /* A trial may be told to force one later. */
     atomic_store(&rules->references, 1);
-    pthread_mutex_lock(&steer.rules_lock);
-    Rules *former = atomic_exchange(&steer.rules, rules);
-    pthread_mutex_unlock(&steer.rules_lock);
-    rules_release(former);
+    return rules;
+}
+
+/* Bad text leaves no rules, so that nothing is measured under the former ones. */
+static const char *rules_replace(const char *text, size_t size)
+{
+    const char *problem = NULL;
+    Rules *rules = rules_parse(text, size, &problem);
+    if (rules)
+        rules_release(rules_exchange(&steer.rules, rules));
     return problem;
+}
+
+/* That kind runs code with counters, and recompiles on a timer that would outlast the trial. */
+static bool rules_recompile(const Rules *rules)
+{
+    for (size_t i = 0; i < rules->set.count; i++)
+        if (rule_has(&rules->set.rules[i], DECISION_RECOMPILE))
+            return true;
+    return false;
+}
+
+bool steer_try(const char *text)
+{
+    steer_settle(false);
+    const char *problem = NULL;
+    Rules *rules = rules_parse(text, strlen(text), &problem);
+    if (!rules || problem || rules_recompile(rules)) {
+        rules_release(rules);
+        return false;
+    }
+    rules->under = steer.overlay;
+    rules_exchange(&steer.overlay, rules);
+    return steer.overlay_is_on_trial = true;
+}
+
+void steer_settle(bool keep)
+{
+    if (steer.overlay_is_on_trial && !keep)
+        rules_release(rules_exchange(&steer.overlay, atomic_load(&steer.overlay)->under));
+    steer.overlay_is_on_trial = false;
 }
 
 void match_clear(Match *match)
@@ -141,16 +187,30 @@ static char *plan_target_make(const Match *match)
     return strdup(writer_as_text(&text));
 }
 
+static void match_look_up(Match *match, _Atomic(Rules *) *place)
+{
+    Rules *top = rules_acquire(place);
+    for (Rules *rules = top; rules && !match->rule; rules = rules->under) {
+        if ((match->rule = rule_find(rules, match->module, match->token))) {
+            atomic_fetch_add(&rules->references, 1);
+            match->rules = rules;
+        }
+    }
+    rules_release(top);
+}
+
 void steer_compilation_started(uintptr_t function)
 {
     if (steer.replays || marks_are_kept())
         jit_hook(false);
-    if (!atomic_load(&steer.rules))
-        return;
     steer_compilation_finished(function); /* An exception may have cut the last one short. */
-    Match match = {.function = function, .rules = rules_acquire()};
-    if (!clr_failed(clr_get_function_info(agent.info, function, NULL, &match.module, &match.token)))
-        match.rule = rule_find(match.rules, match.module, match.token);
+    if (!steer.rules && !steer.overlay)
+        return;
+    Match match = {.function = function};
+    if (clr_failed(clr_get_function_info(agent.info, function, NULL, &match.module, &match.token)))
+        return;
+    match_look_up(&match, &steer.overlay);
+    match_look_up(&match, &steer.rules);
     if (!match.rule) {
         match_clear(&match);
         return;

@@ -41,7 +41,7 @@ void steering_rules_set(SteeringRules *rules, const uint8_t *mvid, uint32_t toke
         g_tree_remove(rules->variants, selector->str);
 }
 
-static char *rules_text(const SteeringRules *rules)
+char *steering_rules_text(const SteeringRules *rules)
 {
     GString *text = g_string_new(STEERING_VERSION);
     for (GTreeNode *node = g_tree_node_first(rules->variants); node;
@@ -54,7 +54,7 @@ static char *rules_text(const SteeringRules *rules)
 
 char *steering_rules_variable(const SteeringRules *rules)
 {
-    g_autofree char *text = rules_text(rules);
+    g_autofree char *text = steering_rules_text(rules);
     return g_strconcat(STEERING_VARIABLE "=", text, NULL);
 }
 
@@ -246,7 +246,7 @@ void steering_free(Steering *steering)
 
 bool steering_send(Steering *steering, uint32_t pid, const SteeringRules *rules, GError **error)
 {
-    g_autofree char *text = rules_text(rules);
+    g_autofree char *text = steering_rules_text(rules);
     Message message = {.type = MESSAGE_STEERING_RULES, .body = cursor_make(text, strlen(text))};
     return target_send(steering->target, (pid_t)pid, &message) ||
            error_set(error, JITSCOPE_ERROR_FAILED, "process %u is no longer listening", pid);

@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SteeringRules, steering_rules_free)
 /* Replaces the method's rule. A NULL variant removes it. */
 void steering_rules_set(SteeringRules *rules, const uint8_t *mvid, uint32_t token,
                         const Variant *variant);
+/* As wire/steering.h has them. Free it. */
+char *steering_rules_text(const SteeringRules *rules);
 /* "NAME=VALUE", for the environment of a target that is launched with the agent. Free it. */
 char *steering_rules_variable(const SteeringRules *rules);
 
