@@ -32,8 +32,10 @@ static char **task_arguments(const Subject *any, const SlurmFlags *flags,
     add_text(words, "--goal", goal_name(options->goal));
     add_text(words, "--vary", flags->vary);
     add_text(words, "--method", options->method);
-    add_number(words, "--top", options->top);
-    add_number(words, "--threshold", options->threshold);
+    if (options->top > 0)
+        add_number(words, "--top", options->top);
+    if (options->threshold > 0)
+        add_number(words, "--threshold", options->threshold);
     add_number(words, "--budget", options->budget);
     add_number(words, "--timeout", flags->timeout);
     add_number(words, "--seed", options->seed);

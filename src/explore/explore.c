@@ -39,7 +39,7 @@ char *explore_key(const char *subject_key, const ExploreOptions *options)
     g_autofree char *method = g_utf8_casefold(options->method ? options->method : "", -1);
     g_autofree char *text = g_strdup_printf(
         "%s\n%s\n%u\n%u\n%d\n%s", subject_key, goal_name(options->goal), kinds_or_all(options),
-        MAX(options->top, 1), (int)(options->threshold * 1e6), method);
+        options->top, options->threshold > 0 ? (int)(options->threshold * 1e6) : -1, method);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 

@@ -13,8 +13,8 @@ typedef struct {
     Goal goal;
     guint kinds;        /* as vary_parse gives them; 0 for all that the runtime supports */
     const char *method; /* or NULL for the hottest */
-    guint top;
-    double threshold; /* the least share of a hot method */
+    guint top;          /* how many methods; 0 for all that are hot */
+    double threshold;   /* the least share of a hot method; 0 for the usual */
 
     double budget; /* seconds, earlier runs included */
     guint32 seed;
