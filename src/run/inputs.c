@@ -235,6 +235,21 @@ bool inputs_take_hindrance(Inputs *inputs, GError **error)
     return hindered;
 }
 
+char *inputs_doubt(Inputs *inputs)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&inputs->lock);
+    GHashTableIter all;
+    void *path, *data;
+    for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &path, &data);) {
+        const Input *input = data;
+        g_autofree char *name = NULL;
+        if (input->read && g_str_equal(input->stamp, STREAM))
+            return g_strdup_printf("the program reads from %s, which is no file",
+                                   name = g_utf8_make_valid(path, -1));
+    }
+    return g_strdup(inputs->unknown);
+}
+
 /* Outputs, temporary files and the folders on the way to a file are no inputs. */
 static bool input_counts(const Input *input)
 {

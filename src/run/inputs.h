@@ -22,6 +22,10 @@ AccessListener inputs_listener(Inputs *inputs, bool client);
  * be dropped, and the next is not watched. */
 bool inputs_take_hindrance(Inputs *inputs, GError **error);
 
+/* Why the program's data may come from more than files, as a clause; or NULL. The caller frees it.
+ */
+char *inputs_doubt(Inputs *inputs);
+
 /* A document for the store; NULL if it would be the same as the last. Files that the program writes
  * are taken as they are now, and others as they were when it first used them. */
 char *inputs_save(Inputs *inputs);

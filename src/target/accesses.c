@@ -1,4 +1,4 @@
-/* See seccomp_unotify(2). The filter only observes: every call goes on as it was made. */
+/* See seccomp_unotify(2). Every call goes on as it was made, unless a guard objects. */
 #include "target/accesses.h"
 
 #include "host/interrupt.h"
@@ -10,9 +10,11 @@
 #include <linux/seccomp.h>
 #include <netdb.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -26,6 +28,7 @@ struct AccessWatch {
     AccessListener listener;
     int ours, theirs; /* the socket over which the program hands us its filter */
     GThread *thread;
+    guint32 first; /* the process that was launched */
 };
 
 enum {
@@ -55,25 +58,86 @@ static const Call calls[] = {
 #endif
 };
 
-/* Returns the descriptor on which the held calls arrive, or -1. */
-static int filter_install(void)
+/* The calls that a guard holds and has no need to look into. */
+typedef struct {
+    int number;
+    const char *what;
+    int argument; /* NONE, or one that must have any of these bits */
+    guint32 bits;
+} Claim;
+
+#define WRITES "changes files"
+#define SHARES "shares memory or messages with other processes"
+#define LEAVES "leaves its process group"
+
+static const Claim claims[] = {
+    {SYS_socket, "opens a network socket", 0, ~(guint32)AF_UNIX},
+    {SYS_flock, "locks a file", 1, LOCK_EX},
+    {SYS_openat2, WRITES, NONE},
+    {SYS_truncate, WRITES, NONE},
+    {SYS_symlinkat, WRITES, NONE},
+    {SYS_io_uring_setup, "uses io_uring, which cannot be watched", NONE},
+    {SYS_shmget, SHARES, NONE},
+    {SYS_semget, SHARES, NONE},
+    {SYS_msgget, SHARES, NONE},
+    {SYS_mq_open, SHARES, NONE},
+    {SYS_kill, "signals a process", 1, G_MAXUINT32},
+    {SYS_setsid, LEAVES, NONE},
+    {SYS_setpgid, LEAVES, NONE},
+    {SYS_bind, NULL, NONE}, /* its address says what it does */
+#ifdef SYS_open
+    {SYS_creat, WRITES, NONE},
+    {SYS_rmdir, WRITES, NONE},
+    {SYS_symlink, WRITES, NONE},
+    {SYS_mknod, WRITES, NONE},
+#endif
+};
+
+enum {
+    WRITING_FLAGS = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC,
+    LONGEST_RULE = 5
+};
+
+typedef struct {
+    struct sock_filter code[LONGEST_RULE * (G_N_ELEMENTS(calls) + G_N_ELEMENTS(claims)) + 2];
+    unsigned short length;
+} Filter;
+
+static void filter_add(Filter *filter, struct sock_filter instruction)
 {
-    enum {
-        COUNT = G_N_ELEMENTS(calls)
-    };
-    struct sock_filter code[COUNT + 3] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        [COUNT + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-    };
-    for (int i = 0; i < COUNT; i++)
-        code[1 + i] =
-            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, calls[i].number, COUNT - i, 0);
+    filter->code[filter->length++] = instruction;
+}
+
+/* The low half of an argument comes first on the CPUs that .NET runs on. */
+static void filter_hold(Filter *filter, int number, int argument, guint32 bits)
+{
+    filter_add(filter, (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, number, 0,
+                                                    argument == NONE ? 1 : LONGEST_RULE - 1));
+    if (argument != NONE) {
+        filter_add(filter, (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+                                                        offsetof(struct seccomp_data, args) +
+                                                            argument * sizeof(__u64)));
+        filter_add(filter, (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JSET, bits, 1, 0));
+        filter_add(filter, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+    }
+    filter_add(filter, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
+}
+
+/* Returns the descriptor on which the held calls arrive, or -1. */
+static int filter_install(bool guards)
+{
+    Filter filter = {{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))}, 1};
+    for (size_t i = 0; guards && i < G_N_ELEMENTS(claims); i++)
+        filter_hold(&filter, claims[i].number, claims[i].argument, claims[i].bits);
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (!guards || calls[i].kind != ACCESS_LOOK)
+            filter_hold(&filter, calls[i].number, guards ? calls[i].flags : NONE, WRITING_FLAGS);
+    filter_add(&filter, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     /* Without SPEC_ALLOW, some kernels slow a filtered process down against Spectre. */
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                         SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-                        &(struct sock_fprog){G_N_ELEMENTS(code), code});
+                        &(struct sock_fprog){filter.length, filter.code});
 }
 
 typedef union {
@@ -83,7 +147,7 @@ typedef union {
 
 void access_watch_enter(const AccessWatch *watch)
 {
-    int filter = watch->thread ? filter_install() : -1;
+    int filter = watch->thread ? filter_install(watch->listener.objects != NULL) : -1;
     char byte = 0;
     Descriptor control = {.header = {CMSG_LEN(sizeof filter), SOL_SOCKET, SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), &filter, sizeof filter);
@@ -93,6 +157,8 @@ void access_watch_enter(const AccessWatch *watch)
                              .msg_control = &control,
                              .msg_controllen = filter < 0 ? 0 : sizeof control},
             MSG_NOSIGNAL);
+    if (filter < 0 && watch->listener.objects)
+        raise(SIGKILL);
 }
 
 static void tell(const AccessWatch *watch, AccessKind kind, const char *name)
@@ -139,7 +205,8 @@ static void path_tell(const AccessWatch *watch, AccessKind kind, guint32 thread,
     g_autofree char *path = strstr(name, "..") ? g_build_filename(base, name, NULL)
                                                : g_canonicalize_filename(name, base);
     bool is_ordinary = kind == ACCESS_HINDERED && !program_gains_privilege(path);
-    tell(watch, is_ordinary ? ACCESS_READ : kind, path);
+    if (!is_ordinary || !watch->listener.objects)
+        tell(watch, is_ordinary ? ACCESS_READ : kind, path);
 }
 
 static void connection_tell(const AccessWatch *watch, guint32 thread, int socket,
@@ -148,9 +215,12 @@ static void connection_tell(const AccessWatch *watch, guint32 thread, int socket
     g_autofree char *link = g_strdup_printf("/proc/%u/fd/%d", thread, socket);
     char protocol[32] = "", host[NI_MAXHOST], port[NI_MAXSERV];
     getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1);
-    if (address->sa_family == AF_UNIX) {
-        path_tell(watch, ACCESS_READ, thread, AT_FDCWD,
-                  ((const struct sockaddr_un *)address)->sun_path);
+    const char *path = ((const struct sockaddr_un *)address)->sun_path;
+    if (address->sa_family == AF_UNIX && !*path && watch->listener.objects) {
+        g_autofree char *abstract = g_strconcat("@", path + 1, NULL);
+        tell(watch, ACCESS_READ, abstract);
+    } else if (address->sa_family == AF_UNIX) {
+        path_tell(watch, ACCESS_READ, thread, AT_FDCWD, path);
     } else if (strstr(protocol, "TCP") &&
                getnameinfo(address, sizeof(struct sockaddr_storage), host, sizeof host, port,
                            sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) == 0) {
@@ -176,30 +246,57 @@ static bool call_tell(const AccessWatch *watch, const Call *call, const struct s
     int flags = call->flags == NONE ? 0 : (int)arguments[call->flags];
     if (got && call->kind == ACCESS_TCP)
         connection_tell(watch, held->pid, folder, (const struct sockaddr *)name);
-    else if (got && !(flags & (O_WRONLY | O_TRUNC | O_EXCL)))
+    else if (got &&
+             !(flags & (watch->listener.objects ? WRITING_FLAGS : O_WRONLY | O_TRUNC | O_EXCL)))
         path_tell(watch, flags & O_PATH ? ACCESS_LOOK : call->kind, held->pid, folder, name);
-    if (got && (flags & (O_WRONLY | O_RDWR | O_CREAT)))
+    if (got && (flags & WRITING_FLAGS))
         path_tell(watch, ACCESS_WRITE, held->pid, folder, name);
     return true;
 }
 
-static void call_serve(const AccessWatch *watch, int filter)
+/* False if the caller's memory cannot be read. */
+static bool held_tell(AccessWatch *watch, const struct seccomp_notif *held)
+{
+    static const Call binding = {SYS_bind, ACCESS_TCP, 0, 1, NONE};
+    watch->first = watch->first ? watch->first : held->pid;
+    for (size_t i = 0; watch->listener.objects && i < G_N_ELEMENTS(claims); i++) {
+        if (claims[i].number != held->data.nr)
+            continue;
+        if (!claims[i].what)
+            return call_tell(watch, &binding, held);
+        tell(watch, ACCESS_CLAIM, claims[i].what);
+        return true;
+    }
+    if (watch->listener.objects && held->data.nr == SYS_execve && held->pid != watch->first)
+        tell(watch, ACCESS_CLAIM, "starts another process");
+    const Call *call = calls;
+    while (call->number != held->data.nr)
+        call++;
+    return call_tell(watch, call, held);
+}
+
+static void call_serve(AccessWatch *watch, int filter)
 {
     struct seccomp_notif held = {0};
     if (ioctl(filter, SECCOMP_IOCTL_NOTIF_RECV, &held) != 0)
         return;
-    const Call *call = calls;
-    while (call->number != held.data.nr)
-        call++;
-    bool told = call_tell(watch, call, &held);
-    struct seccomp_notif_resp answer = {.id = held.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    if (ioctl(filter, SECCOMP_IOCTL_NOTIF_SEND, &answer) == 0 && !told)
+    /* A caller that has gone has no memory to read, and its id may be another's by now. */
+    bool told = held_tell(watch, &held);
+    if (ioctl(filter, SECCOMP_IOCTL_NOTIF_ID_VALID, &held.id) != 0)
+        return;
+    if (!told)
         tell(watch, ACCESS_UNSEEN, "its memory may not be read");
+    struct seccomp_notif_resp answer = {.id = held.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    if (watch->listener.objects && watch->listener.objects(watch->listener.data)) {
+        kill((pid_t)held.pid, SIGKILL);
+        answer = (struct seccomp_notif_resp){.id = held.id, .error = -EPERM};
+    }
+    ioctl(filter, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 static void *watch_run(void *data)
 {
-    const AccessWatch *watch = data;
+    AccessWatch *watch = data;
     int filter = filter_receive(watch);
     if (filter < 0)
         return NULL;
