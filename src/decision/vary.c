@@ -76,3 +76,20 @@ bool vary_has_decision(guint bits, const Decision *decision)
         return bits & EXPERIMENTAL.bit;
     return bits & (decision->by_default ? kind->refusing : kind->adding).bit;
 }
+
+bool vary_check_available(guint asked, char *const *unavailable, Doubts *doubts, GError **error)
+{
+    const char *reason = NULL;
+    bool any = false;
+    for (int kind = 0; kind < DECISION_KIND_COUNT; kind++) {
+        if (asked && !vary_has_kind(asked, kind))
+            continue;
+        any |= !unavailable[kind];
+        if (!unavailable[kind])
+            continue;
+        reason = reason ? reason : unavailable[kind];
+        doubts_add(doubts, "not-varied", "Not varied (%s): %s%s", decision_kind_name(kind),
+                   unavailable[kind], g_str_has_suffix(unavailable[kind], ".") ? "" : ".");
+    }
+    return any || error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "nothing can be varied: %s", reason);
+}

@@ -163,25 +163,6 @@ static const Variant **variants_of_one(const LabWorkload *self, guint method,
     return variants;
 }
 
-static bool check_kinds(LabWorkload *self, const BuildReport *report, GError **error)
-{
-    guint asked = self->lab.options.kinds;
-    const char *reason = NULL;
-    bool any = false;
-    for (int kind = 0; kind < DECISION_KIND_COUNT; kind++) {
-        if (asked && !vary_has_kind(asked, kind))
-            continue;
-        any |= !report->unavailable[kind];
-        if (!report->unavailable[kind])
-            continue;
-        reason = reason ? reason : report->unavailable[kind];
-        doubts_add(self->lab.preparation->doubts, "not-varied", "Not varied (%s): %s%s",
-                   decision_kind_name(kind), report->unavailable[kind],
-                   g_str_has_suffix(report->unavailable[kind], ".") ? "" : ".");
-    }
-    return any || error_set(error, JITSCOPE_ERROR_UNAVAILABLE, "nothing can be varied: %s", reason);
-}
-
 static bool learn_from_default(LabWorkload *self, guint method, BuildReport *report, GError **error)
 {
     const HotMethod *hot = lab_method(&self->lab, method);
@@ -192,7 +173,8 @@ static bool learn_from_default(LabWorkload *self, guint method, BuildReport *rep
                    "The search ran on other code than the first run had: %u bytes under the pinned "
                    "PGO profile, %u under the live one. Wins are confirmed under live PGO.",
                    report->build->code_size, hot->live_size);
-    bool usable = check_kinds(self, report, error);
+    bool usable = vary_check_available(self->lab.options.kinds, report->unavailable,
+                                       self->lab.preparation->doubts, error);
     publish(self);
     return usable;
 }
@@ -351,15 +333,8 @@ static LabWorkload *lab_new(Subject *subject, const LabOptions *options)
 
 static void list_methods(LabWorkload *self)
 {
-    for (guint i = 0; i < method_count(self); i++) {
-        const HotMethod *hot = lab_method(&self->lab, i);
-        WorkloadMethod *method = workload_method_new();
-        method->identity = hot_method_identity(hot);
-        method->name = g_strdup(hot->name);
-        method->tier = g_strdup(tier_name(hot->tier));
-        method->share = hot->share;
-        g_ptr_array_add(self->workload.methods, method);
-    }
+    for (guint i = 0; i < method_count(self); i++)
+        g_ptr_array_add(self->workload.methods, hot_method_publish(lab_method(&self->lab, i)));
 }
 
 Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, GError **error)

@@ -42,6 +42,17 @@ char *hot_method_identity(const HotMethod *hot)
     return g_string_free(text, false);
 }
 
+WorkloadMethod *hot_method_publish(const HotMethod *hot)
+{
+    WorkloadMethod *method = workload_method_new();
+    method->identity = hot_method_identity(hot);
+    method->name = g_strdup(hot->name);
+    method->tier = g_strdup(tier_name(hot->tier));
+    method->share = hot->share;
+    doubts_merge(method->doubts, hot->doubts);
+    return method;
+}
+
 Preparation *preparation_new(void)
 {
     Preparation *preparation = g_new0(Preparation, 1);

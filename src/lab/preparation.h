@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/doubts.h"
+#include "lab/workload.h"
 #include "profile/profile.h"
 
 typedef struct {
@@ -42,6 +43,8 @@ HotMethod *hot_method_new(void);
 bool hot_method_is(const HotMethod *hot, const Method *method);
 /* "MVID:TOKEN" and the instantiation. The caller frees it. */
 char *hot_method_identity(const HotMethod *hot);
+/* What the search is told of it. */
+WorkloadMethod *hot_method_publish(const HotMethod *hot);
 
 Preparation *preparation_new(void);
 void preparation_free(Preparation *preparation);

@@ -55,7 +55,8 @@ typedef struct {
     /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
-    guint culprit; /* of a void confirmation: 1 + the method whose code was amiss, or 0 */
+    guint culprit;   /* of a void confirmation: 1 + the method whose code was amiss, or 0 */
+    bool is_refuted; /* of a void check: it found that the gain does not hold, and says why */
 } Measurement;
 
 typedef struct {
@@ -102,6 +103,10 @@ typedef struct {
      * results are by method, as above. Needed only if a method `joins`. */
     bool (*slice_together)(Workload *workload, const Variant *const *variants, Measurement *results,
                            GError **error);
+
+    /* Once, when the budget is spent, for a process that outlives the workload. The winners are by
+     * method, as above, or NULL if there are none. Optional. */
+    bool (*leave)(Workload *workload, const Variant *const *winners, GError **error);
 } WorkloadOps;
 
 struct Workload {
@@ -109,6 +114,7 @@ struct Workload {
     GPtrArray *methods;   /* WorkloadMethod, hottest first, never empty */
     const char *unit;     /* of a cost: "us/op", "s", or "" for a metric */
     double check_seconds; /* that a check is expected to take */
+    double pair_seconds;  /* likewise for a pair of a confirmation; 0 if unknown */
     /* The three below may change at any call. They are read when results are saved. */
     bool live;      /* slices are swapped within one process, rather than a process each */
     Doubts *doubts; /* about the workload as a whole. May be NULL */
