@@ -2,11 +2,11 @@
 import pytest
 
 
-def phases_of(jitscope, dotnet, program, kind, schedule, seconds, major=10):
+def phases_of(jitscope, dotnet, program, kind, schedule, seconds, major=10, stacks=False):
     """The program counts its phases in CPU time, from when its loop is optimised."""
     # Often enough for processors that leave a fallback with one sample in a hundred.
-    jitscope("record", "-F", 9999, "--", dotnet(major), program("Dispatch"), kind, schedule,
-             seconds)
+    jitscope("record", *(["-g", "-F", 2999] if stacks else ["-F", 9999]), "--", dotnet(major),
+             program("Dispatch"), kind, schedule, seconds)
     return jitscope.json("phases")
 
 
@@ -38,7 +38,7 @@ def test_the_phase_in_which_a_method_went_stale_is_shown(jitscope, dotnet, progr
 
 @pytest.mark.parametrize("major, kind, method, second", [
     (11, "abstract", "Loops.Abstract", "FlipStep.Apply"),
-    (9, "delegate", "Loops.Delegate", "Program+<>c.<<Main>$>b__0_6"),
+    (9, "delegate", "Loops.Delegate", "Program+<>c.<<Main>$>b__0_7"),
     (8, "array", "Loops.Array", "FlipRule.Apply"),
     (10, "heavy", "Loops.Interface", "HeavyRule.Apply"),
 ])
@@ -58,6 +58,22 @@ def test_a_guard_that_holds_as_well_as_ever_is_not_stale(jitscope, dotnet, progr
         # Starting may be a phase of its own, but the optimised loop has one.
         assert sum(any(method["tier"] == "Tier1" and method["share"] > 0.5
                        for method in phase["methods"]) for phase in document["phases"]) == 1
+
+
+@pytest.mark.parametrize("major, kind", [(8, "rare"), (11, "modes")])
+def test_hot_code_that_was_laid_out_as_cold_is_stale(jitscope, dotnet, program, major, kind):
+    document = phases_of(jitscope, dotnet, program, kind, "phases", 0.6, major, stacks=True)
+    [stale] = document["stale"]
+    assert (stale["name"], stale["kind"]) == (f"Loops.{kind.title()}", "cold")
+    assert "Loops.Scramble not inlined" in stale["reason"]
+    [finding] = [one for one in jitscope.json("explain")["findings"]
+                 if one["kind"] == "stale-layout"]
+    assert finding["file"].endswith("Turns.cs") and "Scramble is not inlined" in finding["text"]
+
+
+def test_a_rare_path_that_takes_most_of_the_time_is_not_stale(jitscope, dotnet, program):
+    document = phases_of(jitscope, dotnet, program, "costly", "steady", 0.4, 8, stacks=True)
+    assert document["stale"] == []
 
 
 def test_a_missing_or_foreign_recording_is_named(jitscope):

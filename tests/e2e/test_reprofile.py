@@ -78,6 +78,12 @@ def test_a_stale_method_is_mended_without_tier0(jitscope, stale, major, kind, ex
         assert document["ratio"] is None or document["ratio"] < 1
 
 
+def test_cold_code_is_mended_though_an_inlinee_s_profile_made_it_so(jitscope, stale):
+    with stale(jitscope, "nested") as host:
+        assert summary(jitscope.json("reprofile", "-p", host.pid)) == [
+            ("Loops.Nested", "stale", "optimised"), ("Loops.Choose", "inlinee", "profiled")]
+
+
 def test_an_async_method_is_named_for_its_body_and_can_be_mended_again(jitscope, stale):
     with stale(jitscope, "async") as host:
         [(body, cause, outcome)] = summary(
