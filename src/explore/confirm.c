@@ -213,7 +213,8 @@ void exploration_bar_unsafe(Exploration *exploration)
 static bool confirmation_check(Trials *trials, Confirmation *confirmation, GError **error)
 {
     Measurement checked = {.outcome = OUTCOME_VOID};
-    for (guint i = 0; i < CHECK_TRIES && checked.outcome == OUTCOME_VOID; i++)
+    for (guint i = 0; i < CHECK_TRIES && checked.outcome == OUTCOME_VOID && !checked.is_refuted;
+         i++)
         if (!trials_check(trials, confirmation->experiments, &checked, error))
             return false;
     const Decision *unsafe = unsafe_change(trials->exploration, confirmation);
@@ -221,6 +222,8 @@ static bool confirmation_check(Trials *trials, Confirmation *confirmation, GErro
         confirmation_bar(confirmation, unsafe);
     else if (checked.outcome == OUTCOME_OK)
         confirmation->state = CONFIRMATION_WON;
+    else if (checked.is_refuted)
+        confirmation_lose(confirmation, checked.detail, NULL);
     else if (checked.outcome == OUTCOME_VOID)
         confirmation_lose(confirmation, "its behaviour could not be checked", checked.detail);
     else

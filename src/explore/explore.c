@@ -150,6 +150,8 @@ static bool run_measure(Explorer *explorer, GError **error)
         trials_now(&explorer->trials) - exploration->spent - (clock_now_seconds() - opening);
     bool finished = budget_spend(&explorer->trials, kinds_or_all(explorer->options),
                                  explorer->began + explorer->options->budget, error);
+    const Confirmation *best = exploration_best(exploration);
+    finished = finished && trials_leave(&explorer->trials, best ? best->experiments : NULL, error);
     if (finished) {
         exploration->spent = trials_now(&explorer->trials) - explorer->began;
         exploration->budget = MAX(exploration->budget, explorer->options->budget);

@@ -144,3 +144,12 @@ bool trials_check(Trials *trials, const GArray *experiments, Measurement *result
     return side && trial_begin(trials, ACTIVITY_CONFIRM, first_tested(experiments), error) &&
            workload->ops->check(workload, (void *)side->pdata, result, error);
 }
+
+bool trials_leave(Trials *trials, const GArray *winners, GError **error)
+{
+    Workload *workload = trials->workload;
+    g_autoptr(GPtrArray) side = NULL;
+    return !workload->ops->leave ||
+           ((!winners || (side = side_new(trials, winners, winners, error))) &&
+            workload->ops->leave(workload, side ? (void *)side->pdata : NULL, error));
+}

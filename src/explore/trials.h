@@ -46,3 +46,5 @@ bool trials_pair(Trials *trials, const GArray *baseline, const GArray *experimen
                  Measurement *plain, Measurement *varied, GError **error);
 /* Whether such a side leaves the program's behaviour alone. */
 bool trials_check(Trials *trials, const GArray *experiments, Measurement *result, GError **error);
+/* Tells the workload that it is over, and of the winners: such a side, or NULL. */
+bool trials_leave(Trials *trials, const GArray *winners, GError **error);

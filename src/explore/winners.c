@@ -21,6 +21,8 @@ static double pair_seconds(const Trials *trials)
 {
     const GPtrArray *confirmations = trials->exploration->confirmations;
     double pair = 2 * fmax(trials->builds.first + RUN_SECONDS, pace_seconds(trials->slices));
+    if (trials->workload->pair_seconds > 0)
+        pair = trials->workload->pair_seconds;
     for (guint i = 0; i < confirmations->len; i++) {
         const GArray *pairs = ((const Confirmation *)g_ptr_array_index(confirmations, i))->pairs;
         if (pairs->len > 0)
