@@ -1,9 +1,7 @@
-"""The search: its power and honesty on scripted workloads, false wins on real A/A explorations, and
-the time and memory that it takes to find the win in peaks. AA_SECONDS lengthens the A/A part."""
+"""The search: its power and honesty on scripted workloads, and the time and memory that it takes to
+find the win in peaks."""
 import json
-import os
 import re
-import statistics
 import subprocess
 import tempfile
 import time
@@ -30,18 +28,6 @@ def scripted() -> None:
                found[f"search_{trials}"] / found[f"random_{trials}"], "x", at_most=1)
         figure("  landscapes on which it is at least as good",
                100 * found[f"matched_{trials}"], "%")
-
-
-def real_aa() -> None:
-    for way in ("apart", "overlap"):
-        output = run([PROGRAMS / "search_aa", way, os.environ.get("AA_SECONDS", "180"), METRIC,
-                      dotnet(), program("Workloads"), "stencil", 3600]).stdout
-        rows = [[float(word) for word in line.split()] for line in output.splitlines()]
-        pairs = [logarithm for row in rows for logarithm in row[3:]]
-        figure(f"real A/A, {way}: explorations, half with a forced nominee", len(rows))
-        figure("  confirmations", sum(row[1] for row in rows))
-        figure(f"  noise of one pair, of {len(pairs)}", 100 * statistics.stdev(pairs), "%")
-        figure("  false wins", 100 * sum(row[2] for row in rows) / len(rows), "%", at_most=5)
 
 
 def own_peak_mb(process: "subprocess.Popen[bytes]") -> float:
@@ -75,7 +61,6 @@ def main() -> None:
     scripted()
     with tempfile.TemporaryDirectory() as name:
         peaks(Path(name))
-    real_aa()
 
 
 main()

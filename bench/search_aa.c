@@ -1,11 +1,10 @@
-/* A/A explorations of a real program, for bench_search.py:
+/* A/A explorations of a real program, for bench_exact.py:
  *
- *     search_aa apart|overlap SECONDS METRIC COMMAND...
+ *     search_aa turns|apart COUNT METRIC COMMAND...
  *
  * The search is offered made-up decisions that all seem to give new code, while every slice and
- * every fresh process really runs the default. So the noise is real, and any winner is false. In
- * every other exploration the slices also show a made-up gain, which forces a confirmation: the
- * worst case. */
+ * every fresh process really runs the default. So the noise is real, and any winner is false. The
+ * slices also show a made-up gain, which forces a confirmation: the worst case. */
 #include "explore/budget.h"
 #include "explore/confirm.h"
 #include "lab/lab.h"
@@ -15,7 +14,7 @@
 #include <stdlib.h>
 
 enum {
-    DECISIONS = 4,
+    DECISIONS = 1,
     BUDGET_SECONDS = 12
 };
 static const double MADE_UP_RATIO = 0.7;
@@ -24,7 +23,6 @@ typedef struct {
     Workload base;
     Workload *real;
     Variant *unchanged;
-    bool flatter;
 } Placebo;
 
 static double placebo_now(Workload *workload)
@@ -51,7 +49,8 @@ static bool placebo_slice(Workload *workload, guint method, const Variant *varia
     Placebo *placebo = (Placebo *)workload;
     bool timed =
         placebo->real->ops->slice(placebo->real, method, placebo->unchanged, result, error);
-    if (placebo->flatter && variant_size(variant) > 0)
+    result->samples = (SampleReading){0};
+    if (variant_size(variant) > 0)
         result->cost *= MADE_UP_RATIO;
     return timed;
 }
@@ -67,7 +66,7 @@ static bool placebo_confirm(Workload *workload, G_GNUC_UNUSED const Variant *con
     return timed;
 }
 
-/* Prints "flattered confirmations wins", and the logarithm of each pair's ratio. */
+/* Prints "confirmations wins", and the logarithm of each pair's ratio. */
 static bool explore_once(Placebo *placebo, GRand *random, GError **error)
 {
     g_autoptr(Exploration) exploration = exploration_new("", "", "A/A", GOAL_SPEED);
@@ -76,8 +75,7 @@ static bool explore_once(Placebo *placebo, GRand *random, GError **error)
     if (!budget_spend(&trials, decision_kind(DECISION_CSE)->refusing.bit,
                       trials_now(&trials) + BUDGET_SECONDS, error))
         return false;
-    printf("%d %u %d", placebo->flatter, exploration->confirmations->len,
-           exploration_winner(exploration, 0) != NULL);
+    printf("%u %d", exploration->confirmations->len, exploration_winner(exploration, 0) != NULL);
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         const GArray *pairs = ((const Confirmation *)exploration->confirmations->pdata[i])->pairs;
         for (guint j = 0; j < pairs->len; j++) {
@@ -86,23 +84,22 @@ static bool explore_once(Placebo *placebo, GRand *random, GError **error)
         }
     }
     putchar('\n');
+    fflush(stdout);
     return true;
 }
 
-static bool explore_for(double seconds, bool overlap, Subject *subject, GError **error)
+static bool explore_often(guint64 count, OverlapRule overlap, Subject *subject, GError **error)
 {
     static const WorkloadOps ops = {placebo_now, placebo_build, placebo_slice, placebo_confirm};
     g_autofree char *skipped = NULL;
-    LabOptions options = {
-        .min_share = LAB_DEFAULT_MIN_SHARE, .budget = seconds, .overlap = overlap};
+    LabOptions options = {.top = 1, .budget = BUDGET_SECONDS, .overlap = overlap};
     g_autoptr(Workload) real = lab_open(subject, &options, &skipped, error);
     if (!real)
         return false;
     g_autoptr(Variant) unchanged = variant_new();
     g_autoptr(GRand) random = g_rand_new();
     Placebo placebo = {{.ops = &ops, .methods = real->methods, .unit = ""}, real, unchanged};
-    for (double end = placebo_now(&placebo.base) + seconds; placebo_now(&placebo.base) < end;
-         placebo.flatter = !placebo.flatter)
+    while (count-- > 0)
         if (!explore_once(&placebo, random, error))
             return false;
     return true;
@@ -115,8 +112,8 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Subject) subject =
         subject_new_command((const char *const *)argv + 4, argv[3], false, &error);
-    if (subject && explore_for(g_ascii_strtod(argv[2], NULL), g_str_equal(argv[1], "overlap"),
-                               subject, &error))
+    OverlapRule overlap = g_str_equal(argv[1], "apart") ? OVERLAP_NEVER : OVERLAP_IF_SAFE;
+    if (subject && explore_often(g_ascii_strtoull(argv[2], NULL, 10), overlap, subject, &error))
         return EXIT_SUCCESS;
     fprintf(stderr, "%s\n", error ? error->message : "the program has no hot method");
     return EXIT_FAILURE;

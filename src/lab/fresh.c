@@ -11,6 +11,7 @@
 #include <math.h>
 
 #define WINDOW_NS (150 * NS_PER_MS)
+#define LONG_VALUE_NS (40 * NS_PER_MS)
 #define SETTLE_MARGIN_NS (15 * NS_PER_MS)
 
 enum {
@@ -18,56 +19,65 @@ enum {
     MARGIN_PARTS = 8, /* the window moves on by one more, so that it seldom has to */
 };
 
-typedef struct {
-    Trial *trial;
-    const Variant *const *variants;
-    Measurement *result;
-} Fresh;
-
 static guint method_count(const Fresh *fresh)
 {
     return fresh->trial->lab->preparation->methods->len;
 }
 
-/* A steered method that has not reached its tier, or NULL. */
-static const HotMethod *still_awaited(const Fresh *fresh)
-{
-    for (guint i = 0; i < method_count(fresh); i++)
-        if (fresh->variants[i] && !trial_code(fresh->trial, i))
-            return lab_method(fresh->trial->lab, i);
-    return NULL;
-}
-
-static bool all_applied(const Fresh *fresh)
-{
-    for (guint i = 0; i < method_count(fresh); i++)
-        if (fresh->variants[i] && !build_check_applied(fresh->trial, trial_code(fresh->trial, i),
-                                                       fresh->variants[i], fresh->result))
-            return false;
-    return true;
-}
-
-static bool await_code(const Fresh *fresh, GError **error)
+/* Whether every steered method is in its tier with its variant. Once that cannot come true, the
+ * result says why. */
+static bool has_code(const Fresh *fresh)
 {
     Trial *trial = fresh->trial;
-    for (const HotMethod *awaited; (awaited = still_awaited(fresh));) {
-        if (trial_went_wrong(trial, fresh->result))
-            return true;
+    for (guint i = 0; i < method_count(fresh); i++) {
+        const CodeVersion *code = fresh->variants[i] ? trial_code(trial, i) : NULL;
+        if (!fresh->variants[i] ||
+            (code && build_check_applied(trial, code, fresh->variants[i], fresh->result)))
+            continue;
+        const HotMethod *hot = lab_method(trial->lab, i);
         bool late = clock_now_ns() - trial->run->start_ns > lab_optimise_patience_ns(trial->lab);
         /* A program that is silent as well may be hung, which is a finding. */
         bool alive = trial->run->timings.count || lab_is_silent(trial->lab);
-        if (trial->run->finished || (late && alive))
-            return measurement_fail(fresh->result, OUTCOME_VOID, "the method never reached %s: %s",
-                                    tier_name(awaited->tier), awaited->name);
-        if (!trial_step(trial, error))
-            return false;
+        if (!code && !trial_went_wrong(trial, fresh->result) &&
+            (trial->run->finished || (late && alive)))
+            measurement_fail(fresh->result, OUTCOME_VOID, "the method never reached %s: %s",
+                             tier_name(hot->tier), hot->name);
+        if (fresh->result->outcome == OUTCOME_VOID && !trial->run->failed)
+            fresh->result->culprit = i + 1;
+        return false;
     }
-    all_applied(fresh);
     return true;
 }
 
-/* When OSR code under test gave way to a higher tier, or 0. */
-static uint64_t superseded_at(const Fresh *fresh)
+static void note_code(Fresh *fresh)
+{
+    Measurement *result = fresh->result;
+    for (guint i = 0; i < method_count(fresh); i++) {
+        if (!fresh->variants[i])
+            continue;
+        const CodeVersion *code = trial_code(fresh->trial, i);
+        result->code_hash = 31 * result->code_hash + build_code_hash(code);
+        result->code_size += code->size;
+        fresh->worker = (pid_t)code->process->pid;
+    }
+    fresh->settled_ns =
+        clock_now_ns() + fresh->trial->lab->preparation->pace.settle_ns + SETTLE_MARGIN_NS;
+}
+
+static bool await_code(Fresh *fresh, GError **error)
+{
+    while (!has_code(fresh) && fresh->result->outcome == OUTCOME_OK)
+        if (!trial_step(fresh->trial, error))
+            return false;
+    /* Lines that are waiting to be read were written before the code came. */
+    if (!run_step(fresh->trial->run, 0, error))
+        return false;
+    if (fresh->result->outcome == OUTCOME_OK)
+        note_code(fresh);
+    return true;
+}
+
+uint64_t fresh_superseded_at(const Fresh *fresh)
 {
     for (guint i = 0; i < method_count(fresh); i++) {
         bool osr = fresh->variants[i] && lab_method(fresh->trial->lab, i)->tier == TIER_OSR;
@@ -78,19 +88,22 @@ static uint64_t superseded_at(const Fresh *fresh)
     return 0;
 }
 
-bool fresh_warm_up(Trial *trial, Measurement *result, uint64_t *warm_index, GError **error)
+static Selection warm_timings(const Fresh *fresh)
 {
-    if (!run_step(trial->run, 0, error))
+    return timing_log_select(&fresh->trial->run->timings, (Window){fresh->settled_ns});
+}
+
+/* Short timings may wait in the program's buffer, so one must have come through. A long one under
+ * way is not waited for, but the first holds the start-up and says nothing of the pace. */
+bool fresh_is_warm(Fresh *fresh)
+{
+    if (!fresh->worker && has_code(fresh))
+        note_code(fresh);
+    if (!fresh->worker || trial_went_wrong(fresh->trial, fresh->result))
         return false;
-    const SubjectPace *pace = &trial->lab->preparation->pace;
-    Window settled = {clock_now_ns() + pace->settle_ns + SETTLE_MARGIN_NS};
-    Selection warm;
-    while ((warm = timing_log_select(&trial->run->timings, settled)).length == 0 &&
-           !trial_went_wrong(trial, result) && !trial->run->finished)
-        if (!trial_step(trial, error))
-            return false;
-    *warm_index = warm.length ? warm.first->index : trial->run->timings.count;
-    return true;
+    if (fresh->trial->lab->preparation->pace.value_ns < LONG_VALUE_NS)
+        return warm_timings(fresh).length > 0;
+    return clock_now_ns() > fresh->settled_ns && fresh->trial->run->timings.count > 1;
 }
 
 static bool time_window(const Fresh *fresh, GError **error)
@@ -98,15 +111,18 @@ static bool time_window(const Fresh *fresh, GError **error)
     Trial *trial = fresh->trial;
     Lab *lab = trial->lab;
     const SubjectPace *pace = &lab->preparation->pace;
-    uint64_t warm = 0;
-    if (!fresh_warm_up(trial, fresh->result, &warm, error))
-        return false;
+    Selection settled;
+    while ((settled = warm_timings(fresh)).length == 0 && !trial_went_wrong(trial, fresh->result) &&
+           !trial->run->finished)
+        if (!trial_step(trial, error))
+            return false;
+    uint64_t warm = settled.length ? settled.first->index : trial->run->timings.count;
     Window window = {.from_index = MAX(lab->window_index, pace->warm_values)};
     if (warm > window.from_index)
         window.from_index = warm + (pace->ends ? 0 : warm / MARGIN_PARTS);
     window.to_index = window.from_index + MAX(WINDOW_NS / pace->value_ns, WINDOW_TIMINGS);
     while (!trial_went_wrong(trial, fresh->result)) {
-        window.to_ns = superseded_at(fresh);
+        window.to_ns = fresh_superseded_at(fresh);
         if (trial->run->timings.count >= window.to_index || trial->run->finished || window.to_ns) {
             Selection taken = timing_log_select(&trial->run->timings, window);
             lab->window_index = taken.length ? window.from_index : 0;
@@ -138,46 +154,40 @@ static bool time_to_the_end(const Fresh *fresh, GError **error)
     return true;
 }
 
-static void note_code(const Fresh *fresh)
-{
-    Measurement *result = fresh->result;
-    for (guint i = 0; i < method_count(fresh); i++) {
-        if (!fresh->variants[i])
-            continue;
-        const CodeVersion *code = trial_code(fresh->trial, i);
-        result->code_hash = 31 * result->code_hash + build_code_hash(code);
-        result->code_size += code->size;
-    }
-}
-
-Trial *fresh_start(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
-                   GError **error)
+static bool fresh_launch(Fresh *fresh, Lab *lab, TrialOptions options, Measurement *result,
+                         GError **error)
 {
     /* Describing code in detail slows start-up, which counts in a whole run's time. */
     bool detailed = lab->preparation->pace.steady || lab->options.untimed;
-    TrialOptions options = {
-        .activity = pin == PIN_NONE ? "confirming" : "measuring",
-        .pin = pin,
-        .watch = WATCH_CODE | (detailed ? WATCH_DETAIL : 0),
-        .variants = variants,
-    };
-    g_autoptr(Trial) trial = trial_start(lab, &options, error);
-    Fresh fresh = {trial, variants, result};
+    options.watch |= WATCH_CODE | (detailed ? WATCH_DETAIL : 0);
     *result = (Measurement){0};
-    if (!trial || !await_code(&fresh, error))
-        return NULL;
-    if (result->outcome == OUTCOME_OK)
-        note_code(&fresh);
-    return g_steal_pointer(&trial);
+    *fresh = (Fresh){trial_start(lab, &options, error), options.variants, result};
+    return fresh->trial != NULL;
+}
+
+bool fresh_begin(Fresh *fresh, Lab *lab, Guard *guard, const Variant *const *variants,
+                 Measurement *result, GError **error)
+{
+    TrialOptions options = {.activity = "confirming", .variants = variants, .guard = guard};
+    return fresh_launch(fresh, lab, options, result, error);
 }
 
 bool fresh_time(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
                 GError **error)
 {
-    g_autoptr(Trial) trial = fresh_start(lab, pin, variants, result, error);
-    Fresh fresh = {trial, variants, result};
-    if (!trial || result->outcome != OUTCOME_OK)
-        return trial != NULL;
+    TrialOptions options = {
+        .activity = pin == PIN_NONE ? "confirming" : "measuring",
+        .pin = pin,
+        .variants = variants,
+    };
+    Fresh fresh;
+    if (!fresh_launch(&fresh, lab, options, result, error))
+        return false;
+    g_autoptr(Trial) trial = fresh.trial;
+    if (!await_code(&fresh, error))
+        return false;
+    if (result->outcome != OUTCOME_OK)
+        return true;
     if (pin == PIN_NONE && lab->options.untimed) {
         result->cost = NAN;
         return true;
@@ -194,13 +204,14 @@ bool fresh_build(Lab *lab, guint method, const Variant *const *variants, BuildRe
     TrialOptions options = {
         .activity = "compiling",
         .pin = PIN_REPLAY,
-        .watch = WATCH_CODE | WATCH_DETAIL,
+        .watch = WATCH_DETAIL,
         .variants = variants,
     };
-    g_autoptr(Trial) trial = trial_start(lab, &options, error);
-    Fresh fresh = {trial, variants, result};
-    *result = (Measurement){0};
-    if (!trial || !await_code(&fresh, error))
+    Fresh fresh;
+    if (!fresh_launch(&fresh, lab, options, result, error))
+        return false;
+    g_autoptr(Trial) trial = fresh.trial;
+    if (!await_code(&fresh, error))
         return false;
     return result->outcome != OUTCOME_OK ||
            build_describe(trial, trial_code(trial, method), report, error);

@@ -12,8 +12,20 @@ bool fresh_build(Lab *lab, guint method, const Variant *const *variants, BuildRe
 bool fresh_time(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
                 GError **error);
 
-/* The first part of that: runs until the methods are in their tiers, or `result` says why not. */
-Trial *fresh_start(Lab *lab, PinMode pin, const Variant *const *variants, Measurement *result,
-                   GError **error);
-/* Then until a timing is warm, and gives its index; or until the program ends or goes wrong. */
-bool fresh_warm_up(Trial *trial, Measurement *result, uint64_t *warm_index, GError **error);
+/* The first part of that, for a caller who steps the process. */
+typedef struct {
+    Trial *trial; /* the caller frees it */
+    const Variant *const *variants;
+    Measurement *result;
+    pid_t worker;        /* the process that has the code, once it is in its tiers; else 0 */
+    uint64_t settled_ns; /* when the rest of the hot code should be too */
+} Fresh;
+
+/* Starts a confirmation's process. `guard` may be NULL. */
+bool fresh_begin(Fresh *fresh, Lab *lab, Guard *guard, const Variant *const *variants,
+                 Measurement *result, GError **error);
+/* Whether its next timings are worth taking. If they never will be, the result says why, unless the
+ * program has simply ended. */
+bool fresh_is_warm(Fresh *fresh);
+/* When OSR code under test gave way to a higher tier, or 0. */
+uint64_t fresh_superseded_at(const Fresh *fresh);

@@ -24,6 +24,7 @@ typedef struct {
     Workload workload;
     Lab lab;
     Live *live;
+    Overlap *overlap;
     char *pattern;
     guint doubts_published;
 } LabWorkload;
@@ -258,19 +259,14 @@ static bool lab_confirm(Workload *workload, const Variant *const *const sides[2]
                         Measurement results[2], GError **error)
 {
     LabWorkload *self = (LabWorkload *)workload;
-    bool overlap = self->lab.options.overlap && overlap_suits(&self->lab), done = false;
+    bool done = false;
     live_stop(self->live);
-    if (overlap && !overlap_time(&self->lab, sides, results, &done, error))
+    if (!overlap_time(self->overlap, sides, results, &done, error) ||
+        (!done && !confirm_in_turn(self, sides, results, error)))
         return false;
-    if (!done && !confirm_in_turn(self, sides, results, error))
-        return false;
-    if (overlap && !done && results[0].outcome == OUTCOME_OK && results[1].outcome == OUTCOME_OK) {
-        self->lab.options.overlap = false;
-        doubts_add(self->lab.preparation->doubts, "no-overlap",
-                   "Fresh processes failed or ended too soon when two were alive at once, so they "
-                   "ran one after the other, which is noisier.");
-        publish(self);
-    }
+    if (!done && results[0].outcome == OUTCOME_OK && results[1].outcome == OUTCOME_OK)
+        overlap_give_up(self->overlap);
+    publish(self);
     return true;
 }
 
@@ -293,6 +289,7 @@ static void lab_free(Workload *workload)
 {
     LabWorkload *self = (LabWorkload *)workload;
     live_free(self->live);
+    overlap_free(self->overlap);
     preparation_free(self->lab.preparation);
     catalog_free(self->lab.catalog);
     g_rand_free(self->lab.random);
@@ -353,6 +350,7 @@ Workload *lab_open(Subject *subject, const LabOptions *options, char **skipped, 
     else if (subject->metric)
         self->lab.preparation->metric_scale = metric_scale(subject->metric);
     self->live = live_new(&self->lab);
+    self->overlap = overlap_new(&self->lab);
     list_methods(self);
     publish(self);
     return g_steal_pointer(&workload);

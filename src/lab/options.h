@@ -9,6 +9,13 @@
 #define LAB_MOST_METHODS 24
 #define LAB_DEFAULT_TIMEOUT 30.0
 
+/* Whether two processes of the program may be alive at once. */
+typedef enum {
+    OVERLAP_IF_SAFE, /* for as long as they touch nothing that they share */
+    OVERLAP_ALWAYS,
+    OVERLAP_NEVER
+} OverlapRule;
+
 typedef struct {
     const char *method; /* the user's choice, whatever its share; NULL for the hottest */
     /* Of the samples, for the hottest; the others need a quarter of it. 0: any that is hot. */
@@ -19,7 +26,7 @@ typedef struct {
     guint kinds;    /* from vary_parse; 0 for whichever there are */
     guint32 seed;
     bool show_output;
-    bool overlap; /* two processes of the program may be alive at once */
+    OverlapRule overlap;
     /* Only code is wanted: the program need neither end nor yield timings, and a confirmation stops
      * at the code and has no cost. */
     bool untimed;

@@ -2,166 +2,181 @@
 
 #include "host/clock.h"
 #include "lab/fresh.h"
-#include "stats/estimate.h"
-#include "stats/sample.h"
+#include "run/turns.h"
 
 #include <math.h>
-#include <sched.h>
 #include <signal.h>
 
-/* Each turn loses the timing that spans its stop. */
-#define LONGEST_VALUE_NS (10 * NS_PER_MS)
-#define TURN_NS (8 * NS_PER_MS)
-#define ROUNDS_NS (600 * NS_PER_MS)
-
 enum {
-    TURN_TIMINGS = 3, /* so that the median drops one that was disturbed */
-    LEAST_ROUNDS = 8,
-    MOST_ROUNDS = 32
+    WARMING_WAIT_MS = 2,
+    PATIENCE_IN_TIMINGS = 20
+};
+
+struct Overlap {
+    Lab *lab;
+    Guard *guard; /* made on first use, when the survey has shown what it can */
+    bool uncut;
+    bool given_up;
+    const char *mishap; /* of the latest pair that was not done, unless the guard objected */
 };
 
 typedef struct {
-    Trial *trial;
-    pid_t pid; /* of the .NET process, which may be a child of the command */
-    double costs[MOST_ROUNDS];
-} Side;
+    Overlap *overlap;
+    Fresh sides[2];
+} Couple;
 
-static void side_clear(Side *side)
+/* A guarded process has changed nothing, so it has nothing to put away either. Neither its lifetime
+ * nor its end says when the program ends by itself. */
+static void couple_clear(Couple *couple)
 {
-    if (side->pid && !side->trial->run->finished)
-        kill(side->pid, SIGCONT);
-    trial_free(side->trial);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
-
-bool overlap_suits(const Lab *lab)
-{
-    const Preparation *preparation = lab->preparation;
-    for (guint i = 0; i < preparation->methods->len; i++)
-        if (lab_method(lab, i)->tier == TIER_OSR)
-            return false;
-    return !lab->options.untimed && preparation->pace.steady &&
-           preparation->pace.value_ns <= LONGEST_VALUE_NS;
-}
-
-static bool side_is_well(const Side *side, const Measurement *result)
-{
-    return result->outcome == OUTCOME_OK && !side->trial->run->finished;
-}
-
-static bool side_warm_up(Side *side, Lab *lab, const Variant *const *variants, Measurement *result,
-                         GError **error)
-{
-    Trial *trial = side->trial = fresh_start(lab, PIN_NONE, variants, result, error);
-    uint64_t warm_index = 0;
-    if (!trial ||
-        (result->outcome == OUTCOME_OK && !fresh_warm_up(trial, result, &warm_index, error)))
-        return false;
-    if (!side_is_well(side, result))
-        return true;
-    guint method = 0;
-    while (!variants[method])
-        method++;
-    side->pid = (pid_t)trial_code(trial, method)->process->pid;
-    kill(side->pid, SIGSTOP);
-    return true;
-}
-
-/* Each CPU of a virtual machine has its own neighbours, so the main thread is woken on a given one.
- * It has its own affinity back at once, and the scheduler has no reason to move it. */
-static void side_wake(const Side *side, int cpu)
-{
-    cpu_set_t own, one;
-    CPU_ZERO(&one);
-    CPU_SET(cpu, &one);
-    bool moved = sched_getaffinity(side->pid, sizeof own, &own) == 0 && CPU_ISSET(cpu, &own) &&
-                 sched_setaffinity(side->pid, sizeof one, &one) == 0;
-    kill(side->pid, SIGCONT);
-    if (moved)
-        sched_setaffinity(side->pid, sizeof own, &own);
-}
-
-/* A CPU that we may use and are not on, if there is one. */
-static int cpu_to_spare(void)
-{
-    cpu_set_t allowed;
-    int ours = MAX(sched_getcpu(), 0);
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        for (int cpu = CPU_SETSIZE; cpu-- > 0;)
-            if (cpu != ours && CPU_ISSET(cpu, &allowed))
-                return cpu;
-    return ours;
-}
-
-/* The next pieces of work that neither side has begun. The one behind catches up in its turn. */
-static bool window_choose(const Lab *lab, Side *const sides[2], Window *window, GError **error)
-{
-    const SubjectPace *pace = &lab->preparation->pace;
-    *window = (Window){.from_index = pace->warm_values};
+    Lab *lab = couple->overlap->lab;
+    uint64_t ending_ns = lab->ending_ns;
     for (guint i = 0; i < 2; i++) {
-        if (!run_step(sides[i]->trial->run, 0, error))
-            return false;
-        window->from_index = MAX(window->from_index, sides[i]->trial->run->timings.count + 1);
+        Trial *trial = couple->sides[i].trial;
+        if (trial && couple->overlap->guard && !trial->run->finished)
+            target_stop(trial->run->target, SIGKILL, 0);
+        if (trial)
+            turns_release(trial->run);
+        trial_free(trial);
     }
-    window->to_index = window->from_index + MAX(TURN_NS / pace->value_ns, TURN_TIMINGS);
-    return true;
+    lab->ending_ns = ending_ns;
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Couple, couple_clear)
 
-static bool side_take_turn(Side *side, int cpu, Window window, guint round, Measurement *result,
-                           GError **error)
+Overlap *overlap_new(Lab *lab)
 {
-    Run *run = side->trial->run;
-    if (run->finished)
-        return true;
-    /* Its silence was our doing. */
-    side->trial->resumed_ns = clock_now_ns();
-    side_wake(side, cpu);
-    while (!trial_went_wrong(side->trial, result) && !run->finished &&
-           run->timings.count < window.to_index)
-        if (!trial_step(side->trial, error))
-            return false;
-    if (side_is_well(side, result))
-        kill(side->pid, SIGSTOP);
-    side->costs[round] = selection_median(timing_log_select(&run->timings, window));
+    Overlap *overlap = g_new0(Overlap, 1);
+    overlap->lab = lab;
+    return overlap;
+}
+
+void overlap_free(Overlap *overlap)
+{
+    if (overlap)
+        guard_free(overlap->guard);
+    g_free(overlap);
+}
+
+/* A program that is timed whole has no warm work to take turns at. */
+static bool overlap_is_wanted(const Overlap *overlap)
+{
+    const Lab *lab = overlap->lab;
+    return lab->options.overlap != OVERLAP_NEVER && !lab->options.untimed &&
+           lab->preparation->pace.steady && !overlap->given_up;
+}
+
+static bool side_is_well(const Fresh *side)
+{
+    return side->result->outcome == OUTCOME_OK && !run_is_over(side->trial->run);
+}
+
+static bool couple_is_well(const Couple *couple)
+{
+    return side_is_well(&couple->sides[0]) && side_is_well(&couple->sides[1]) &&
+           !guard_objection(couple->overlap->guard);
+}
+
+/* Tiering mostly waits for its timers, so two take little longer than one. */
+static bool couple_warm_up(Couple *couple, GError **error)
+{
+    Run *const runs[] = {couple->sides[0].trial->run, couple->sides[1].trial->run};
+    bool warm[2] = {false, false};
+    while (!(warm[0] && warm[1]) && couple_is_well(couple)) {
+        progress_update(couple->overlap->lab->options.progress, PROGRESS_SAME, "confirming");
+        guard_check_memory(couple->overlap->guard, runs);
+        for (guint i = 0; i < 2; i++) {
+            if (!run_step(runs[i], warm[i] ? 0 : WARMING_WAIT_MS, error))
+                return false;
+            if (!warm[i] && (warm[i] = fresh_is_warm(&couple->sides[i])))
+                turns_hold(runs[i]);
+        }
+    }
     return true;
 }
 
-bool overlap_time(Lab *lab, const Variant *const *const sides[2], Measurement results[2],
+static bool couple_is_superseded(void *data)
+{
+    const Couple *couple = data;
+    return fresh_superseded_at(&couple->sides[0]) || fresh_superseded_at(&couple->sides[1]);
+}
+
+static bool couple_take_turns(Couple *couple, double costs[2], GError **error)
+{
+    Overlap *overlap = couple->overlap;
+    const SubjectPace *pace = &overlap->lab->preparation->pace;
+    Turns turns = {
+        .runs = {couple->sides[0].trial->run, couple->sides[1].trial->run},
+        .workers = {couple->sides[0].worker, couple->sides[1].worker},
+        .value_ns = pace->value_ns,
+        .from_index = pace->warm_values,
+        .patience_ns = 5 * NS_PER_SECOND + PATIENCE_IN_TIMINGS * pace->value_ns,
+        .random = overlap->lab->random,
+        .guard = overlap->guard,
+        .spoiled = couple_is_superseded,
+        .data = couple,
+        .uncut = overlap->uncut,
+    };
+    bool taken = turns_take(&turns, costs, error);
+    overlap->uncut = turns.uncut;
+    if (couple_is_superseded(couple))
+        overlap->mishap = "the OSR code gave way to Tier1 too soon";
+    return taken;
+}
+
+/* Code that is amiss in a healthy process has nothing to do with the other. */
+static bool side_is_void(const Fresh *side)
+{
+    return side->result->outcome == OUTCOME_VOID && !side->trial->run->finished;
+}
+
+static bool side_has_failed(const Fresh *side)
+{
+    const Run *run = side->trial->run;
+    return run->failed || (run->finished && target_exit(run->target)->status != 0);
+}
+
+bool overlap_time(Overlap *overlap, const Variant *const *const sides[2], Measurement results[2],
                   bool *done, GError **error)
 {
-    g_auto(Side) first = {0};
-    g_auto(Side) second = {0};
-    Side *both[] = {&first, &second};
-    results[0] = results[1] = (Measurement){0};
+    Lab *lab = overlap->lab;
     *done = false;
-    for (guint i = 0; i < 2; i++) {
-        if (!side_warm_up(both[i], lab, sides[i], &results[i], error))
-            return false;
-        if (!side_is_well(both[i], &results[i])) {
-            *done = results[i].outcome == OUTCOME_VOID && !both[i]->trial->run->finished;
-            return true;
-        }
-    }
-
-    int cpu = cpu_to_spare();
-    guint rounds = 0;
-    for (uint64_t end = clock_now_ns() + ROUNDS_NS;
-         rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && clock_now_ns() < end); rounds++) {
-        Window window;
-        if (!window_choose(lab, both, &window, error))
-            return false;
-        for (guint turn = 0, i = g_rand_boolean(lab->random); turn < 2; turn++, i = 1 - i) {
-            if (!side_take_turn(both[i], cpu, window, rounds, &results[i], error))
-                return false;
-            if (!side_is_well(both[i], &results[i]))
-                return true;
-        }
-    }
-    results[0].cost = sample_median(first.costs, rounds);
-    results[1].cost =
-        results[0].cost * exp(estimate_paired(second.costs, first.costs, rounds).value);
+    if (!overlap_is_wanted(overlap))
+        return true;
+    if (!overlap->guard && lab->options.overlap == OVERLAP_IF_SAFE)
+        overlap->guard = guard_new(lab->subject);
+    if (guard_objection(overlap->guard))
+        return true;
+    overlap->mishap = "they failed or ended too soon when two were alive at once";
+    g_auto(Couple) couple = {overlap};
     for (guint i = 0; i < 2; i++)
-        trial_check_lines(both[i]->trial, &results[i]);
-    *done = true;
+        if (!fresh_begin(&couple.sides[i], lab, overlap->guard, sides[i], &results[i], error))
+            return false;
+    if (!couple_warm_up(&couple, error))
+        return false;
+    if (!couple_is_well(&couple)) {
+        *done = side_is_void(&couple.sides[0]) || side_is_void(&couple.sides[1]);
+        return true;
+    }
+    double costs[2];
+    if (!couple_take_turns(&couple, costs, error))
+        return false;
+    *done = !isnan(costs[0]) && !side_has_failed(&couple.sides[0]) &&
+            !side_has_failed(&couple.sides[1]);
+    for (guint i = 0; *done && i < 2; i++) {
+        results[i].cost = costs[i];
+        trial_check_lines(couple.sides[i].trial, &results[i]);
+    }
     return true;
+}
+
+void overlap_give_up(Overlap *overlap)
+{
+    if (!overlap_is_wanted(overlap))
+        return;
+    overlap->given_up = true;
+    const char *objection = guard_objection(overlap->guard);
+    doubts_add(overlap->lab->preparation->doubts, "no-overlap",
+               "Fresh processes ran one after the other, which is noisier, because %s.%s",
+               objection ? objection : overlap->mishap,
+               objection ? " If two copies can safely be alive at once, give --overlap." : "");
 }

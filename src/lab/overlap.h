@@ -1,17 +1,20 @@
-/* A confirmation's two fresh processes, alive at once and timed in short turns.
- *
- * What a busy machine does to a timing changes within a tenth of a second, and a process takes
- * longer than that to warm up. So the first is warmed and stopped, the second likewise, and then
- * they take turns on one CPU. Only one of them ever runs, and both turns of a round time the same
- * pieces of work. */
+/* A confirmation's two fresh processes, warmed up side by side and then timed in turns
+ * (run/turns.h). Unless the user vouches for the program, both are guarded (run/guard.h). */
 #pragma once
 
 #include "lab/trial.h"
 
-/* Whether the program gives timings often enough, from code that stays in its tier. */
-bool overlap_suits(const Lab *lab);
+typedef struct Overlap Overlap;
 
-/* As WorkloadOps.confirm. `*done` is false, and the results mean nothing, if a process failed or
- * ended early, which the other may have caused by holding a port or a lock. */
-bool overlap_time(Lab *lab, const Variant *const *const sides[2], Measurement results[2],
+/* The lab must have its preparation, and outlive it. */
+Overlap *overlap_new(Lab *lab);
+void overlap_free(Overlap *overlap);
+
+/* As WorkloadOps.confirm. `*done` is false, and the results mean nothing, if the processes have to
+ * run one after the other. */
+bool overlap_time(Overlap *overlap, const Variant *const *const sides[2], Measurement results[2],
                   bool *done, GError **error);
+
+/* Call when a pair that was not done here went well apart. So the variant was not at fault, and
+ * later pairs go apart at once. Adds the doubt that says why. */
+void overlap_give_up(Overlap *overlap);

@@ -64,8 +64,8 @@ Trial *trial_start(Lab *lab, const TrialOptions *options, GError **error)
         return NULL;
     RunOptions how = {
         .launch = {.environment = (const char *const *)environment,
-                   .accesses =
-                       inputs_listener(options->learns_inputs ? lab->subject->inputs : NULL, false),
+                   .accesses = options->learns_inputs ? inputs_listener(lab->subject->inputs, false)
+                                                      : guard_listener(options->guard),
                    .echo = lab->options.show_output,
                    .watch = options->watch},
         .recorder = recorder_for(lab, options->sampling, error),

@@ -8,7 +8,7 @@
 #include "lab/pin.h"
 #include "lab/preparation.h"
 #include "lab/workload.h"
-#include "run/run.h"
+#include "run/guard.h"
 
 /* One subject under study: what all its trials share. */
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
     PinMode pin;
     Sampling sampling;
     bool learns_inputs; /* which slows its opening of files */
+    Guard *guard;       /* in place of that; or NULL */
     uint32_t watch;
     const char *const *environment; /* more variables, or NULL */
     const Variant *const *variants; /* by hot method, NULL for one left alone; or NULL for all */

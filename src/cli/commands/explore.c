@@ -77,9 +77,9 @@ static GOptionEntry *flags_table(Flags *flags)
         {"show-output", 0, 0, G_OPTION_ARG_NONE, &flags->show_output,
          "Copy the program's output to standard error", NULL},
         {"overlap", 0, 0, G_OPTION_ARG_NONE, &flags->overlap,
-         "Confirm with two processes alive at once, for less noise (default with --bdn)", NULL},
+         "Confirm with two processes alive at once, even if they use files or sockets", NULL},
         {"no-overlap", 0, 0, G_OPTION_ARG_NONE, &flags->no_overlap,
-         "Never have two processes of a benchmark alive at once", NULL},
+         "Never have two processes of the program alive at once", NULL},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &flags->shard, "Explore only part I of N of the suite",
          "I/N"},
         {"slurm", 0, 0, G_OPTION_ARG_NONE, &flags->slurm,
@@ -153,8 +153,9 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
         .timeout = work->flags->timeout,
         .seed = work->options->seed,
         .show_output = work->flags->show_output,
-        .overlap =
-            work->flags->overlap || (work->subject->source->iterates && !work->flags->no_overlap),
+        .overlap = work->flags->overlap      ? OVERLAP_ALWAYS
+                   : work->flags->no_overlap ? OVERLAP_NEVER
+                                             : OVERLAP_IF_SAFE,
         .untimed = work->options->goal == GOAL_SIZE,
         .preparation = preparation,
         .progress = work->progress,
