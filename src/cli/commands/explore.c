@@ -3,6 +3,7 @@
 #include "explore/explore.h"
 #include "cli/command.h"
 #include "cli/explore_outputs.h"
+#include "cli/explore_service.h"
 #include "cli/explore_slurm.h"
 #include "cli/progress.h"
 #include "cli/subject_options.h"
@@ -27,6 +28,7 @@ typedef struct {
     gint64 seed;
     bool fresh, show_output, slurm, overlap, no_overlap;
     char **slurm_args;
+    ServiceFlags service;
 } Flags;
 
 static void flags_clear(Flags *flags)
@@ -37,6 +39,7 @@ static void flags_clear(Flags *flags)
     g_free(flags->store);
     g_free(flags->shard);
     g_strfreev(flags->slurm_args);
+    service_flags_clear(&flags->service);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
@@ -109,6 +112,10 @@ static const char *flags_fault(const Flags *flags, const SubjectOptions *subject
         return "--store takes a folder";
     if (flags->overlap && flags->no_overlap)
         return "give --overlap or --no-overlap, not both";
+    if (flags->overlap && service_flags_are_given(&flags->service))
+        return "a service runs once at a time, so it takes no --overlap";
+    if (flags->show_output && service_flags_attach(&flags->service))
+        return "--show-output cannot show what a running process prints, so it takes no -p";
     if (flags->shard && !subject->bdn)
         return "--shard splits a suite, so it needs --bdn";
     if (flags->slurm && !subject->bdn)
@@ -160,6 +167,8 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
         .preparation = preparation,
         .progress = work->progress,
     };
+    if (service_flags_are_given(&work->flags->service))
+        return service_flags_open(&work->flags->service, work->subject, &options, skipped, error);
     return lab_open(work->subject, &options, skipped, error);
 }
 
@@ -184,7 +193,7 @@ static bool explore_here(Store *store, const GPtrArray *subjects, const Flags *f
         progress_part(progress, i, subjects->len, subject->name);
         ExploreOutcome outcome;
         if (!explore_run(store, &job, options, &outcome, error)) {
-            if (interrupt_signal() != 0)
+            if (interrupt_signal() != 0 && !service_flags_attach(&flags->service))
                 progress_note(progress,
                               "Stopped. Finished trials are in %s, and the same command resumes.",
                               store_folder(store));
@@ -195,7 +204,8 @@ static bool explore_here(Store *store, const GPtrArray *subjects, const Flags *f
         if (subjects->len > 1 && outcome.trials > 0)
             work_conclude(&work, store, outcome.id);
     }
-    if (*trials == 0 && subjects->len > 0 && isatty(STDERR_FILENO))
+    if (*trials == 0 && subjects->len > 0 && !service_flags_attach(&flags->service) &&
+        isatty(STDERR_FILENO))
         progress_note(progress, "Nothing new was measured. A larger --budget continues a search, "
                                 "and --fresh starts again.");
     return true;
@@ -221,7 +231,7 @@ static bool explore_all(const Flags *flags, SubjectOptions *subject, const char 
     ExploreOptions options;
     Shard shard = {1, 1};
     if (!options_from_flags(&options, flags, subject, error) ||
-        !subject_options_check(subject, program, error) ||
+        !service_flags_check(&flags->service, subject, program, &options, error) ||
         (flags->shard && !shard_parse(flags->shard, &shard, error)) ||
         (flags->slurm && !queue_check(error)))
         return false;
@@ -234,7 +244,8 @@ static bool explore_all(const Flags *flags, SubjectOptions *subject, const char 
     g_autofree char *suites =
         store && flags->slurm ? g_build_filename(store_folder(store), "suites", NULL) : NULL;
     subject->suites_folder = suites;
-    g_autoptr(GPtrArray) subjects = store ? subject_options_load(subject, program, error) : NULL;
+    g_autoptr(GPtrArray) subjects =
+        store ? service_flags_load(&flags->service, subject, program, error) : NULL;
     if (!subjects)
         return false;
     options.family = subjects->len;
@@ -259,13 +270,17 @@ static int explore_command(const Command *command, char **arguments, GError **er
         .timeout = LAB_DEFAULT_TIMEOUT,
         .top = 1,
         .seed = g_random_int(),
+        .service = SERVICE_FLAGS_INIT,
     };
     g_auto(SubjectOptions) subject = {0};
     g_auto(ExploreOutputs) outputs = {.failures_are_errors = true};
     g_autofree GOptionEntry *own = flags_table(&flags);
     g_autofree GOptionEntry *subject_table = subject_options_table(&subject);
     g_autofree GOptionEntry *output_table = explore_outputs_table(&outputs);
-    const GOptionEntry *const tables[] = {subject_table, own, output_table, NULL};
+    g_autofree GOptionEntry *server_table = server_flags_table(&flags.service.server);
+    g_autofree GOptionEntry *service_table = service_flags_table(&flags.service);
+    const GOptionEntry *const tables[] = {subject_table, server_table, service_table,
+                                          own,           output_table, NULL};
     g_auto(CommandLine) line = {0};
     bool done = command_parse(command, arguments, tables, &line, error) &&
                 command_refuse_words(&line, error) &&
@@ -276,18 +291,24 @@ static int explore_command(const Command *command, char **arguments, GError **er
 const Command command_explore = {
     .name = "explore",
     .summary = "Find by experiment what the JIT should have done with a hot method",
-    .usage = "(-- COMMAND... | --bdn PROJECT)",
+    .usage = "([--ready REGEX --load COMMAND] -- COMMAND... | -p PID | --bdn PROJECT)",
     .description =
         "Finds the hottest optimised method, compiles it with other CSEs, inlines and JIT\n"
         "settings, and times each variant against the default. A variant is called a\n"
         "winner only after fresh processes confirm it.\n\n"
         "The command is run many times, side effects included.\n\n"
+        "A server, or with -p a running process, is measured by its CPU time for equal\n"
+        "work. A running process is confirmed in place, and gets its own code back\n"
+        "unless --keep is given.\n\n"
         "Results are kept in the store: a rerun measures nothing, a larger --budget\n"
         "continues the search, and an interrupted run resumes.",
     .examples =
         "  jitscope explore --metric 'batch_us=([0-9.]+)' -- dotnet Workloads.dll peaks 60\n"
         "  jitscope explore --bdn Benchmarks.csproj --filter '*Stencil*' --csv results.csv\n"
         "  jitscope explore --bdn Benchmarks.csproj --slurm --slurm-arg=--partition=quiet\n"
+        "  jitscope explore --ready 'listening on: (\\S+)' --load 'wrk -d2s \"$JITSCOPE_READY\"' "
+        "-- dotnet Server.dll\n"
+        "  jitscope explore -p 4242 --keep --plan plan.json\n"
         "  jitscope explore --goal size --plan plan.json -- dotnet app.dll\n",
     .run = explore_command,
 };
