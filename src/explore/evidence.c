@@ -13,7 +13,7 @@ enum {
 enum {
     TRIMMED_FROM = 7
 };
-/* Before two gauges' noises can be compared. */
+/* That it takes to show FAR_STEADIER. */
 enum {
     STEPS_TO_COMPARE = 12
 };
@@ -26,10 +26,11 @@ static const double NOISE_UNTIL_KNOWN = 0.05;
 static const double LEAST_NOISE = 0.001;
 static const double OUTLIER_DEVIATIONS = 3;
 static const double LEAST_SCALE = 0.01;
-/* Timings displace samples if their noise is this part of the samples'. Among other varied methods
- * they have to be far steadier, since they take in those methods' rare large effects too. */
-static const double STEADIER = 0.8;
-static const double STEADIER_IN_COMPANY = 0.33;
+/* Of timings, for choosing a gauge before theirs is known. */
+static const double USUAL_NOISE = 0.035;
+/* Among other varied methods, timings take in those methods' rare large effects too. They displace
+ * samples there only if their noise is this part of the samples'. */
+static const double FAR_STEADIER = 0.33;
 /* Allocation has changed if its samples have by this part, and by this many deviations. */
 static const double ALLOCATION_CHANGE = 0.25;
 static const double ALLOCATION_DEVIATIONS = 3.5;
@@ -250,11 +251,13 @@ static Gauge study_gauge(const Evidence *evidence)
     guint sampled = 0;
     for (guint i = 0; i < evidence->codes->len; i++)
         sampled += evidence_code(evidence, i)->series[GAUGE_SAMPLES]->len;
-    double steadier = evidence->in_company ? STEADIER_IN_COMPANY : STEADIER;
-    return sampled == 0 || (timings->judged >= STEPS_TO_COMPARE &&
-                            timings->value < steadier * samples->value)
-               ? GAUGE_TIMINGS
-               : GAUGE_SAMPLES;
+    if (sampled == 0)
+        return GAUGE_TIMINGS;
+    bool timings_win = evidence->in_company ? timings->judged >= STEPS_TO_COMPARE &&
+                                                  timings->value < FAR_STEADIER * samples->value
+                       : timings->judged > 0 ? timings->value < samples->value
+                                             : samples->value > USUAL_NOISE;
+    return timings_win ? GAUGE_TIMINGS : GAUGE_SAMPLES;
 }
 
 /* Compares counts that would be in proportion to the work done, if allocation were as before. */

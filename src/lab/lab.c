@@ -13,8 +13,6 @@
 
 #include <math.h>
 
-static const double LEAST_SHARE_FOR_PROCESSES = 0.2;
-
 enum {
     DEFAULT_TRIES = 3,
     MOST_REPEATS = 4,
@@ -74,14 +72,6 @@ static void publish(LabWorkload *self)
     self->workload.preparation = preparation_save(preparation);
 }
 
-/* Whole runs could show no gain in so small a part, and would use up the time of the others. */
-static bool is_worth_processes(const LabWorkload *self, guint method)
-{
-    const LabOptions *options = &self->lab.options;
-    return method == 0 || options->top > 0 || options->min_share > 0 ||
-           lab_method(&self->lab, method)->share >= LEAST_SHARE_FOR_PROCESSES;
-}
-
 static bool attempt(LabWorkload *self, const Request *request, Measurement *result, GError **error)
 {
     if (request->kind == REQUEST_CONFIRM)
@@ -98,7 +88,7 @@ static bool attempt(LabWorkload *self, const Request *request, Measurement *resu
     const char *obstacle = live_obstacle(self->live, method);
     if (!obstacle && measurable)
         return true;
-    if (obstacle && !is_worth_processes(self, method))
+    if (obstacle && !lab_is_worth_processes(&self->lab, method))
         return measurement_fail(result, OUTCOME_VOID,
                                 "its share is too small for trials in a process each, which it "
                                 "needs because %s",

@@ -17,8 +17,9 @@
 #define LONGEST_WARM_UP_NS (2 * NS_PER_SECOND)
 #define SHORTEST_SAMPLING_NS (25 * NS_PER_MS)
 #define LONGEST_SAMPLING_NS (150 * NS_PER_MS)
-#define SHORTEST_LIFE_NS (300 * NS_PER_MS) /* of optimised code, in a program that is timed whole  \
-                                            */
+#define SHORTEST_LIFE_NS                                                                           \
+    (300 * NS_PER_MS) /* of optimised code, in a program that is timed whole                       \
+                       */
 
 /* Of the samples. Above it the rest is too small to be a better clock than the program's own. */
 static const double MOST_SAMPLED_SHARE = 0.8;
@@ -365,6 +366,7 @@ static bool start(Live *live, Attempt *attempt)
     target_subscribe(trial->run->target, on_event, live);
     sample_clock_follow(live->clock, trial->run->recorder);
     sample_clock_stop(live->clock);
+    recorder_set_sampling(trial->run->recorder, false); /* it slows the JIT, like all else */
     if (!await_newcomers(live, attempt))
         return false;
     while (pace_of(live)->steady && trial->run->timings.count == 0)
@@ -375,6 +377,18 @@ static bool start(Live *live, Attempt *attempt)
         if (!step(live, attempt))
             return false;
     live->trial->activity = "measuring";
+    return true;
+}
+
+/* For code that came of a swap. .NET 8 calls such code Tier1. */
+static bool skipped_tiers(const CodeVersion *code)
+{
+    const GPtrArray *versions = code->method->versions;
+    for (guint i = 0; i < versions->len; i++) {
+        const CodeVersion *other = g_ptr_array_index(versions, i);
+        if (other != code && other->rejit_id == code->rejit_id)
+            return false;
+    }
     return true;
 }
 
@@ -400,8 +414,8 @@ static bool seat_newcomers(Live *live, Attempt *attempt)
         if (!is_newcomer(live, attempt, i))
             continue;
         seat->default_hash = build_code_hash(trial_code(live->trial, i));
-        if (lab_method(live->lab, i)->tier == TIER_FULL_OPTS &&
-            seat->default_hash != first_hashes[i]) {
+        if (seat->default_hash != first_hashes[i] && skipped_tiers(trial_code(live->trial, i)) &&
+            lab_is_worth_processes(live->lab, i)) {
             seat->obstacle = "the method skips the tiers, and compiling it again gives other code "
                              "than the program has";
             attempt->seated = false;
@@ -512,7 +526,7 @@ static bool use(Live *live, BuildReport *report, Attempt *attempt, Measurement *
     bool wants_samples = false;
     for (guint i = 0; i < live->count; i++)
         wants_samples |= attempt->variants[i] && live_has_clock(live, i);
-    recorder_set_sampling(live->trial->run->recorder, wants_samples);
+    recorder_set_sampling(live->trial->run->recorder, wants_samples && !report);
     if (!place(live, report != NULL, attempt))
         return false;
     guint method = 0;

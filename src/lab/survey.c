@@ -82,7 +82,8 @@ static uint64_t work_began(const Survey *survey)
 static uint64_t settled_at(const Survey *survey, uint64_t now)
 {
     uint64_t began = MIN(work_began(survey), now);
-    g_autoptr(Tally) lately = tally_since(survey, now - (now - began) / 3);
+    SampleFilter filter = filter_since(survey, now - (now - began) / 3);
+    g_autoptr(Tally) lately = tally_new(profile_of(survey), &filter);
     return MAX(began, hot_settled_at(profile_of(survey), lately));
 }
 

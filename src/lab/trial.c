@@ -10,6 +10,7 @@ enum {
 };
 
 #define REPORT_NS (100 * NS_PER_MS)
+#define LEAST_SHARE_FOR_PROCESSES 0.2
 #define GRACE_SECONDS 0.5
 
 SteeringRules *lab_rules(const Lab *lab, const Variant *const *variants)
@@ -127,7 +128,10 @@ const CodeVersion *trial_code_in_tier(Trial *trial, guint method, Tier tier)
     const Method *found = method_of(trial, method);
     for (guint i = found ? found->versions->len : 0; i-- > 0;) {
         const CodeVersion *code = g_ptr_array_index(found->versions, i);
-        if (code->tier == tier)
+        if (code->tier != tier)
+            continue;
+        const Compilation *compilation = trial_compilation(trial, code);
+        if (!compilation || !compilation->provisional)
             return code;
     }
     return NULL;
@@ -166,6 +170,12 @@ bool measurement_fail(Measurement *result, Outcome outcome, const char *format, 
 bool lab_is_silent(const Lab *lab)
 {
     return lab->options.untimed && !lab->preparation->pace.steady && !lab->preparation->pace.ends;
+}
+
+bool lab_is_worth_processes(const Lab *lab, guint method)
+{
+    return method == 0 || lab->options.top > 0 || lab->options.min_share > 0 ||
+           lab_method(lab, method)->share >= LEAST_SHARE_FOR_PROCESSES;
 }
 
 uint64_t lab_optimise_patience_ns(const Lab *lab)

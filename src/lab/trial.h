@@ -78,6 +78,9 @@ SteeringRules *lab_rules(const Lab *lab, const Variant *const *variants);
 
 /* Whether the program is not expected to give any timing. */
 bool lab_is_silent(const Lab *lab);
+/* Whether a method that cannot be swapped is to have a process for each trial. Whole runs could
+ * show no gain in a small part, and would use up the time of the others. */
+bool lab_is_worth_processes(const Lab *lab, guint method);
 /* How long a new process may take to bring the hot methods to their tiers. */
 uint64_t lab_optimise_patience_ns(const Lab *lab);
 

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define DEFAULT_BUDGET 60
-#define MOST_METHODS 16
+#define NOT_GIVEN G_MININT
 
 typedef struct {
     char *vary, *goal, *method, *store, *shard;
@@ -62,10 +62,10 @@ static GOptionEntry *flags_table(Flags *flags)
          "speed|size"},
         {"method", 0, 0, G_OPTION_ARG_STRING, &flags->method,
          "Explore the method whose name holds this text", "TEXT"},
-        {"top", 0, 0, G_OPTION_ARG_INT, &flags->top, "Explore this many hot methods (default: 1)",
-         "N"},
+        {"top", 0, 0, G_OPTION_ARG_INT, &flags->top,
+         "Explore this many hot methods (default: as many as the budget allows)", "N"},
         {"threshold", 0, 0, G_OPTION_ARG_DOUBLE, &flags->threshold,
-         "The least share of samples for a hot method (default: 0.2)", "SHARE"},
+         "Skip a program whose hottest method has a smaller share of the samples", "SHARE"},
         {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &flags->budget,
          "Time for each benchmark, over all runs (default: " G_STRINGIFY(DEFAULT_BUDGET) ")",
          "SECONDS"},
@@ -102,10 +102,10 @@ static const char *flags_fault(const Flags *flags, const SubjectOptions *subject
         return "--budget takes a number of seconds above 0";
     if (!(flags->timeout > 0 && isfinite(flags->timeout)))
         return "--timeout takes a number of seconds above 0";
-    if (!(flags->threshold >= 0 && flags->threshold <= 1))
+    if (flags->threshold != NOT_GIVEN && !(flags->threshold >= 0 && flags->threshold <= 1))
         return "--threshold takes a share from 0 to 1, such as 0.1 for 10%";
-    if (flags->top < 1 || flags->top > MOST_METHODS)
-        return "--top takes a number of methods from 1 to " G_STRINGIFY(MOST_METHODS);
+    if (flags->top != NOT_GIVEN && (flags->top < 1 || flags->top > LAB_MOST_METHODS))
+        return "--top takes a number of methods from 1 to " G_STRINGIFY(LAB_MOST_METHODS);
     if (flags->method && !*flags->method)
         return "--method takes a part of a method's name";
     if (flags->store && !*flags->store)
@@ -139,12 +139,15 @@ static bool options_from_flags(ExploreOptions *options, const Flags *flags,
         .goal =
             flags->goal && g_ascii_strcasecmp(flags->goal, "size") == 0 ? GOAL_SIZE : GOAL_SPEED,
         .method = flags->method,
-        .top = (guint)flags->top,
-        .threshold = flags->threshold,
+        .top = flags->top == NOT_GIVEN ? 0 : (guint)flags->top,
+        .threshold = flags->threshold == NOT_GIVEN ? 0 : fmax(flags->threshold, G_MINDOUBLE),
         .budget = flags->budget,
         .seed = (guint32)flags->seed,
         .fresh = flags->fresh,
     };
+    /* A name means one method. The sizes of several would add up to nothing of use. */
+    if (!options->top && (options->method || options->goal == GOAL_SIZE))
+        options->top = 1;
     return !flags->vary || vary_parse(flags->vary, &options->kinds, error);
 }
 
@@ -266,9 +269,9 @@ static int explore_command(const Command *command, char **arguments, GError **er
 {
     g_auto(Flags) flags = {
         .budget = DEFAULT_BUDGET,
-        .threshold = LAB_DEFAULT_MIN_SHARE,
+        .threshold = NOT_GIVEN,
         .timeout = LAB_DEFAULT_TIMEOUT,
-        .top = 1,
+        .top = NOT_GIVEN,
         .seed = g_random_int(),
         .service = SERVICE_FLAGS_INIT,
     };
@@ -292,16 +295,15 @@ const Command command_explore = {
     .name = "explore",
     .summary = "Find by experiment what the JIT should have done with a hot method",
     .usage = "([--ready REGEX --load COMMAND] -- COMMAND... | -p PID | --bdn PROJECT)",
-    .description =
-        "Finds the hottest optimised method, compiles it with other CSEs, inlines and JIT\n"
-        "settings, and times each variant against the default. A variant is called a\n"
-        "winner only after fresh processes confirm it.\n\n"
-        "The command is run many times, side effects included.\n\n"
-        "A server, or with -p a running process, is measured by its CPU time for equal\n"
-        "work. A running process is confirmed in place, and gets its own code back\n"
-        "unless --keep is given.\n\n"
-        "Results are kept in the store: a rerun measures nothing, a larger --budget\n"
-        "continues the search, and an interrupted run resumes.",
+    .description = "Works down the hot methods, compiles each with other CSEs, inlines and JIT\n"
+                   "settings, and times each variant against the default. A variant is called a\n"
+                   "winner only after fresh processes confirm it.\n\n"
+                   "The command is run many times, side effects included.\n\n"
+                   "A server, or with -p a running process, is measured by its CPU time for equal\n"
+                   "work. A running process is confirmed in place, and gets its own code back\n"
+                   "unless --keep is given.\n\n"
+                   "Results are kept in the store: a rerun measures nothing, a larger --budget\n"
+                   "continues the search, and an interrupted run resumes.",
     .examples =
         "  jitscope explore --metric 'batch_us=([0-9.]+)' -- dotnet Workloads.dll peaks 60\n"
         "  jitscope explore --bdn Benchmarks.csproj --filter '*Stencil*' --csv results.csv\n"
