@@ -312,11 +312,15 @@ static void guard_end(Compile *compile)
     }
 }
 
+/* A call that is to have no guard may have vanished with an inlinee. */
 static bool guard_judge(const Compile *compile, size_t index, Writer *why_not)
 {
+    const Rule *rule = compile->match.rule;
+    if (rule->change_count > 1 && change_count_receivers(&rule->changes[index]) == 0)
+        return true;
     if (!compile->met[index])
         writer_format(why_not, "The profile did not see those receivers at call %s.",
-                      compile->match.rule->changes[index].subject);
+                      rule->changes[index].subject);
     return compile->met[index];
 }
 

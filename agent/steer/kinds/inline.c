@@ -101,7 +101,7 @@ static Callee *callee_record(Compile *compile, FunctionId function, Callee *scra
         !identity_read(&identity, module, token))
         return NULL;
     const Rule *rule = compile->match.rule;
-    scratch->change = change_find(rule, &identity);
+    *scratch = (Callee){.change = change_find(rule, &identity)};
     const char *value = scratch->change < 0 ? "" : rule->changes[scratch->change].value;
     InlineReport *report = &scratch->report;
     *report = (InlineReport){
