@@ -2,6 +2,29 @@
 
 #include "host/error.h"
 
+/* While this is set, a command that is run only leaves its options here. */
+static GArray *asked_for_options;
+
+GArray *command_options(const Command *command)
+{
+    asked_for_options = g_array_new(false, false, sizeof(GOptionEntry));
+    g_autoptr(GError) unused = NULL;
+    command->run(command, (char *[]){(char *)command->name, "--help", NULL}, &unused);
+    return g_steal_pointer(&asked_for_options);
+}
+
+/* A table's text may not outlive its command. */
+static void options_leave(const GArray *entries)
+{
+    for (guint i = 0; i < entries->len; i++) {
+        GOptionEntry entry = g_array_index(entries, GOptionEntry, i);
+        entry.long_name = g_intern_string(entry.long_name);
+        entry.description = g_intern_string(entry.description);
+        entry.arg_description = g_intern_string(entry.arg_description);
+        g_array_append_val(asked_for_options, entry);
+    }
+}
+
 bool command_parse(const Command *command, char **arguments, const GOptionEntry *const *tables,
                    CommandLine *line, GError **error)
 {
@@ -16,6 +39,10 @@ bool command_parse(const Command *command, char **arguments, const GOptionEntry 
     for (; tables && *tables; tables++)
         for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
             g_array_append_vals(entries, entry, 1);
+    if (asked_for_options) {
+        options_leave(entries);
+        return false;
+    }
     /* GLib sets a flag as an int, which would overrun a bool. */
     g_autofree gboolean *given = g_new0(gboolean, entries->len);
     g_autofree bool **flags = g_new0(bool *, entries->len);

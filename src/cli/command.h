@@ -32,6 +32,9 @@ typedef struct {
  * in which a G_OPTION_ARG_NONE points at a bool. */
 bool command_parse(const Command *command, char **arguments, const GOptionEntry *const *tables,
                    CommandLine *line, GError **error);
+/* The GOptionEntry items that the command gives to command_parse, which it must call before it
+ * does anything else. */
+GArray *command_options(const Command *command);
 /* For a command that takes no words, or no program: */
 bool command_refuse_words(const CommandLine *line, GError **error);
 bool command_refuse_program(const CommandLine *line, GError **error);

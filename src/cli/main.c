@@ -3,43 +3,31 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "cli/command.h"
+#include "cli/manual/reference.h"
 #include "host/error.h"
 #include "host/interrupt.h"
 #include "report/format/text.h"
 
-#define COMMAND(name) extern const Command command_##name;
-#include "commands.inc"
-#undef COMMAND
-
-static const Command *const commands[] = {
-#define COMMAND(name) &command_##name,
-#include "commands.inc" /* NOLINT(readability-duplicate-include) */
-    NULL};
-
 static void print_help(FILE *out)
 {
-    fputs("Usage:\n  jitscope COMMAND [OPTION...]\n\n"
-          "Shows what the .NET JIT did with a program's hot code, and finds by experiment\n"
-          "what it should have done.\n\nCommands:\n",
-          out);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-10s  %s\n", commands[i]->name, commands[i]->summary);
+    fputs("Usage:\n  jitscope COMMAND [OPTION...]\n\n" JITSCOPE_PURPOSE "\n\nCommands:\n", out);
+    for (size_t i = 0; reference_commands[i]; i++)
+        fprintf(out, "  %-10s  %s\n", reference_commands[i]->name, reference_commands[i]->summary);
     fputs("\nOptions:\n"
           "  -h, --help  Show this text; after a command, its options and examples\n"
           "  --version   Show the version\n\n"
           "Examples:\n"
-          "  jitscope explore --bdn Benchmarks.csproj --filter '*Parse*' --csv results.csv\n"
-          "  jitscope record -- dotnet app.dll && jitscope annotate\n"
-          "  jitscope compare -- dotnet app.dll\n",
+          "  jitscope explain -- dotnet run -c Release\n"
+          "  jitscope explore --bdn Benchmarks.csproj --filter '*Parse*' --patch faster.patch\n"
+          "  jitscope record -- dotnet app.dll && jitscope annotate\n",
           out);
 }
 
 static const Command *find_command(const char *name)
 {
-    for (size_t i = 0; commands[i]; i++)
-        if (g_str_equal(commands[i]->name, name))
-            return commands[i];
+    for (size_t i = 0; reference_commands[i]; i++)
+        if (g_str_equal(reference_commands[i]->name, name))
+            return reference_commands[i];
     return NULL;
 }
 
