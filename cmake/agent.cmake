@@ -6,6 +6,8 @@ if(agent_sources)
   target_include_directories(jitscope-agent PRIVATE agent src)
   target_compile_options(jitscope-agent PRIVATE -fvisibility=hidden -fasynchronous-unwind-tables)
   target_link_options(jitscope-agent PRIVATE -Wl,-z,defs -Wl,-z,nodelete)
+  # Parts of libc that were files of their own before glibc 2.34.
+  target_link_libraries(jitscope-agent PRIVATE pthread rt ${CMAKE_DL_LIBS})
 endif()
 
 # For tests/e2e/test_sanitizers.py. Old symbol versions would lead past the sanitizers' own.

@@ -38,7 +38,7 @@ list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core STATIC ${sources})
 target_include_directories(core PUBLIC src ${generated})
 # libstdc++ is there for __cxa_demangle alone.
-target_link_libraries(core PUBLIC PkgConfig::LIBS ${ZYDIS} ${PFM} -l:libstdc++.so.6 m pthread)
+target_link_libraries(core PUBLIC PkgConfig::LIBS ${ZYDIS} ${PFM} -l:libstdc++.so.6 m pthread ${CMAKE_DL_LIBS})
 
 add_executable(jitscope src/cli/main.c)
 # With the whole archive, two functions of one name are an error and not a silent choice.

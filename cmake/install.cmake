@@ -1,19 +1,26 @@
 # `cmake --install` and the .deb. The command finds the agent relative to itself
 # (src/host/paths.c), so the prefix can be chosen at install time, or moved later.
+set(JITSCOPE_LIBRARY_PATH "" CACHE STRING "Where the installed command looks for bundled libraries")
+set_target_properties(jitscope PROPERTIES INSTALL_RPATH "${JITSCOPE_LIBRARY_PATH}")
 install(TARGETS jitscope RUNTIME)
 install(FILES ${CMAKE_BINARY_DIR}/jitscope-objdump TYPE BIN)
 install(TARGETS jitscope-agent LIBRARY DESTINATION lib/jitscope)
-install(FILES packaging/jitscope.bash RENAME jitscope
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 
-# The man pages are made from --help, so the two cannot disagree.
-install(CODE "set(JITSCOPE \"${CMAKE_BINARY_DIR}/jitscope\")
-              set(VERSION ${PROJECT_VERSION})
-              set(MANDIR \"${CMAKE_INSTALL_MANDIR}\")")
-install(SCRIPT cmake/man.cmake)
+# Installs what the command prints, given the remaining arguments.
+function(jitscope_install_output folder name)
+  set(file ${CMAKE_BINARY_DIR}/printed/${name})
+  file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/printed)
+  list(JOIN ARGN " " arguments)
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:jitscope>\" ${arguments}
+                                OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${file} DESTINATION ${folder})
+endfunction()
+jitscope_install_output(${CMAKE_INSTALL_MANDIR}/man1 jitscope.1 manual)
+jitscope_install_output(${CMAKE_INSTALL_DATADIR}/bash-completion/completions jitscope completion bash)
+jitscope_install_output(${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _jitscope completion zsh)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

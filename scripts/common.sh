@@ -18,7 +18,7 @@ say() {
 # Prints a command's output only if it fails.
 quietly() {
     local output
-    output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
+    output=$("$@" 2>&1) || { grep -v '^\[[0-9]*/[0-9]*\] ' <<<"$output" >&2; return 1; }
 }
 
 # Installs the missing packages that scripts/packages/ lists for the given purposes. Of names

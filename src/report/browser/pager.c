@@ -89,6 +89,8 @@ bool pager_seek_text(Pager *pager, const char *text, bool backwards)
 
 bool terminal_is_capable(void)
 {
+    /* The ncurses of a package does not know where this distribution keeps its terminals. */
+    g_setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", false);
     int status;
     if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
         return false;
