@@ -72,14 +72,14 @@ GPtrArray *subject_options_load(const SubjectOptions *options, const char *const
         return bdn_load(&request, error);
     }
 
-    Subject *subject =
-        subject_new_command(command, options->metric, subject_options_better(options), error);
-    if (!subject)
+    Better better = subject_options_better(options);
+    g_autoptr(Subject) subject = subject_new_command(command, options->metric, better, error);
+    if (!subject || !subject_build(subject, better, progress, error))
         return NULL;
     if (subject->uncached)
         progress_note(progress, "%s", subject->uncached);
     GPtrArray *subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free);
-    g_ptr_array_add(subjects, subject);
+    g_ptr_array_add(subjects, g_steal_pointer(&subject));
     return subjects;
 }
 

@@ -73,6 +73,8 @@ static bool program_follow(const CaptureOptions *options, Recorder *recorder, Ta
     bool written = true, timed = options->seconds > 0;
     for (bool finished = false; !finished;) {
         written &= recorder_poll(recorder, target, &finished, written ? error : NULL);
+        if (target_is_building(target))
+            deadline = clock_now_seconds() + options->seconds;
         bool is_due = timed && !finished && clock_now_seconds() >= deadline;
         if (!written || is_due)
             recorder_set_sampling(recorder, false);

@@ -25,9 +25,24 @@ static bool record_is_kept(const Recorder *recorder, const Record *record)
            record->agent->type == MESSAGE_HELLO;
 }
 
+/* What a builder starts is one too, until an agent speaks from it. */
+static bool record_is_of_a_build(Recorder *recorder, const Record *record)
+{
+    gpointer pid = GUINT_TO_POINTER(record->pid);
+    if (record->type == RECORD_PROCESS && record->process.parent_pid) {
+        if (g_hash_table_contains(recorder->builders, GUINT_TO_POINTER(record->process.parent_pid)))
+            g_hash_table_add(recorder->builders, pid);
+        else
+            g_hash_table_remove(recorder->builders, pid);
+    }
+    return record->type == RECORD_SAMPLE && g_hash_table_contains(recorder->builders, pid);
+}
+
 void recorder_take(const Record *record, void *context)
 {
     Recorder *recorder = context;
+    if (record_is_of_a_build(recorder, record))
+        return;
     if (record->type == RECORD_SAMPLE && record->time < recorder->kept_from)
         return;
     if (record->type == RECORD_SAMPLE && record->sample.copy) {
@@ -109,6 +124,7 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
     recorder->sink = (RecordSink){recorder_take, recorder};
     recorder->opening_notes = g_ptr_array_new_with_free_func(g_free);
     recorder->timed_threads = g_hash_table_new(NULL, NULL);
+    recorder->builders = g_hash_table_new(NULL, NULL);
     recorder->profile = profile_new();
     recorder->profile->state->discards_samples = options->file_only;
     recorder->single_files = single_files_new();
@@ -181,14 +197,19 @@ void recorder_set_catching_up(Recorder *recorder, bool catching_up)
     sampling_update(recorder);
 }
 
-static void opening_send(Recorder *recorder)
+void recorder_begin_at(Recorder *recorder, uint64_t time)
 {
     g_autofree char *cpu = procfs_cpu_model();
-    Record info = {RECORD_INFO, .time = clock_now_ns(),
+    Record info = {RECORD_INFO, .time = time,
                    .info = {recorder->frequency, recorder->stacks,
                             recorder->sampler && sampler_sees_kernel(recorder->sampler),
                             recorder->by_timer, recorder->command, cpu}};
     recorder_take(&info, recorder);
+}
+
+static void opening_send(Recorder *recorder)
+{
+    recorder_begin_at(recorder, clock_now_ns());
     for (guint i = 0; recorder->events && i < recorder->events->len; i++) {
         const EventSpec *event = &g_array_index(recorder->events, EventSpec, i);
         recorder_take(&(Record){RECORD_EVENT, .event = {event_is_clock(event), event->name}},
@@ -218,6 +239,9 @@ bool recorder_start(Recorder *recorder, Target *target, GError **error)
     opening_send(recorder);
     if (recorder->sampler && target_pid(target) && !family_add(recorder, target_pid(target), error))
         return false;
+    recorder->awaits_program = target_is_building(target);
+    if (recorder->awaits_program)
+        g_hash_table_add(recorder->builders, GINT_TO_POINTER(target_pid(target)));
     recorder->target = target;
     recorder->wanted = recorder->sampling = true;
     target_add_watch(target, WATCH_CODE);
@@ -360,6 +384,7 @@ void recorder_free(Recorder *recorder)
     g_clear_pointer(&recorder->events, g_array_unref);
     g_ptr_array_unref(recorder->opening_notes);
     g_hash_table_unref(recorder->timed_threads);
+    g_hash_table_unref(recorder->builders);
     if (recorder->idle_fd >= 0)
         close(recorder->idle_fd);
     g_free(recorder->command);

@@ -14,6 +14,10 @@ static void hello_take(Recorder *recorder, const TargetEvent *event)
     /* The kernel's report of this process's exec must come before its agent's first word. */
     if (recorder->sampler)
         sampler_drain(recorder->sampler, &recorder->sink);
+    g_hash_table_remove(recorder->builders, GINT_TO_POINTER(event->pid));
+    if (recorder->awaits_program)
+        recorder_begin_at(recorder, event->time_ns);
+    recorder->awaits_program = false;
     const ProcessState *known = recorder_process(recorder, event->pid);
     if (!known || known->parent || known->process.runtime_version)
         recorder_describe_process(recorder, event->pid, known ? event->time_ns : 0);
@@ -86,6 +90,8 @@ void recorder_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, voi
     Recorder *recorder = data;
     if (event->kind == TARGET_DISCONNECTED)
         silence_take(recorder, event->pid);
+    if (event->kind == TARGET_BUILDER)
+        g_hash_table_add(recorder->builders, GINT_TO_POINTER(event->pid));
     if (event->kind != TARGET_MESSAGE)
         return;
     switch (event->message.type) {

@@ -19,7 +19,8 @@ struct Recorder {
     bool wanted;      /* the caller wants samples */
     bool catching_up; /* an attached agent is still describing what was compiled before */
     bool sampling;
-    uint64_t kept_from; /* earlier samples are dropped as they come */
+    bool awaits_program; /* the command builds first, which is no part of the recording */
+    uint64_t kept_from;  /* earlier samples are dropped as they come */
     int idle_fd;
     Target *target; /* NULL unless recording */
     Profile *profile;
@@ -32,6 +33,7 @@ struct Recorder {
     RecordSink sink;
     GPtrArray *opening_notes;
     GHashTable *timed_threads; /* the tids whose names were looked up */
+    GHashTable *builders;      /* the pids of a build, whose samples are left out */
     uint64_t maps_read_at;
     uint64_t paused_at;
     uint64_t caught_up_at; /* with the mappings that were made during a pause */
@@ -42,6 +44,8 @@ struct Recorder {
 /* For a RecordSink whose context is the recorder. The second drops a mapping that is known. */
 void recorder_take(const Record *record, void *context);
 void recorder_take_new_mapping(const Record *record, void *context);
+/* Records what is sampled, and the moment from which times count. */
+void recorder_begin_at(Recorder *recorder, uint64_t time);
 void recorder_note(Recorder *recorder, const char *text);
 
 /* NULL if nothing was recorded about it yet. */

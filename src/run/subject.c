@@ -8,6 +8,7 @@
 #include "host/error.h"
 #include "host/paths.h"
 #include "host/string_list.h"
+#include "run/built.h"
 #include "run/key.h"
 
 /* Where the command's .NET program and its runtime are. Either may be NULL. */
@@ -139,6 +140,10 @@ static void identify(Subject *subject, Better better)
     key_add_settings(key);
     for (char **word = subject->argv; *word; word++)
         key_add_word(key, *word);
+    for (char **setting = subject->settings; *setting; setting++)
+        key_add_word(key, *setting);
+    if (subject->directory)
+        key_add_text(key, subject->directory);
 
     g_autoptr(GError) unknown = NULL;
     if (!add_programs(key, &program, subject->argv, &unknown)) {
@@ -196,21 +201,42 @@ Subject *subject_new_command(const char *const *argv, const char *metric, Better
     return g_steal_pointer(&subject);
 }
 
+static void command_clear(Subject *subject)
+{
+    g_strfreev(subject->argv);
+    g_strfreev(subject->settings);
+    g_free(subject->directory);
+    g_free(subject->runtimeconfig);
+    g_free(subject->key);
+    g_free(subject->machine);
+    g_clear_pointer(&subject->uncached, g_free);
+    inputs_free(subject->inputs);
+}
+
+bool subject_build(Subject *subject, Better better, Progress *progress, GError **error)
+{
+    BuiltCommand built = {0};
+    if (!built_command_find((const char *const *)subject->argv, subject->directory, progress,
+                            &built, error))
+        return false;
+    if (!built.argv)
+        return true;
+    command_clear(subject);
+    subject->argv = built.argv;
+    subject->settings = built.settings;
+    subject->directory = built.directory;
+    identify(subject, better);
+    return true;
+}
+
 void subject_free(Subject *subject)
 {
     if (!subject)
         return;
     g_free(subject->name);
-    g_strfreev(subject->argv);
-    g_strfreev(subject->settings);
-    g_free(subject->directory);
-    g_free(subject->runtimeconfig);
+    command_clear(subject);
     metric_free(subject->metric);
     if (subject->source_data_free)
         subject->source_data_free(subject->source_data);
-    g_free(subject->key);
-    g_free(subject->machine);
-    g_free(subject->uncached);
-    inputs_free(subject->inputs);
     g_free(subject);
 }

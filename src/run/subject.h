@@ -4,6 +4,7 @@
  * under which keys its results are cached. run/run.h starts one. */
 #pragma once
 
+#include "host/progress.h"
 #include "run/inputs.h"
 #include "run/metric.h"
 #include "run/source.h"
@@ -37,7 +38,7 @@ typedef struct {
     /* Where it is measured: CPU, runtime and JIT, as a readable line that ends in a digest. */
     char *machine;
     /* NULL, or a whole sentence saying why the program's binaries could not be found (a script,
-     * `dotnet run`). `key` is then unique to this run, so that nothing stale is ever served. */
+     * `dotnet test`). `key` is then unique to this run, so that nothing stale is ever served. */
     char *uncached;
     /* What else its results rest on, as its untimed runs show. NULL if it is uncached. */
     Inputs *inputs;
@@ -47,6 +48,10 @@ typedef struct {
  * expression with a group. Runs nothing. */
 Subject *subject_new_command(const char *const *argv, const char *metric, Better better,
                              GError **error);
+
+/* For `dotnet run` or `dotnet test`, builds in the subject's directory, and makes the subject what
+ * was built. Does nothing for another command. */
+bool subject_build(Subject *subject, Better better, Progress *progress, GError **error);
 
 void subject_free(Subject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)

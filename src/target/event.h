@@ -23,8 +23,9 @@ typedef enum {
     TARGET_IDLE,         /* Nothing within the time-out, or a signal arrived. */
     TARGET_MESSAGE,      /* `message`, from the agent in `pid`. */
     TARGET_DISCONNECTED, /* `pid` will say no more: it exited, ran exec, or its agent stood down. */
-    TARGET_LINE,         /* `line`, `is_stderr` */
-    TARGET_FINISHED,     /* The program ended, and everything was delivered. Repeats for ever. */
+    TARGET_BUILDER,  /* `pid` builds for `dotnet run` or its kin, and is left without an agent. */
+    TARGET_LINE,     /* `line`, `is_stderr` */
+    TARGET_FINISHED, /* The program ended, and everything was delivered. Repeats for ever. */
 } TargetEventKind;
 
 /* Its pointers hold until the next target_next. */

@@ -7,6 +7,7 @@
 #include "host/error.h"
 #include "host/paths.h"
 #include "target/process.h"
+#include "target/sdk_role.h"
 #include "wire/address.h"
 
 #include <errno.h>
@@ -117,6 +118,7 @@ Target *target_launch(const TargetOptions *options, GError **error)
         return NULL;
     target->command = g_strdup(options->argv[0]);
     target->echo = options->echo;
+    target->builds = !options->without_agent && sdk_verb(options->argv, NULL) != SDK_VERB_OTHER;
     g_auto(GStrv) environment = g_get_environ();
     environment_change(&environment, options->environment);
     if ((!options->without_agent && !agent_invite(target, &environment, error)) ||
@@ -148,6 +150,11 @@ char *target_exit_describe(const TargetExit *exit)
                 : g_strdup_printf("was killed by signal %d", exit->signal);
 }
 
+bool target_is_building(const Target *target)
+{
+    return target->builds && !target->heard_hello;
+}
+
 bool target_check_agent(const Target *target, GError **error)
 {
     if (target->heard_hello || !target->command)
@@ -157,6 +164,10 @@ bool target_check_agent(const Target *target, GError **error)
                          "the agent that %s loaded is from another version of jitscope. Install "
                          "jitscope and " AGENT_FILE " together.",
                          target->command);
+    if (target->builds)
+        return error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
+                         "the SDK started no program. Check that the project builds, and targets "
+                         ".NET 8 or later.");
     g_autofree char *path = g_find_program_in_path(target->command);
     switch (program_recognise(path)) {
     case PROGRAM_NATIVE_AOT:

@@ -4,6 +4,7 @@
 
 #include "host/clock.h"
 #include "target/process.h"
+#include "target/sdk_role.h"
 #include "wire/address.h"
 
 #include <errno.h>
@@ -150,6 +151,13 @@ static bool link_take_message(Target *target, Link *link, TargetEvent *event)
            !ready_postpone(target, link, &event->message));
     if (result == DECODE_INCOMPLETE)
         return false;
+    if (link->state == LINK_NEW && target->keeper.pid &&
+        sdk_process_builds(link->pid, target->pid)) {
+        link_drop(link);
+        target->builds = true;
+        *event = (TargetEvent){TARGET_BUILDER, link->pid, clock_now_ns()};
+        return true;
+    }
     if (link->state == LINK_NEW &&
         (result == DECODE_MALFORMED || !link_greet(target, link, &event->message))) {
         link_drop(link);

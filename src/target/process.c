@@ -57,9 +57,14 @@ char **process_environment(pid_t pid)
     return process_read_list(pid, "environ");
 }
 
+char **process_arguments(pid_t pid)
+{
+    return process_read_list(pid, "cmdline");
+}
+
 char *process_command_line(pid_t pid)
 {
-    g_auto(GStrv) arguments = process_read_list(pid, "cmdline");
+    g_auto(GStrv) arguments = process_arguments(pid);
     return g_strjoinv(" ", arguments);
 }
 

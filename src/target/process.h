@@ -13,6 +13,8 @@ bool process_has_runtime(pid_t pid);
 bool process_descends_from(pid_t pid, pid_t ancestor);
 /* Its environment at its start. Empty if that cannot be read; g_strfreev it. */
 char **process_environment(pid_t pid);
+/* Empty if it has gone. */
+char **process_arguments(pid_t pid);
 /* Its arguments joined by spaces; "" if it has gone. The caller frees it. */
 char *process_command_line(pid_t pid);
 

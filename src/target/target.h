@@ -58,6 +58,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* The launched or attached process. */
 pid_t target_pid(const Target *target);
 
+/* True while `dotnet run` or its kin has yet to start the user's program (sdk_role.h). */
+bool target_is_building(const Target *target);
+
 /* For the caller's own poll loop: once target_next has returned TARGET_IDLE, this descriptor
  * becomes readable when there is more. */
 int target_fd(const Target *target);

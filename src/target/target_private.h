@@ -32,6 +32,7 @@ struct Target {
     GPtrArray *links;
     GArray *subscribers;
     bool heard_hello;
+    bool builds; /* The command is, or has started, `dotnet run` or its kin. */
     bool heard_other_version;
     bool is_over; /* Only what has been sent already is still to come. */
 

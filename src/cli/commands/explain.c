@@ -14,7 +14,6 @@
 #include "explain/explain.h"
 #include "host/error.h"
 #include "host/interrupt.h"
-#include "host/string_list.h"
 #include "listing/code_choice.h"
 
 #define PROCESS_SECONDS 10
@@ -79,31 +78,6 @@ static bool request_check(Request *request, const CommandLine *line, GError **er
            (!live || capture_options_check(capture, !is_suite, error));
 }
 
-/* Under `dotnet run` the SDK's own processes take most of the samples. 0 unless those ran, and one
- * other .NET process. */
-static uint32_t pid_beside_sdk(const Profile *profile)
-{
-    static const char *const tools[] = {"*dotnet run*",
-                                        "*dotnet test*",
-                                        "*dotnet watch*",
-                                        "*dotnet build*",
-                                        "*/sdk/*/*.dll*",
-                                        "*/sdk/*/csc *",
-                                        NULL};
-    uint32_t pid = 0;
-    guint others = 0, of_sdk = 0;
-    for (guint i = 0; i < profile->processes->len; i++) {
-        const Process *process = profile->processes->pdata[i];
-        if (process->command && string_matches_any(process->command, tools)) {
-            of_sdk++;
-        } else if (process->command) {
-            others++;
-            pid = process->pid;
-        }
-    }
-    return of_sdk > 0 && others == 1 ? pid : 0;
-}
-
 static const Method *focus_choose(const Request *request, const Profile *profile,
                                   const SampleFilter *filter, GError **error)
 {
@@ -118,16 +92,10 @@ static const Method *focus_choose(const Request *request, const Profile *profile
 static bool profile_explain(Request *request, const Profile *profile, SampleFilter filter,
                             const char *benchmark, GError **error)
 {
-    uint32_t program = filter.pid ? 0 : pid_beside_sdk(profile);
-    filter.pid = program ? program : filter.pid;
     ExplainOptions options = {filter, .also_own = (const char *const *)request->own};
     if (request->pattern && !(options.focus = focus_choose(request, profile, &filter, error)))
         return false;
     g_autoptr(Explanation) explanation = explain_profile(profile, request->catalog, &options);
-    if (program)
-        doubts_add(explanation->doubts, "sdk-left-out",
-                   "Only the program, process %u, is counted, and not the SDK that started it.",
-                   program);
     explain_outputs_add(&request->outputs, explanation, &filter, request->catalog, benchmark);
     return true;
 }

@@ -11,7 +11,7 @@ let rec ``steps to one`` (n: int64) (count: int) =
 
 [<EntryPoint>]
 let main arguments =
-    Seq.init 100 (fun n -> ``steps to one`` (int64 (n + arguments.Length) + 1L) 0) // closure
+    Seq.init (if arguments.Length > 0 then int arguments[0] else 100) (fun n -> ``steps to one`` (int64 (n + arguments.Length) + 1L) 0) // closure
     |> Seq.max
     |> System.Console.WriteLine
     0
