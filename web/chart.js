@@ -35,16 +35,27 @@ function padded(values) {
 }
 
 /**
+ * Draws again whenever its width changes. A chart is never scaled, so its text keeps its size.
+ * @param {number} height @param {(width: number) => Element} draw
+ */
+function chart(height, draw) {
+  const holder = h("div", { class: "chart", style: `height:${height}px` });
+  new ResizeObserver(() => holder.clientWidth && refill(holder, draw(holder.clientWidth))).observe(holder);
+  return holder;
+}
+
+/**
  * An empty chart, and the functions that turn values into its coordinates.
  * @param {string} label
  * @param {Axis} across
  * @param {Axis} up
+ * @param {{width: number, height: number, top?: number}} size
  */
-function plot(label, across, up, { width = 640, height = 320, top = 12 } = {}) {
+function plot(label, across, up, { width, height, top = 12 }) {
   const [left, right, bottom] = [66, width - 16, height - 42];
   const x = scale(across, left, right);
   const y = scale(up, bottom, top);
-  const svg = s("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": label },
+  const svg = s("svg", { width, height, role: "group", "aria-label": label },
     axisTicks(up, 8).flatMap((value) => [
       s("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
       s("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, figure(value))]),
@@ -56,10 +67,14 @@ function plot(label, across, up, { width = 640, height = 320, top = 12 } = {}) {
   return { svg, x, y, left, right, top, bottom };
 }
 
+/** @param {string} colour */
+function swatch(colour) {
+  return h("span", { class: "swatch", style: `background:${colour}` });
+}
+
 /** @param {[string, string][]} entries Each a name and a colour. */
 function legend(entries) {
-  return h("div", { class: "legend" }, entries.map(([name, colour]) =>
-    h("span", {}, h("span", { class: "swatch", style: `background:${colour}` }), name)));
+  return h("div", { class: "legend" }, entries.map(([name, colour]) => h("span", {}, swatch(colour), name)));
 }
 
 /** @param {number} value */
@@ -90,17 +105,17 @@ function ratioTone(row) {
 function ratioColumns(rows, ratioOf, toneOf = (row) => ratioTone(ratioOf(row))) {
   const reach = 1.25 * Math.max(0.04, extent(rows.map((row) => Math.abs(Math.log(ratioOf(row).ratio || 1))))[1]);
   /** @param {number} ratio */
-  const x = (ratio) => 120 + 120 * Math.max(-1, Math.min(1, Math.log(ratio) / reach));
+  const x = (ratio) => `${50 + 50 * Math.max(-1, Math.min(1, Math.log(ratio) / reach))}%`;
   /** @param {Row} row */
   const bar = (row) => {
     const { ratio, ratio_low: low, ratio_high: high } = ratioOf(row);
     return ratio !== null && s("svg", { class: `interval ${toneOf(row)}`, "aria-hidden": "true" },
-      s("line", { class: "rule", x1: 120, x2: 120, y1: -4, y2: 22 }),
+      s("line", { class: "rule", x1: x(1), x2: x(1), y1: -4, y2: 22 }),
       low !== null && high !== null && s("line", { class: "line", x1: x(low), x2: x(high), y1: 9, y2: 9 }),
       s("circle", { class: "dot", cx: x(ratio), cy: 9, r: 4 }));
   };
   return [
     { title: "Ratio [95% interval]", kind: "short", key: (row) => ratioOf(row).ratio, cell: (row) => ratioText(ratioOf(row)) },
-    { title: "← lower cost · higher cost →", kind: "short", cell: bar },
+    { title: "← better · worse →", kind: "short", optional: true, cell: bar },
   ];
 }

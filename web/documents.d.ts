@@ -3,44 +3,43 @@
 type Position = { file: string | null; line: number | null };
 
 interface ProfileMethod {
-  name: string; signature: string; kind: string; module: string | null;
+  name: string; signature: string; kind: string; module: string | null; host?: boolean;
   share: number; total_share?: number; event_shares?: number[]; tiers: Record<string, number>;
   versions?: { tier: string; compiled_s: number | null; share: number }[];
 }
 
 interface ProfileDocument {
-  conclusion: string; warnings: string[]; notes: string[]; command: string; cpu: string;
-  processes: { runtime: string }[]; stacks: boolean; start_s: number; end_s: number;
+  conclusion: string; warnings: string[]; warning_codes: string[]; notes: string[]; note_codes: string[];
+  command: string; cpu: string; processes: { runtime: string }[]; stacks: boolean; start_s: number; end_s: number;
   event: string; events: { name: string }[]; samples: number;
   kinds: Record<string, number>; tiers: Record<string, number>; methods: ProfileMethod[];
   timeline: { step_s: number; kinds: Record<string, number[]>; tiers: Record<string, number[]> };
-  call_tree: { parent: number; method: number; tier: string | null; total_share: number }[];
 }
 
-interface PhaseMethod { name: string; kind: string; share: number; tier: string | null; optimised_in: number | null }
+// src/report/profile/html.c makes this, and adds each `row`: a place in the profile's methods, or -1.
+interface Calls {
+  whole: boolean; unit: number; tier_names: string[];
+  back: number[]; methods: number[]; tiers: number[]; weights: number[];
+}
+
+interface PhaseMethod { name: string; row: number; kind: string; share: number; tier: string | null; optimised_in: number | null }
 interface Phase { number: number; start_s: number; end_s: number; methods: PhaseMethod[] }
-interface PhasesDocument { conclusion: string; doubts: string[]; phases: Phase[]; stale: { name: string; reason: string }[] }
-
-interface ListedInstruction extends Position {
-  offset: number; text: string; target: string | null; share: number; frame: number;
-  total_share: number; target_inferred: boolean; il_offset: number | null; jump: number | null;
-}
+interface PhasesDocument { conclusion: string; doubts: string[]; phases: Phase[]; stale: { name: string; row: number; reason: string }[] }
 
 interface Finding extends Position {
   kind: string; share: number; certainty: string; text: string; remedy: string;
-  method?: string | null; source?: string | null; evidence?: string | null; matters?: boolean;
-  row?: number; number?: number; offset?: number | null;
+  method: string | null; source: string | null; evidence: string | null; matters: boolean; row: number;
 }
-interface ExplainDocument { conclusion: string; notes: string[]; findings: Finding[] }
+interface ExplainDocument { conclusion: string; notes: string[]; note_codes: string[]; findings: Finding[] }
 
+// From src/report/profile/html_listing.c. A number among the instructions is a count of those left out.
 interface Listing {
-  findings: Finding[];
-  tier: string; code_size: number; notes: string[]; inlinees: string[];
-  events: { samples: number; share: number }[];
-  frames: (Position & { name: string; parent: number | null })[];
-  loops: { header: number }[];
-  lines: { file: string; line: number; total_share: number; text: string | null }[];
-  instructions: ListedInstruction[];
+  version: number; tier: string; code_size: number; notes: string[]; inlinees: string[]; inlinee_count: number;
+  events: { name: string; samples: number; share: number }[];
+  marks: { finding: number; offset: number }[];
+  files: string[];
+  lines: { file: number; line: number; share: number; text: string | null }[];
+  instructions: (number | { offset: number; text: string; shares?: number[]; lines?: number[]; remarks?: string[]; jump?: number })[];
 }
 
 interface Experiment extends Ratio {
@@ -81,7 +80,7 @@ interface Config extends Ratio {
 
 interface Comparison {
   name: string; status: string; conclusion: string; doubts: string[]; headline: string;
-  unit: string | null; higher_is_better: boolean; winner: string | null;
+  metric: string | null; unit: string | null; higher_is_better: boolean; winner: string | null;
   recommendation: { csproj: string[]; runtimeconfig: string[]; variables: string[]; note: string | null } | null;
 }
 

@@ -55,25 +55,15 @@ function parts(name) {
   return Array.from(found, (script) => JSON.parse(script.textContent ?? ""));
 }
 
-/** @param {Record<string, string | number>} place */
-function address(place) {
-  return `#${new URLSearchParams(Object.entries(place).map(([key, value]) => [key, String(value)]))}`;
-}
-
-/**
- * Calls back now, and whenever a link changes the address.
- * @param {(place: URLSearchParams) => void} show
- */
-function followAddress(show) {
-  const update = () => show(new URLSearchParams(location.hash.slice(1)));
-  window.addEventListener("hashchange", update);
-  update();
+/** A sentence, with what it has in backticks set as code. The one in List`1 is part of a name. @param {string} text */
+function prose(text) {
+  return text.split(/(?<![\w`])`([^`]+)`(?!\w)/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
 }
 
 /** @param {string} title @param {string | null} explanation @param {(Child | Child[])[]} children */
 function section(title, explanation, ...children) {
   return h("section", { tabindex: -1 }, h("h2", {}, title),
-    explanation && h("p", { class: "faint" }, explanation), ...children);
+    explanation && h("p", { class: "faint" }, prose(explanation)), ...children);
 }
 
 /** @param {HTMLElement} target */
@@ -92,16 +82,32 @@ function showPage(...children) {
       h("button", { click: () => goTo(target) }, target.querySelector("h2")?.textContent)));
 }
 
-/** @param {string[]} doubts */
+const DOUBTS_IN_SIGHT = 2;
+
+/** A long list is folded, or it would push the answer off the screen. @param {string[]} doubts */
 function doubtList(doubts) {
-  return doubts.length > 0 && h("ul", { class: "doubts", "aria-label": "Doubts" },
-    Array.from(new Set(doubts), (doubt) => h("li", {}, doubt)));
+  const items = Array.from(new Set(doubts), (doubt) => h("li", {}, prose(doubt)));
+  const folded = items.length > DOUBTS_IN_SIGHT + 1 ? items.splice(DOUBTS_IN_SIGHT) : [];
+  return items.length > 0 && h("div", { class: "doubts", role: "note", "aria-label": "Doubts" }, h("ul", {}, items),
+    folded.length > 0 && h("details", {}, h("summary", {}, `${folded.length} more`), h("ul", {}, folded)));
 }
 
-/** How each page begins. @param {string} conclusion @param {string[]} doubts @param {Child[]} facts */
-function lead(conclusion, doubts, facts) {
-  return h("div", {}, h("h1", {}, conclusion), doubtList(doubts),
-    h("p", { class: "faint" }, facts.filter(Boolean).flatMap((fact, i) => [i > 0 && " · ", fact])));
+/** For an overview: the doubts that all its results have, and a count of those with others. @param {{doubts: string[]}[]} results */
+function sharedDoubts(results) {
+  const shared = results[0]?.doubts.filter((doubt) => results.every(({ doubts }) => doubts.includes(doubt))) ?? [];
+  const count = results.filter(({ doubts }) => doubts.length > shared.length).length;
+  return count ? [...shared, `There are doubts about ${count} of these results. Open one to read them.`] : shared;
+}
+
+/** How each page begins. @param {string} conclusion @param {string[]} doubts @param {Child[]} facts @param {string} [more] */
+function lead(conclusion, doubts, facts, more) {
+  return h("div", {}, h("h1", { class: conclusion.length > 150 ? "long" : undefined }, prose(conclusion)), more && h("p", {}, prose(more)),
+    h("p", { class: "faint facts" }, facts.filter(Boolean).flatMap((fact, i) => [i > 0 && " · ", fact])), doubtList(doubts));
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} share */

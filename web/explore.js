@@ -55,7 +55,7 @@ function timeScatter(benchmark, title, across, addressOf) {
     });
   if (points.length === 0) return null;
   const chart = plot(`Time against ${title}`, { range: padded(points.map(({ value }) => value)), title },
-    { range: padded(points.map(({ time }) => time)), title: "time, over the default's" });
+    { range: padded(points.map(({ time }) => time)), title: "time, over the default's" }, { width: 640, height: 320 });
   const { svg, x, y } = chart;
   svg.append(s("line", { class: "rule", x1: chart.left, x2: chart.right, y1: y(1), y2: y(1) }));
   /** @param {Experiment} experiment */

@@ -2,14 +2,12 @@
 // the other that belong to it.
 
 const LISTING_ROW = 20;
+const SHARE_WIDTH = 56;
+const PLACE_WIDTH = 52;
 const ARROW_LANES = 8;
 const ARROW_LANE_WIDTH = 7;
-const ARROW_GUTTER = (ARROW_LANES + 1) * ARROW_LANE_WIDTH;
 
-/** @param {{file: string | null, line: number | null}} position */
-function lineKey({ file, line }) {
-  return file === null ? "" : `${line}:${file}`;
-}
+/** @typedef {(cells: Child[], others: () => HTMLElement[], arrow?: Element) => HTMLElement} RowMaker */
 
 /** @param {number} offset */
 function hex(offset) {
@@ -24,135 +22,163 @@ function heatCell(share, hottest) {
 }
 
 /**
- * Short jumps take the inner lanes. Returns the drawing, and each arrow by the row that it leaves.
- * @param {ListedInstruction[]} instructions
+ * Short jumps take the inner lanes. Returns each arrow by the row that it leaves, and their width.
+ * @param {Listing["instructions"]} rows
  */
-function jumpArrows(instructions) {
-  const rowAt = new Map(instructions.map(({ offset }, row) => [offset, row]));
-  const jumps = instructions
-    .flatMap(({ jump }, from) => (jump === null ? [] : [{ from, to: rowAt.get(jump) ?? from }]))
-    .sort((a, b) => Math.abs(a.to - a.from) - Math.abs(b.to - b.from));
-  const lanes = Array.from({ length: ARROW_LANES }, () => new Uint8Array(instructions.length));
-  const arrows = new Map(jumps.map(({ from, to }) => {
-    const [first, end] = [Math.min(from, to), Math.max(from, to) + 1];
-    const free = lanes.findIndex((lane) => !lane.subarray(first, end).includes(1));
-    const lane = free < 0 ? ARROW_LANES - 1 : free;
-    lanes[lane].fill(1, first, end);
-    const [tip, x] = [ARROW_GUTTER - 3, ARROW_GUTTER - (lane + 2) * ARROW_LANE_WIDTH + 2];
+function jumpArrows(rows) {
+  const rowAt = new Map(rows.map((row, i) => [typeof row === "number" ? NaN : row.offset, i]));
+  const lanes = Array.from({ length: ARROW_LANES }, () => new Uint8Array(rows.length));
+  const jumps = rows
+    .flatMap((row, from) => {
+      const to = typeof row === "number" ? undefined : rowAt.get(row.jump ?? -1);
+      return to === undefined ? [] : [{ from, to }];
+    })
+    .sort((a, b) => Math.abs(a.to - a.from) - Math.abs(b.to - b.from))
+    .map(({ from, to }) => {
+      const [first, end] = [Math.min(from, to), Math.max(from, to) + 1];
+      const free = lanes.findIndex((lane) => !lane.subarray(first, end).includes(1));
+      const lane = free < 0 ? ARROW_LANES - 1 : free;
+      lanes[lane].fill(1, first, end);
+      return { from, to, lane };
+    });
+  const width = (extent([-1, ...jumps.map(({ lane }) => lane)])[1] + 2) * ARROW_LANE_WIDTH;
+  const arrows = new Map(jumps.map(({ from, to, lane }) => {
+    const [tip, x] = [width - 3, width - (lane + 2) * ARROW_LANE_WIDTH + 2];
     const [start, stop] = [(from + 0.5) * LISTING_ROW + 2, (to + 0.5) * LISTING_ROW - 2];
     return [from, s("path", {
       class: to <= from ? "back" : undefined, d: `M${tip} ${start}H${x}V${stop}H${tip}l-4 -3m4 3l-4 3`,
     })];
   }));
-  const svg = s("svg", { class: "arrows", width: ARROW_GUTTER, height: instructions.length * LISTING_ROW, "aria-hidden": "true" },
-    [...arrows.values()]);
-  return { svg, arrows };
+  return { arrows, width };
 }
 
-/** @param {Listing} listing @param {ListedInstruction} instruction */
-function instructionRemark(listing, { target, target_inferred: inferred, text, frame, file, il_offset: il, offset }) {
-  return [
-    target !== null && !text.includes(target) && (inferred ? `probably ${target}` : target),
-    listing.loops.some((loop) => loop.header === offset) && "loop",
-    frame > 0 && `in ${listing.frames[frame].name}`,
-    file === null && il !== null && `IL_${hex(il).padStart(4, "0")}`,
-  ].filter(Boolean).join(" · ");
+/** Makes this row the one that Tab stops at in its pane. @param {HTMLElement} row */
+function makeCurrent(row) {
+  row.parentElement?.querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
+  row.tabIndex = 0;
 }
 
-/** A scrolling list in which the arrow keys move the focus. @param {string} label @param {Element[]} children */
+/** A scrolling list. It is one stop for Tab, and Escape leaves it. @param {string} label @param {Element[]} children */
 function pane(label, children) {
-  const rows = children.filter((child) => child.hasAttribute("tabindex"));
-  rows[0]?.setAttribute("tabindex", "0");
-  return h("div", {
+  const rows = /** @type {HTMLElement[]} */ (children.filter((child) => child.hasAttribute("tabindex")));
+  const holder = h("div", {
     class: "pane", role: "group", "aria-label": label,
+    focusin: (/** @type {FocusEvent} */ event) => makeCurrent(/** @type {HTMLElement} */ (event.target)),
     keydown: (/** @type {KeyboardEvent} */ event) => {
-      const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-      const next = step && rows[rows.indexOf(/** @type {Element} */ (event.target)) + step];
-      if (!(next instanceof HTMLElement)) return;
+      if (event.key === "Escape") holder.closest("section")?.focus({ preventScroll: true });
+      const page = Math.floor(holder.clientHeight / LISTING_ROW) - 1;
+      const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity }[event.key];
+      if (step === undefined) return;
+      const at = rows.indexOf(/** @type {HTMLElement} */ (event.target));
+      const next = rows[Math.max(0, Math.min(rows.length - 1, at + step))];
+      if (next === rows[at]) return; // At either end, the key scrolls the page.
       event.preventDefault();
       next.focus();
     },
   }, children);
+  if (rows.length > 0) makeCurrent(rows[0]);
+  return holder;
 }
 
-/** Scrolls a row's pane, and not the page, until the row shows. @param {HTMLElement | undefined} row */
-function reveal(row) {
+/** Scrolls a row's pane, and not the page, to bring the row into its upper part.
+ * @param {HTMLElement | undefined} row @param {boolean} [always] Even if it is in the pane's sight. */
+function reveal(row, always) {
   const holder = row?.parentElement;
-  if (row && holder && (row.offsetTop < holder.scrollTop || row.offsetTop + LISTING_ROW > holder.scrollTop + holder.clientHeight)) {
-    holder.scrollTop = row.offsetTop - holder.clientHeight / 3;
-  }
+  if (!row || !holder) return;
+  const hidden = row.offsetTop < holder.scrollTop || row.offsetTop + LISTING_ROW > holder.scrollTop + holder.clientHeight;
+  if (always || hidden) holder.scrollTop = LISTING_ROW * Math.round((row.offsetTop - holder.clientHeight / 3) / LISTING_ROW);
+  makeCurrent(row);
 }
 
-/** @param {Listing} listing @param {(key: string, cells: Child[]) => HTMLElement} makeRow */
-function sourceRows({ lines, findings }, makeRow) {
-  const hottest = extent(lines.map((line) => line.total_share))[1];
-  return lines.flatMap((line, i) => {
-    const before = lines[i - 1];
-    const row = makeRow(lineKey(line), [heatCell(line.total_share, hottest),
-      h("span", { class: "place" }, String(line.line)), h("span", {}, line.text ?? "(no source text)"),
-      ...findingMarks(findings.filter((finding) => lineKey(finding) === lineKey(line)))]);
-    if (before?.file === line.file && before.line === line.line - 1) return [row];
-    return [h("div", { class: "row heading", title: line.file }, before?.file === line.file ? "⋯" : baseName(line.file)), row];
-  });
-}
-
-/** The view, and functions that bring its hottest instruction, or a finding's, into sight. @param {Listing} listing */
-function listingView(listing) {
-  const { instructions, frames } = listing;
-  const { svg, arrows } = jumpArrows(instructions);
+/** Makes rows that mark themselves and their counterparts when they are pointed at. @returns {RowMaker} */
+function linkedRowMaker() {
   /** @type {Element[]} */
   let marked = [];
-  /** @param {(Element | undefined)[]} elements */
-  const mark = (elements) => {
-    for (const element of marked) element.classList.remove("linked");
-    marked = elements.filter((element) => element !== undefined);
-    for (const element of marked) element.classList.add("linked");
-  };
-  /** @param {Child[]} cells @param {() => HTMLElement[]} others @param {Element} [arrow] */
-  const linkedRow = (cells, others, arrow) => {
-    const point = () => mark([row, arrow, ...others()]);
+  return (cells, others, arrow) => {
+    const point = () => {
+      for (const element of marked) element.classList.remove("linked");
+      marked = [row, ...others(), ...(arrow ? [arrow] : [])];
+      for (const element of marked) element.classList.add("linked");
+    };
     /** @type {HTMLElement} */
-    const row = h("div", { class: "row", tabindex: -1, mouseenter: point, focus: () => { point(); reveal(others()[0]); } }, cells);
+    const row = h("div", { class: "row", tabindex: -1, mousemove: point, focus: () => { point(); reveal(others()[0]); } }, cells);
     return row;
   };
-  // An instruction belongs to its own line, and to the calls that inlined it.
-  const keysOf = instructions.map((instruction) => {
-    const keys = [lineKey(instruction)];
-    for (let frame = frames[instruction.frame]; frame.parent !== null; frame = frames[frame.parent]) keys.push(lineKey(frame));
-    return keys;
-  });
-  const byHeat = instructions.map((_, i) => i).sort((a, b) => instructions[b].total_share - instructions[a].total_share);
+}
 
-  /** @type {Map<string, HTMLElement>} */
-  const lineRows = new Map();
-  const code = instructions.map((instruction, i) => linkedRow([
-    heatCell(instruction.total_share, instructions[byHeat[0]].total_share), h("span", { class: "place" }, hex(instruction.offset)),
-    h("span", { style: `padding-left:${ARROW_GUTTER}px` }, instruction.text),
-    ...findingMarks(listing.findings.filter(({ offset }) => offset === instruction.offset)),
-    h("span", { class: "remark" }, instructionRemark(listing, instruction)),
-  ], () => keysOf[i].flatMap((key) => lineRows.get(key) ?? []), arrows.get(i)));
-  const source = sourceRows(listing, (key, cells) => {
-    const row = linkedRow(cells, () => byHeat.filter((i) => keysOf[i].includes(key)).map((i) => code[i]));
-    lineRows.set(key, row);
-    return row;
+/** Puts a heading before each run of lines. @param {Listing} listing @param {HTMLElement[]} rows */
+function withFileHeadings({ files, lines }, rows) {
+  return lines.flatMap(({ file, line }, i) => {
+    const before = lines[i - 1];
+    if (before?.file === file && before.line === line - 1) return [rows[i]];
+    return [h("div", { class: "row heading", title: files[file] }, before?.file === file ? "⋯" : baseName(files[file])), rows[i]];
   });
+}
 
-  const sampled = Math.max(1, instructions.filter(({ total_share: share }) => share > 0).length);
+/** @param {Listing} listing */
+function listingFacts({ code_size: size, events, instructions }) {
+  const left = instructions.reduce((/** @type {number} */ sum, row) => sum + (typeof row === "number" ? row : 0), 0);
+  const counts = events.map(({ name, samples }) => `${figure(samples)} samples${events.length > 1 ? ` of ${name}` : ""}`);
+  return [`${[sizeText(size), ...counts].join(", ")}.`,
+    left > 0 && ` Only its hottest parts are here: \`jitscope annotate --all\` has the other ${figure(left)} instructions.`,
+  ].filter(Boolean).join("");
+}
+
+/** @param {Listing} listing */
+function inlineeList({ inlinees, inlinee_count: count }) {
+  const names = `${inlinees.join(", ")}${count > inlinees.length ? ` and ${figure(count - inlinees.length)} more` : ""}.`;
+  return count > 0 && (count <= 5 ? h("p", { class: "faint" }, `Inlined: ${names}`)
+    : h("details", { class: "faint" }, h("summary", {}, `${figure(count)} inlined methods`), names));
+}
+
+/**
+ * The view, and a function that brings a finding's instruction into sight, or else the hottest.
+ * @param {Listing} listing @param {Finding[]} findings All the page's.
+ */
+function listingView(listing, findings) {
+  const { instructions, lines, files, events } = listing;
+  const { arrows, width } = jumpArrows(instructions);
+  const linkedRow = linkedRowMaker();
+  const marks = listing.marks.map(({ finding, offset }) => ({ ...findings[finding - 1], number: finding, offset }));
+  const byHeat = instructions.flatMap((row, i) => (typeof row === "number" ? [] : [{ ...row, i, heat: row.shares?.[0] ?? 0 }]))
+    .sort((a, b) => b.heat - a.heat);
+  const columns = events.map(({ name }, event) => ({ name, event, hottest: extent(byHeat.map(({ shares }) => shares?.[event] ?? 0))[1] }))
+    .filter(({ event, hottest }) => event === 0 || hottest > 0);
+  const hottestLine = extent(lines.map(({ share }) => share))[1];
+
+  /** @type {HTMLElement[]} */
+  const code = instructions.map((row, i) => (typeof row === "number" ? h("div", { class: "row heading" }, `⋯ ${figure(row)} instructions`)
+    : linkedRow([
+      ...columns.map(({ event, hottest }) => heatCell(row.shares?.[event] ?? 0, hottest)), h("span", { class: "place" }, hex(row.offset)),
+      h("span", { style: `padding-left:${width}px` }, row.text), h("span", { class: "remark" }, row.remarks?.join(" · ")),
+      findingMarks(marks.filter(({ offset }) => offset === row.offset)),
+    ], () => (row.lines ?? []).map((line) => source[line]), arrows.get(i))));
+  const source = lines.map(({ file, line, share, text }, at) => linkedRow([
+    heatCell(share, hottestLine), h("span", { class: "place" }, String(line)), h("span", {}, text ?? "(no source text)"),
+    findingMarks(marks.filter((mark) => mark.line === line && mark.file === files[file])),
+  ], () => byHeat.filter((row) => row.lines?.includes(at)).map(({ i }) => code[i])));
+  const gutter = s("svg", {
+    class: "arrows", width, height: code.length * LISTING_ROW, "aria-hidden": "true",
+    style: `left:${columns.length * SHARE_WIDTH + PLACE_WIDTH}px`,
+  }, [...arrows.values()]);
+
+  const sampled = Math.max(1, byHeat.filter(({ heat }) => heat > 0).length);
   let rank = 0;
-  /** @param {HTMLElement | undefined} row */
-  const show = (row) => {
-    reveal(row);
-    row?.dispatchEvent(new FocusEvent("focus"));
+  /** @param {number} [number] of a finding */
+  const show = (number) => {
+    const offset = marks.find((mark) => mark.number === number)?.offset;
+    const chosen = byHeat.find((row) => row.offset === offset) ?? byHeat[rank++ % sampled];
+    if (!chosen) return;
+    reveal(code[chosen.i], true);
+    reveal(source[chosen.lines?.[0] ?? -1], true);
+    code[chosen.i].dispatchEvent(new FocusEvent("focus"));
   };
-  const showHot = () => show(code[byHeat[rank++ % sampled]]);
-  /** @param {Finding} finding */
-  const showFinding = (finding) => show(code[instructions.findIndex(({ offset }) => offset === finding.offset)]);
   const view = h("div", {},
-    h("div", { class: "controls" }, h("button", { click: showHot }, "Next hottest instruction"),
-      h("span", { class: "faint" }, `${sizeText(listing.code_size)}, ${figure(listing.events[0]?.samples ?? 0)} samples. `,
-        listing.inlinees.length > 0 && `Inlined: ${listing.inlinees.join(", ")}.`)),
-    doubtList(listing.notes),
     h("div", { class: source.length > 0 ? "panes" : undefined },
-      source.length > 0 && pane("Source", source), pane("Assembly", [...code, svg])));
-  return { view, showHot, showFinding };
+      source.length > 0 && pane("Source", withFileHeadings(listing, source)), pane("Assembly", [...code, gutter])),
+    h("p", { class: "faint" }, prose(listingFacts(listing)),
+      columns.length > 1 && ` The assembly's columns are ${columns.map(({ name }) => name).join(", ")}.`,
+      " Shares are of this code version, with what it calls. Orange arrows jump back."),
+    inlineeList(listing), doubtList(listing.notes));
+  return { view, show };
 }

@@ -12,10 +12,9 @@ document.getElementById("theme")?.addEventListener("click", () => {
 });
 
 document.addEventListener("keydown", (event) => {
-  const filter = document.querySelector("input[type=search]");
-  if (event.key !== "/" || event.target instanceof HTMLInputElement || !(filter instanceof HTMLElement)) return;
+  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
-  filter.focus();
+  focusSearchBox();
 });
 
 PAGES[parts("page")[0]]();

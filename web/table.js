@@ -6,9 +6,12 @@
  * @property {string} title
  * @property {(row: Row) => Child | Child[]} cell
  * @property {(row: Row) => number | string | null} [key] What it sorts by; null comes last.
- * @property {"number" | "short"} [kind]
+ * @property {"number" | "short" | "words" | "name"} [kind] The first two never wrap, and a name wraps anywhere.
+ * @property {boolean} [optional] A narrow window does without it.
  * @property {boolean} [descending] The order that the first click gives.
  */
+
+const FEW_ROWS = 5;
 
 /** @param {number | string | null} a @param {number | string | null} b @param {number} direction */
 function compareKeys(a, b, direction) {
@@ -20,7 +23,7 @@ function compareKeys(a, b, direction) {
  * @template Row
  * @param {Row[]} rows
  * @param {(Column<Row> | false)[]} wanted
- * @param {{text?: (row: Row) => string, page?: number}} options With `text`, there is a filter.
+ * @param {{text?: (row: Row) => string, page?: number}} options With `text`, more than a few rows have a filter.
  */
 function dataTable(rows, wanted, { text, page = 25 } = {}) {
   const columns = wanted.filter((column) => column !== false);
@@ -29,22 +32,22 @@ function dataTable(rows, wanted, { text, page = 25 } = {}) {
   const count = h("span", { class: "faint", "aria-live": "polite" });
   let limit = page;
   const more = h("button", { click: () => { limit *= 4; draw(); } }, "Show more");
-  const filter = h("input", {
-    type: "search", placeholder: "Filter (press /)", "aria-label": "Filter", input: () => draw(),
-  });
+  const filter = searchBox("Filter", draw);
+  /** @param {Column<Row>} column */
+  const classOf = ({ kind, optional }) => [kind, optional && "optional"].filter(Boolean).join(" ") || undefined;
 
   function draw() {
-    const needle = filter.value.toLowerCase();
-    const matching = text ? sorted.filter((row) => text(row).toLowerCase().includes(needle)) : sorted;
+    const matching = text ? search(sorted, text, filter.value) : sorted;
     refill(body, matching.slice(0, limit).map((row) =>
-      h("tr", {}, columns.map((column) => h("td", { class: column.kind }, column.cell(row))))));
+      h("tr", {}, columns.map((column) => h("td", { class: classOf(column) }, column.cell(row))))));
     more.hidden = matching.length <= limit;
     count.textContent = matching.length === 0 ? "Nothing matches."
       : more.hidden ? "" : `${limit} of ${figure(matching.length)}`;
   }
 
-  const headings = columns.map(({ title, key, kind, descending }) => {
-    const heading = h("th", { scope: "col", class: kind });
+  const headings = columns.map((column) => {
+    const { title, key, descending } = column;
+    const heading = h("th", { scope: "col", class: classOf(column) });
     const sort = () => {
       const before = heading.getAttribute("aria-sort");
       const down = before ? before === "ascending" : descending;
@@ -57,7 +60,7 @@ function dataTable(rows, wanted, { text, page = 25 } = {}) {
     return heading;
   });
   draw();
-  return h("div", {}, text && h("div", { class: "controls" }, filter),
+  return h("div", {}, text && rows.length > FEW_ROWS && h("div", { class: "controls" }, filter),
     h("div", { class: "scroll" }, h("table", {}, h("thead", {}, h("tr", {}, headings)), body)),
     h("div", { class: "controls" }, more, count));
 }

@@ -46,6 +46,7 @@ void comparison_free(Comparison *comparison)
         outcome_clear(&comparison->outcomes[i]);
     g_free(comparison->outcomes);
     g_free(comparison->benchmark);
+    g_free(comparison->metric);
     g_strfreev(comparison->counters);
     advice_free(comparison->advice);
     doubts_free(comparison->doubts);

@@ -40,6 +40,7 @@ typedef struct {
 
 typedef struct {
     char *benchmark;
+    char *metric;     /* its pattern, or NULL */
     const char *unit; /* of the metric */
     bool higher_is_better;
 

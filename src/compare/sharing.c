@@ -46,6 +46,7 @@ static void comparison_hide_secrets(Comparison *comparison, Secrets *secrets)
         secrets_cut_quotes(&comparison->doubts->items[i].text);
     for (guint i = 0; i < comparison->outcome_count; i++)
         secrets_hide(secrets, &comparison->outcomes[i].failure);
+    secrets_mask(secrets, &comparison->metric);
 }
 
 void comparisons_hide_secrets(GPtrArray *comparisons, const char *load)

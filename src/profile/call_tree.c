@@ -42,6 +42,12 @@ static const CodeVersion *sample_level(const Profile *profile, const Sample *sam
 
 GArray *call_tree_new(const Profile *profile, const SampleFilter *filter, bool by_tier)
 {
+    return call_tree_with_leaves(profile, filter, by_tier, NULL);
+}
+
+GArray *call_tree_with_leaves(const Profile *profile, const SampleFilter *filter, bool by_tier,
+                              guint *leaves)
+{
     GArray *nodes = g_array_new(false, true, sizeof(CallNode));
     g_array_set_size(nodes, 1);
     g_autoptr(GHashTable) children = g_hash_table_new_full(child_hash, child_equal, g_free, NULL);
@@ -56,6 +62,8 @@ GArray *call_tree_new(const Profile *profile, const SampleFilter *filter, bool b
                 at = child_find(nodes, children,
                                 (Child){code->method, by_tier ? code->tier : TIER_UNKNOWN, at});
         }
+        if (leaves)
+            leaves[i] = at;
         CallNode *leaf = &g_array_index(nodes, CallNode, at);
         leaf->samples++;
         leaf->weight += sample->period;
@@ -66,6 +74,33 @@ GArray *call_tree_new(const Profile *profile, const SampleFilter *filter, bool b
         g_array_index(nodes, CallNode, node->parent).total_weight += node->total_weight;
     }
     return nodes;
+}
+
+static bool method_is_work(const Method *method)
+{
+    if (method->kind == CODE_MANAGED)
+        return !g_str_has_prefix(method->name, "System.Threading.") &&
+               !g_str_has_prefix(method->name, "System.Runtime.CompilerServices.");
+    return (method->role && method->role != ROLE_RUNTIME) || method->kind == CODE_JIT ||
+           method->kind == CODE_GC;
+}
+
+uint64_t *call_hosting_weights(const Profile *profile, const SampleFilter *filter)
+{
+    uint64_t *weights = g_new0(uint64_t, profile->methods->len);
+    g_autofree guint *counted_for = g_new0(guint, profile->methods->len);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const Sample *sample = profile_sample(profile, i);
+        guint first = sample_filter_accepts(filter, profile, sample) ? sample->frame_count + 1U : 0;
+        while (first > 0 && !method_is_work(sample_level(profile, sample, first - 1)->method))
+            first--;
+        for (guint level = first; first > 0 && level <= sample->frame_count; level++) {
+            guint method = sample_level(profile, sample, level)->method->index;
+            weights[method] += counted_for[method] == i + 1 ? 0 : sample->period;
+            counted_for[method] = i + 1;
+        }
+    }
+    return weights;
 }
 
 /* The frame outside the method's outermost one, or inside its innermost: recursion is skipped. */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "host/clock.h"
+#include "profile/call_tree.h"
 #include "profile/reasons.h"
 #include "symbols/catalog.h"
 #include "symbols/il.h"
@@ -181,6 +182,15 @@ static GArray *rows_new(const Tally *tally)
     return rows;
 }
 
+static void hosts_mark(Summary *summary)
+{
+    g_autofree uint64_t *hosting = call_hosting_weights(summary->profile, &summary->filter);
+    for (guint i = 0; i < summary->rows->len; i++) {
+        SummaryRow *row = &g_array_index(summary->rows, SummaryRow, i);
+        row->is_host = hosting[row->tally->method->index] > row->tally->total_weight / 2;
+    }
+}
+
 static void events_tally(Summary *summary)
 {
     const Profile *profile = summary->profile;
@@ -214,6 +224,8 @@ Summary *summary_new(const Profile *profile, const SampleFilter *filter)
     summary->to_s = seconds_into(profile, filter->to ? filter->to : PROFILE_FOREVER);
     events_tally(summary);
     summary->rows = rows_new(summary->tally);
+    if (profile->has_stacks)
+        hosts_mark(summary);
     summary->warnings = doubts_new();
     tiers_warn(summary);
     samples_warn(summary);
@@ -233,19 +245,33 @@ void summary_free(Summary *summary)
     g_free(summary);
 }
 
+static uint64_t row_total(const SummaryRow *row)
+{
+    return row->is_host ? row->tally->weight : row->tally->total_weight;
+}
+
 /* The tally's own order, by self time, breaks ties. */
 static int row_compare(const void *left, const void *right, void *by_total)
 {
     const MethodTally *a = ((const SummaryRow *)left)->tally;
     const MethodTally *b = ((const SummaryRow *)right)->tally;
-    if (*(bool *)by_total && a->total_weight != b->total_weight)
-        return a->total_weight > b->total_weight ? -1 : 1;
+    if (*(bool *)by_total && row_total(left) != row_total(right))
+        return row_total(left) > row_total(right) ? -1 : 1;
     return (a > b) - (a < b);
 }
 
 void summary_sort(Summary *summary, bool by_total)
 {
+    summary->by_total = by_total;
     g_array_sort_with_data(summary->rows, row_compare, &by_total);
+}
+
+guint *summary_rows_by_method(const Summary *summary)
+{
+    guint *rows = g_new0(guint, summary->profile->methods->len);
+    for (guint i = 0; i < summary->rows->len; i++)
+        rows[summary_row(summary, i)->tally->method->index] = i;
+    return rows;
 }
 
 double summary_event_share(const Summary *summary, const Method *method, guint event)

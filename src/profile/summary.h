@@ -8,6 +8,7 @@
 typedef struct {
     const MethodTally *tally; /* under the chosen event */
     char *label;              /* the name, with its parameters if an overload is also listed */
+    bool is_host; /* most of its total is from starting the runtime, a thread or a task */
 } SummaryRow;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     GPtrArray *tallies;  /* Tally, for each event */
     uint64_t *weights;   /* see summary_event_share */
     GArray *rows;        /* SummaryRow, hottest first */
+    bool by_total;       /* or by their time with callees */
     Doubts *warnings;    /* sentences on why the figures may mislead */
     char *conclusion;    /* one sentence */
 } Summary;
@@ -27,8 +29,12 @@ Summary *summary_new(const Profile *profile, const SampleFilter *filter);
 void summary_free(Summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
-/* Orders the rows by their time with callees, or by their own. */
+/* Orders the rows by their time with callees, or by their own. A host's frame, which is around
+ * nearly everything, always goes by its own. */
 void summary_sort(Summary *summary, bool by_total);
+
+/* Each listed method's place in `rows`, by Method.index. g_free it. */
+guint *summary_rows_by_method(const Summary *summary);
 
 static inline const SummaryRow *summary_row(const Summary *summary, guint index)
 {

@@ -1,5 +1,6 @@
 /* jitscope report: a recording's hot methods, as text, as data, or in the browser. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "cli/recording_options.h"
@@ -14,8 +15,9 @@
 #define DEFAULT_TOP 25
 
 typedef struct {
-    bool json, folded, stdio;
+    bool json, folded, speedscope, stdio;
     char *csv, *html;
+    char *speedscope_file; /* a word of its own, since GLib's options cannot do without a value */
     char *sort;
     int top;
     SourceOptions sources;
@@ -25,6 +27,7 @@ static void options_clear(Options *options)
 {
     g_free(options->csv);
     g_free(options->html);
+    g_free(options->speedscope_file);
     g_free(options->sort);
     source_options_clear(&options->sources);
 }
@@ -38,14 +41,15 @@ static bool path_is_stdout(const char *path)
 static int stdout_claims(const Options *options)
 {
     return options->json + options->folded + path_is_stdout(options->csv) +
-           path_is_stdout(options->html);
+           path_is_stdout(options->html) + path_is_stdout(options->speedscope_file);
 }
 
 static bool options_check(const Options *options, GError **error)
 {
     const char *fault = NULL;
     if (stdout_claims(options) > 1)
-        fault = "only one of --json, --folded, --csv - and --html - can have standard output";
+        fault = "only one of --json, --folded, --speedscope, --csv - and --html - can have "
+                "standard output";
     else if (options->top < 0)
         fault = "--top takes a number of methods, or 0 for all";
     else if (options->sort &&
@@ -56,7 +60,7 @@ static bool options_check(const Options *options, GError **error)
 
 /* What is opened before the recording is read, so that a bad path fails at once. */
 typedef struct {
-    Output *csv, *html;
+    Output *csv, *html, *speedscope;
     Catalog *catalog;
 } Files;
 
@@ -64,6 +68,7 @@ static void files_clear(Files *files)
 {
     output_free(files->csv);
     output_free(files->html);
+    output_free(files->speedscope);
     catalog_free(files->catalog);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
@@ -74,6 +79,8 @@ static bool files_open(Files *files, const Options *options, GError **error)
     if (!source_options_apply(&options->sources, files->catalog, error))
         return false;
     return (!options->csv || (files->csv = output_open(options->csv, error))) &&
+           (!options->speedscope ||
+            (files->speedscope = output_open(options->speedscope_file, error))) &&
            (!options->html || (files->html = output_open(options->html, error)));
 }
 
@@ -82,6 +89,11 @@ static bool files_write(const Files *files, const Summary *summary, GError **err
     if (files->csv) {
         profile_write_csv(output_stream(files->csv), summary);
         if (!output_commit(files->csv, error))
+            return false;
+    }
+    if (files->speedscope) {
+        profile_write_speedscope(output_stream(files->speedscope), summary);
+        if (!output_commit(files->speedscope, error))
             return false;
     }
     if (!files->html)
@@ -95,7 +107,7 @@ static bool files_write(const Files *files, const Summary *summary, GError **err
 static bool options_allow_browser(const Options *options)
 {
     return !options->stdio && !options->json && !options->folded && !options->csv &&
-           !options->html && options->top == DEFAULT_TOP;
+           !options->html && !options->speedscope && options->top == DEFAULT_TOP;
 }
 
 static bool report_show(const Options *options, const Files *files, const Profile *profile,
@@ -123,6 +135,16 @@ static bool report_show(const Options *options, const Files *files, const Profil
     return true;
 }
 
+/* Removes the first word, and returns it or else a copy of `otherwise`. */
+static char *word_take(CommandLine *line, const char *otherwise)
+{
+    char *first = line->words[0];
+    if (!first)
+        return g_strdup(otherwise);
+    memmove(line->words, line->words + 1, g_strv_length(line->words) * sizeof *line->words);
+    return first;
+}
+
 static int report_run(const Command *command, char **arguments, GError **error)
 {
     g_auto(Options) options = {.top = DEFAULT_TOP};
@@ -136,16 +158,21 @@ static int report_run(const Command *command, char **arguments, GError **error)
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one JSON document", NULL},
         {"folded", 0, 0, G_OPTION_ARG_NONE, &options.folded,
          "Print folded stacks, for flame graph tools", NULL},
+        {"speedscope", 0, 0, G_OPTION_ARG_NONE, &options.speedscope,
+         "Print a file for the speedscope viewer, or write it to the FILE that follows", NULL},
         {"csv", 0, 0, G_OPTION_ARG_FILENAME, &options.csv,
          "Write every method to this file; - for standard output", "FILE"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html,
-         "Write a page with a flame graph, a timeline and annotated code", "FILE"},
+         "Write a page with the findings, annotated code and a flame graph", "FILE"},
         G_OPTION_ENTRY_NULL};
     const GOptionEntry *const tables[] = {recording_options_table(&input),
                                           source_options_table(&options.sources), table, NULL};
     g_auto(CommandLine) line = {0};
-    if (!command_parse(command, arguments, tables, &line, error) ||
-        !command_refuse_words(&line, error) || !command_refuse_program(&line, error) ||
+    if (!command_parse(command, arguments, tables, &line, error))
+        return EXIT_FAILURE;
+    if (options.speedscope)
+        options.speedscope_file = word_take(&line, "-");
+    if (!command_refuse_words(&line, error) || !command_refuse_program(&line, error) ||
         !options_check(&options, error))
         return EXIT_FAILURE;
 
@@ -171,6 +198,7 @@ const Command command_report = {
     .examples = "  jitscope report\n"
                 "  jitscope report -i server.rec --from 10 --to 20 --csv methods.csv\n"
                 "  jitscope report --html profile.html\n"
+                "  jitscope report --speedscope app.speedscope.json\n"
                 "  jitscope report --folded | flamegraph.pl > flame.svg\n",
     .run = report_run,
 };

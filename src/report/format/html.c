@@ -8,9 +8,9 @@
 
 /* They share one scope. Only the last runs anything as it loads. */
 static const char *const SCRIPTS[] = {
-    "web/dom.js",      "web/table.js",    "web/chart.js",   "web/tiers.js",   "web/flame.js",
-    "web/timeline.js", "web/findings.js", "web/listing.js", "web/profile.js", "web/diff.js",
-    "web/explore.js",  "web/compare.js",  "web/main.js",
+    "web/dom.js",     "web/address.js",  "web/search.js",   "web/table.js",    "web/chart.js",
+    "web/tiers.js",   "web/flame.js",    "web/timeline.js", "web/findings.js", "web/listing.js",
+    "web/profile.js", "web/variants.js", "web/explore.js",  "web/compare.js",  "web/main.js",
 };
 
 static char *script_new(void)
@@ -57,32 +57,43 @@ void html_begin(FILE *out, const char *page)
 }
 
 typedef struct {
-    FILE *out;
+    FILE *out; /* NULL to count alone */
     size_t size;
 } PartWriter;
 
 /* With no '<' left in it, no text can end its script element or open a comment. */
 static int write_escaped(const char *text, size_t size, void *data)
 {
+    static const char ESCAPE[] = "\\u003c";
     PartWriter *writer = data;
     for (size_t i = 0; i < size; i++) {
-        if (text[i] == '<')
-            fputs("\\u003c", writer->out);
-        else
-            fputc_unlocked(text[i], writer->out);
+        size_t length = text[i] == '<' ? strlen(ESCAPE) : 1;
+        writer->size += length;
+        if (writer->out)
+            fwrite_unlocked(text[i] == '<' ? ESCAPE : &text[i], 1, length, writer->out);
     }
-    writer->size += size;
     return 0;
+}
+
+static size_t write_document(FILE *out, const json_t *document)
+{
+    PartWriter writer = {out};
+    json_dump_callback(document, write_escaped, &writer,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    return writer.size;
 }
 
 size_t html_part(FILE *out, const char *name, const json_t *document)
 {
-    PartWriter writer = {out};
     fprintf(out, "<script type=\"application/json\" data-part=\"%s\">", name);
-    json_dump_callback(document, write_escaped, &writer,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    size_t size = write_document(out, document);
     fputs("</script>\n", out);
-    return writer.size;
+    return size;
+}
+
+size_t html_part_size(const json_t *document)
+{
+    return write_document(NULL, document);
 }
 
 void html_end(FILE *out)

@@ -13,4 +13,6 @@
 void html_begin(FILE *out, const char *page);
 /* `name` is ours, never the user's; several parts may share one. Returns the bytes written. */
 size_t html_part(FILE *out, const char *name, const json_t *document);
+/* What html_part would return. */
+size_t html_part_size(const json_t *document);
 void html_end(FILE *out);

@@ -1,5 +1,5 @@
-/* The document of `report --json`. The HTML page is drawn from it, so it also holds a timeline and
- * the call tree, both bounded in size however long the recording. */
+/* The document of `report --json`. The HTML page is drawn from it, and its timeline and call tree
+ * are bounded in size however long the recording. */
 #include "report/profile/profile.h"
 
 #include "host/clock.h"
@@ -106,6 +106,8 @@ static json_t *method_json(const Summary *summary, const SummaryRow *row)
     if (summary->profile->has_stacks)
         json_object_set_new(json, "total_share",
                             json_real(tally_share(tally, row->tally->total_weight)));
+    if (row->is_host)
+        json_object_set_new(json, "host", json_true());
     if (summary->tallies->len > 1) {
         json_t *shares = json_array();
         for (guint event = 0; event < summary->tallies->len; event++)
@@ -153,9 +155,7 @@ static json_t *timeline_json(const Summary *summary)
 /* A node that is kept has all its ancestors kept, since they weigh at least as much. */
 static json_t *call_tree_json(const Summary *summary)
 {
-    g_autofree json_int_t *rows = g_new0(json_int_t, summary->profile->methods->len);
-    for (guint i = 0; i < summary->rows->len; i++)
-        rows[summary_row(summary, i)->tally->method->index] = i;
+    g_autofree guint *rows = summary_rows_by_method(summary);
     g_autoptr(GArray) nodes = call_tree_new(summary->profile, &summary->filter, true);
     g_autofree json_int_t *places = g_new0(json_int_t, nodes->len);
     places[0] = -1;
@@ -168,7 +168,7 @@ static json_t *call_tree_json(const Summary *summary)
         places[i] = (json_int_t)json_array_size(tree);
         json_array_append_new(
             tree, json_pack("{sI sI ss? sf}", "parent", places[node->parent], "method",
-                            rows[node->method->index], "tier",
+                            (json_int_t)rows[node->method->index], "tier",
                             node->method->kind == CODE_MANAGED ? tier_name(node->tier) : NULL,
                             "total_share", share));
     }

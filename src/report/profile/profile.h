@@ -22,3 +22,6 @@ void profile_write_csv(FILE *out, const Summary *summary);
 
 /* One line for each distinct stack, "outer;inner COUNT", as flame graph tools read. */
 void profile_write_folded(FILE *out, const Summary *summary);
+
+/* The stacks of each thread, for the speedscope viewer. */
+void profile_write_speedscope(FILE *out, const Summary *summary);

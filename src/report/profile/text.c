@@ -90,7 +90,7 @@ static void row_add(Table *table, const Summary *summary, const SummaryRow *row,
         g_autofree char *file = g_path_get_basename(method->module->path);
         g_string_append_printf(where, ", %s", file);
     }
-    table_cell(table, style, "%s", where->str);
+    table_cell(table, style, "%s%s", where->str, summary->by_total && row->is_host ? ", host" : "");
 }
 
 Table *profile_table(const Summary *summary, guint rows, int name_width)

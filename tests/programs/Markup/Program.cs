@@ -3,7 +3,8 @@ using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 
 // Has markup in a method's name, in a source path and in source lines, all in hot code.
-// Usage: Markup BATCHES [ANYTHING]
+// Usage: Markup BATCHES [ANYTHING [twins]]
+if (args is [_, _, "twins"]) Twins.Run();
 var method = new DynamicMethod("</script><img src=name onerror=alert(1)>", typeof(long), [typeof(long)]);
 var il = method.GetILGenerator();
 il.Emit(OpCodes.Ldarg_0);
