@@ -191,3 +191,17 @@ bool jit_image_patch(const JitImage *image, uintptr_t *slot, uintptr_t value)
         mprotect((void *)page, page_size, PROT_READ);
     return true;
 }
+
+/* The pages stay executable throughout, so a system that refuses leaves a working JIT. */
+bool jit_image_rewrite(const JitImage *copy, size_t offset, const void *code, size_t size)
+{
+    uintptr_t start = copy->code.start + offset;
+    uintptr_t page = start & ~((uintptr_t)sysconf(_SC_PAGESIZE) - 1);
+    if (memcmp((void *)start, code, size) == 0)
+        return true;
+    if (mprotect((void *)page, start + size - page, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
+    memcpy((void *)start, code, size);
+    mprotect((void *)page, start + size - page, PROT_READ | PROT_EXEC);
+    return true;
+}

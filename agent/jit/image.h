@@ -54,6 +54,8 @@ bool jit_image_describe(JitImage *image, uintptr_t address);
 bool jit_image_open_copy(JitImage *image, const char *path, unsigned number);
 /* Overwrites one pointer within relro. */
 bool jit_image_patch(const JitImage *image, uintptr_t *slot, uintptr_t value);
+/* Overwrites code at an offset, in a copy that no other thread is running. */
+bool jit_image_rewrite(const JitImage *copy, size_t offset, const void *code, size_t size);
 
 /* These two read machine code, so each CPU has its own. */
 

@@ -9,8 +9,6 @@
 #include "wire/cursor.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define COMPARE_XMM0 "\x66\x0f\x2e\x05"
 
@@ -22,6 +20,7 @@ enum {
     LOAD_RAX = 0xb848,
     JUMP_TO_RAX = 0xe0ff,
     MOST_MOVES = 10,
+    LONGEST_MOVE = 8,
 };
 
 typedef struct __attribute__((packed)) {
@@ -102,22 +101,17 @@ bool loop_test_find(const JitImage *image, LoopTest *test)
     return found == 1;
 }
 
+/* In one piece, since the two changes work only together. */
 bool loop_test_replace(const JitImage *copy, const LoopTest *test, LoopTestHook *hook)
 {
-    uint8_t *comparison = (uint8_t *)copy->code.start + test->comparison;
-    uint8_t *after_call = (uint8_t *)copy->code.start + test->call + CALL_SIZE;
-    if (*comparison == SHORT_JUMP)
-        return true;
-    /* They stay executable throughout, so a system that refuses leaves a working JIT. */
-    uint8_t *pages = comparison - (uintptr_t)comparison % (uintptr_t)sysconf(_SC_PAGESIZE);
-    if (mprotect(pages, (size_t)(after_call - pages), PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        return false;
-    const size_t there = offsetof(Replacement, load);
+    uint8_t code[sizeof(Replacement) + MOST_MOVES * LONGEST_MOVE + CALL_SIZE];
+    const size_t size = test->call + CALL_SIZE - test->comparison,
+                 there = offsetof(Replacement, load);
     Replacement replacement = {SHORT_JUMP, sizeof replacement - there, LOAD_RAX, (uintptr_t)hook,
                                JUMP_TO_RAX};
-    int32_t distance = (int32_t)(comparison + there - after_call);
-    memcpy(comparison, &replacement, sizeof replacement);
-    memcpy(after_call - sizeof distance, &distance, sizeof distance);
-    mprotect(pages, (size_t)(after_call - pages), PROT_READ | PROT_EXEC);
-    return true;
+    int32_t distance = (int32_t)there - (int32_t)size;
+    memcpy(code, (const uint8_t *)copy->code.start + test->comparison, size);
+    memcpy(code, &replacement, sizeof replacement);
+    memcpy(code + size - sizeof distance, &distance, sizeof distance);
+    return jit_image_rewrite(copy, test->comparison, code, size);
 }

@@ -38,6 +38,7 @@ struct JitCopy {
     Host hosts[2];
     unsigned starts;
     atomic_bool busy;
+    bool spoilt;
     Compile *compile; /* while it is being started for one */
     bool listing;     /* while it is being started for the first time */
     uint32_t knob_count;
@@ -251,5 +252,10 @@ void copy_begin(Compile *compile)
 void copy_end(Compile *compile)
 {
     if (compile->copy)
-        atomic_store(&compile->copy->busy, false);
+        atomic_store(&compile->copy->busy, compile->copy->spoilt);
+}
+
+void copy_spoil(Compile *compile)
+{
+    compile->copy->spoilt = true;
 }

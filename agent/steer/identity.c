@@ -12,7 +12,29 @@
 
 enum {
     IMPLEMENTATION_AGGRESSIVE_INLINING = 0x100,
+    /* ECMA-335 III.1.2.1 */
+    OPCODE_FIRST_BRANCH = 0x2b,
+    OPCODE_LAST_BRANCH = 0x44,
+    OPCODE_SUB_OVF = 0xda,
+    OPCODE_SUB_OVF_UN = 0xdb,
 };
+
+IlTraits il_traits(Cursor code)
+{
+    IlTraits traits = 0;
+    for (IlInstruction each; cursor_remaining(&code) > 0;) {
+        if (!il_read(&code, &each))
+            return IL_MAY_HAVE_ANYTHING;
+        if (each.opcode == OPCODE_SWITCH)
+            traits |= IL_HAS_SWITCH;
+        if (each.opcode == OPCODE_SUB_OVF || each.opcode == OPCODE_SUB_OVF_UN)
+            traits |= IL_HAS_CHECKED_SUBTRACTION;
+        if (each.opcode >= OPCODE_FIRST_BRANCH && each.opcode <= OPCODE_LAST_BRANCH &&
+            (int8_t)each.operand.data[each.operand.size - 1] < 0)
+            traits |= IL_HAS_LOOP;
+    }
+    return traits;
+}
 
 /* "Type.Method", with the numbers that the compiler gave it. */
 static bool name_read(Writer *name, MetadataImport *metadata, Token method)
@@ -57,6 +79,7 @@ static bool identity_read_from(Identity *identity, MetadataImport *metadata, Mod
     snprintf(identity->bytes_key, sizeof identity->bytes_key, "%s@%08x", plain,
              steering_hash(hash, code.data, code.size));
 
+    identity->traits = il_traits(code);
     identity->il_size = (uint32_t)code.size;
     identity->aggressive = implementation & IMPLEMENTATION_AGGRESSIVE_INLINING;
     return !code.failed;

@@ -4,11 +4,21 @@
 #include "clr.h"
 #include "wire/steering.h"
 
+typedef enum {
+    IL_HAS_LOOP = 1 << 0,
+    IL_HAS_SWITCH = 1 << 1,
+    IL_HAS_CHECKED_SUBTRACTION = 1 << 2,
+    IL_MAY_HAVE_ANYTHING = IL_HAS_LOOP | IL_HAS_SWITCH | IL_HAS_CHECKED_SUBTRACTION,
+} IlTraits;
+
+IlTraits il_traits(Cursor code);
+
 typedef struct {
     char key[STEERING_KEY_SIZE]; /* see wire/steering.h */
     /* The key that an older plan or store has: its hash is of the bytes, tokens included. */
     char bytes_key[STEERING_KEY_SIZE];
     uint32_t il_size;
+    IlTraits traits;
     bool aggressive; /* marked AggressiveInlining */
 } Identity;
 

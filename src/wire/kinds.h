@@ -16,6 +16,7 @@ typedef enum {
     FORM_NUMBER, /* decimal, or "all" */
     FORM_WHEN,   /* that word */
     FORM_MOMENT, /* "later" or "profiled" */
+    FORM_ROUNDS, /* that word */
 } Form;
 
 #define DECISION_KINDS(KIND)                                                                       \
@@ -24,7 +25,8 @@ typedef enum {
     KIND(DECISION_KNOB, knob, FORM_NAME, FORM_NUMBER)                                              \
     KIND(DECISION_SELECT, select, FORM_ID_OR_ALL, FORM_YES)                                        \
     KIND(DECISION_GUARD, guard, FORM_ID, FORM_IDS_OR_NO)                                           \
-    KIND(DECISION_RECOMPILE, recompile, FORM_WHEN, FORM_MOMENT)
+    KIND(DECISION_RECOMPILE, recompile, FORM_WHEN, FORM_MOMENT)                                    \
+    KIND(DECISION_UNROLL, unroll, FORM_ROUNDS, FORM_NUMBER)
 
 #define KIND_CONSTANT(constant, name, subject, value) constant,
 typedef enum {

@@ -18,6 +18,7 @@ const Setting SETTINGS[] = {
     {"JitExtDefaultPolicyProfScale", "10",   0.25, "favour inlining at hot call sites less"},
     {"JitExtDefaultPolicyProfTrust", "0",    0.20, "inline at cold call sites as at any other"},
     {"JitInlineSIMDMultiplier",      "20",   0.15, "favour inlining callees with vectors more"},
+    {"JitExtDefaultPolicy",          "0",    0.25, "choose inlines by the older, more cautious policy"},
     {"JitInlineMethodsWithEH",       "0",    0.15, "inline no callee that handles exceptions"},
 
     {"JitDisablePGO",                "1",    0.55, "ignore the profile"},
@@ -37,12 +38,14 @@ const Setting SETTINGS[] = {
     {"JitRLCSEGreedy",               "1",    0.40, "choose CSEs by the learnt heuristic"},
     {"JitEnableHeadTailMerge",       "0",    0.20, "do not merge the equal ends of branches"},
     {"JitEnableTailMerge",           "0",    0.20, "do not merge the equal ends of branches"},
+    {"JitDisableSimdVN",             "3",    0.10, "do not share equal operations on vectors"},
     {"JitEnableCrossBlockLocalAssertionProp", "0", 0.15, "do not carry facts between blocks early"},
     {"JitEnablePostorderLocalAssertionProp",  "0", 0.10, "do not apply facts within a statement"},
 
     {"JitEnablePhysicalPromotion",   "0",    0.20, "do not split large structs into fields"},
     {"JitObjectStackAllocation",     "0",    0.15, "allocate no objects on the stack"},
     {"JitObjectStackAllocationSize", "2048", 0.25, "allocate larger objects on the stack"},
+    {"JitObjectStackAllocationBoxedValueClass", "0", 0.05, "allocate no boxes on the stack"},
     {"JitObjectStackAllocationArray", "0",   0.10, "allocate no arrays on the stack"},
     {"JitObjectStackAllocationConditionalEscape", "0", 0.10, "do not clone to keep enumerators on the stack"},
     {"JitObjectStackAllocationTrackFields", "0", 0.10, "do not follow objects into structs' fields"},

@@ -163,6 +163,8 @@ static bool has_form(const char *text, Form form)
         return is_list_of_ids(text) || strcmp(text, "no") == 0;
     case FORM_WHEN:
         return strcmp(text, "when") == 0;
+    case FORM_ROUNDS:
+        return strcmp(text, "rounds") == 0;
     case FORM_MOMENT:
         return strcmp(text, "later") == 0 || strcmp(text, "profiled") == 0;
     case FORM_METHOD:

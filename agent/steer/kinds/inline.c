@@ -9,6 +9,7 @@
 #include "jit/calls.h"
 #include "names.h"
 #include "steer/identity.h"
+#include "steer/kinds/unroll.h"
 #include "steer/marks.h"
 #include "steer/state.h"
 #include "steer/steer.h"
@@ -26,6 +27,7 @@ typedef struct {
     InlineReport report; /* owns its key and name */
     int change;          /* the rule's for it, or -1 */
     const char *failure; /* the JIT's reason, if it was forced in vain */
+    IlTraits traits;
 } Callee;
 
 typedef struct {
@@ -101,7 +103,7 @@ static Callee *callee_record(Compile *compile, FunctionId function, Callee *scra
         !identity_read(&identity, module, token))
         return NULL;
     const Rule *rule = compile->match.rule;
-    *scratch = (Callee){.change = change_find(rule, &identity)};
+    *scratch = (Callee){.change = change_find(rule, &identity), .traits = identity.traits};
     const char *value = scratch->change < 0 ? "" : rule->changes[scratch->change].value;
     InlineReport *report = &scratch->report;
     *report = (InlineReport){
@@ -142,7 +144,8 @@ static Callee *callee_ask(Compile *compile, FunctionId function)
 static bool compile_names_callees(const Compile *compile)
 {
     return compile &&
-           (!compile->match.rule->from_plan || rule_has(compile->match.rule, DECISION_INLINE));
+           (!compile->match.rule->from_plan || rule_has(compile->match.rule, DECISION_INLINE) ||
+            rule_has(compile->match.rule, DECISION_UNROLL));
 }
 
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee)
@@ -191,6 +194,8 @@ static void callee_hear(Compile *compile, FunctionId caller, FunctionId function
                     (reason_is_of_profit(reason) ||
                      (strcmp(reason, JIT_REPEATED_REASON) == 0 && marks_have(function)));
     Callee *callee = declined ? callee_ask(compile, function) : callee_find(compile, function);
+    if (result == JIT_INLINE_DONE)
+        unroll_hear_inlinee(compile, callee ? callee->traits : IL_MAY_HAVE_ANYTHING);
     if (!callee)
         return;
     if (callee->report.forced && result == JIT_INLINE_DONE)

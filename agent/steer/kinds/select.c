@@ -148,8 +148,7 @@ static void select_begin(Compile *compile)
 {
     if (compile->copy && select_needs_copy(compile->match.rule) && !jit_obstacle(DECISION_SELECT) &&
         !loop_test_replace(copy_image(compile->copy), &loop_test, on_loop_test))
-        jit_give_up(DECISION_SELECT, "Conditional moves cannot be varied, because this system lets "
-                                     "no process change the code of its copy of the JIT.");
+        jit_give_up(DECISION_SELECT, NO_REWRITING);
 }
 
 static bool select_judge(const Compile *compile, size_t index, Writer *why_not)
