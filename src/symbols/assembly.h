@@ -57,6 +57,8 @@ const uint8_t *assembly_method_il(const Assembly *assembly, uint32_t token, size
  * the same after an edit elsewhere (wire/il/hash.h). It is the hash in the method's key. 0 for
  * another token. */
 uint32_t assembly_method_hash(const Assembly *assembly, uint32_t token);
+/* The same without the method's own name and signature, so that it outlives a renaming. */
+uint32_t assembly_method_body_hash(const Assembly *assembly, uint32_t token);
 
 /* MethodImplOptions */
 enum {

@@ -65,10 +65,20 @@ static bool token_describe(void *scope, uint32_t token, IlRow *row)
     return false;
 }
 
-uint32_t assembly_method_hash(const Assembly *assembly, uint32_t token)
+static uint32_t method_hash(const Assembly *assembly, uint32_t token, bool with_name)
 {
     if (token_table(token) != TABLE_METHOD_DEF || !metadata_has(&assembly->metadata, token))
         return 0;
-    return il_hash(token_describe, (void *)&assembly->metadata, token,
+    return il_hash(token_describe, (void *)&assembly->metadata, with_name ? token : 0,
                    assembly_method_header(assembly, token));
+}
+
+uint32_t assembly_method_hash(const Assembly *assembly, uint32_t token)
+{
+    return method_hash(assembly, token, true);
+}
+
+uint32_t assembly_method_body_hash(const Assembly *assembly, uint32_t token)
+{
+    return method_hash(assembly, token, false);
 }
