@@ -36,6 +36,12 @@ typedef struct {
     guint pauses;
 } Schedule;
 
+static double options_alpha(const CompareOptions *options)
+{
+    size_t verdicts = (size_t)(options->configs->len - 1) * MAX(options->benchmarks, 1);
+    return fmin(SINGLE_ALPHA, alpha_for_each(FAMILY_ALPHA, verdicts));
+}
+
 static const Config *config_at(const Schedule *schedule, guint config)
 {
     return schedule->options->configs->pdata[config];
@@ -116,14 +122,24 @@ static bool probe_run(Schedule *schedule, GError **error)
 }
 
 /* A difference is settled once its size is known to within half, not as soon as its sign is. */
+static bool effect_is_decided(Estimate effect, const CompareOptions *options)
+{
+    double alpha = options_alpha(options);
+    Ratio ratio = estimate_ratio_anytime(effect, alpha);
+    RatioVerdict verdict = ratio_verdict(ratio);
+    if (effect.count < JUDGE_LEAST_ROUNDS)
+        return false;
+    if (options->max_ratio && ratio.low <= options->max_ratio)
+        return ratio.high <= options->max_ratio;
+    return verdict == RATIO_SAME ||
+           (verdict != RATIO_UNCLEAR &&
+            estimate_margin_anytime(effect, alpha) <= fabs(effect.value) / 2);
+}
+
 static bool config_is_decided(const Schedule *schedule, guint config)
 {
-    Estimate effect = judge_effect(schedule->history, config, schedule->comparison->headline);
-    RatioVerdict verdict = ratio_verdict(estimate_ratio_anytime(effect, schedule->alpha));
-    if (effect.count < JUDGE_LEAST_ROUNDS || verdict == RATIO_UNCLEAR)
-        return false;
-    return verdict == RATIO_SAME ||
-           estimate_margin_anytime(effect, schedule->alpha) <= fabs(effect.value) / 2;
+    return effect_is_decided(
+        judge_effect(schedule->history, config, schedule->comparison->headline), schedule->options);
 }
 
 /* The configurations for the next round, the baseline among them. 1 means that all are decided. */
@@ -158,6 +174,8 @@ static bool config_differs(const Schedule *schedule, guint config)
 static double reserve_s(const Schedule *schedule)
 {
     guint wanted = 0;
+    if (!schedule->probe)
+        return 0;
     for (guint config = 0; schedule->probe->samples && config < schedule->history->config_count;
          config++) {
         g_autoptr(GArray) costs =
@@ -187,6 +205,27 @@ static bool round_is_due(const Schedule *schedule, const guint *members, guint c
            schedule->spent_s + needed_s + reserve_s(schedule) <= schedule->options->budget_s;
 }
 
+static bool pair_run(Schedule *schedule, guint first, GError **error)
+{
+    const CompareOptions *options = schedule->options;
+    progress_update(options->progress, schedule->spent_s / options->budget_s, "round %u",
+                    schedule->history->rounds->len + 1);
+    PauseMark mark = pause_mark();
+    RunSummary runs[] = {run_summary_empty(), run_summary_empty()};
+    bool ran = schedule->runner->run_pair(schedule->runner, first, runs, &schedule->failure);
+    schedule->comparison->runs_made += G_N_ELEMENTS(runs);
+    if (paused_since(mark))
+        return pause_recover(schedule, error);
+    if (!ran)
+        return failure_keep(schedule, &schedule->comparison->outcomes[0].failure, error);
+    Round *round = g_new0(Round, 1);
+    for (guint config = 0; config < G_N_ELEMENTS(runs); config++) {
+        round->runs[config] = g_memdup2(&runs[config], sizeof *runs);
+        schedule->spent_s += runs[config].elapsed_s;
+    }
+    return history_add_round(schedule->history, round, error);
+}
+
 static bool round_run(Schedule *schedule, const guint *members, guint count, GError **error)
 {
     Comparison *comparison = schedule->comparison;
@@ -194,6 +233,8 @@ static bool round_run(Schedule *schedule, const guint *members, guint count, GEr
     g_autoptr(GRand) random =
         g_rand_new_with_seed_array((guint32[]){schedule->options->seed, number}, 2);
     random_order(random, order, count);
+    if (schedule->runner->run_pair)
+        return pair_run(schedule, order[0], error);
 
     g_autofree char *doing = g_strdup_printf("round %u:", number + 1);
     g_autoptr(Round) round = g_new0(Round, 1);
@@ -368,9 +409,7 @@ static bool inputs_learn(Schedule *schedule, GError **error)
 bool compare_measure(Comparison *comparison, Runner *runner, History *history,
                      const CompareOptions *options, GError **error)
 {
-    size_t verdicts = (size_t)(options->configs->len - 1) * MAX(options->benchmarks, 1);
-    Schedule schedule = {comparison, runner, history, options,
-                         .alpha = fmin(SINGLE_ALPHA, alpha_for_each(FAMILY_ALPHA, verdicts))};
+    Schedule schedule = {comparison, runner, history, options, options_alpha(options)};
     if (!probe_run(&schedule, error))
         return false;
     if (comparison->outcomes[0].failure)
@@ -386,4 +425,34 @@ bool compare_measure(Comparison *comparison, Runner *runner, History *history,
     if (comparison->winner && comparison->winner->config->settings[0])
         comparison->advice = advice_new(comparison->winner->config, known);
     return explanations_add(&schedule, error);
+}
+
+bool compare_time(Comparison *comparison, Runner *runner, History *history,
+                  const CompareOptions *options, GError **error)
+{
+    Schedule schedule = {comparison, runner, history, options, options_alpha(options)};
+    if (!rounds_run(&schedule, error))
+        return false;
+    if (!comparison->outcomes[0].failure)
+        judge_comparison(comparison, history, schedule.alpha);
+    return true;
+}
+
+double compare_seconds_to_decide(const Comparison *comparison, const History *history,
+                                 const CompareOptions *options, guint config)
+{
+    Estimate now = judge_effect(history, config, comparison->headline);
+    double count = (double)now.count;
+    double round_s = (config_elapsed_s(history, 0) + config_elapsed_s(history, config)) / count;
+    /* A spread of two or three values says too little to go by. */
+    if (now.count < JUDGE_LEAST_ROUNDS / 2)
+        return JUDGE_LEAST_ROUNDS * round_s;
+    for (size_t rounds = now.count + 1; rounds <= MOST_ROUNDS; rounds++) {
+        double growth = (double)rounds / count;
+        Estimate then = {now.value, now.error / sqrt(growth), (now.freedom + 1) * growth - 1,
+                         rounds, (size_t)((double)now.agreeing * growth)};
+        if (effect_is_decided(then, options))
+            return (double)rounds * round_s;
+    }
+    return INFINITY;
 }

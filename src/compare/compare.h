@@ -24,6 +24,7 @@ typedef struct {
     guint benchmarks; /* how many subjects share the chance of a false verdict */
     guint32 seed;
     Progress *progress; /* or NULL */
+    double max_ratio;   /* unless 0, the rounds go on until each ratio is on one side of this */
 } CompareOptions;
 
 /* Fills in a new comparison whose headline, unit and counters are set. When the program fails, that
@@ -31,3 +32,12 @@ typedef struct {
  * setting, a store that cannot be written. */
 bool compare_measure(Comparison *comparison, Runner *runner, History *history,
                      const CompareOptions *options, GError **error);
+
+/* The rounds and their verdicts alone, for a caller that observes and explains by itself. */
+bool compare_time(Comparison *comparison, Runner *runner, History *history,
+                  const CompareOptions *options, GError **error);
+
+/* About how many seconds of rounds in all would decide a configuration, if its runs went on as
+ * they began. INFINITY if its ratio lies too near to a border. */
+double compare_seconds_to_decide(const Comparison *comparison, const History *history,
+                                 const CompareOptions *options, guint config);

@@ -75,4 +75,7 @@ struct Runner {
     Observation *(*observe)(Runner *runner, const Config *config, double stop_s, GError **error);
     /* Whether the program may use other data under it than was seen so far. May be NULL. */
     bool (*may_read_more)(Runner *runner, const Config *config);
+    /* If set, makes each round of two configurations in place of `run`. `first` is the one to
+     * start, and a failure counts as the baseline's. */
+    bool (*run_pair)(Runner *runner, guint first, RunSummary runs[2], GError **error);
 };

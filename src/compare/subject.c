@@ -8,7 +8,6 @@
 #include "host/string_list.h"
 #include "record/events.h"
 #include "run/key.h"
-#include "run/run.h"
 
 #include <math.h>
 
@@ -38,7 +37,7 @@ static bool run_has_shown_enough(const SubjectRunner *self, const Run *run, doub
                fmax(stop_s, LEAST_STARTUPS_TO_STOP * run_seconds(run, timings->first_ns));
 }
 
-static RunSummary run_summarise(const Run *run)
+RunSummary run_summarise(const Run *run)
 {
     const TargetExit *exit = target_exit(run->target);
     RunSummary summary = run_summary_empty();

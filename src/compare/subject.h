@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compare/compare.h"
-#include "run/subject.h"
+#include "run/run.h"
 
 typedef struct {
     CompareOptions schedule;
@@ -18,3 +18,6 @@ typedef struct {
 
 /* Fails only as compare_measure does. */
 Comparison *compare_subject(Subject *subject, const SubjectComparison *options, GError **error);
+
+/* The figures of a run that has ended. */
+RunSummary run_summarise(const Run *run);
