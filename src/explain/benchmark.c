@@ -1,8 +1,6 @@
 #include "explain/benchmark.h"
 
-#include "host/clock.h"
 #include "lab/hot.h"
-#include "run/run.h"
 
 enum {
     FIRST_ITERATION_SECONDS = 600,
@@ -10,25 +8,25 @@ enum {
 };
 
 #define LOOK_EVERY_NS (50 * NS_PER_MS)
-#define QUIET_NS (500 * NS_PER_MS) /* several of the runtime's 100 ms tiering delays */
 #define MOST_CLIMBING 0.05
 #define MOST_WARM_UP_NS (10 * NS_PER_SECOND)
 
 /* Code that keeps changing is taken as it is. */
-static bool code_has_settled(const Run *run)
+static bool code_has_settled(const Run *run, uint64_t most_warm_up_ns)
 {
     uint64_t now = run->timings.last_ns, age = now - run->timings.first_ns;
-    if (age < QUIET_NS || age > MOST_WARM_UP_NS)
-        return age > MOST_WARM_UP_NS;
+    if (age < BENCHMARK_QUIET_NS || age > most_warm_up_ns)
+        return age > most_warm_up_ns;
     const Profile *profile = recorder_profile(run->recorder);
     g_autoptr(Tally) lately =
-        tally_new(profile, &(SampleFilter){.from = now - QUIET_NS, .iterations_only = true});
+        tally_new(profile, &(SampleFilter){.from = now - BENCHMARK_QUIET_NS,
+                                           .iterations_only = run->subject->source->iterates});
     return hot_climbing_share(lately) < MOST_CLIMBING &&
-           hot_settled_at(profile, lately) + QUIET_NS < now;
+           hot_settled_at(profile, lately) + BENCHMARK_QUIET_NS < now;
 }
 
-/* `*warm_ns` is 0 while it warms up. */
-static bool watch(Run *run, const CaptureOptions *options, uint64_t *warm_ns, GError **error)
+bool benchmark_watch(Run *run, const CaptureOptions *options, uint64_t most_warm_up_ns,
+                     uint64_t *warm_ns, GError **error)
 {
     const TimingLog *timings = &run->timings;
     uint64_t warm_count = 0, looked_ns = 0;
@@ -36,11 +34,12 @@ static bool watch(Run *run, const CaptureOptions *options, uint64_t *warm_ns, GE
          !run_is_over(run) && (done < 1 || timings->count < warm_count + LEAST_ITERATIONS);) {
         if (!run_step(run, RUN_WAIT_MS, error))
             return false;
-        if (timings->count == 0 && run_seconds(run, clock_now_ns()) > FIRST_ITERATION_SECONDS)
+        if (timings->count == 0 && !run->launch.timeout_s &&
+            run_seconds(run, clock_now_ns()) > FIRST_ITERATION_SECONDS)
             break;
         if (!*warm_ns && timings->last_ns > looked_ns + LOOK_EVERY_NS) {
             looked_ns = timings->last_ns;
-            *warm_ns = code_has_settled(run) ? looked_ns : 0;
+            *warm_ns = code_has_settled(run, most_warm_up_ns) ? looked_ns : 0;
             warm_count = timings->count;
         }
         if (*warm_ns)
@@ -57,7 +56,7 @@ Profile *benchmark_record(Subject *subject, const CaptureOptions *options, Sampl
                       capture_recorder_new(options, subject->name, error)};
     g_autoptr(Run) run = how.recorder ? run_start(subject, &how, error) : NULL;
     uint64_t warm_ns = 0;
-    if (!run || !watch(run, options, &warm_ns, error))
+    if (!run || !benchmark_watch(run, options, MOST_WARM_UP_NS, &warm_ns, error))
         return NULL;
     filter->iterations_only = true;
     filter->from = warm_ns;
