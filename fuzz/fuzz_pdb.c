@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_free(pdb_document_path(pdb, row));
         g_free(pdb_document_url(pdb, row));
         g_autoptr(GBytes) source = pdb_document_embedded(pdb, row, NULL);
-        if (source && pdb_document_matches(pdb, row, source))
+        g_autofree char *checksum = pdb_document_checksum(pdb, row);
+        if (source && pdb_checksum_matches(checksum, source))
             source_file_free(source_file_new("embedded", source));
     }
     return 0;

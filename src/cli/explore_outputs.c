@@ -6,6 +6,7 @@
 #include "host/interrupt.h"
 #include "report/explore/explore.h"
 #include "report/explore/html.h"
+#include "report/explore/patch.h"
 #include "report/format/json_stream.h"
 #include "report/format/text.h"
 
@@ -43,7 +44,7 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
     const GOptionEntry table[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &outputs->json, "Print one JSON document", NULL},
         {"markdown", 0, 0, G_OPTION_ARG_NONE, &outputs->markdown,
-         "Print Markdown, for a pull request", NULL},
+         "Print Markdown: a summary, and a report on each winner", NULL},
         {"diff", 0, 0, G_OPTION_ARG_NONE, &outputs->diff,
          "Add each winner's assembly diff to the text or JSON", NULL},
         {"csv", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_CSV],
@@ -52,6 +53,8 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
          "Write a CSV row for each decision: its features and effect", "FILE"},
         {"plan", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_PLAN],
          "Add the confirmed winners to a plan, for jitscope run", "FILE"},
+        {"patch", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_PATCH],
+         "Write the winners as changes of source, for git apply", "FILE"},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_HTML],
          "Write a page that opens offline", "FILE"},
         G_OPTION_ENTRY_NULL};
@@ -157,6 +160,22 @@ static void print_diff_hint(const Writer *writer, const Result *result, const Me
                result->exploration->id, method->best.experiment);
 }
 
+static void print_source_changes(const Writer *writer, const Result *result)
+{
+    g_autoptr(Patch) patch = patch_new();
+    g_autoptr(Plan) winners = plan_new();
+    g_autoptr(Plan) earlier = plan_new();
+    g_autoptr(Doubts) notes = doubts_new();
+    result_plan(result, winners, earlier, notes, NULL);
+    result_patch(result, winners, patch);
+    if (patch->parts->len == 0)
+        return;
+    bool writable = patch_count(patch, PART_PATCHED) > 0 && !writer->outputs->files[FILE_PATCH];
+    text_print(stdout, TEXT_BOLD, "\nWithout jitscope%s:\n",
+               writable ? " (--patch FILE writes it)" : "");
+    patch_print_parts(stdout, patch, "  ");
+}
+
 /* The one output that is not for sharing. */
 static bool write_text(const Writer *writer, gint64 id, GError **error)
 {
@@ -166,6 +185,7 @@ static bool write_text(const Writer *writer, gint64 id, GError **error)
     if (writer->lone) {
         result_find_effects(result);
         explore_print(stdout, result);
+        print_source_changes(writer, result);
     } else {
         explore_print_brief(stdout, result);
     }
@@ -184,9 +204,13 @@ static bool writer_add(Writer *writer, gint64 id, GError **error)
 {
     const ExploreOutputs *outputs = writer->outputs;
     g_autoptr(Result) result = result_load_shareable(writer->store, id, error);
-    if (!result || (outputs->diff && outputs->json && !load_winners(writer, result, error)) ||
+    if (!result ||
+        (((outputs->diff && outputs->json) || outputs->markdown) &&
+         !load_winners(writer, result, error)) ||
         (writer->plan &&
-         !result_plan(result, writer->winners, writer->plan, writer->plan_notes, error)))
+         !result_plan(result, writer->winners, writer->plan, writer->plan_notes,
+                      outputs->files[FILE_PLAN] ? error : NULL) &&
+         outputs->files[FILE_PLAN]))
         return false;
     if (outputs->json || writer->page.out || writer_file(writer, FILE_EFFECTS))
         result_find_effects(result);
@@ -241,14 +265,10 @@ static bool winners_check(Writer *writer, const GArray *ids, GError **error)
     return true;
 }
 
-static bool write_plan(Writer *writer, const GArray *ids, GError **error)
+static bool write_plan(Writer *writer, bool had_winners, GError **error)
 {
-    bool had_winners = plan_size(writer->winners) > 0;
-    if (!winners_check(writer, ids, error))
-        return false;
     plan_drop_unsafe(writer->plan, "dropped", writer->plan_notes);
     plan_merge(writer->plan, writer->winners, writer->plan_notes);
-    text_print_doubts(stderr, TEXT_WARNING, "jitscope: warning: ", writer->plan_notes);
     if (!had_winners && writer->tally->explored > 0)
         text_print(stderr, TEXT_WARNING, "No winner was confirmed, so the plan %s.\n",
                    plan_size(writer->plan) ? "gains no entry" : "changes nothing");
@@ -258,6 +278,71 @@ static bool write_plan(Writer *writer, const GArray *ids, GError **error)
         plan_parse(text, strlen(text), writer->outputs->paths[FILE_PLAN], error);
     fputs(again ? text : "", writer_file(writer, FILE_PLAN));
     return again != NULL;
+}
+
+/* It has the winners that a plan would have. */
+static Patch *patch_gather(const Writer *writer, const GArray *ids, GError **error)
+{
+    g_autoptr(Patch) patch = patch_new();
+    for (guint i = 0; i < ids->len && plan_size(writer->winners) > 0; i++) {
+        g_autoptr(Result) result =
+            result_load_shareable(writer->store, g_array_index(ids, gint64, i), error);
+        if (!result || !interrupt_check(error))
+            return NULL;
+        result_patch(result, writer->winners, patch);
+    }
+    return g_steal_pointer(&patch);
+}
+
+static void print_patch_use(const Writer *writer, const Patch *patch)
+{
+    const char *path = writer->outputs->paths[FILE_PATCH];
+    g_autofree char *root = patch_root(patch), *whole = g_canonicalize_filename(path, NULL);
+    fflush(stdout);
+    if (!(writer->text && writer->lone))
+        patch_print_parts(stderr, patch, "  ");
+    if (!root) {
+        text_print(stderr, TEXT_WARNING, "%s, so the patch is empty.\n",
+                   patch->parts->len ? "No change of source could be written"
+                                     : "No winner was confirmed");
+        return;
+    }
+    g_autofree char *folder = g_shell_quote(root), *file = g_shell_quote(whole);
+    text_print(stderr, TEXT_PLAIN, "To apply the patch: git -C %s apply %s\n", folder,
+               g_str_equal(path, "-") ? "-" : file);
+}
+
+/* The other outputs are written even if the source has changed. */
+static bool write_patch(const Writer *writer, const GArray *ids, GError **error)
+{
+    g_autoptr(Patch) patch = patch_gather(writer, ids, error);
+    if (!patch)
+        return false;
+    for (guint i = 0; i < patch->parts->len; i++)
+        if (patch_part(patch, i)->state == PART_STALE)
+            return error_set(error, JITSCOPE_ERROR_FAILED,
+                             "wrote no patch, as %s has changed since it was compiled. Build and "
+                             "explore again",
+                             patch_part(patch, i)->file);
+    patch_write(writer_file(writer, FILE_PATCH), patch);
+    if (!output_commit(writer->outputs->files[FILE_PATCH], error))
+        return false;
+    print_patch_use(writer, patch);
+    return true;
+}
+
+static bool writer_finish_files(Writer *writer, const GArray *ids, GError **error)
+{
+    Output *const *files = writer->outputs->files;
+    bool had_winners = plan_size(writer->winners) > 0;
+    if (!winners_check(writer, ids, error) ||
+        (files[FILE_PLAN] && !write_plan(writer, had_winners, error)))
+        return false;
+    text_print_doubts(stderr, TEXT_WARNING, "jitscope: warning: ", writer->plan_notes);
+    for (guint i = 0; i < FILE_COUNT; i++)
+        if (i != FILE_PATCH && files[i] && !output_commit(files[i], error))
+            return false;
+    return !files[FILE_PATCH] || write_patch(writer, ids, error);
 }
 
 bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *ids,
@@ -277,17 +362,13 @@ bool explore_outputs_write(ExploreOutputs *outputs, Store *store, const GArray *
     /* Read again, since another run may have added to it meanwhile. */
     if (outputs->files[FILE_PLAN] && !(writer.plan = plan_so_far(outputs->paths[FILE_PLAN], error)))
         return false;
+    if (outputs->files[FILE_PATCH] && !writer.plan)
+        writer.plan = plan_new();
     writer_begin(&writer);
     for (guint i = 0; i < ids->len; i++)
         if (!interrupt_check(error) || !writer_add(&writer, g_array_index(ids, gint64, i), error))
             return false;
     writer_end(&writer, trials_run);
-    if (ids->len > 0 && writer.bare_failures == ids->len)
-        return true;
-    if (writer.plan && !write_plan(&writer, ids, error))
-        return false;
-    for (guint i = 0; i < FILE_COUNT; i++)
-        if (outputs->files[i] && !output_commit(outputs->files[i], error))
-            return false;
-    return true;
+    return (ids->len > 0 && writer.bare_failures == ids->len) ||
+           writer_finish_files(&writer, ids, error);
 }

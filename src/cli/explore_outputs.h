@@ -9,6 +9,7 @@ typedef enum {
     FILE_CSV,
     FILE_EFFECTS,
     FILE_PLAN,
+    FILE_PATCH,
     FILE_HTML,
     FILE_COUNT
 } ExploreFile;

@@ -56,6 +56,7 @@ Decision *decision_copy(const Decision *decision)
     copy->file = g_strdup(decision->file);
     copy->source = g_strdup(decision->source);
     copy->hint = g_strdup(decision->hint);
+    copy->remedy = remedy_copy(decision->remedy);
     copy->held = g_strdup(decision->held);
     return copy;
 }
@@ -70,6 +71,7 @@ void decision_free(Decision *decision)
     g_free(decision->file);
     g_free(decision->source);
     g_free(decision->hint);
+    remedy_free(decision->remedy);
     g_free(decision->held);
     g_free(decision);
 }
@@ -127,6 +129,7 @@ static void decision_lay_out(Fields *fields, Decision *decision)
     FIELD(fields, "line", decision->line);
     FIELD(fields, "source", decision->source);
     FIELD(fields, "hint", decision->hint);
+    field_remedy(fields, "remedy", &decision->remedy);
     FIELD(fields, "held", decision->held);
 }
 

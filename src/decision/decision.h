@@ -9,6 +9,7 @@
  * A Variant is a set of changes, at most one for each subject. The empty one is the default. */
 #pragma once
 
+#include "decision/remedy.h"
 #include "wire/cursor.h"
 #include "wire/kinds.h"
 
@@ -74,7 +75,8 @@ typedef struct {
     char *file;        /* NULL if unknown */
     uint32_t line;     /* 0 if unknown */
     char *source;      /* that line's text, or NULL */
-    char *hint;        /* a change of source or settings that would do the same, or NULL */
+    char *hint;        /* a change of source or settings that would come near it, or NULL */
+    Remedy *remedy;    /* such a change that can be made as a patch, or NULL */
     /* For a CSE, the candidates that the default leaves undone. Changing one CSE can tempt the JIT
      * into these, so a variant that takes this decision holds them back. May be NULL. */
     char *held;

@@ -53,6 +53,46 @@ static void drop_disproved(const Result *result, const MethodResult *method, Pla
     }
 }
 
+static Variant *winner_variant(const MethodResult *method, GError **error)
+{
+    return variant_parse(study_experiment(method->study, method->best.experiment)->variant, error);
+}
+
+bool winner_plan(const Result *result, const MethodResult *method, Plan *plan, GError **error)
+{
+    g_autoptr(Variant) variant = winner_variant(method, error);
+    PlanWinner winner = entry_for(result, method, variant, method->best.ratio);
+    return variant && plan_add(plan, &winner, error);
+}
+
+static void winner_add_to_patch(const MethodResult *method, Patch *patch)
+{
+    guint count;
+    const guint *items =
+        changes_items(study_experiment(method->study, method->best.experiment)->changes, &count);
+    for (guint i = 0; i < count; i++)
+        patch_add(patch, study_decision(method->study, items[i]), method->study->method->name);
+}
+
+Patch *winner_patch(const MethodResult *method)
+{
+    Patch *patch = patch_new();
+    winner_add_to_patch(method, patch);
+    return patch;
+}
+
+void result_patch(const Result *result, const Plan *winners, Patch *patch)
+{
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        g_autoptr(Variant) variant =
+            method->verdict != VERDICT_NONE ? winner_variant(method, NULL) : NULL;
+        PlanWinner winner = entry_for(result, method, variant, method->best.ratio);
+        if (variant && plan_has(winners, &winner))
+            winner_add_to_patch(method, patch);
+    }
+}
+
 bool result_plan(const Result *result, Plan *winners, Plan *earlier, Doubts *notes, GError **error)
 {
     /* Of winners that were not confirmed together, only the best is kept. */
@@ -62,12 +102,8 @@ bool result_plan(const Result *result, Plan *winners, Plan *earlier, Doubts *not
         const MethodResult *method = result_method(result, i);
         plan_renew_keys(earlier, method->study->method->plan_target);
         drop_disproved(result, method, earlier, notes);
-        if (method->verdict == VERDICT_NONE || (only && method != only))
-            continue;
-        g_autoptr(Variant) variant =
-            variant_parse(study_experiment(method->study, method->best.experiment)->variant, error);
-        PlanWinner winner = entry_for(result, method, variant, method->best.ratio);
-        if (!variant || !plan_add(winners, &winner, error))
+        if (method->verdict != VERDICT_NONE && (!only || method == only) &&
+            !winner_plan(result, method, winners, error))
             return false;
     }
     return true;
@@ -104,7 +140,7 @@ static void experiment_veto(const Result *result, const MethodResult *method, gu
     g_autofree char *harm = harmful ? g_strdup("harmed the program")
                                     : g_strdup_printf("cost %.2fx the default", ratio.ratio);
     doubts_add(notes, "plan-entry-harms-another",
-               "left the winner for %s out of the plan: on %s it is experiment %u, which %s. "
+               "left out the winner for %s: on %s it is experiment %u, which %s. "
                "For a plan that suits one benchmark, explore that one alone.",
                loser.method, result->exploration->name, index, harm);
 }

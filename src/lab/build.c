@@ -3,7 +3,10 @@
 #include "code/code_hash.h"
 #include "code/perfscore.h"
 #include "host/error.h"
+#include "host/paths.h"
 #include "listing/annotate.h"
+
+#include <string.h>
 
 static const Compilation *compilation_of(CodeSource source, const CodeVersion *code)
 {
@@ -32,8 +35,49 @@ void build_report_clear(BuildReport *report)
         g_free(report->unavailable[kind]);
 }
 
+static const Module *module_find(const Profile *profile, const uint8_t *mvid)
+{
+    for (guint i = 0; i < profile->modules->len; i++)
+        if (memcmp(((const Module *)profile->modules->pdata[i])->mvid, mvid, MVID_SIZE) == 0)
+            return profile->modules->pdata[i];
+    return NULL;
+}
+
+/* The one with settings beside it. BenchmarkDotNet generates a program that ignores a project's. */
+static const Module *module_of_program(const Profile *profile)
+{
+    const Module *found = NULL;
+    for (guint i = 0; i < profile->modules->len; i++) {
+        const Module *module = profile->modules->pdata[i];
+        if (!g_str_has_suffix(module->path, ".dll") || strstr(module->path, "/sdk/"))
+            continue;
+        g_autofree char *stem = g_strndup(module->path, strlen(module->path) - strlen(".dll"));
+        if (g_str_has_suffix(stem, "/BenchmarkDotNet"))
+            return NULL;
+        if (!found && path_exists(stem, ".runtimeconfig.json"))
+            found = module;
+    }
+    return found;
+}
+
+static void remedy_place(Remedy *remedy, const Method *steered, CodeSource source)
+{
+    const Profile *profile = recorder_profile(source.recorder);
+    const Module *module = remedy->property ? module_of_program(profile)
+                           : remedy->token  ? module_find(profile, remedy->mvid)
+                                            : steered->module;
+    remedy->token = remedy->token ? remedy->token : steered->token;
+    if (module)
+        remedy_locate(remedy, catalog_module(source.catalog, module->path, module->mvid),
+                      module->path);
+    else
+        remedy->obstacle =
+            g_strdup(remedy->property ? "no project file holds this program's settings"
+                                      : "its assembly was not seen to load");
+}
+
 static GPtrArray *offers_of(const Compilation *compilation, const CodeVersion *code,
-                            Catalog *catalog)
+                            CodeSource source)
 {
     g_autofree Inlinee *inlinees = code->inline_count ? g_new(Inlinee, code->inline_count) : NULL;
     size_t count = 0;
@@ -43,8 +87,14 @@ static GPtrArray *offers_of(const Compilation *compilation, const CodeVersion *c
             inlinees[count++] = (Inlinee){.mvid = method->module->mvid, .token = method->token};
     }
     const Module *module = code->method->module;
-    return compilation_offers(compilation, inlinees, count,
-                              catalog_module(catalog, module->path, module->mvid));
+    GPtrArray *offers = compilation_offers(
+        compilation, inlinees, count, catalog_module(source.catalog, module->path, module->mvid));
+    for (guint i = 0; i < offers->len; i++) {
+        const Decision *decision = offers->pdata[i];
+        if (decision->remedy)
+            remedy_place(decision->remedy, code->method, source);
+    }
+    return offers;
 }
 
 bool code_source_describe(CodeSource source, const CodeVersion *code, BuildReport *report,
@@ -68,7 +118,7 @@ bool code_source_describe(CodeSource source, const CodeVersion *code, BuildRepor
         .code_size = code->size,
         .num_cse = compilation->num_cse,
         .perf_score = perfscore_compute(disasm),
-        .offers = offers_of(compilation, code, catalog),
+        .offers = offers_of(compilation, code, source),
         .listing = listing_save(listing),
     };
     report->shape = code_hash_shape(disasm);

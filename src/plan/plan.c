@@ -10,9 +10,7 @@
 #include <string.h>
 
 enum {
-    RATIO_DIGITS = 4,
-    /* Then comes the method's key in its older form, unless the target is old itself. */
-    TARGET_FIELDS = 4
+    RATIO_DIGITS = 4
 };
 
 Plan *plan_new(void)
@@ -115,10 +113,10 @@ static json_t *entry_new(const PlanWinner *winner)
     const char *held = strstr(variant_text(winner->variant), "," STEERING_HOLD);
     json_t *entry = json_object();
     member_set_text(entry, "method", winner->method);
-    member_set_text(entry, "assembly", target[0]);
-    member_set_text(entry, "il", target[1]);
-    member_set_text(entry, "runtime", target[2]);
-    member_set_text(entry, "jit", target[3]);
+    member_set_text(entry, "assembly", target[TARGET_ASSEMBLY]);
+    member_set_text(entry, "il", target[TARGET_KEY]);
+    member_set_text(entry, "runtime", target[TARGET_RUNTIME]);
+    member_set_text(entry, "jit", target[TARGET_JIT]);
     json_object_set_new(entry, "changes", changes_describe(winner));
     member_set_text(entry, "hold", held ? held + strlen("," STEERING_HOLD) : NULL);
     json_object_set_new(entry, "proved", evidence_describe(winner));
@@ -200,16 +198,23 @@ bool plan_drop(Plan *plan, const PlanWinner *loser)
            proofs_agree(found, entry, "goal") && json_array_remove(plan_entries(plan), at) == 0;
 }
 
+bool plan_has(const Plan *plan, const PlanWinner *winner)
+{
+    json_auto_t *entry = entry_new(winner);
+    const json_t *found = entry ? json_array_get(plan_entries(plan), plan_find(plan, entry)) : NULL;
+    return found && json_equal(found, entry);
+}
+
 void plan_renew_keys(Plan *plan, const char *target)
 {
     g_auto(GStrv) fields = g_strsplit(target ? target : "", ":", -1);
     for (size_t at = 0; g_strv_length(fields) > TARGET_FIELDS && at < plan_size(plan); at++) {
         json_t *entry = json_array_get(plan_entries(plan), at);
-        if (!steering_same_assembly(member_text(entry, "assembly"), fields[0]) ||
+        if (!steering_same_assembly(member_text(entry, "assembly"), fields[TARGET_ASSEMBLY]) ||
             !g_str_equal(member_text(entry, "il"), fields[TARGET_FIELDS]))
             continue;
         json_auto_t *renewed = json_copy(entry);
-        member_set_text(renewed, "il", fields[1]);
+        member_set_text(renewed, "il", fields[TARGET_KEY]);
         if (plan_find(plan, renewed) == plan_size(plan))
             json_array_set(plan_entries(plan), at, renewed);
     }

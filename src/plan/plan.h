@@ -10,6 +10,16 @@ enum {
     PLAN_VERSION = 1
 };
 
+/* The fields of a target, which colons separate. Then comes the method's key in its older form,
+ * unless the target is old itself. */
+enum {
+    TARGET_ASSEMBLY,
+    TARGET_KEY,
+    TARGET_RUNTIME,
+    TARGET_JIT,
+    TARGET_FIELDS
+};
+
 typedef struct {
     json_t *document; /* always a valid one */
 } Plan;
@@ -31,6 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 /* A method has one entry: of two winners for it, the one with the lower ratio stays. */
 bool plan_add(Plan *plan, const PlanWinner *winner, GError **error);
 guint plan_size(const Plan *plan);
+/* Whether it has the very entry that plan_add makes of this winner. */
+bool plan_has(const Plan *plan, const PlanWinner *winner);
 
 /* Drops the entry with just these changes, if it was proved on this benchmark and for this goal.
  * Either may be NULL for any. Returns whether there was one. */

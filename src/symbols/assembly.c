@@ -5,6 +5,7 @@
 #include "symbols/assembly_internal.h"
 #include "symbols/bundle.h"
 #include "symbols/bytes.h"
+#include "symbols/declared.h"
 #include "symbols/signature.h"
 #include "wire/il/reader.h"
 
@@ -198,4 +199,18 @@ bool assembly_section(const Assembly *assembly, uint32_t index, AssemblySection 
 bool assembly_rva_of_offset(const Assembly *assembly, uint64_t file_offset, uint32_t *rva)
 {
     return pe_rva_of_offset(&assembly->pe, file_offset, rva);
+}
+
+char *assembly_method_declared_name(const Assembly *assembly, uint32_t token, bool *constructs)
+{
+    const Metadata *metadata = &assembly->metadata;
+    const char *name = signature_member_name(metadata, token);
+    if (!(*constructs = *name == '.'))
+        return g_strdup(name);
+    name = metadata_string(metadata, TYPE_DEF_NAME,
+                           token_row(metadata_declaring_type(metadata, token)));
+    /* A type that is local to its file is "<File>FCHECKSUM__Name". */
+    if (*name == '<' && strstr(name, "__"))
+        name = strstr(name, "__") + strlen("__");
+    return g_strndup(name, strcspn(name, "`"));
 }

@@ -14,7 +14,6 @@ enum {
     MAX_LINE = 0x20000000,
     MAX_IL_OFFSET = 0x20000000,
     MAX_PATH_SIZE = 32 * 1024, /* Windows' own limit */
-    MAX_DIGEST_SIZE = 64,
 };
 
 _Static_assert((int)PDB_ID_SIZE == METADATA_PDB_ID_SIZE, "the id is the metadata's");
@@ -26,6 +25,9 @@ static const Guid KIND_EMBEDDED_SOURCE = {0x1b, 0x57, 0x8a, 0x0e, 0x26, 0x69, 0x
 
 static const Guid KIND_SOURCE_LINK = {0x56, 0x05, 0x11, 0xcc, 0x91, 0xa0, 0x38, 0x4d,
                                       0x9f, 0xec, 0x25, 0xab, 0x9a, 0x35, 0x1a, 0x6a};
+
+static const Guid KIND_COMPILER_OPTIONS = {0x05, 0xec, 0xfe, 0xb5, 0xd0, 0x8c, 0x83, 0x4a,
+                                           0x96, 0xda, 0x46, 0x62, 0x84, 0xbb, 0x4b, 0xd8};
 
 static const struct {
     GChecksumType type;
@@ -217,36 +219,32 @@ static bool guid_equal(const uint8_t *found, const Guid wanted)
     return found && memcmp(found, wanted, METADATA_GUID_SIZE) == 0;
 }
 
-static bool digest_matches(GChecksumType type, GBytes *source, Cursor expected)
-{
-    g_autoptr(GChecksum) checksum = g_checksum_new(type);
-    g_checksum_update(checksum, g_bytes_get_data(source, NULL), (gssize)g_bytes_get_size(source));
-    uint8_t digest[MAX_DIGEST_SIZE];
-    gsize size = sizeof digest;
-    g_checksum_get_digest(checksum, digest, &size);
-    return size == expected.size && memcmp(digest, expected.data, size) == 0;
-}
-
-static const GChecksumType *checksum_type(const Pdb *pdb, uint32_t document)
+char *pdb_document_checksum(const Pdb *pdb, uint32_t document)
 {
     const uint8_t *algorithm = metadata_guid(&pdb->metadata, DOCUMENT_HASH_ALGORITHM, document);
-    for (size_t i = 0; i < G_N_ELEMENTS(HASHES); i++)
-        if (guid_equal(algorithm, HASHES[i].guid))
-            return &HASHES[i].type;
+    Cursor digest = metadata_blob(&pdb->metadata, DOCUMENT_HASH, document);
+    for (size_t i = 0; i < G_N_ELEMENTS(HASHES); i++) {
+        if (!guid_equal(algorithm, HASHES[i].guid) ||
+            (gssize)digest.size != g_checksum_type_get_length(HASHES[i].type))
+            continue;
+        GString *text = g_string_new(NULL);
+        while (cursor_remaining(&digest))
+            g_string_append_printf(text, "%02x", cursor_u8(&digest));
+        return g_string_free(text, false);
+    }
     return NULL;
 }
 
-bool pdb_document_has_checksum(const Pdb *pdb, uint32_t document)
+/* Its length tells its kind. */
+bool pdb_checksum_matches(const char *checksum, GBytes *source)
 {
-    return checksum_type(pdb, document) &&
-           metadata_blob(&pdb->metadata, DOCUMENT_HASH, document).size > 0;
-}
-
-bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source)
-{
-    return !pdb_document_has_checksum(pdb, document) ||
-           digest_matches(*checksum_type(pdb, document), source,
-                          metadata_blob(&pdb->metadata, DOCUMENT_HASH, document));
+    for (size_t i = 0; checksum && i < G_N_ELEMENTS(HASHES); i++) {
+        if ((gssize)strlen(checksum) == 2 * g_checksum_type_get_length(HASHES[i].type)) {
+            g_autofree char *actual = g_compute_checksum_for_bytes(HASHES[i].type, source);
+            return g_str_equal(actual, checksum);
+        }
+    }
+    return !checksum;
 }
 
 /* A failed cursor if the parent has none of that kind. */
@@ -258,6 +256,28 @@ static Cursor custom_information(const Metadata *metadata, uint32_t parent, cons
         if (guid_equal(metadata_guid(metadata, CUSTOM_DEBUG_KIND, row), kind))
             return metadata_blob(metadata, CUSTOM_DEBUG_VALUE, row);
     return (Cursor){.failed = true};
+}
+
+/* The options are pairs of strings. */
+uint32_t pdb_language_version(const Pdb *pdb)
+{
+    Cursor options =
+        custom_information(&pdb->metadata, token_make(TABLE_MODULE, 1), KIND_COMPILER_OPTIONS);
+    while (cursor_remaining(&options)) {
+        const char *name = cursor_string(&options), *value = cursor_string(&options);
+        if (g_str_equal(name, "language-version"))
+            return (uint32_t)g_ascii_strtoull(value, NULL, 10);
+    }
+    return 0;
+}
+
+uint32_t pdb_state_machine(const Pdb *pdb, uint32_t token)
+{
+    const Metadata *metadata = &pdb->metadata;
+    for (uint32_t row = metadata_count(metadata, TABLE_STATE_MACHINE_METHOD); row > 0; row--)
+        if (metadata_token(metadata, STATE_MACHINE_KICKOFF, row) == token)
+            return metadata_token(metadata, STATE_MACHINE_MOVE_NEXT, row);
+    return 0;
 }
 
 /* A pattern is a path, or the start of one and a star, which the URL's star stands for. */

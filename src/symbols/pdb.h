@@ -39,14 +39,19 @@ const uint8_t *pdb_id(const Pdb *pdb);
 GArray *pdb_sequence_points(const Pdb *pdb, uint32_t token, GError **error);
 /* The name of the local variable that a slot holds at an IL offset, or NULL. Borrowed. */
 const char *pdb_local_name(const Pdb *pdb, uint32_t token, uint32_t il_offset, uint32_t slot);
+/* The MoveNext that holds the code of an async method or an iterator; 0 for any other MethodDef. */
+uint32_t pdb_state_machine(const Pdb *pdb, uint32_t token);
+/* The major version of the language that it was compiled as; 0 if the PDB does not say. */
+uint32_t pdb_language_version(const Pdb *pdb);
 
 uint32_t pdb_document_count(const Pdb *pdb);
 /* The path on the machine that compiled it, or NULL. The caller frees it. */
 char *pdb_document_path(const Pdb *pdb, uint32_t document);
-/* False for a file that a #line directive named, and for a checksum of an unknown kind. */
-bool pdb_document_has_checksum(const Pdb *pdb, uint32_t document);
-/* Whether these bytes are the file that was compiled. True if the PDB has no checksum for it. */
-bool pdb_document_matches(const Pdb *pdb, uint32_t document, GBytes *source);
+/* In hexadecimal; the caller frees it. NULL for a file that a #line directive named, and for a
+ * checksum of an unknown kind. */
+char *pdb_document_checksum(const Pdb *pdb, uint32_t document);
+/* Whether these bytes are the file that was compiled. True for a NULL checksum. */
+bool pdb_checksum_matches(const char *checksum, GBytes *source);
 /* Where Source Link says that the file can be had, or NULL. The caller frees it. */
 char *pdb_document_url(const Pdb *pdb, uint32_t document);
 /* The copy of the file inside the PDB. NULL without an error if there is none. */

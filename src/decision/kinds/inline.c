@@ -68,6 +68,10 @@ static Decision *inline_add(const Offering *offering, Cursor all, const InlineRe
     else if (!forces)
         decision->hint = g_strdup_printf(
             "call %s through a [MethodImpl(MethodImplOptions.NoInlining)] method", name);
+    guint add = forces ? IMPLEMENTATION_AGGRESSIVE_INLINING : IMPLEMENTATION_NO_INLINING;
+    decision->remedy = remedy_of_options(callee->mvid, callee->token, add,
+                                         forces ? 0 : IMPLEMENTATION_AGGRESSIVE_INLINING);
+    decision->remedy->method = g_strdup(name);
     decision_add_feature(decision, "il_size", callee->il_size);
     decision_add_feature(decision, "call_sites", inlined_count(callee, offering));
     decision_add_feature(decision, "direct", callee->direct);

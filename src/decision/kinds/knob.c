@@ -17,6 +17,9 @@ static Decision *knob_decision(const Setting *knob, const KnobReport *asked)
     guint value = (guint)g_ascii_strtoull(knob->value, NULL, 10);
     decision_add_feature(decision, "value", value);
     decision_add_feature(decision, "default_value", asked->value);
+    /* No other setting of the JIT's can be given in a project. */
+    if (g_ascii_strcasecmp(knob->name, "JitDisablePGO") == 0)
+        decision->remedy = remedy_of_property("TieredPGO", "false");
     /* The runtime reads its variables as hexadecimal. */
     decision->hint = g_strdup_printf(value > 9 ? "DOTNET_%s=0x%x, which affects every method"
                                                : "DOTNET_%s=%x, which affects every method",

@@ -14,6 +14,10 @@ static void recompile_add(const Offering *offering, const RecompileReport *metho
         : method->tiered   ? "move the method's loop into a method of its own, away from any "
                              "stackalloc or exception handler"
                            : "turn TieredCompilation on");
+    if (method->aggressive)
+        decision->remedy = remedy_of_options(NULL, 0, 0, IMPLEMENTATION_AGGRESSIVE_OPTIMIZATION);
+    else if (!method->tiered)
+        decision->remedy = remedy_of_property("TieredCompilation", "true");
     decision_add_feature(decision, "aggressive", method->aggressive);
     g_ptr_array_add(offering->offers, decision);
 }

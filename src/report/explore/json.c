@@ -1,6 +1,8 @@
 #include "report/explore/explore.h"
 
+#include "explore/planning.h"
 #include "report/annotate/diff.h"
+#include "report/explore/patch.h"
 #include "report/format/json.h"
 
 #include <math.h>
@@ -128,6 +130,8 @@ static json_t *best_json(const MethodResult *method)
         best, "hints",
         won ? changes_json(method, method->best.experiment, offsetof(Decision, hint))
             : json_array());
+    g_autoptr(Patch) patch = won ? winner_patch(method) : NULL;
+    json_object_set_new(best, "patch", patch ? patch_json(patch) : json_null());
     return best;
 }
 

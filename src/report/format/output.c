@@ -22,6 +22,7 @@ static const char *const signatures[] = {
     "[^A-Za-z]*DOCTYPE html>.*<title>jitscope</title>",
     "[^A-Za-z]*(version\"\\W+\\d+\\W+)?methods\"\\s*:\\s*\\[", /* a plan */
     ".*\"driver\"\\W+name\"\\W+jitscope\"",                    /* SARIF */
+    "# jitscope patch",
     NULL,
 };
 

@@ -13,8 +13,6 @@ enum {
     MAX_SOURCE_SIZE = 256 * 1024 * 1024,
 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static GBytes *with_line_ending(GBytes *source, const char *ending)
 {
     size_t size = 0;
@@ -30,40 +28,40 @@ static GBytes *with_line_ending(GBytes *source, const char *ending)
 }
 
 /* Git gives each system its own line endings, which changes the checksum but no line's number. */
-static bool is_compiled_text(const Pdb *pdb, uint32_t document, GBytes *source)
+static bool is_compiled_text(const char *checksum, GBytes *source)
 {
     static const char *const ENDINGS[] = {"\r\n", "\n"};
     if (g_bytes_get_size(source) > MAX_SOURCE_SIZE)
         return false;
-    if (pdb_document_matches(pdb, document, source))
+    if (pdb_checksum_matches(checksum, source))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++) {
         g_autoptr(GBytes) converted = with_line_ending(source, ENDINGS[i]);
-        if (pdb_document_matches(pdb, document, converted))
+        if (pdb_checksum_matches(checksum, converted))
             return true;
     }
     return false;
 }
 
-/* Sets the file's path on success, and else its problem if a file in a stated place is at fault. */
-static GBytes *find_on_disk(SourceFile *file, const Pdb *pdb, uint32_t document, const PathMap *map)
+GBytes *source_file_read(SourceFile *file, const char *checksum, const PathMap *map)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
     path_map_candidates(map, file->path, candidates);
     guint stated = candidates->len;
-    path_map_tails(map, file->path, pdb_document_has_checksum(pdb, document), candidates);
+    path_map_tails(map, file->path, checksum != NULL, candidates);
 
     for (guint i = 0; i < candidates->len; i++) {
         const char *path = candidates->pdata[i];
         g_autoptr(GError) error = NULL;
         g_autoptr(GBytes) source = bytes_map_file(path, &error);
-        if (source && is_compiled_text(pdb, document, source)) {
+        if (source && is_compiled_text(checksum, source)) {
             g_free(file->path);
             file->path = g_strdup(path);
             return g_steal_pointer(&source);
         }
         if (i >= stated || file->problem)
             continue;
+        file->has_changed = source != NULL;
         if (source)
             file->problem = g_strdup_printf(
                 "%s has changed since it was compiled, so its text is not shown.", path);
@@ -73,13 +71,18 @@ static GBytes *find_on_disk(SourceFile *file, const Pdb *pdb, uint32_t document,
     return NULL;
 }
 
-/* The size of the line break at this place, by C#'s rules; 0 if there is none. */
+bool source_breaks_line(gunichar character)
+{
+    return character == '\r' || character == '\n' || character == 0x85 || character == 0x2028 ||
+           character == 0x2029;
+}
+
+/* The size of the line break at this place; 0 if there is none. */
 static size_t line_break_size(const char *at)
 {
-    if (at[0] == '\r' || at[0] == '\n')
-        return at[0] == '\r' && at[1] == '\n' ? 2 : 1;
-    gunichar c = g_utf8_get_char(at);
-    return c == 0x85 || c == 0x2028 || c == 0x2029 ? (size_t)(g_utf8_next_char(at) - at) : 0;
+    if (at[0] == '\r' && at[1] == '\n')
+        return 2;
+    return source_breaks_line(g_utf8_get_char(at)) ? (size_t)(g_utf8_next_char(at) - at) : 0;
 }
 
 /* The compilers read UTF-16 by its byte-order mark, in either order. */
@@ -149,7 +152,8 @@ SourceFile *source_file_find(const Pdb *pdb, uint32_t document, const PathMap *m
     g_autofree char *path = pdb_document_path(pdb, document);
     SourceFile *file = source_file_new(path && *path ? path : "(unnamed)", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) source = find_on_disk(file, pdb, document, map);
+    g_autofree char *checksum = pdb_document_checksum(pdb, document);
+    g_autoptr(GBytes) source = source_file_read(file, checksum, map);
     file->plain_on_disk = source && !is_utf16(source);
     if (!source)
         source = pdb_document_embedded(pdb, document, &error);
