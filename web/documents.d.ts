@@ -85,3 +85,26 @@ interface Comparison {
 }
 
 interface CompareDocument { conclusion: string; doubts: string[]; configs: Config[]; benchmarks: Comparison[] }
+
+interface DiffChange {
+  kind: string; text: string; file: string | null; line: number | null; side: string;
+  source: string | null; remedy: string | null; evidence: string | null;
+}
+interface DiffInstruction { offset: number; masked: string; share: number; file: string | null; line: number | null; source: string | null }
+interface DiffAssembly {
+  before: { method: string; tier: string; code_size: number };
+  after: { method: string; tier: string; code_size: number };
+  steps: { kind: string; hot: boolean; before: DiffInstruction | null; after: DiffInstruction | null }[];
+}
+interface DiffMethod {
+  name: string; title: string; part: number; old: number; new: number; changes: DiffChange[]; assembly?: DiffAssembly | null;
+}
+interface Difference extends Ratio {
+  name?: string; status: string; conclusion: string; verdict: string; gate: string | null; advice: string | null;
+  methods: DiffMethod[]; notes: string[];
+}
+interface WholeDifference extends Difference {
+  medians: string | null; no_methods: string | null;
+  flame: { name: string; parent: number; method: number; old: number; new: number }[];
+}
+interface DiffDocument { old: string; new: string; conclusion: string; gate_text: string | null; benchmarks: Difference[] }

@@ -72,8 +72,9 @@ function flameSearchText(root, names, totals) {
 /**
  * @param {FlameFrame[]} frames Those too small to draw as well, since a search counts them.
  * @param {Map<string, number>} [totals] If some frames had to be left out: each name's share with its callees.
+ * @param {number} [start] The frame to open on.
  */
-function flameGraph(frames, totals) {
+function flameGraph(frames, totals, start = -1) {
   const nodes = flameTree(frames);
   const [root] = nodes;
   const allNames = [...new Set(totals?.keys() ?? frames.map(({ name }) => name))];
@@ -146,6 +147,6 @@ function flameGraph(frames, totals) {
     focus.button?.focus();
   }
 
-  zoom(root);
+  zoom(nodes[start + 1]);
   return h("div", {}, h("div", { class: "controls" }, box, reset, found), caption, h("div", { class: "flame-window" }, graph));
 }

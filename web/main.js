@@ -3,6 +3,7 @@
 /** @type {Record<string, () => void>} */
 const PAGES = {
   profile: profilePage, phases: profilePage, explain: profilePage, compare: comparePage, explore: explorePage,
+  diff: diffPage,
 };
 
 document.getElementById("theme")?.addEventListener("click", () => {

@@ -243,7 +243,8 @@ char *inputs_doubt(Inputs *inputs)
     for (g_hash_table_iter_init(&all, inputs->paths); g_hash_table_iter_next(&all, &path, &data);) {
         const Input *input = data;
         g_autofree char *name = NULL;
-        if (input->read && g_str_equal(input->stamp, STREAM))
+        /* One that it makes itself, as the runtime does for a debugger, is for the guard to see. */
+        if (input->read && !input->written && g_str_equal(input->stamp, STREAM))
             return g_strdup_printf("the program reads from %s, which is no file",
                                    name = g_utf8_make_valid(path, -1));
     }
