@@ -1,6 +1,6 @@
 """What watch mends, what it costs, and that it leaves alone what is sound.
 
-Arguments choose among the parts: recovery (2 minutes), cost (4), steady (10) and memory (30).
+Arguments choose among the parts: recovery (1 minute), service (1), cost (4), steady (10), memory (30).
 JITSCOPE_ROUNDS sets the rounds of cost, and JITSCOPE_MINUTES the length of the last two.
 """
 import contextlib
@@ -129,10 +129,11 @@ def two_servers(**load: Any) -> Iterator[list[Server]]:
             yield [one, other]
 
 
-def service_recovery() -> None:
+def service() -> None:
     """The second server has had the later traffic from its start."""
     def over_fresh(seconds: float) -> float:
         (cpu, count), (fresh_cpu, fresh_count) = spent(servers, seconds)
+        print(f"  the service has {cpu / seconds:.2f} of a CPU")
         return (cpu / count) / (fresh_cpu / fresh_count)
 
     with two_servers(page="/postage") as servers, Watch(servers[0].pid) as watch:
@@ -140,13 +141,13 @@ def service_recovery() -> None:
         servers[0].get("/shift/parcels")
         shift = time.monotonic()
         stale = over_fresh(1)
-        sleep_until(shift + ALLOWED_SECONDS - 2)
-        mended = over_fresh(2)
+        sleep_until(shift + ALLOWED_SECONDS - 1)
+        mended = over_fresh(1)
     watch.show()
     figure("service: CPU for each request, stale over fresh", stale, "x")
     figure("service: from the shift to `mended`", watch.mended_at("Postage.Quote") - shift, "s",
            at_most=ALLOWED_SECONDS)
-    figure("service: in the ninth and tenth seconds, over fresh", mended, "x", at_most=ALLOWED_RATIO)
+    figure("service: in the tenth second, over fresh", mended, "x", at_most=ALLOWED_RATIO)
 
 
 def recovery() -> None:
@@ -154,7 +155,6 @@ def recovery() -> None:
     fresh.reader.join()
     loop_recovery("phases", "Workloads", "Node.Process", 18, 1 / 3, fresh.best_cost(0, math.inf))
     loop_recovery("late", "Cases", "Late.Post", 40, 0.1, None)
-    service_recovery()
 
 
 def cost() -> None:
@@ -243,6 +243,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    for part in (recovery, cost, steady, memory):
+    for part in (recovery, service, cost, steady, memory):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

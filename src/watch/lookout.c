@@ -38,7 +38,7 @@ typedef enum {
 /* Each comes as often as its share of a CPU allows, within these seconds. */
 static const struct {
     double soonest, latest;
-} SCHEDULE[CHECK_COUNT] = {[CHECK_RECENT] = {0, 2},
+} SCHEDULE[CHECK_COUNT] = {[CHECK_RECENT] = {0, 0},
                            [CHECK_MIDDLE] = {3, 10},
                            [CHECK_KEPT] = {15, 60},
                            [CHECK_PHASE] = {3, 15},
