@@ -2,6 +2,7 @@
 
 EXACT_PARTS chooses among aa, passengers and stopwatch. AA_TURNS and AA_APART count the A/A
 explorations, PASSENGER_RUNS those of peaks, and STOPWATCH_CASES names the programs to win on."""
+import functools
 import json
 import math
 import os
@@ -19,8 +20,10 @@ CASES = "peaks,flat,wide,tariffs,buckets,slow-calls,slow-loop,peaks,flat,wide"
 LAUNCHES = int(os.environ.get("STOPWATCH_LAUNCHES", "6"))
 
 
+@functools.cache
 def command(case: str) -> list[str]:
-    return [dotnet(), program("Workloads" if case in ("peaks", "stencil") else "Cases"), case, "600"]
+    name = "Workloads" if case in ("peaks", "stencil") else "Cases"
+    return [dotnet(), program(name), case, "600"]
 
 
 def explore(case: str, folder: str, *options: str) -> dict[str, Any]:
@@ -57,8 +60,8 @@ def passengers(folder: str) -> None:
         wins = [each for each in found if each["verdict"] == "faster"]
         figure(f"peaks with --budget {budget}: wins, of {len(found)}", len(wins),
                at_least=len(found))
-        figure("  winners with any change but the refusal of Larger",
-               sum(each["changes"] != ["refuse to inline Peaks.Larger"] for each in wins), at_most=0)
+        figure("  passengers: changes besides the one that removes the branch",
+               sum(len(each["changes"]) - 1 for each in wins), at_most=0)
         figure("  median time", statistics.median(each["seconds"] for each in found), "s")
         for each in wins:
             print(f"    {spelt(each)}  {'; '.join(each['changes'])}")

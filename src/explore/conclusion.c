@@ -1,5 +1,6 @@
 #include "explore/conclusion.h"
 
+#include "explore/confirm.h"
 #include "explore/storage.h"
 #include "stats/shape.h"
 #include "stats/spell.h"
@@ -49,18 +50,29 @@ static void doubt_confirmed_modes(MethodResult *method, const Confirmation *conf
                    100 * (modes.high / modes.low - 1));
 }
 
-static void doubt_confirmation(MethodResult *method, const ConfirmationResult *result)
+static const char *how_to_go_on(const Exploration *exploration)
+{
+    return exploration_is_attached(exploration) ? "Try a larger --budget."
+                                                : "A larger --budget continues with it.";
+}
+
+static void doubt_confirmation(MethodResult *method, const Exploration *exploration,
+                               const ConfirmationResult *result)
 {
     const Confirmation *confirmation = result->confirmation;
-    if (study_experiment(method->study, result->experiment)->outcome == OUTCOME_MISCOMPILED)
+    bool won_with_others =
+        confirmation->state != CONFIRMATION_WON && method->best.experiment == result->experiment;
+    if (won_with_others ||
+        study_experiment(method->study, result->experiment)->outcome == OUTCOME_MISCOMPILED)
         return;
     Ratio searched = result_experiment(method, result->experiment)->search_ratio;
+    g_autofree char *evidence = confirmation_evidence(exploration, confirmation);
     if (confirmation->state == CONFIRMATION_OPEN)
-        doubts_add(method->doubts, "few-runs",
-                   "Experiment %d showed %.3fx in the search, but %u pairs of fresh processes (%s) "
-                   "are too few to decide. A larger --budget continues with it.",
-                   result->experiment, searched.ratio, confirmation->pairs->len,
-                   spell_ratio(result->ratio).text);
+        doubts_add(
+            method->doubts, "few-runs",
+            "Experiment %d showed %.3fx in the search, but %s (%s) are too few to decide. %s",
+            result->experiment, searched.ratio, evidence, spell_ratio(result->ratio).text,
+            how_to_go_on(exploration));
     else if (confirmation->state == CONFIRMATION_LOST)
         doubts_add(method->doubts, "not-confirmed",
                    "Experiment %d showed %.3fx in the search, but %s.", result->experiment,
@@ -101,18 +113,38 @@ static void doubt_miscompile(MethodResult *method, const Exploration *exploratio
                exploration->id, index, selector, experiment->variant);
 }
 
-static bool is_confirming(const MethodResult *method)
+static bool has_been_tried(const MethodResult *method, const Exploration *exploration)
 {
-    guint count = method->confirmations->len;
-    return count > 0 && g_array_index(method->confirmations, ConfirmationResult, count - 1)
-                                .confirmation->state == CONFIRMATION_OPEN;
+    for (guint i = 0; i < exploration->confirmations->len; i++) {
+        const Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
+        for (guint study = 0; study < exploration->studies->len; study++) {
+            int experiment = confirmation_experiment(confirmation, study);
+            if (exploration_study(exploration, study) == method->study &&
+                experiment != NO_EXPERIMENT &&
+                (experiment == method->unconfirmed || confirmation->state != CONFIRMATION_LOST))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void doubt_too_small(MethodResult *method)
+{
+    const ExperimentResult *nominee = result_experiment(method, method->too_small);
+    g_autofree char *changes = result_changes_text(method, method->too_small);
+    doubts_add(
+        method->doubts, "too-small",
+        "Experiment %d (%s) showed %s for the method itself in the search. That is %.1f%% of "
+        "the whole, too little to confirm.",
+        method->too_small, changes, spell_ratio(nominee->method_ratio).text,
+        100 * (1 - nominee->search_ratio.ratio));
 }
 
 static void method_doubt(MethodResult *method, const Exploration *exploration)
 {
     if (exploration->status == STATUS_EXPLORED && exploration->budget == 0)
-        doubts_add(method->doubts, "unfinished",
-                   "The search has not run to its end. The same command resumes it.");
+        doubts_add(method->doubts, "unfinished", "The search has not run to its end.%s",
+                   exploration_is_attached(exploration) ? "" : " The same command resumes it.");
     guint crashes = method->failures;
     for (guint i = 0; i < method->experiments->len; i++) {
         if (study_experiment(method->study, i)->outcome == OUTCOME_MISCOMPILED) {
@@ -130,23 +162,29 @@ static void method_doubt(MethodResult *method, const Exploration *exploration)
             "%u of the variants could not be applied or timed. The CSV's Detail column says why.",
             method->voids);
     for (guint i = 0; i < method->confirmations->len; i++)
-        doubt_confirmation(method, &g_array_index(method->confirmations, ConfirmationResult, i));
-    if (method->unconfirmed != NO_EXPERIMENT && !is_confirming(method))
+        doubt_confirmation(method, exploration,
+                           &g_array_index(method->confirmations, ConfirmationResult, i));
+    if (method->unconfirmed != NO_EXPERIMENT && !has_been_tried(method, exploration))
         doubts_add(method->doubts, "not-confirmed",
                    "Experiment %d showed %.3fx in the search, but has had no confirmation. A "
                    "larger --budget gives it one.",
                    method->unconfirmed,
                    result_experiment(method, method->unconfirmed)->search_ratio.ratio);
+    if (method->too_small != NO_EXPERIMENT && method->verdict == VERDICT_NONE)
+        doubt_too_small(method);
     doubts_merge(method->doubts, exploration->doubts);
     doubts_merge(method->doubts, method->study->method->doubts);
     doubt_default_slices(method);
 }
 
-static char *winner_sentence(const MethodResult *method, Goal goal)
+static char *winner_sentence(const MethodResult *method, const Exploration *exploration)
 {
     g_autofree char *changes = result_changes_text(method, method->best.experiment);
-    return g_strdup_printf("%s the %s, confirmed in fresh processes, by this in %s: %s.",
-                           spell_ratio(method->best.ratio).text, cost_name(goal),
+    bool together = confirmation_study(method->best.confirmation) == CONFIRMATION_JOINT;
+    return g_strdup_printf("%s the %s, confirmed in %s, by %s in %s: %s.",
+                           spell_ratio(method->best.ratio).text, cost_name(exploration->goal),
+                           confirmation_place(exploration),
+                           together ? "other methods' winners and this" : "this",
                            method->study->method->name, changes);
 }
 
@@ -210,28 +248,160 @@ static void method_conclude(MethodResult *method, const Exploration *exploration
     }
     method_doubt(method, exploration);
     if (method->verdict != VERDICT_NONE)
-        method->conclusion = winner_sentence(method, exploration->goal);
+        method->conclusion = winner_sentence(method, exploration);
     else if (method->status != STATUS_EXPLORED)
         method->conclusion = status_sentence(method->status, method->reason);
     else
         method->conclusion = no_winner_sentence(method, exploration->goal);
 }
 
-static char *combined_sentence(const Result *result)
+const ConfirmationResult *result_win(const Result *result)
+{
+    const MethodResult *best = result_best_method(result);
+    if (result->combined_verdict != VERDICT_NONE)
+        return &result->combined;
+    return best && best->verdict != VERDICT_NONE ? &best->best : NULL;
+}
+
+static bool doubts_hold(const Doubts *doubts, const Doubt *doubt)
+{
+    for (guint i = 0; i < doubts->len; i++)
+        if (g_str_equal(doubts->items[i].text, doubt->text))
+            return true;
+    return false;
+}
+
+bool result_shares_doubt(const Result *result, const Doubt *doubt)
+{
+    for (guint i = 0; i < result->methods->len; i++)
+        if (!doubts_hold(result_method(result, i)->doubts, doubt))
+            return false;
+    return true;
+}
+
+/* What the methods with no winner come to. */
+typedef struct {
+    guint methods, variants;
+    guint unmeasured; /* further methods, of which no variant was */
+    double share, undetected;
+    bool undecided;
+    const MethodResult *first;
+} Rest;
+
+static Rest rest_sum(const Result *result)
+{
+    Rest rest = {0};
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        if (method->verdict != VERDICT_NONE)
+            continue;
+        rest.unmeasured += method->judged == 0;
+        if (method->judged == 0)
+            continue;
+        rest.first = rest.first ? rest.first : method;
+        rest.methods++;
+        rest.variants += method->judged;
+        rest.share += method->study->method->share;
+        rest.undetected = fmax(rest.undetected, method->undetected);
+        for (guint j = 0; j < method->doubts->len; j++)
+            rest.undecided |= g_str_equal(method->doubts->items[j].code, "few-runs");
+        rest.undecided |=
+            method->unconfirmed != NO_EXPERIMENT && !has_been_tried(method, result->exploration);
+    }
+    const Confirmation *joint = result->combined.confirmation;
+    rest.undecided |= joint && joint->state == CONFIRMATION_OPEN;
+    return rest;
+}
+
+static void rest_append_bound(GString *text, Rest rest, Goal goal)
+{
+    if (goal == GOAL_SIZE || rest.undecided)
+        return;
+    if (rest.undetected <= GREATEST_USEFUL_BOUND)
+        g_string_append_printf(text, ", and a gain over %.0f%% of the whole would have shown",
+                               fmax(ceil(100 * rest.undetected), 1));
+    else
+        g_string_append(text, ", but the timings were too few or too noisy to rule that out");
+}
+
+/* Of nominees that were tried together and have not won. */
+static void joint_append(GString *text, const Result *result, const char *who)
 {
     const Confirmation *joint = result->combined.confirmation;
-    if (joint->state == CONFIRMATION_WON)
-        return g_strdup_printf(
-            "%s the %s with the winners of several methods together, confirmed in fresh processes.",
-            spell_ratio(result->combined.ratio).text, cost_name(result->exploration->goal));
+    if (!joint || result->combined_verdict != VERDICT_NONE)
+        return;
+    g_autofree char *evidence = confirmation_evidence(result->exploration, joint);
     if (joint->state == CONFIRMATION_OPEN)
+        g_string_append_printf(
+            text, " %s were tried together, but %s (%s) are too few to decide. %s", who, evidence,
+            spell_ratio(result->combined.ratio).text, how_to_go_on(result->exploration));
+    else if (joint->detail)
+        g_string_append_printf(text, " %s were tried together, but %s.", who, joint->detail);
+}
+
+static char *nothing_won_sentence(const Result *result)
+{
+    Rest rest = rest_sum(result);
+    Goal goal = result->exploration->goal;
+    if (result->exploration->status != STATUS_EXPLORED || rest.methods < 2)
+        return g_strdup((rest.first ? rest.first : result_method(result, 0))->conclusion);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "None of the %u variants of %u methods %s %s", rest.variants,
+                    rest.methods, rest.undecided ? "is confirmed yet as" : "proved",
+                    goal == GOAL_SIZE ? "smaller" : "faster");
+    rest_append_bound(text, rest, goal);
+    g_string_append_c(text, '.');
+    joint_append(text, result, "The best of several");
+    return g_string_free(text, false);
+}
+
+static char *result_sentence(const Result *result)
+{
+    const Exploration *exploration = result->exploration;
+    const ConfirmationResult *win = result_win(result);
+    if (result->methods->len == 0)
+        return status_sentence(exploration->status, exploration->reason);
+    if (!win)
+        return nothing_won_sentence(result);
+    if (confirmation_study(win->confirmation) == CONFIRMATION_JOINT)
         return g_strdup_printf(
-            "Several methods have a winner, but the budget ended before they were confirmed "
-            "together (so far: %s). Until then a plan keeps only the best.",
-            spell_ratio(result->combined.ratio).text);
-    return g_strdup_printf(
-        "Several methods have a winner, but not together: %s. A plan keeps only the best.",
-        joint->detail ? joint->detail : "");
+            "%s the %s with the winners of several methods together, confirmed in %s.",
+            spell_ratio(win->ratio).text, cost_name(exploration->goal),
+            confirmation_place(exploration));
+    GString *text = g_string_new(result_best_method(result)->conclusion);
+    joint_append(text, result, "The winners of several methods");
+    return g_string_free(text, false);
+}
+
+char *result_coverage(const Result *result)
+{
+    Rest rest = rest_sum(result);
+    guint variants = 0, methods = 0;
+    double share = 0;
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        variants += method->judged;
+        methods += method->judged > 0;
+        share += method->judged > 0 ? method->study->method->share : 0;
+    }
+    if (methods == 0)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    "Tried %u variant%s of %u method%s, with %.0f%% of the samples, in %.0f s.",
+                    variants, variants == 1 ? "" : "s", methods, methods == 1 ? "" : "s",
+                    100 * fmin(share, 1), result->exploration->spent);
+    if (result_win(result) && rest.methods > 0) {
+        g_string_append_printf(text, " The other %s no winner",
+                               rest.methods == 1 ? "has" : "methods have");
+        rest_append_bound(text, rest, result->exploration->goal);
+        g_string_append_c(text, '.');
+    }
+    if (result_win(result))
+        joint_append(text, result, "The winners");
+    if (rest.unmeasured > 0)
+        g_string_append_printf(text, " No variant was measured of %u more.", rest.unmeasured);
+    return g_string_free(text, false);
 }
 
 Result *result_new(Exploration *exploration)
@@ -239,14 +409,7 @@ Result *result_new(Exploration *exploration)
     Result *result = result_derive(exploration);
     for (guint i = 0; i < result->methods->len; i++)
         method_conclude(result_method(result, i), exploration);
-    const MethodResult *best = result_best_method(result);
-    if (!best)
-        result->conclusion =
-            status_sentence(result->exploration->status, result->exploration->reason);
-    else if (result->combined.confirmation && result->combined.experiment == NO_EXPERIMENT)
-        result->conclusion = combined_sentence(result);
-    else
-        result->conclusion = g_strdup(best->conclusion);
+    result->conclusion = result_sentence(result);
     return result;
 }
 

@@ -8,6 +8,14 @@
 Result *result_new(Exploration *exploration);
 Result *result_load(Store *store, gint64 id, GError **error);
 
+/* The headline: the win that a plan delivers, of one method or of several. NULL if there is none.
+ */
+const ConfirmationResult *result_win(const Result *result);
+/* Whether all its methods have this doubt. */
+bool result_shares_doubt(const Result *result, const Doubt *doubt);
+/* A line on what was tried, and on the methods that have no part in a win. NULL if nothing was. */
+char *result_coverage(const Result *result);
+
 /* The outcomes of many explorations, counted one result at a time. Starts zeroed. */
 typedef struct {
     guint explored, skipped, failed, winners;

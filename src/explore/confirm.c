@@ -4,6 +4,7 @@
 #include "explore/confirm.h"
 
 #include "explore/evidence.h"
+#include "stats/sample.h"
 #include "wire/settings.h"
 
 #include <math.h>
@@ -11,13 +12,16 @@
 
 /* Two-sided, so false wins get half of it. */
 static const double FAMILY_ALPHA = 0.02;
+/* Of the pairs at each end, which a win's interval need not hold. */
+static const double SPREAD_TAIL = 0.05;
 /* A win that is known this closely needs no more pairs. */
 static const double REFINED_MARGIN = 0.005;
 
 enum {
     MOST_PAIRS = 60,
     LEAST_PAIRS_TO_LOSE = 4,
-    REFINED_PAIRS = 8,
+    REFINED_PAIRS = 12,
+    LEAST_REFINING_PAIRS = 2,
     PAIRS_FOR_A_VOID = 8,
     CHECK_TRIES = 2
 };
@@ -33,12 +37,61 @@ Estimate confirmation_estimate(const Confirmation *confirmation)
     return estimate_centre(logarithms, count);
 }
 
+/* Where in memory a method lands differs from process to process, and can be worth a tenth of its
+ * time. A user's build may always land one way, so the interval of the typical ratio is not enough.
+ * Past half of the gain, though, the pairs' spread is taken for the machine's noise. */
+static Ratio ratio_with_spread(Ratio ratio, const Confirmation *confirmation)
+{
+    guint count = confirmation->pairs->len;
+    g_autofree double *ratios = g_new(double, count);
+    for (guint i = 0; i < count; i++) {
+        const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
+        ratios[i] = pair->variant_cost / pair->default_cost;
+    }
+    double reach = 1 / sqrt(fmin(ratio.ratio, 1));
+    ratio.low =
+        fmin(ratio.low, fmax(sample_quantile(ratios, count, SPREAD_TAIL), ratio.ratio / reach));
+    ratio.high = fmax(ratio.high,
+                      fmin(sample_quantile(ratios, count, 1 - SPREAD_TAIL), ratio.ratio * reach));
+    return ratio;
+}
+
 Ratio confirmation_ratio(const Confirmation *confirmation)
 {
     Estimate estimate = confirmation_estimate(confirmation);
-    bool stopped_early = confirmation->state == CONFIRMATION_WON &&
-                         confirmation->planned_look != confirmation->pairs->len;
-    return stopped_early ? estimate_ratio_anytime(estimate, 0.05) : evidence_ratio(estimate);
+    if (confirmation->state != CONFIRMATION_WON)
+        return evidence_ratio(estimate);
+    bool stopped_early = confirmation->planned_look != confirmation->pairs->len;
+    return ratio_with_spread(stopped_early ? estimate_ratio_anytime(estimate, 0.05)
+                                           : evidence_ratio(estimate),
+                             confirmation);
+}
+
+static bool exploration_has_doubt(const Exploration *exploration, const char *code)
+{
+    for (guint i = 0; i < exploration->doubts->len; i++)
+        if (g_str_equal(exploration->doubts->items[i].code, code))
+            return true;
+    return false;
+}
+
+bool exploration_is_attached(const Exploration *exploration)
+{
+    return exploration_has_doubt(exploration, "same-process");
+}
+
+const char *confirmation_place(const Exploration *exploration)
+{
+    return exploration_is_attached(exploration) ? "new slices of the same process"
+                                                : "fresh processes";
+}
+
+char *confirmation_evidence(const Exploration *exploration, const Confirmation *confirmation)
+{
+    return g_strdup_printf("%u %s%s", confirmation->pairs->len,
+                           exploration_has_doubt(exploration, "paired-in-process") ? ""
+                                                                                   : "pairs of ",
+                           confirmation_place(exploration));
 }
 
 /* For the confirmation that follows all those before `end`, which may be NULL. Only one that might
@@ -239,11 +292,13 @@ static bool confirmation_judge(Trials *trials, Confirmation *confirmation, GErro
         confirmation->planned_look = pairs;
     if (confirmation_wins(exploration, confirmation))
         return confirmation_check(trials, confirmation, error);
+    g_autofree char *unconvinced =
+        g_strdup_printf("%s did not bear out its gain", confirmation_place(exploration));
     if (pairs >= LEAST_PAIRS_TO_LOSE && 2 * same_code_count(confirmation) > pairs)
         confirmation_lose(confirmation,
                           "under the program's own profile it makes the default's code", NULL);
     else if (confirmation_is_hopeless(exploration, confirmation))
-        confirmation_lose(confirmation, "fresh processes did not bear out its gain", NULL);
+        confirmation_lose(confirmation, unconvinced, NULL);
     return true;
 }
 
@@ -328,7 +383,7 @@ bool confirmation_refine(Trials *trials, Confirmation *confirmation, double dead
     Goal goal = trials->exploration->goal;
     guint before = confirmation->pairs->len;
     while (goal == GOAL_SPEED && confirmation->state == CONFIRMATION_WON &&
-           confirmation->pairs->len < REFINED_PAIRS &&
+           confirmation->planned_look == 0 && confirmation->pairs->len < REFINED_PAIRS &&
            estimate_margin(confirmation_estimate(confirmation), 0.05) > REFINED_MARGIN &&
            trials_now(trials) + pair_seconds(confirmation) / 2 < deadline)
         if (!confirmation_add_pair(trials, confirmation, error))
@@ -336,6 +391,10 @@ bool confirmation_refine(Trials *trials, Confirmation *confirmation, double dead
     if (confirmation->state == CONFIRMATION_WON && confirmation->pairs->len > before &&
         !ratio_wins(confirmation_ratio(confirmation), goal))
         confirmation->state = CONFIRMATION_OPEN;
+    /* The pairs did not choose this count, so an ordinary interval holds. */
+    if (confirmation->state == CONFIRMATION_WON && confirmation->planned_look == 0 &&
+        confirmation->pairs->len >= before + LEAST_REFINING_PAIRS)
+        confirmation->planned_look = confirmation->pairs->len;
     return confirmation_run(trials, confirmation, deadline, error);
 }
 

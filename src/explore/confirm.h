@@ -18,8 +18,16 @@ bool confirmation_refine(Trials *trials, Confirmation *confirmation, double dead
 
 /* The logarithm of variant over default. */
 Estimate confirmation_estimate(const Confirmation *confirmation);
-/* With a 95% interval, which is wider where the pairs themselves decided when to stop. */
+/* With a 95% interval. A win's is wider if the pairs themselves decided when to stop, and holds
+ * nine in ten of the single pairs too. */
 Ratio confirmation_ratio(const Confirmation *confirmation);
+
+/* Whether all was measured in a process that was running already, which cannot be resumed. */
+bool exploration_is_attached(const Exploration *exploration);
+/* "fresh processes", or what stood in for them. */
+const char *confirmation_place(const Exploration *exploration);
+/* "6 pairs of fresh processes". The caller frees it. */
+char *confirmation_evidence(const Exploration *exploration, const Confirmation *confirmation);
 
 /* The fewest pairs that could win the next confirmation. */
 guint confirmation_least_pairs(const Exploration *exploration);

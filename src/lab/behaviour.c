@@ -177,6 +177,7 @@ static bool witness(Check *check, bool varied, Manner manner, Transcript **trans
                                    ? target_exit_describe(target_exit(trial->run->target))
                                    : g_strdup("hung");
         transcript_end(heard, how, failed);
+        transcript_set_lifetime(heard, run_seconds(trial->run, clock_now_ns()));
     }
     if (manner == MANNER_PLAIN && trial->run->finished)
         check->ending_ns = MAX(check->ending_ns, clock_now_ns() - trial->run->start_ns);

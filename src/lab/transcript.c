@@ -24,6 +24,9 @@ enum {
     QUOTED_BYTES = 120,
 };
 
+/* Runs that last as long as each other, to within this part, may be bounded by the clock. */
+#define SAME_LIFETIME 0.05
+
 /* The keys of the series that no pattern has. */
 enum {
     KEY_ENDING,
@@ -44,6 +47,7 @@ typedef struct {
     guint64 first_line; /* its number */
     guint64 count, kept, sum;
     GArray *stretches;
+    bool timed; /* its lines have the metric */
 } Series;
 
 struct Transcript {
@@ -54,6 +58,7 @@ struct Transcript {
     guint64 lines;
     guint stretches;
     bool ended, failed;
+    double seconds; /* 0 if unknown */
 };
 
 static void series_free(gpointer data)
@@ -125,13 +130,14 @@ static bool series_add(Transcript *transcript, guint64 key, guint32 hash, const 
     return true;
 }
 
-static char *without_measurements(const Transcript *transcript, const char *line)
+static char *without_measurements(const Transcript *transcript, const char *line, bool *timed)
 {
     g_autofree char *text = g_utf8_make_valid(line, -1);
     g_autoptr(GMatchInfo) match = NULL;
     int start, end;
     if (transcript->metric && g_regex_match(transcript->metric, text, 0, &match) &&
         g_match_info_fetch_pos(match, 1, &start, &end) && start >= 0) {
+        *timed = true;
         while (start > 0 && strchr(G_CSET_DIGITS ".,", text[start - 1]))
             start--;
         end += (int)strspn(text + end, G_CSET_DIGITS ".,");
@@ -146,7 +152,8 @@ static char *without_measurements(const Transcript *transcript, const char *line
 
 bool transcript_add_line(Transcript *transcript, const char *line, bool is_stderr)
 {
-    g_autofree char *text = without_measurements(transcript, line);
+    bool timed = false;
+    g_autofree char *text = without_measurements(transcript, line, &timed);
     transcript->lines++;
     /* Place 0 has no value, and so counts the lines. Spaces only align things. */
     guint32 pattern = steering_hash(STEERING_HASH_SEED, &is_stderr, 1), values[MOST_PLACES] = {0};
@@ -168,9 +175,13 @@ bool transcript_add_line(Transcript *transcript, const char *line, bool is_stder
         return false;
     series_add(transcript, is_stderr ? KEY_STDERR_ORDER : KEY_STDOUT_ORDER, pattern, line);
     bool news = false;
-    for (guint place = 0; place < places; place++)
-        news |= series_add(transcript, KEY_FIRST_PATTERN + (guint64)pattern * MOST_PLACES + place,
-                           values[place], line);
+    for (guint place = 0; place < places; place++) {
+        guint64 key = KEY_FIRST_PATTERN + (guint64)pattern * MOST_PLACES + place;
+        news |= series_add(transcript, key, values[place], line);
+        Series *series = timed ? series_find(transcript, key) : NULL;
+        if (series)
+            series->timed = true;
+    }
     return news;
 }
 
@@ -179,6 +190,11 @@ void transcript_end(Transcript *transcript, const char *ending, bool failed)
     transcript->ended = true;
     transcript->failed = failed;
     series_add(transcript, KEY_ENDING, g_str_hash(ending), ending);
+}
+
+void transcript_set_lifetime(Transcript *transcript, double seconds)
+{
+    transcript->seconds = seconds;
 }
 
 bool transcript_ended(const Transcript *transcript)
@@ -260,6 +276,10 @@ static Answer compare(const Transcript *plain, const Transcript *other, guint64 
     detail->found = b ? stretch_at(b, 0)->line : NULL;
     if (fact == FACT_TOTAL) {
         if (!a || !b || !plain->ended || !other->ended)
+            return ANSWER_UNKNOWN;
+        /* Faster code gives more timings in a set time, which takes many more runs to prove. */
+        if (a->timed && a->count != b->count &&
+            ABS(plain->seconds - other->seconds) < SAME_LIFETIME * plain->seconds)
             return ANSWER_UNKNOWN;
         return a->count == b->count && a->sum == b->sum ? ANSWER_SAME : ANSWER_DIFFERENT;
     }

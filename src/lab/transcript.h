@@ -20,6 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transcript, transcript_free)
 bool transcript_add_line(Transcript *transcript, const char *line, bool is_stderr);
 /* "exited with status 0". A run that was cut short has no ending. */
 void transcript_end(Transcript *transcript, const char *ending, bool failed);
+/* How long a run took to end. */
+void transcript_set_lifetime(Transcript *transcript, double seconds);
 bool transcript_ended(const Transcript *transcript);
 
 /* The differences between one run of each side, and what later runs have said of them. */

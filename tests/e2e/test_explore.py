@@ -141,9 +141,9 @@ def check_a_rebuilt_program_is_not_served_old_results(explored):
 
 
 def test_the_winners_of_two_methods_are_confirmed_together(jitscope, dotnet, program):
-    document = jitscope.json("explore", "--top", 2, "--overlap",
+    document = jitscope.json("explore", "--top", 2,
                              *oracle(dotnet(), program("Oracle"), "two"), env=PROMPT_TIERING)
-    assert "two were alive" not in json.dumps(document)
+    assert "no-overlap" not in json.dumps(document)
     ratios = {b["method"]["name"]: b["best"]["ratio"] for b in document["benchmarks"]}
     assert ratios == pytest.approx(
         {"Kernel.Work": 100 / 150, "Kernel.Second": 125 / 150})
@@ -158,13 +158,22 @@ def assert_halved_on_the_same_lines(best):
 
 
 def test_processes_that_take_turns_time_the_same_lines(jitscope, dotnet, program):
-    [found] = jitscope.json("explore", "--overlap", *oracle(dotnet(), program("Oracle"), "growing"),
+    [found] = jitscope.json("explore", *oracle(dotnet(), program("Oracle"), "growing"),
                             env=PROMPT_TIERING)["benchmarks"]
-    assert not any("two were alive" in doubt for doubt in found["doubts"])
+    assert "no-overlap" not in found["doubt_codes"]
     assert_halved_on_the_same_lines(found["best"])
 
 
-def test_a_program_that_must_run_alone_is_confirmed_without_overlap(jitscope, dotnet, program):
+def test_a_program_that_takes_a_lock_never_meets_a_copy_of_itself(jitscope, dotnet, program):
+    [found] = jitscope.json("explore", *oracle(dotnet(), program("Oracle"), "alone"),
+                            env=PROMPT_TIERING)["benchmarks"]
+    assert_halved_on_the_same_lines(found["best"])
+    assert not (jitscope.folder / "conflict").exists()
+    assert any(f"writes to {jitscope.folder}/lock" in doubt for doubt in found["doubts"])
+
+
+@pytest.mark.thorough
+def test_a_program_that_fails_under_overlap_is_confirmed_without(jitscope, dotnet, program):
     [found] = jitscope.json("explore", "--overlap", "--budget", 600, "--vary", "inline", "--metric",
                             r"cost=(\d+)", "--", "flock", "--nonblock", "lock", dotnet(),
                             program("Oracle"), "growing", env=PROMPT_TIERING)["benchmarks"]

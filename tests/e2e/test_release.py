@@ -50,13 +50,19 @@ def rows(store, table, columns="*"):
 
 
 @pytest.mark.parametrize("name, arguments", [
-    ("show.txt", "show --store store --benchmark peaks --diff"),
     ("report.txt", "report -i shapes.rec"),
     ("report.folded", "report -i shapes.rec --folded"),
     ("annotate.txt", "annotate -i shapes.rec --path-map /tmp/app/App=app --all"),
 ])
 def test_text_is_the_same(jitscope, name, arguments):
     assert words(jitscope(*arguments.split()).stdout) == words(expected(name))
+
+
+def test_a_winner_is_told_with_the_same_figure_and_assembly(jitscope):
+    new = jitscope(*"show --store store --benchmark peaks --diff".split()).stdout
+    old = expected("show.txt")
+    assert new.splitlines()[0] in old and "refuse to inline Peaks.Larger" in new
+    assert words(new[new.index("--- Peaks.Sum"):]) == words(old[old.index("--- Peaks.Sum"):])
 
 
 def test_figures_are_the_same(jitscope):

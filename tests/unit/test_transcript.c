@@ -180,9 +180,30 @@ TEST(each_way_of_going_wrong_is_named)
     }
 }
 
+static void only_timings(Process *process)
+{
+    for (int i = 0; i < process->batches; i++)
+        say(process, "cost=%d", 60 / process->batches);
+    succeed(process);
+}
+
+TEST(more_timings_in_the_same_time_raise_no_suspicion_but_fewer_in_less_do)
+{
+    for (guint same_time = 0; same_time < 2; same_time++) {
+        Process process = {0};
+        Transcript *plain = run(only_timings, &process, false, 30);
+        g_autoptr(Transcript) varied = run(only_timings, &process, true, same_time ? 60 : 15);
+        transcript_set_lifetime(plain, 10);
+        transcript_set_lifetime(varied, same_time ? 10.2 : 5);
+        g_autoptr(Differences) differences = differences_new(plain, varied);
+        assert_int_equal(differences_count(differences), !same_time);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(more_timings_in_the_same_time_raise_no_suspicion_but_fewer_in_less_do),
         cmocka_unit_test(noise_is_no_difference_and_hides_none),
         cmocka_unit_test(each_way_of_going_wrong_is_named),
     };

@@ -1,18 +1,17 @@
 #include "report/explore/explore.h"
 
+#include "explore/confirm.h"
+#include "host/string_list.h"
 #include "report/annotate/diff.h"
-#include "report/format/table.h"
+#include "report/explore/details.h"
+#include "report/format/text.h"
 #include "stats/spell.h"
 
 #include <math.h>
 
 enum {
-    BEST_SHOWN = 5,
-    HELPFUL_SHOWN = 4,
-    HARMFUL_SHOWN = 5,
-    CHANGES_SHOWN = 3,
-    CHANGES_WIDTH = 72,
-    FIGURE_COLUMNS = 6
+    FAILURES_SHOWN = 3,
+    NOMINEE_NOTES_SHOWN = 3
 };
 
 static void print_line(FILE *out, TextStyle style, const char *indent, const char *text)
@@ -39,7 +38,7 @@ static void print_decision(FILE *out, const Decision *decision)
         print_line(out, TEXT_SOURCE, "      ", place);
     }
     if (decision->hint)
-        print_line(out, TEXT_PLAIN, "      The same without jitscope: ", decision->hint);
+        print_line(out, TEXT_PLAIN, "      To try in source: ", decision->hint);
 }
 
 static void print_changes(FILE *out, const MethodResult *method, guint experiment)
@@ -49,161 +48,6 @@ static void print_changes(FILE *out, const MethodResult *method, guint experimen
         changes_items(study_experiment(method->study, experiment)->changes, &count);
     for (guint i = 0; i < count; i++)
         print_decision(out, study_decision(method->study, items[i]));
-}
-
-static void print_winner(FILE *out, const MethodResult *method)
-{
-    bool size = method->verdict == VERDICT_SMALLER;
-    text_print(out, TEXT_GOOD, "  %s: %s the %s", size ? "Smaller" : "Faster",
-               spell_ratio(method->best.ratio).text, size ? "code size" : "time");
-    text_print(out, TEXT_PLAIN, ", confirmed in %u pairs of fresh processes (experiment %d)\n",
-               method->best.confirmation->pairs->len, method->best.experiment);
-    print_changes(out, method, method->best.experiment);
-}
-
-static void print_coverage(FILE *out, const MethodResult *method, const Exploration *exploration)
-{
-    text_print(out, TEXT_DIM, "\n  %u experiments made %u distinct codes", method->experiments->len,
-               method->codes);
-    if (method->exhaustive)
-        text_print(out, TEXT_DIM, ", from all %.0f subsets of the CSEs",
-                   ldexp(1, (int)method->cses));
-    if (!isnan(method->default_cost))
-        text_print(out, TEXT_DIM, ". The default takes %.4g%s%s", method->default_cost,
-                   *exploration->unit ? " " : "", exploration->unit);
-    if (!isnan(method->noise))
-        text_print(out, TEXT_DIM, "; a slice varies by %.1f%%", 100 * method->noise);
-    text_print(out, TEXT_DIM, ".\n");
-}
-
-static TextStyle ratio_style(Ratio ratio)
-{
-    return ratio.high < 1 ? TEXT_GOOD : ratio.low > 1 ? TEXT_HOT : TEXT_PLAIN;
-}
-
-static bool lacks_all_cses(const MethodResult *method, const ExperimentResult *result)
-{
-    return method->cses > 1 && result->has_mask &&
-           changes_count(result->experiment->changes) == method->cses;
-}
-
-/* One to a row, in the table's last two columns. */
-static void add_changes(Table *table, const MethodResult *method, const ExperimentResult *result)
-{
-    guint count;
-    const guint *items = changes_items(result->experiment->changes, &count);
-    if (count == 0 || lacks_all_cses(method, result)) {
-        table_text(table, NULL);
-        table_text(table, count ? "refuse every CSE" : "default");
-        return;
-    }
-    for (guint i = 0; i < MIN(count, CHANGES_SHOWN); i++) {
-        g_autofree char *label =
-            text_fit(study_decision(method->study, items[i])->label, CHANGES_WIDTH);
-        for (guint column = 0; i > 0 && column < FIGURE_COLUMNS; column++)
-            table_text(table, NULL);
-        table_text(table, i ? "+" : NULL);
-        if (i + 1 == CHANGES_SHOWN && count > CHANGES_SHOWN)
-            table_cell(table, TEXT_PLAIN, "%s + %u more%s", label, count - CHANGES_SHOWN,
-                       experiment_trust(method->study, result->index) == TRUST_SAFE
-                           ? ""
-                           : " (experimental)");
-        else
-            table_text(table, label);
-    }
-}
-
-static void add_row(Table *table, const MethodResult *method, const ExperimentResult *result)
-{
-    table_number(table, result->index, 0);
-    table_cell(table, result->confirmed ? TEXT_GOOD : TEXT_PLAIN, "%s",
-               spell_ratio(result->ratio).text);
-    table_cell(table, TEXT_GOOD, result->confirmed ? "*" : "");
-    table_number(table, result->slices, 0);
-    table_number(table, result->experiment->code_size, 0);
-    table_number(table, result->experiment->num_cse, 0);
-    add_changes(table, method, result);
-}
-
-/* By the upper bound, so that a lucky slice or two does not head the table. */
-static gint by_promise(gconstpointer a, gconstpointer b)
-{
-    const ExperimentResult *first = *(ExperimentResult *const *)a,
-                           *second = *(ExperimentResult *const *)b;
-    if (first->confirmed != second->confirmed)
-        return second->confirmed - first->confirmed;
-    return (first->ratio.high > second->ratio.high) - (first->ratio.high < second->ratio.high);
-}
-
-static GPtrArray *rows_to_show(const MethodResult *method)
-{
-    GPtrArray *rows = g_ptr_array_new();
-    for (guint code = DEFAULT_CODE + 1; code < method->codes; code++) {
-        guint experiment = evidence_code(method->evidence, code)->experiment;
-        if (method->verdict != VERDICT_NONE &&
-            evidence_code_of(method->evidence, method->best.experiment) == (int)code)
-            experiment = method->best.experiment;
-        ExperimentResult *result = result_experiment(method, experiment);
-        if (result->experiment->outcome == OUTCOME_OK && !isnan(result->ratio.ratio))
-            g_ptr_array_add(rows, result);
-    }
-    g_ptr_array_sort(rows, by_promise);
-    g_ptr_array_set_size(rows, MIN((int)rows->len, BEST_SHOWN));
-    for (guint i = 0; i < method->experiments->len; i++) {
-        ExperimentResult *result = result_experiment(method, i);
-        if (lacks_all_cses(method, result) && result->experiment->outcome == OUTCOME_OK &&
-            !g_ptr_array_find(rows, result, NULL))
-            g_ptr_array_add(rows, result);
-    }
-    return rows;
-}
-
-/* With the default's row. */
-static Table *experiments_table(const MethodResult *method)
-{
-    Table *table =
-        table_new(method->evidence->goal == GOAL_SIZE
-                      ? "  #>4|  size<21|<1| slices>6| bytes>6| CSEs>4|<2|changes"
-                      : "  #>4|  time [95% interval]<21|<1| slices>6| bytes>6| CSEs>4|<2|changes");
-    add_row(table, method, result_experiment(method, DEFAULT_EXPERIMENT));
-    return table;
-}
-
-static void print_table(FILE *out, const MethodResult *method)
-{
-    g_autoptr(GPtrArray) rows = rows_to_show(method);
-    g_autoptr(Table) table = experiments_table(method);
-    for (guint i = 0; i < rows->len; i++)
-        add_row(table, method, g_ptr_array_index(rows, i));
-    table_print(out, table, TABLE_TEXT);
-    if (rows->len > 0 && method->evidence->goal == GOAL_SPEED)
-        text_print(
-            out, TEXT_DIM,
-            "  Only a figure with a * is confirmed. The search's own flatter the best rows.\n");
-}
-
-static void add_effect(Table *table, const Effect *effect)
-{
-    table_cell(table, ratio_style(effect->ratio), "%s", spell_ratio(effect->ratio).text);
-    table_cell(table, TEXT_PLAIN, "%+.0f bytes", effect->size_change);
-    table_text(table, effect->decision->label);
-}
-
-static void print_effects(FILE *out, const GArray *effects)
-{
-    g_autoptr(Table) table = table_new("        <21|  >18| ");
-    guint helpful = 0, harmful = 0;
-    for (guint i = 0; i < effects->len; i++)
-        if (g_array_index(effects, Effect, i).ratio.high < 1 && helpful++ < HELPFUL_SHOWN)
-            add_effect(table, &g_array_index(effects, Effect, i));
-    for (guint i = effects->len; i-- > 0;)
-        if (g_array_index(effects, Effect, i).ratio.low > 1 && harmful++ < HARMFUL_SHOWN)
-            add_effect(table, &g_array_index(effects, Effect, i));
-    if (helpful + harmful > 0)
-        text_print(
-            out, TEXT_DIM,
-            "\n  The decisions that mattered most, each against the same variant without it:\n");
-    table_print(out, table, TABLE_TEXT);
 }
 
 static void print_failure(FILE *out, const MethodResult *method, guint index)
@@ -221,56 +65,115 @@ static void print_failure(FILE *out, const MethodResult *method, guint index)
 
 static void print_failures(FILE *out, const MethodResult *method)
 {
-    for (guint i = 0, shown = 0; i < method->experiments->len && shown < BEST_SHOWN; i++) {
+    for (guint i = 0, shown = 0; i < method->experiments->len && shown < FAILURES_SHOWN; i++) {
         Outcome outcome = study_experiment(method->study, i)->outcome;
         if (outcome == OUTCOME_CRASHED || outcome == OUTCOME_HUNG) {
-            fputs(shown++ ? "" : "\n", out);
             print_failure(out, method, i);
+            shown++;
         }
     }
 }
 
-static void print_method_head(FILE *out, const MethodResult *method)
+static void print_answer(FILE *out, const Result *result, const char *indent)
 {
-    const WorkloadMethod *about = method->study->method;
-    g_autofree char *name = text_safe(about->name);
-    text_print(out, TEXT_BOLD, "%s", name);
-    text_print(out, TEXT_DIM, "  %s, %.0f%% of samples\n", about->tier, 100 * about->share);
-}
-
-static void print_method(FILE *out, const MethodResult *method, const Exploration *exploration)
-{
-    fputc('\n', out);
-    print_method_head(out, method);
-    if (method->verdict != VERDICT_NONE)
-        print_winner(out, method);
-    else
-        print_paragraph(out, TEXT_PLAIN, "  ", method->conclusion);
-    if (method->experiments->len > 1) {
-        print_coverage(out, method, exploration);
-        print_table(out, method);
-        print_effects(out, method->effects);
-        print_failures(out, method);
+    const ConfirmationResult *win = result_win(result);
+    if (!win) {
+        print_paragraph(out, TEXT_BOLD, indent, result->conclusion);
+        return;
     }
-    fputs(method->doubts->len ? "\n" : "", out);
-    text_print_doubts(out, TEXT_WARNING, "  Note: ", method->doubts);
+    bool size = result->exploration->goal == GOAL_SIZE;
+    g_autofree char *evidence = confirmation_evidence(result->exploration, win->confirmation);
+    text_print(out, TEXT_GOOD, "%s%s: %s the %s", indent, size ? "Smaller" : "Faster",
+               spell_ratio(win->ratio).text, size ? "code size" : "time");
+    text_print(out, TEXT_PLAIN, ", confirmed in %s\n", evidence);
 }
 
-static bool has_joint(const Result *result)
+static void print_winner(FILE *out, const Result *result, const MethodResult *method)
 {
-    return result->combined.confirmation && result->combined.experiment == NO_EXPERIMENT;
+    const Confirmation *win = result_win(result)->confirmation, *own = method->best.confirmation;
+    Ratio inside = result_experiment(method, method->best.experiment)->method_ratio;
+    details_print_head(out, "  ", method);
+    print_changes(out, method, method->best.experiment);
+    if (own != win)
+        text_print(out, TEXT_PLAIN, "    Alone: %s the whole%s\n",
+                   spell_ratio(method->best.ratio).text,
+                   confirmation_includes(win, own)
+                       ? ""
+                       : ". It is not confirmed together with the best, and is in no plan");
+    if (!isnan(inside.ratio))
+        text_print(out, TEXT_DIM, "    The method itself: %s, by the search's samples\n",
+                   spell_ratio(inside).text);
+}
+
+static void print_coverage(FILE *out, const Result *result)
+{
+    g_autofree char *coverage = result_coverage(result);
+    if (coverage)
+        print_line(out, TEXT_DIM, "", coverage);
+}
+
+/* Of a method with no winner among several, these would bury the answer. */
+static bool is_minor(const Doubt *doubt)
+{
+    static const char *const codes[] = {"drift",
+                                        "two-modes",
+                                        "variants-void",
+                                        "no-swapping",
+                                        "pinned-code-differs",
+                                        "default-code-changed",
+                                        DOUBT_NOT_EXPLORED,
+                                        NULL};
+    return string_matches_any(doubt->code, codes);
+}
+
+static bool is_of_nominee(const Doubt *doubt)
+{
+    static const char *const codes[] = {"not-confirmed", "few-runs", "too-small", NULL};
+    return string_matches_any(doubt->code, codes);
+}
+
+/* Each is said once, under its method's name unless all methods have it. */
+static void print_notes(FILE *out, const Result *result, const char *lead)
+{
+    g_autoptr(Doubts) notes = doubts_new();
+    guint left_out = 0, of_nominees = 0;
+    for (guint i = 0; i < result->methods->len; i++) {
+        const MethodResult *method = result_method(result, i);
+        for (const Doubt *doubt = method->doubts->items;
+             doubt && doubt < method->doubts->items + method->doubts->len; doubt++) {
+            if (result_shares_doubt(result, doubt))
+                doubts_add(notes, doubt->code, "%s", doubt->text);
+            else if (method->verdict == VERDICT_NONE &&
+                     (is_minor(doubt) ||
+                      (is_of_nominee(doubt) && ++of_nominees > NOMINEE_NOTES_SHOWN)))
+                left_out++;
+            else
+                doubts_add(notes, doubt->code, "%s: %s", method->study->method->name, doubt->text);
+        }
+    }
+    text_print_doubts(out, TEXT_WARNING, lead, notes);
+    if (left_out > 0)
+        text_print(out, TEXT_DIM, "%s--details has %u more on the methods with no winner.\n", lead,
+                   left_out);
+}
+
+static void print_winners(FILE *out, const Result *result)
+{
+    for (guint i = 0; i < result->methods->len; i++)
+        if (result_method(result, i)->verdict != VERDICT_NONE)
+            print_winner(out, result, result_method(result, i));
 }
 
 void explore_print(FILE *out, const Result *result)
 {
-    print_line(out, TEXT_BOLD, "", result->exploration->name);
-    if (result->methods->len == 0)
-        print_paragraph(out, TEXT_PLAIN, "  ", result->conclusion);
+    print_answer(out, result, "");
+    print_winners(out, result);
+    fputc('\n', out);
+    print_line(out, TEXT_DIM, "", result->exploration->name);
+    print_coverage(out, result);
     for (guint i = 0; i < result->methods->len; i++)
-        print_method(out, result_method(result, i), result->exploration);
-    if (has_joint(result))
-        print_line(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "\n",
-                   result->conclusion);
+        print_failures(out, result_method(result, i));
+    print_notes(out, result, "Note: ");
 }
 
 void explore_print_brief(FILE *out, const Result *result)
@@ -278,15 +181,9 @@ void explore_print_brief(FILE *out, const Result *result)
     g_autofree char *name = text_safe(result->exploration->name);
     text_print(out, TEXT_BOLD, "%s", name);
     text_print(out, TEXT_DIM, "  (id %" G_GINT64_FORMAT ")\n", result->exploration->id);
-    if (result->methods->len == 0 || has_joint(result))
-        print_paragraph(out, result->combined_verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD,
-                        "  ", result->conclusion);
-    for (guint i = 0; i < result->methods->len; i++) {
-        const MethodResult *method = result_method(result, i);
-        print_paragraph(out, method->verdict == VERDICT_NONE ? TEXT_PLAIN : TEXT_GOOD, "  ",
-                        method->conclusion);
-        text_print_doubts(out, TEXT_WARNING, "    Note: ", method->doubts);
-    }
+    print_answer(out, result, "  ");
+    print_winners(out, result);
+    print_notes(out, result, "    Note: ");
 }
 
 void explore_print_diff(FILE *out, const MethodResult *method, guint experiment)
@@ -306,16 +203,13 @@ void explore_print_diff(FILE *out, const MethodResult *method, guint experiment)
 void explore_print_experiment(FILE *out, const MethodResult *method, guint experiment)
 {
     const ExperimentResult *result = result_experiment(method, experiment);
-    print_method_head(out, method);
+    details_print_head(out, "", method);
     print_changes(out, method, experiment);
     if (result->experiment->outcome != OUTCOME_OK)
         print_failure(out, method, experiment);
     if (result->experiment->code_hash == 0)
         return;
     fputc('\n', out);
-    g_autoptr(Table) table = experiments_table(method);
-    if (experiment != DEFAULT_EXPERIMENT)
-        add_row(table, method, result);
-    table_print(out, table, TABLE_TEXT);
+    details_print_row(out, method, experiment);
     explore_print_diff(out, method, experiment);
 }

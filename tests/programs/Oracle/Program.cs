@@ -12,6 +12,17 @@ switch (args[0])
         while (true) output.WriteLine($"cost={Cost(Batch()) + Cost(Second(200_000)) / 2}");
     case "growing": // each piece of work is a little larger than the last
         for (long size = 100_000; ; size++) output.WriteLine($"cost={Cost(Batch()) * size}");
+    case "alone": // grows too, and once it is warm takes a lock that a second copy would fail on
+        FileStream held = null;
+        for (long size = 100_000, warm = 0; ; size++)
+        {
+            Called called = Batch();
+            output.WriteLine($"cost={Cost(called) * size}");
+            if (called == Called.Both || ++warm != 20) continue;
+            try { held = new FileStream("lock", FileMode.OpenOrCreate, FileAccess.Write, FileShare.None); }
+            catch (IOException) { File.WriteAllText("conflict", ""); }
+            AppDomain.CurrentDomain.ProcessExit += (_, _) => held?.Dispose();
+        }
     case "buffered": // each line is written some 25 batches after its work
         output = new StreamWriter(Console.OpenStandardOutput(), bufferSize: 256);
         while (true) Report(Batch());
