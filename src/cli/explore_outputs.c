@@ -4,6 +4,7 @@
 #include "explore/sharing.h"
 #include "host/error.h"
 #include "host/interrupt.h"
+#include "report/explore/details.h"
 #include "report/explore/explore.h"
 #include "report/explore/html.h"
 #include "report/explore/patch.h"
@@ -47,6 +48,8 @@ GOptionEntry *explore_outputs_table(ExploreOutputs *outputs)
          "Print Markdown: a summary, and a report on each winner", NULL},
         {"diff", 0, 0, G_OPTION_ARG_NONE, &outputs->diff,
          "Add each winner's assembly diff to the text or JSON", NULL},
+        {"details", 0, 0, G_OPTION_ARG_NONE, &outputs->details,
+         "Add the search's tables of variants and decisions to the text", NULL},
         {"csv", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_CSV],
          "Write a row for each experiment; - for standard output", "FILE"},
         {"effects", 0, 0, G_OPTION_ARG_FILENAME, &outputs->paths[FILE_EFFECTS],
@@ -183,11 +186,15 @@ static bool write_text(const Writer *writer, gint64 id, GError **error)
     if (!result || (writer->outputs->diff && !load_winners(writer, result, error)))
         return false;
     if (writer->lone) {
-        result_find_effects(result);
         explore_print(stdout, result);
         print_source_changes(writer, result);
+        explore_print_notes(stdout, result);
     } else {
         explore_print_brief(stdout, result);
+    }
+    if (writer->outputs->details) {
+        result_find_effects(result);
+        details_print(stdout, result);
     }
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);

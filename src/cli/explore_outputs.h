@@ -16,7 +16,7 @@ typedef enum {
 
 /* Starts zeroed. */
 typedef struct {
-    bool json, markdown, diff;
+    bool json, markdown, diff, details;
     /* Not an option: the caller reports failures as its own error. If there is nothing else to
      * report, no text is printed and the files stay as they were. */
     bool failures_are_errors;

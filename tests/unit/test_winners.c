@@ -20,6 +20,7 @@ static GStrv text_lines(const Result *result)
     size_t size;
     FILE *out = open_memstream(&text, &size);
     explore_print(out, result);
+    explore_print_notes(out, result);
     fclose(out);
     GStrv lines = g_strsplit(g_strchomp(text), "\n", -1);
     free(text);

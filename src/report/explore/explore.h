@@ -8,8 +8,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* In full, for a lone benchmark. Needs result_find_effects. */
+/* For a lone benchmark: the answer with its winners, and then what was tried with its doubts. */
 void explore_print(FILE *out, const Result *result);
+void explore_print_notes(FILE *out, const Result *result);
 /* A few lines, for one benchmark of many. */
 void explore_print_brief(FILE *out, const Result *result);
 /* One experiment: its changes and figures, and its diff if the listings are loaded. */

@@ -37,8 +37,6 @@ static void print_decision(FILE *out, const Decision *decision)
         g_autofree char *place = g_strdup_printf("%s:%u  %s", file, decision->line, source);
         print_line(out, TEXT_SOURCE, "      ", place);
     }
-    if (decision->hint)
-        print_line(out, TEXT_PLAIN, "      To try in source: ", decision->hint);
 }
 
 static void print_changes(FILE *out, const MethodResult *method, guint experiment)
@@ -168,6 +166,10 @@ void explore_print(FILE *out, const Result *result)
 {
     print_answer(out, result, "");
     print_winners(out, result);
+}
+
+void explore_print_notes(FILE *out, const Result *result)
+{
     fputc('\n', out);
     print_line(out, TEXT_DIM, "", result->exploration->name);
     print_coverage(out, result);
