@@ -5,6 +5,7 @@
 #include "agent.h"
 #include "describe.h"
 #include "host/clock.h"
+#include "jit/trees.h"
 #include "reasons/compilation.h"
 #include "references.h"
 #include "renew/compile.h"
@@ -144,6 +145,8 @@ static void compiled_code_send(const MethodEvent *event, uint64_t rejit_id)
 
 void code_finish(FunctionId function, uint64_t rejit_id)
 {
+    if (jit_trees_take(function, &pending.tree))
+        pending.tree_method = function;
     MethodEvent event;
     Cursor payload = cursor_make(pending.method_event.data, pending.method_event.size);
     if (method_event_parse(payload, &event) && event.method == function)

@@ -8,6 +8,7 @@
 #include "events.h"
 #include "exit.h"
 #include "host/clock.h"
+#include "jit/trees.h"
 #include "listing.h"
 #include "meter.h"
 #include "reasons/incidents.h"
@@ -102,6 +103,7 @@ static void session_begin(int socket)
 static void session_end(void)
 {
     renew_abandon();
+    jit_trees_end();
     sampler_configure(&(SamplingMessage){0});
     references_catch_up(); /* so that none is kept */
     if (agent.started && !agent.shut_down) {
@@ -159,6 +161,8 @@ static bool start_obey(const StartMessage *start)
         channel_note("process_vm_readv is not allowed here, so calls and types have no names");
     if (agent.attached && start->watch & WATCH_CODE)
         describe_loaded_modules();
+    if (agent.attached && start->watch & WATCH_DETAIL && !jit_trees_begin())
+        channel_note("this JIT is not recognised, so new code has no inline trees either");
     events_start();
     if (agent.listing_until_ns)
         listing_begin(); /* The command's time runs from its READY. */

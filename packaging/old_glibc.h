@@ -9,6 +9,7 @@
 #define F_OFD_SETLKW 38
 #define SYS_openat2 __NR_openat2
 #define SYS_faccessat2 __NR_faccessat2
+#define mallinfo2 mallinfo /* which counts in 32 bits */
 
 #include <signal.h>
 #include <unistd.h>

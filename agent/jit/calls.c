@@ -2,6 +2,7 @@
 
 #include "agent.h"
 #include "jit/leaf.h"
+#include "jit/trees.h"
 #include "reasons/compilation.h"
 #include "renew/compile.h"
 #include "steer/kinds/guard.h"
@@ -112,6 +113,15 @@ static void on_report_inline(JitInfo *self, FunctionId caller, FunctionId callee
     RUNTIME(JitReportInline, report_inline)(self, caller, callee, result, reason);
 }
 
+static void on_report_tree(JitInfo *self, JitTreeNode *nodes, uint32_t node_count,
+                           JitTreeMapping *mappings, uint32_t mapping_count)
+{
+    const JitCompilation *compilation = jit_compilation(self);
+    if (compilation && compilation->wants_tree)
+        jit_trees_hear(compilation->function, nodes, node_count, mappings, mapping_count);
+    RUNTIME(JitReportTree, report_tree)(self, nodes, node_count, mappings, mapping_count);
+}
+
 static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, uint32_t *row_count,
                               uint8_t **data, PgoSource *source, bool *pgo_is_on)
 {
@@ -162,6 +172,7 @@ static void table_prepare(void)
     table[calls.slots.get_call] = (ComSlot)on_get_call;
     table[calls.slots.set_attributes] = (ComSlot)on_set_attributes;
     table[calls.slots.report_inline] = (ComSlot)on_report_inline;
+    table[calls.slots.report_tree] = (ComSlot)on_report_tree;
     table[calls.slots.get_profile] = (ComSlot)on_get_profile;
     table[calls.slots.alloc_profile] = (ComSlot)on_alloc_profile;
     table[calls.slots.get_flags] = (ComSlot)on_get_flags;

@@ -1,6 +1,7 @@
 #include "jit/hook.h"
 
 #include "jit/calls.h"
+#include "jit/trees.h"
 #include "steer/steer.h"
 
 #include <limits.h>
@@ -44,8 +45,11 @@ static int on_compile(void *self, void *info, void *method, unsigned flags, uint
         thread.depth--;
     unsigned depth = thread.depth;
     if (depth < MAX_NESTING && jit_calls_intercept(info))
-        thread.under_way[thread.depth++] = (JitCompilation){
-            .info = info, .frame = frame, .function = ((const JitMethodInfo *)method)->function};
+        thread.under_way[thread.depth++] =
+            (JitCompilation){.info = info,
+                             .frame = frame,
+                             .function = ((const JitMethodInfo *)method)->function,
+                             .wants_tree = jit_trees_are_wanted()};
     int result = steer_compile(hook.compile_method, self, info, method, flags, code, code_size);
     thread.depth = depth;
     return result;

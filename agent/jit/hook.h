@@ -21,6 +21,7 @@ typedef struct {
     const JitInfo *info;
     uintptr_t frame; /* of the wrapper */
     FunctionId function;
+    bool wants_tree;
     RenewStep renewal; /* 0 unless `reprofile` has a say in it */
 } JitCompilation;
 

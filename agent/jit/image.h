@@ -57,9 +57,11 @@ bool jit_image_patch(const JitImage *image, uintptr_t *slot, uintptr_t value);
 /* Overwrites code at an offset, in a copy that no other thread is running. */
 bool jit_image_rewrite(const JitImage *copy, size_t offset, const void *code, size_t size);
 
-/* These two read machine code, so each CPU has its own. */
+/* These read machine code, so each CPU has its own. */
 
 /* What get_jit will answer once the JIT has started; NULL if that cannot be told. */
 JitCompiler *jit_image_predict_compiler(const JitImage *image);
 /* The one slot in relro that holds a function which only returns this string, or NULL. */
 uintptr_t *jit_image_find_name_slot(const JitImage *image, const char *name);
+/* Where the JIT keeps a number that it read from its host under this name, with a default of 0. */
+int32_t *jit_image_find_setting(const JitImage *image, const char *name);

@@ -14,3 +14,10 @@ uintptr_t *jit_image_find_name_slot(const JitImage *image, const char *name)
     (void)name;
     return NULL;
 }
+
+int32_t *jit_image_find_setting(const JitImage *image, const char *name)
+{
+    (void)image;
+    (void)name;
+    return NULL;
+}

@@ -12,6 +12,8 @@ enum {
     OPCODE_LEA = 0x8d,
     MODRM_REGISTER_BITS = 0x38,
     MODRM_RIP_RELATIVE = 0x05,
+    LEA_SIZE = 7,
+    LAST_MAJOR_WITH_WIDE_NAMES = 9,
     NAME_REACH = 16, /* bytes of a function that are searched */
     GET_JIT_REACH = 32,
 };
@@ -54,4 +56,35 @@ uintptr_t *jit_image_find_name_slot(const JitImage *image, const char *name)
         found = slot;
     }
     return found;
+}
+
+/* Names are UTF-16 up to .NET 9. */
+static bool name_is_at(const JitImage *image, uintptr_t text, const char *name)
+{
+    size_t width = image->major <= LAST_MAJOR_WITH_WIDE_NAMES ? 2 : 1, size = strlen(name) + 1;
+    bool same = span_holds(image->constants, text, size * width);
+    for (size_t i = 0; same && i < size; i++)
+        same = ((const char *)text)[i * width] == name[i];
+    return same;
+}
+
+int32_t *jit_image_find_setting(const JitImage *image, const char *name)
+{
+    /* After lea rsi, [name]: mov rdi, rbx; xor edx, edx; call [rax+0x10]; mov [rip+N], eax */
+    static const uint8_t ask_and_store[] = {0x48, 0x89, 0xdf, 0x31, 0xd2,
+                                            0xff, 0x50, 0x10, 0x89, 0x05};
+    const uint8_t *at = (const uint8_t *)image->code.start + LEA_SIZE;
+    const uint8_t *end = (const uint8_t *)image->code.end - sizeof(int32_t);
+    for (; (at = memmem(at, (size_t)(end - at), ask_and_store, sizeof ask_and_store)); at++) {
+        if (!name_is_at(image, first_address_taken(image, (uintptr_t)at - LEA_SIZE, LEA_SIZE),
+                        name))
+            continue;
+        int32_t distance;
+        memcpy(&distance, at + sizeof ask_and_store, sizeof distance);
+        uintptr_t place = (uintptr_t)(at + sizeof ask_and_store + sizeof distance + distance);
+        bool is_writable = span_holds(image->data, place, sizeof(int32_t)) &&
+                           !span_holds(image->relro, place, sizeof(int32_t));
+        return is_writable ? (int32_t *)place : NULL;
+    }
+    return NULL;
 }

@@ -16,6 +16,7 @@ typedef struct {
     unsigned set_attributes; /* setMethodAttribs */
     unsigned can_inline;     /* canInline */
     unsigned report_inline;  /* reportInliningDecision */
+    unsigned report_tree;    /* reportRichMappings */
     unsigned get_call;       /* getCallInfo */
     unsigned get_profile;    /* getPgoInstrumentationResults */
     unsigned alloc_profile;  /* allocPgoInstrumentationBySchema */
@@ -28,10 +29,10 @@ typedef struct {
 
 /* clang-format off */
 static const JitInfoSlots JIT_INFO_SLOTS[] = {
-    { 8,   1, 2, 6,  8, 138, 163, 164, 169,    7, 165, 168},
-    { 9,   2, 3, 8, 10, 143, 167, 168, 173,    9, 169, 172},
-    {10,   2, 3, 8, 10, 144, 169, 170, 175,    9, 171, 174},
-    {11,   3, 4, 9, 11, 149, 176, 177, 183,   10, 178, 182},
+    { 8,   1, 2, 6,  8, 101, 138, 163, 164, 169,    7, 165, 168},
+    { 9,   2, 3, 8, 10, 105, 143, 167, 168, 173,    9, 169, 172},
+    {10,   2, 3, 8, 10, 107, 144, 169, 170, 175,    9, 171, 174},
+    {11,   3, 4, 9, 11, 107, 149, 176, 177, 183,   10, 178, 182},
 };
 /* clang-format on */
 
@@ -100,6 +101,19 @@ typedef int32_t JitCanInline(JitInfo *self, FunctionId caller, FunctionId callee
 /* A negative result is a failure. The reason is a constant string. */
 typedef void JitReportInline(JitInfo *self, FunctionId caller, FunctionId callee, int32_t result,
                              const char *reason);
+
+/* InlineTreeNode and RichOffsetMapping */
+typedef struct {
+    FunctionId method;
+    uint32_t call_il_offset, child, sibling;
+} JitTreeNode;
+
+typedef struct {
+    uint32_t native_offset, node, il_offset, source;
+} JitTreeMapping;
+
+typedef void JitReportTree(JitInfo *self, JitTreeNode *nodes, uint32_t node_count,
+                           JitTreeMapping *mappings, uint32_t mapping_count);
 
 /* CORJIT_FLAGS */
 enum {

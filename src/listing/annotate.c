@@ -109,7 +109,7 @@ static void add_notes(Listing *listing, const CodeVersion *code, const LineTable
                    "an inlinee's instructions count for the line that calls it.");
     else if (inlines && code->inline_count == 0 && code->process && code->process->attached)
         doubts_add(listing->notes, "no-inline-tree",
-                   "Inlinees are not known in a process that jitscope did not start: "
+                   "Inlinees are not known in code that was compiled before jitscope attached: "
                    "their instructions count for the line that calls them.");
 }
 

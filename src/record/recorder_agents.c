@@ -24,8 +24,8 @@ static void hello_take(Recorder *recorder, const TargetEvent *event)
     if (!event->message.hello.attached)
         return;
     recorder_note(recorder,
-                  "The process was already running, so the recording cannot tell what was "
-                  "inlined into which instructions.");
+                  "The process was already running. For code that it had compiled by then, the "
+                  "recording cannot tell what was inlined into which instructions.");
     recorder_set_catching_up(recorder, true);
 }
 

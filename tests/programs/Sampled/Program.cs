@@ -3,7 +3,7 @@ using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
-// Usage: Sampled leaf|faults|collect|threads|recycle|sort|placed SECONDS
+// Usage: Sampled leaf|faults|collect|threads|recycle|sort|placed|late SECONDS
 // Each mode has a known profile. The seconds are of CPU time, so a busy machine takes no samples away.
 double seconds = double.Parse(args[1], System.Globalization.CultureInfo.InvariantCulture);
 Action round = args[0] switch
@@ -15,6 +15,7 @@ Action round = args[0] switch
     "recycle" => Recycled.Run,
     "sort" => Library.Sort,
     "placed" => () => Placed.Run(3),
+    "late" => () => { if (File.Exists("begin")) Placed.Run(3); else Thread.Sleep(5); },
     _ => throw new ArgumentException($"no mode named {args[0]}"),
 };
 Console.WriteLine($"ready {Environment.ProcessId}");
