@@ -30,7 +30,6 @@ typedef struct {
     bool started;
     bool rejit_enabled;
     uint64_t listing_ticks;
-    uint64_t event_session;
     Writer inbox;
     Channel channel;
     Sampler sampler;

@@ -27,7 +27,17 @@ enum {
     EVENT_REQUEST_STOP = 4, /* of the hosting provider */
     MAX_PROVIDER_NAME = 64,
     BURST_MS = 15,
+    START_MS = 300,
 };
+
+/* Changing a session runs the callbacks of managed event sources, which turns the calling thread
+ * into a managed one. The runtime would then refuse the worker's later requests, so a thread of its
+ * own makes each change. */
+static struct {
+    uint64_t id;
+    pthread_t changer;
+    bool is_changing;
+} session;
 
 static void session_start(void)
 {
@@ -47,10 +57,9 @@ static void session_start(void)
         providers[count++] = (EventProvider){HOSTING_PROVIDER, 0, LEVEL_INFORMATIONAL};
     if (count == 0)
         return;
-    HResult result =
-        clr_start_event_session(agent.info, count, providers, false, &agent.event_session);
+    HResult result = clr_start_event_session(agent.info, count, providers, false, &session.id);
     if (clr_failed(result)) {
-        agent.event_session = 0;
+        session.id = 0;
         channel_note("the runtime refused an event session (0x%08x), so its code has no names",
                      result);
     }
@@ -58,33 +67,52 @@ static void session_start(void)
 
 static void session_stop(void)
 {
-    clr_stop_event_session(agent.info, agent.event_session);
+    if (session.id && !agent.shut_down)
+        clr_stop_event_session(agent.info, session.id);
+    session.id = 0;
 }
 
-/* Changing a session runs the callbacks of managed event sources, which turns the calling thread
- * into a managed one. The runtime would then refuse the worker's later requests. */
-static void run_on_fresh_thread(void (*job)(void))
+static void change_await(void)
 {
-    pthread_t thread;
-    if (host_thread_start(&thread, job))
-        pthread_join(thread, NULL);
-    else
+    if (session.is_changing)
+        pthread_join(session.changer, NULL);
+    session.is_changing = false;
+}
+
+static void change_begin(void (*job)(void))
+{
+    change_await();
+    session.is_changing = host_thread_start(&session.changer, job);
+    if (!session.is_changing)
         channel_note("the agent could not start a thread, so it misses the runtime's events");
 }
 
+/* The runtime's own events flow before any callback has run. The first callback does much managed
+ * work, which takes many seconds in a process that is collecting nearly all the time. */
 void events_start(void)
 {
-    if (agent.attached)
-        run_on_fresh_thread(session_start);
-    else
+    if (!agent.attached) {
         session_start();
+        return;
+    }
+    change_begin(session_start);
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_nsec += START_MS * (long)NS_PER_MS;
+    limit = (struct timespec){limit.tv_sec + limit.tv_nsec / (long)NS_PER_SECOND,
+                              limit.tv_nsec % (long)NS_PER_SECOND};
+    if (agent.watch & (WATCH_REQUESTS | WATCH_ITERATIONS))
+        change_await();
+    else if (session.is_changing)
+        session.is_changing = pthread_timedjoin_np(session.changer, NULL, &limit) != 0;
 }
 
 void events_stop(void)
 {
-    if (agent.event_session)
-        run_on_fresh_thread(session_stop);
-    agent.event_session = 0;
+    change_await();
+    if (session.id)
+        change_begin(session_stop);
+    change_await();
 }
 
 static atomic_bool bursting;
@@ -92,11 +120,11 @@ static atomic_bool bursting;
 static void burst_run(void)
 {
     const EventProvider provider = {RUNTIME_PROVIDER, KEYWORD_GC, LEVEL_VERBOSE};
-    uint64_t session = 0;
-    if (clr_start_event_session(agent.info, 1, &provider, false, &session) == S_OK) {
+    uint64_t burst = 0;
+    if (clr_start_event_session(agent.info, 1, &provider, false, &burst) == S_OK) {
         poll(NULL, 0, BURST_MS);
         if (!agent.shut_down)
-            clr_stop_event_session(agent.info, session);
+            clr_stop_event_session(agent.info, burst);
     }
     bursting = false;
 }

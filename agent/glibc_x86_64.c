@@ -25,5 +25,6 @@ USE_VERSION(pthread_mutex_timedlock, "2.2.5");
 USE_VERSION(pthread_once, "2.2.5");
 USE_VERSION(pthread_setname_np, "2.12");
 USE_VERSION(pthread_sigmask, "2.2.5");
+USE_VERSION(pthread_timedjoin_np, "2.3.3");
 
 #endif

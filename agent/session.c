@@ -106,13 +106,13 @@ static void session_end(void)
     jit_trees_end();
     sampler_configure(&(SamplingMessage){0});
     references_catch_up(); /* so that none is kept */
+    channel_close();
     if (agent.started && !agent.shut_down) {
-        events_stop();
         agent.watch = 0;
         agent.started = false;
+        events_stop();
         session_subscribe();
     }
-    channel_close();
     writer_clear(&agent.inbox);
 }
 

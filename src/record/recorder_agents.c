@@ -96,6 +96,8 @@ void recorder_listen(G_GNUC_UNUSED Target *target, const TargetEvent *event, voi
         return;
     switch (event->message.type) {
     case MESSAGE_READY:
+        if (recorder->catching_up)
+            recorder_begin_at(recorder, clock_now_ns());
         recorder_set_catching_up(recorder, false);
         return;
     case MESSAGE_SAMPLE:

@@ -251,6 +251,29 @@ def test_attaching_twice_leaves_the_process_running(jitscope, sampled):
     assert any("inlined" in note for note in report["notes"])
 
 
+@pytest.mark.parametrize("runtime", [8, 9, 10, 11])
+def test_code_compiled_after_an_attach_has_its_inline_tree(jitscope, dotnet, program, runtime):
+    def described():
+        return b"".join(path.read_bytes() for path in jitscope.folder.glob("jitscope.rec*"))
+
+    settings = {"TMPDIR": str(jitscope.temporary), "DOTNET_TieredCompilation": "0"}
+    with subprocess.Popen([dotnet(runtime), program("Sampled"), "late", "200"], cwd=jitscope.folder,
+                          stdout=subprocess.PIPE, env=os.environ | settings) as process:
+        try:
+            process.stdout.readline()
+            with jitscope.start("record", "-p", process.pid) as recorder:
+                wait_until(lambda: b"CpuSeconds" in described())
+                (jitscope.folder / "begin").touch()
+                wait_until(lambda: b"Placed.Through" in described())
+                recorder.send_signal(signal.SIGINT)
+                assert recorder.wait() == 0
+        finally:
+            process.kill()
+    listing = jitscope.json("annotate", "Placed.Run")
+    assert listing["inlinees"] == ["Placed.Through"]
+    assert "the inlinee's call" in jitscope("annotate", "--all", "Placed.Run").stdout
+
+
 def test_the_timer_samples_where_perf_events_are_refused(jitscope, sampled):
     result = jitscope("record", "-g", "--", *sampled("sort", 0.5), preexec_fn=refuse_perf_events)
     assert "CPU timer" in result.stderr and "blocked (Operation not permitted)" in result.stderr
