@@ -120,7 +120,7 @@ static bool run(char **argv, GError **error)
         return false;
     double began = clock_now_seconds();
     g_autofree char *skipped = NULL;
-    LabOptions options = {.min_share = LAB_DEFAULT_MIN_SHARE, .budget = 60};
+    LabOptions options = {.top = 1, .budget = 60};
     g_autoptr(Workload) workload = lab_open(subject, &options, &skipped, error);
     if (skipped)
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, skipped);

@@ -5,7 +5,6 @@
 
 #include <stdbool.h>
 
-#define LAB_DEFAULT_MIN_SHARE 0.2
 #define LAB_MOST_METHODS 24
 #define LAB_DEFAULT_TIMEOUT 30.0
 

@@ -44,10 +44,10 @@ static guint sample_charge(const Charger *charger, const Sample *sample,
             !(reach_is_helper(code) || passes_to_caller(charger, code)))
             break;
         code = profile_frame(charger->profile, sample, depth)->code;
+        bool known = reach_is_helper(code);
         for (guint i = 0; i < count; i++)
-            if (charged[i]->method == code->method && !reach_is_helper(code))
-                return count;
-        if (!reach_is_helper(code))
+            known |= charged[i]->method == code->method;
+        if (!known)
             charged[count++] = code;
     }
     return count;

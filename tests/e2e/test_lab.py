@@ -165,4 +165,4 @@ def test_dotnet_8_says_that_cses_cannot_be_varied(jitscope, oracle):
 def test_a_program_without_a_hot_method_is_skipped(unprivileged, oracle):
     [found] = unprivileged.json("explore", *oracle("idle"))["benchmarks"]
     assert found["status"] == "skipped"
-    assert "20% of the samples" in found["reason"] and "Hottest:" in found["reason"]
+    assert "no optimised method" in found["reason"] and "Hottest:" in found["reason"]

@@ -132,8 +132,8 @@ static Decision *scripted_decision(const Script *script, guint number)
     return decision;
 }
 
-static bool scripted_build(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
-                           Build *build, G_GNUC_UNUSED GError **error)
+static bool scripted_build(Workload *workload, guint method, const Variant *variant, Build *build,
+                           G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
     const Script *script = scripted->script;
@@ -141,6 +141,8 @@ static bool scripted_build(Workload *workload, G_GNUC_UNUSED guint method, const
     scripted->builds++;
     scripted->now += script->build_seconds;
     build->offers = decision_list_new();
+    if (script->unbuilt & BIT(method))
+        *build = (Build){OUTCOME_VOID, "it is no longer called", .offers = build->offers};
     for (guint i = 0; i < script->cses + script->inlines; i++) {
         bool exists = !(script->needs[i] & mask);
         if (!exists && mask & BIT(i))
@@ -170,10 +172,72 @@ static void timing_crash(Measurement *result)
     g_strlcpy(result->detail, "killed by SIGSEGV", sizeof result->detail);
 }
 
-static bool scripted_slice(Workload *workload, G_GNUC_UNUSED guint method, const Variant *variant,
+/* Where the whole takes 1 by default. */
+static double method_time(const Script *script, guint method, const Variant *variant)
+{
+    bool affected = variant && !(script->unaffected & BIT(method));
+    return 0.9 / script->methods * exp(affected ? script_truth(script, variant_mask(variant)) : 0);
+}
+
+static bool allocates(const Script *script, const Variant *variant)
+{
+    return variant && variant_mask(variant) & script->allocating;
+}
+
+static double sampled_truth(const Script *script, const Variant *const *variants)
+{
+    double time = 0.1;
+    for (guint i = 0; i < script->methods; i++)
+        time += method_time(script, i, variants[i]) + 0.1 * allocates(script, variants[i]);
+    return log(time);
+}
+
+static guint count_drawn(Scripted *scripted, double mean)
+{
+    return (guint)lround(fmax(mean + sqrt(mean) * random_normal(scripted->random), 0));
+}
+
+static bool scripted_slice_together(Workload *workload, const Variant *const *variants,
+                                    Measurement *results, G_GNUC_UNUSED GError **error)
+{
+    Scripted *scripted = (Scripted *)workload;
+    const Script *script = scripted->script;
+    double truth = sampled_truth(script, variants), rate = script->samples / exp(truth), rest = 0.1;
+    guint total = 0, varied = 0;
+    for (guint i = 0; i < script->methods; i++) {
+        double time = method_time(script, i, variants[i]);
+        rest += variants[i] ? 0 : time;
+        results[i].samples.own = variants[i] ? count_drawn(scripted, rate * time) : 0;
+        results[i].samples.allocating =
+            results[i].samples.own / (allocates(script, variants[i]) ? 2 : 20);
+        total += results[i].samples.own;
+        varied += variants[i] != NULL;
+    }
+    guint unchanged = count_drawn(scripted, rate * rest);
+    double cost = script->untimed ? 0 : scripted_cost(scripted, truth);
+    for (guint i = 0; i < script->methods; i++) {
+        results[i].cost = cost;
+        results[i].samples.rest = unchanged;
+        results[i].samples.total = total + unchanged;
+    }
+    scripted->slices++;
+    scripted->most_together = MAX(scripted->most_together, varied);
+    scripted->now += script->slice_seconds;
+    return true;
+}
+
+static bool scripted_slice(Workload *workload, guint method, const Variant *variant,
                            Measurement *result, G_GNUC_UNUSED GError **error)
 {
     Scripted *scripted = (Scripted *)workload;
+    if (scripted->script->samples) {
+        const Variant *variants[SCRIPT_MOST] = {0};
+        Measurement results[SCRIPT_MOST] = {0};
+        variants[method] = variant;
+        scripted_slice_together(workload, variants, results, NULL);
+        *result = results[method];
+        return true;
+    }
     guint64 mask = variant_mask(variant);
     result->cost = scripted_measure(scripted, mask);
     if (mask & scripted->script->crashing)
@@ -194,14 +258,15 @@ static void scripted_process(Scripted *scripted, const Variant *const *variants,
         guint64 mask = variant_mask(variants[i]);
         scripted->touched |= mask;
         truth += script_truth(script, mask & ~script->pinned_only);
-        result->code_hash = code_hash(script, mask);
+        result->code_hash = 31 * result->code_hash + code_hash(script, mask);
         result->code_size = code_size(script, mask & ~script->pinned_only);
         if (mask & script->fragile && g_rand_boolean(scripted->random))
             result->outcome = OUTCOME_VOID;
         if (mask & script->crashing)
             timing_crash(result);
     }
-    result->cost = scripted_cost(scripted, truth);
+    result->cost =
+        scripted_cost(scripted, script->samples ? sampled_truth(script, variants) : truth);
 }
 
 static bool scripted_confirm(Workload *workload, const Variant *const *const sides[2],
@@ -232,8 +297,9 @@ static void scripted_free(Workload *workload)
 
 Scripted *scripted_new(const Script *script, guint32 seed)
 {
-    static const WorkloadOps ops = {scripted_now,     scripted_build, scripted_slice,
-                                    scripted_confirm, scripted_free,  scripted_check};
+    static const WorkloadOps ops = {scripted_now,           scripted_build, scripted_slice,
+                                    scripted_confirm,       scripted_free,  scripted_check,
+                                    scripted_slice_together};
     Scripted *scripted = g_new(Scripted, 1);
     *scripted = (Scripted){
         .base = {.ops = &ops,
@@ -250,6 +316,7 @@ Scripted *scripted_new(const Script *script, guint32 seed)
         method->identity = g_strdup(method->name);
         method->tier = g_strdup("Tier1");
         method->share = 0.9 / script->methods;
+        method->joins = script->samples > 0;
         g_ptr_array_add(scripted->base.methods, method);
     }
     return scripted;

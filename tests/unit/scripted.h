@@ -26,6 +26,13 @@ typedef struct {
     guint64 pinned_only;        /* these have no effect in a fresh process */
     guint64 fragile;            /* these are void in half of the fresh processes */
 
+    /* With samples, each method has its part of 90%, and an effect is on its own cost alone. */
+    guint samples;      /* in a slice; 0 for timings alone */
+    guint64 unaffected; /* methods in which no decision has an effect */
+    guint64 unbuilt;    /* methods that cannot be compiled again */
+    guint64 allocating; /* these allocate more, which costs a tenth of the whole in the collector */
+    bool untimed;       /* slices have no cost */
+
     double noise;         /* of one slice or process, as a logarithm */
     double drift;         /* amplitude of a slow swell, with a trend on top */
     double outlier_share; /* of runs that take up to three times as long */
@@ -40,6 +47,7 @@ typedef struct {
     double now;
     bool trusts_all; /* as a release did that took every setting for safe */
     guint64 touched; /* the decisions of all trials */
+    guint most_together;
     guint builds, slices, processes, void_builds;
 } Scripted;
 

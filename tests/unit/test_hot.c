@@ -47,7 +47,6 @@ static void assert_choice(const Hot *rows, LabOptions options, const char *expec
 {
     g_autoptr(Profile) profile = profile_of(rows);
     g_autoptr(Tally) tally = tally_new(profile, NULL);
-    options.min_share = LAB_DEFAULT_MIN_SHARE;
     g_autoptr(GPtrArray) chosen = hot_choose(profile, tally, &options);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < chosen->len; i++) {
@@ -79,7 +78,19 @@ static const Hot mixed[] = {
 TEST(takes_the_hottest_optimised_methods_that_can_be_steered)
 {
     assert_choice(mixed, (LabOptions){.top = 1}, "A.Loop Tier1");
-    assert_choice(mixed, (LabOptions){.top = 5}, "A.Loop Tier1, A.Generic Tier1");
+    assert_choice(mixed, (LabOptions){.top = 5, .min_share = 0.2}, "A.Loop Tier1, A.Generic Tier1");
+    assert_choice(mixed, (LabOptions){0},
+                  "A.Loop Tier1, A.Generic Tier1, A.Small Tier1, A.Late Tier1");
+}
+
+TEST(methods_too_small_to_matter_are_left_unless_asked_for)
+{
+    const Hot kernel[] = {{"A.Loop", TIER_1, 96}, {"A.Print", TIER_1, 4}, {0}};
+    assert_choice(kernel, (LabOptions){0}, "A.Loop Tier1");
+    assert_choice(kernel, (LabOptions){.top = 2}, "A.Loop Tier1, A.Print Tier1");
+    const Hot cold[] = {{"A.Cold", TIER_0, 96}, {"A.Print", TIER_1, 4}, {0}};
+    assert_choice(cold, (LabOptions){0}, "no optimised method that can be steered is hot");
+    assert_choice(cold, (LabOptions){.min_share = 0.01}, "A.Print Tier1");
 }
 
 TEST(a_named_method_needs_no_share)
@@ -98,7 +109,8 @@ TEST(says_why_a_named_method_will_not_do)
 TEST(a_flat_profile_names_its_top_methods)
 {
     const Hot flat[] = {{"A.Cold", TIER_0, 81}, {"A.Warm", TIER_1, 19}, {0}};
-    assert_choice(flat, (LabOptions){0}, "Hottest: A.Cold 81% (Tier0), A.Warm 19% (Tier1)");
+    assert_choice(flat, (LabOptions){.min_share = 0.2},
+                  "Hottest: A.Cold 81% (Tier0), A.Warm 19% (Tier1)");
 }
 
 TEST(only_noticeable_code_keeps_a_profile_unsettled)
@@ -123,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(takes_the_hottest_optimised_methods_that_can_be_steered),
+        cmocka_unit_test(methods_too_small_to_matter_are_left_unless_asked_for),
         cmocka_unit_test(a_named_method_needs_no_share),
         cmocka_unit_test(says_why_a_named_method_will_not_do),
         cmocka_unit_test(a_flat_profile_names_its_top_methods),

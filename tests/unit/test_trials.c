@@ -214,7 +214,7 @@ static char *survey(Program program)
     world.now_ns = NS_PER_SECOND;
     world.lab =
         (Lab){subject_new_command((const char *[]){"true", NULL}, "(.*)", BETTER_LOWER, NULL),
-              {.min_share = LAB_DEFAULT_MIN_SHARE, .budget = 40, .timeout = 5},
+              {.budget = 40, .timeout = 5},
               scratch_new(NULL),
               catalog_new()};
     char *skipped = NULL;
