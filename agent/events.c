@@ -101,7 +101,7 @@ void events_start(void)
     limit.tv_nsec += START_MS * (long)NS_PER_MS;
     limit = (struct timespec){limit.tv_sec + limit.tv_nsec / (long)NS_PER_SECOND,
                               limit.tv_nsec % (long)NS_PER_SECOND};
-    if (agent.watch & (WATCH_REQUESTS | WATCH_ITERATIONS))
+    if (agent.watch & WATCH_REQUESTS)
         change_await();
     else if (session.is_changing)
         session.is_changing = pthread_timedjoin_np(session.changer, NULL, &limit) != 0;
