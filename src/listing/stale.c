@@ -3,6 +3,7 @@
 
 #include "code/guard.h"
 #include "code/registers.h"
+#include "listing/live_catalog.h"
 #include "listing/stale/body.h"
 
 #include <string.h>
@@ -125,7 +126,7 @@ GArray *stale_search(const Profile *profile, const SampleFilter *filter)
 
     g_autoptr(Tally) tally = tally_new(profile, filter);
     g_autoptr(GHashTable) landings = landings_gather(profile, filter, tally);
-    g_autoptr(Catalog) catalog = catalog_new();
+    g_autoptr(Catalog) catalog = live_catalog_new(profile);
     for (guint rank = 0; rank < tally->methods->len; rank++) {
         const CodeVersion *code = tally_method(tally, rank)->hottest;
         const GArray *list = g_hash_table_lookup(landings, code);

@@ -6,7 +6,7 @@
 
 #include "code/disasm.h"
 #include "listing/lines_calls.h"
-#include "symbols/catalog.h"
+#include "listing/live_catalog.h"
 #include "symbols/il.h"
 
 #include <string.h>
@@ -81,7 +81,7 @@ Inliners *inliners_new(const Profile *profile)
 {
     Inliners *inliners = g_new(Inliners, 1);
     *inliners = (Inliners){
-        profile, catalog_new(),
+        profile, live_catalog_new(profile),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
         g_hash_table_new_full(body_hash, body_equal, body_free, NULL)};
     for (guint i = 0; i < profile->methods->len; i++) {

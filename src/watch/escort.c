@@ -16,7 +16,13 @@ static void watcher_detach(int output)
     setsid();
     dup2(output, STDOUT_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    closefrom(STDERR_FILENO + 1);
+    g_autoptr(GDir) open_ones = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; open_ones && (name = g_dir_read_name(open_ones));) {
+        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+        /* The folder's own closes on exec, unlike all that were inherited. */
+        if (fd > STDERR_FILENO && !(fcntl(fd, F_GETFD) & FD_CLOEXEC))
+            close(fd);
+    }
 }
 
 static bool program_check(const char *name, GError **error)

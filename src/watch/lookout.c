@@ -4,11 +4,13 @@
 #include "watch/lookout.h"
 
 #include "host/clock.h"
+#include "target/process.h"
 #include "watch/mending.h"
 #include "watch/shift.h"
 #include "watch/stuck.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 enum {
     GLANCE_SAMPLES = 70,
@@ -17,7 +19,7 @@ enum {
     KEPT_SAMPLES = 3000,
     STUCK_SAMPLES = 300,
     MOST_TRIED = 8, /* methods in one trial */
-    SPARE_HEAP_BYTES = 16 << 20,
+    SPARE_KB = 16 << 10,
 };
 
 static const double SHORTEST_GLANCE = 0.004, LONGEST_GLANCE = 0.4;
@@ -285,10 +287,10 @@ static bool check_make(Lookout *lookout, Check check, GError **error)
            suspects_judge(lookout, suspects, error);
 }
 
-static size_t heap_bytes(void)
+static gint64 own_kb(void)
 {
-    struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
+    malloc_trim(0);
+    return process_status_number(getpid(), "RssAnon");
 }
 
 /* A profile keeps all the code, modules and child processes that it has heard of. A fresh one has
@@ -296,7 +298,7 @@ static size_t heap_bytes(void)
 bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
 {
     Lookout lookout = {vigil, attachment, LONGEST_GLANCE / 2, .phase.pid = (uint32_t)vigil->pid};
-    size_t most_bytes = heap_bytes() * 3 / 2 + SPARE_HEAP_BYTES;
+    gint64 most_kb = own_kb() * 3 / 2 + SPARE_KB;
     while (glance_take(&lookout, error)) {
         bool trims = clock_now_seconds() >= lookout.due[CHECK_PHASE];
         for (Check check = 0; check < CHECK_COUNT; check++)
@@ -305,7 +307,7 @@ bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
         if (!trims)
             continue;
         attachment_trim_samples(attachment, latest_samples(&lookout, KEPT_SAMPLES).from);
-        if (heap_bytes() > most_bytes)
+        if (own_kb() > most_kb)
             return true;
     }
     return false;

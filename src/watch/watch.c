@@ -92,7 +92,7 @@ static bool process_watch(const WatchOptions *options, pid_t pid, double start, 
                    allowance_full(LOOKING_SHARE, LOOK_SECONDS_SAVED),
                    allowance_full(PHASE_LINES_A_SECOND, PHASE_LINES_SAVED)};
     if (!options->is_launcher)
-        vigil_note(&vigil, "watching process %d; Ctrl-C ends the watch", pid);
+        vigil_note(&vigil, "watching process %d", pid);
     for (guint i = 0; i < notes->len; i++)
         vigil_note(&vigil, "%s", notes->items[i].text);
     vigil_keep(&vigil, &ward, attachment, notes);

@@ -60,7 +60,8 @@ def test_a_guard_that_holds_as_well_as_ever_is_not_stale(jitscope, dotnet, progr
                        for method in phase["methods"]) for phase in document["phases"]) == 1
 
 
-@pytest.mark.parametrize("major, kind", [(8, "rare"), (11, "modes")])
+@pytest.mark.parametrize("major, kind", [
+    (8, "rare"), pytest.param(11, "modes", marks=pytest.mark.thorough)])
 def test_hot_code_that_was_laid_out_as_cold_is_stale(jitscope, dotnet, program, major, kind):
     document = phases_of(jitscope, dotnet, program, kind, "phases", 0.6, major, stacks=True)
     [stale] = document["stale"]
