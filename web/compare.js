@@ -14,7 +14,7 @@ const FIGURES = {
   cpu_s: { title: "CPU time", spell: durationText, words: ["less", "more"] },
   peak_memory_bytes: { title: "peak memory", spell: sizeText, words: ["less", "more"] },
   startup_s: { title: "start-up", spell: durationText, words: ["sooner", "later"] },
-  steady_after_s: { title: "time to steady state", spell: durationText, words: ["sooner", "later"] },
+  steady_after_s: { title: "steady after", spell: durationText, words: ["sooner", "later"] },
 };
 
 const RATIO_HELP = "A ratio is the cost over the baseline's, so below 1 is better.";
@@ -105,7 +105,8 @@ function figureSection(comparison, configs, chosen, benchmark) {
   return section("Configurations", RATIO_HELP,
     tabs("Figures", figureKeys(comparison, configs).map((key) =>
       [figureStyle(comparison, key).title, address({ benchmark, figure: key }), key === chosen])),
-    figureTable(configs, chosen, figureStyle(comparison, chosen)));
+    figureTable(configs, chosen, figureStyle(comparison, chosen)),
+    chosen !== comparison.headline && comparison.manner && h("p", { class: "faint" }, comparison.manner));
 }
 
 /** @param {Comparison} comparison @param {Config[]} configs */

@@ -26,9 +26,10 @@ interface PhaseMethod { name: string; row: number; kind: string; share: number; 
 interface Phase { number: number; start_s: number; end_s: number; methods: PhaseMethod[] }
 interface PhasesDocument { conclusion: string; doubts: string[]; phases: Phase[]; stale: { name: string; row: number; reason: string }[] }
 
+interface Proof { verdict: string; text: string }
 interface Finding extends Position {
   kind: string; share: number; certainty: string; text: string; remedy: string;
-  method: string | null; source: string | null; evidence: string | null; matters: boolean; row: number;
+  method: string | null; source: string | null; evidence: string | null; matters: boolean; row: number; proof?: Proof | null;
 }
 interface ExplainDocument { conclusion: string; notes: string[]; note_codes: string[]; findings: Finding[] }
 
@@ -42,23 +43,30 @@ interface Listing {
   instructions: (number | { offset: number; text: string; shares?: number[]; lines?: number[]; remarks?: string[]; jump?: number })[];
 }
 
-interface Experiment extends Ratio {
-  index: number; changes: string[]; num_cse: number | null; code_size: number | null;
-  perf_score: number | null; cost: number | null; confirmed: boolean; pareto: boolean;
+interface MethodRatio { method_ratio: number | null; method_ratio_low: number | null; method_ratio_high: number | null }
+
+interface Experiment extends Ratio, MethodRatio {
+  index: number; changes: string[]; fingerprints: string[]; num_cse: number | null; code_size: number | null;
+  perf_score: number | null; cost: number | null; confirmed: boolean;
   same_code_as: number | null; detail: string | null;
 }
 
 interface Effect extends Ratio {
-  change: string; source: string | null; hint: string | null; inert: boolean;
+  change: string; source: string | null; fingerprint: string; inert: boolean;
   size_change: number | null; alone: number | null;
 }
 
+interface PatchChange extends Position { change: string; text: string | null; note: string | null }
+interface Patch { complete: boolean; diff: string | null; root: string | null; changes: PatchChange[] }
+
+// src/report/explore/html.c adds the method's signature.
 interface Benchmark {
-  name: string; status: string; reason: string | null; conclusion: string; doubts: string[]; seconds: number;
-  method: { name: string; tier: string; share: number } | null;
-  best: Ratio & { index: number; verdict: string; changes: string[]; hints: string[] };
+  id: number; name: string; goal: string; status: string; reason: string | null;
+  conclusion: string; doubts: string[]; seconds: number;
+  method: { name: string; signature?: string; tier: string; share: number } | null;
+  best: Ratio & MethodRatio & { index: number; verdict: string; changes: string[]; patch: Patch | null };
   default_cost?: number | null; perf_score_correlation?: number | null;
-  experiments: Experiment[]; effects: Effect[];
+  experiments: Experiment[]; effects: Effect[]; confirmations: { index: number; detail: string | null }[];
 }
 
 interface ExploreSummary {
@@ -80,7 +88,7 @@ interface Config extends Ratio {
 
 interface Comparison {
   name: string; status: string; conclusion: string; doubts: string[]; headline: string;
-  metric: string | null; unit: string | null; higher_is_better: boolean; winner: string | null;
+  metric: string | null; manner: string | null; unit: string | null; higher_is_better: boolean; winner: string | null;
   recommendation: { csproj: string[]; runtimeconfig: string[]; variables: string[]; note: string | null } | null;
 }
 

@@ -5,6 +5,12 @@ function findingText({ certainty, text }) {
   return certainty === "likely" ? `Likely: ${text}` : text;
 }
 
+/** What `explain --prove` measured. @param {Proof} proof */
+function proofLine({ verdict, text }) {
+  return h("div", { class: "proof" }, h("span", { class: verdict === "faster" ? "better" : "faint" },
+    verdict === "untried" ? "Not measured: " : "Measured: "), prose(text));
+}
+
 /** @param {Finding} finding @param {string | undefined} href */
 function findingItem(finding, href) {
   const place = finding.file ? `${baseName(finding.file)}:${finding.line}` : finding.method ?? "The whole program";
@@ -14,7 +20,8 @@ function findingItem(finding, href) {
         h("span", { class: "tag" }, finding.kind),
         finding.file && h("code", {}, finding.source?.split("\n")[0] ?? finding.method)),
       h("div", {}, prose(findingText(finding)), finding.evidence && h("span", { class: "faint" }, " ", prose(finding.evidence))),
-      h("div", {}, h("span", { class: "better" }, "Try: "), prose(finding.remedy))));
+      h("div", {}, h("span", { class: "better" }, "Try: "), prose(finding.remedy)),
+      finding.proof && proofLine(finding.proof)));
 }
 
 /** @param {ExplainDocument} explanation @param {(finding: Finding, number: number) => string | undefined} addressOf */

@@ -177,6 +177,7 @@ static Comparison *comparison_describe(const Subject *subject, const SubjectComp
     Comparison *comparison = comparison_new(subject->name, options->schedule.configs);
     guint counters = options->counters ? options->counters->len : 0;
     comparison->headline = subject->source->whole ? FIGURE_WALL : FIGURE_METRIC;
+    comparison->metric = subject->metric ? g_strdup(metric_pattern(subject->metric)) : NULL;
     comparison->unit = subject->source->unit;
     comparison->under_load = options->load_runs > 0;
     comparison->higher_is_better = subject->higher_is_better;

@@ -1,7 +1,5 @@
-"""Pages in headless Chromium. A test file imports the fixtures `browser` and `page`."""
-import atexit
+"""Pages in headless Chromium. Tests get one through the fixture `page`."""
 import fcntl
-import functools
 import itertools
 import json
 import os
@@ -10,7 +8,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -37,7 +34,6 @@ return faults;
 """
 
 
-@functools.cache
 def chromium():
     options = webdriver.ChromeOptions()
     for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
@@ -46,17 +42,7 @@ def chromium():
                  *(["no-sandbox"] if os.geteuid() == 0 else [])):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-    atexit.register(driver.quit)
-    return driver
-
-
-@pytest.fixture
-def browser():
-    """One for each process, however many files import this."""
-    if not shutil.which("chromedriver"):
-        pytest.skip("chromedriver is not installed")
-    return chromium()
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
 class Page:
@@ -140,18 +126,17 @@ class Page:
             faults = self.run(LAYOUT_FAULTS)
             assert faults == [], f"at {width} pixels: {faults}"
 
-
-@pytest.fixture
-def page(browser):
-    """Afterwards, checks that the browser logged nothing and asked for nothing but the page."""
-    yield Page(browser)
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    assert browser.get_log("browser") == []
-    requests = [event["params"] for event in events
-                if event["method"] == "Network.requestWillBeSent"]
-    own = [request["request"]["url"] for request in requests
-           if request["documentURL"].startswith("file:")]
-    assert own and all(re.search(r"\.html\?\d+$", url) or url == "data:," for url in own)
+    def assert_quiet(self):
+        """The browser logged nothing, and asked for nothing but the pages."""
+        logged = self.driver.get_log("browser")
+        events = [json.loads(entry["message"])["message"]
+                  for entry in self.driver.get_log("performance")]
+        assert logged == [], logged
+        requests = [event["params"] for event in events
+                    if event["method"] == "Network.requestWillBeSent"]
+        own = [request["request"]["url"] for request in requests
+               if request["documentURL"].startswith("file:")]
+        assert all(re.search(r"\.html\?\d+$", url) or url == "data:," for url in own), own
 
 
 def made_once(tmp_path_factory, name, make):

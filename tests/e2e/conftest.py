@@ -93,3 +93,18 @@ def dotnet():
 def program():
     """program("Workloads") builds that example or test program, and is its assembly's path."""
     return lambda name, configuration="Release": script("program", name, configuration)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if not shutil.which("chromedriver"):
+        pytest.skip("chromedriver is not installed")
+    import browsing  # Selenium is slow to load, and most tests do without it.
+    with browsing.chromium() as driver:
+        yield browsing.Page(driver)
+
+
+@pytest.fixture
+def page(chromium):
+    yield chromium
+    chromium.assert_quiet()

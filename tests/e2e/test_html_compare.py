@@ -1,7 +1,7 @@
 """The page of `compare`, in a browser. A script prints the timings, so the verdicts are known."""
 import pytest
 
-from browsing import browser, copy_with_parts, made_once, page, read_parts  # noqa: F401
+from browsing import copy_with_parts, made_once, read_parts
 
 PATTERN = r"batch_us=([0-9.]+)"
 SCRIPT = """

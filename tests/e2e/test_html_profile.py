@@ -6,8 +6,7 @@ from urllib.parse import quote
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from browsing import (NARROW, WIDE, browser, copy_with_parts, made_once, page,  # noqa: F401
-                      read_parts)
+from browsing import NARROW, WIDE, copy_with_parts, made_once, read_parts
 
 METHOD = "</script><img src=name onerror=alert(1)>"
 ARGUMENT = "<img src=argument onerror=alert(1)>"
@@ -61,6 +60,13 @@ def test_it_opens_on_the_findings(page, folder, report, name):
     page.open(folder / f"{name}.html", f"#method=Hot.Sum&finding={number}")
     assert "division" in page.text("[aria-label=Source] .linked")
     assert "idiv" in page.text(HOT_ROW) and page.in_sight(HOT_ROW)
+
+
+def test_a_proof_follows_its_finding(page, file, tmp_path):
+    [explained] = read_parts(file, "findings")
+    explained["findings"][0]["proof"] = {"verdict": "faster", "text": "0.700x the time."}
+    page.open(copy_with_parts(file, tmp_path / "proved.html", findings=[explained]))
+    assert page.texts(".proof") == ["Measured: 0.700x the time."]
 
 
 def test_users_text_stays_text(page, file):

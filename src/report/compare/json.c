@@ -146,6 +146,7 @@ static json_t *benchmark_json(const Comparison *comparison, const Doubts *doubts
                              json_figure(comparison->stopped_s ? comparison->stopped_s : NAN), //
                              "winner", json_text(winner ? winner->config->name : NULL),        //
                              "recommendation", advice_json(comparison->advice));
+    json_object_set_new(json, "manner", json_take_text(words_method(comparison)));
     json_object_set_new(json, "metric", json_text(comparison->metric));
     return json_set_doubts(json, "doubt", doubts);
 }

@@ -91,6 +91,16 @@ static bool write_code(ExplorePage *page, Result *result, guint index, Store *st
     return true;
 }
 
+/* It tells overloads apart. */
+static void signature_set(json_t *entry, const MethodResult *method)
+{
+    const Listing *listing =
+        method->experiments->len ? result_experiment(method, DEFAULT_EXPERIMENT)->listing : NULL;
+    if (listing)
+        json_object_set_new(json_object_get(entry, "method"), "signature",
+                            json_text(listing->parameters));
+}
+
 ExplorePage html_explore_begin(FILE *out)
 {
     html_begin(out, "explore");
@@ -103,6 +113,8 @@ bool html_explore_add(ExplorePage *page, Result *result, Store *store, GError **
         if (!write_code(page, result, i, store, error))
             return false;
     g_autoptr(json_t) entries = explore_json_benchmarks(result);
+    for (guint i = 0; i < result->methods->len; i++)
+        signature_set(json_array_get(entries, i), result_method(result, i));
     for (size_t i = 0; i < json_array_size(entries); i++, page->entries++)
         html_part(page->out, "benchmark", json_array_get(entries, i));
     return true;

@@ -8,10 +8,10 @@
 
 /* They share one scope. Only the last runs anything as it loads. */
 static const char *const SCRIPTS[] = {
-    "web/dom.js",      "web/address.js", "web/search.js",  "web/table.js",
-    "web/chart.js",    "web/tiers.js",   "web/flame.js",   "web/timeline.js",
-    "web/findings.js", "web/listing.js", "web/profile.js", "web/variants.js",
-    "web/explore.js",  "web/compare.js", "web/diff.js",    "web/main.js",
+    "web/dom.js",     "web/address.js",  "web/search.js",   "web/table.js",    "web/chart.js",
+    "web/tiers.js",   "web/flame.js",    "web/timeline.js", "web/findings.js", "web/listing.js",
+    "web/profile.js", "web/variants.js", "web/scatter.js",  "web/winner.js",   "web/study.js",
+    "web/explore.js", "web/compare.js",  "web/diff.js",     "web/main.js",
 };
 
 static char *script_new(void)

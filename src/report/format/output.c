@@ -23,6 +23,7 @@ static const char *const signatures[] = {
     "[^A-Za-z]*(version\"\\W+\\d+\\W+)?methods\"\\s*:\\s*\\[", /* a plan */
     ".*\"driver\"\\W+name\"\\W+jitscope\"",                    /* SARIF */
     "# jitscope patch",
+    ".*\"exporter\"\\W+jitscope@", /* for speedscope */
     NULL,
 };
 
