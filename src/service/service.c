@@ -6,8 +6,6 @@
 #include "record/clock/sample_clock.h"
 #include "target/process.h"
 
-#include <math.h>
-#include <poll.h>
 #include <string.h>
 
 #define LONGEST_STEP_NS (20 * NS_PER_MS) /* a talkative agent never leaves the target idle */
@@ -17,8 +15,8 @@
 enum {
     /* Each sample interrupts the process, so the first is what sampling costs it. The second is
      * what jitscope can follow with little of a CPU. */
-    MOST_FREQUENCY = 2999,
-    MOST_SAMPLES_A_SECOND = 12000,
+    MOST_FREQUENCY = 1999,
+    MOST_SAMPLES_A_SECOND = 8000,
     LEAST_FREQUENCY = 97,
     WAIT_MS = 10,
     ANSWER_SECONDS = 60,
@@ -79,7 +77,8 @@ static Recorder *recorder_for_service(GError **error)
 
 static uint32_t watch_for(ServiceOptions options)
 {
-    return SAMPLE_CLOCK_WATCH | WATCH_REQUESTS | (options.with_knobs ? 0 : WATCH_NO_KNOBS);
+    return SAMPLE_CLOCK_WATCH | WATCH_REQUESTS | WATCH_SPARING |
+           (options.with_knobs ? 0 : WATCH_NO_KNOBS);
 }
 
 static void service_subscribe(Service *service)

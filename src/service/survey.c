@@ -121,10 +121,16 @@ void survey_leave_alone(Preparation *preparation, guint method, const char *why)
 
 char *survey_explain_none(const Preparation *preparation)
 {
-    GString *text = g_string_new("no hot method can be varied while it runs.");
+    GString *text = g_string_new("no hot method can be varied while the process runs.");
     for (guint i = 0; i < preparation->doubts->len; i++)
         g_string_append_printf(text, " %s", preparation->doubts->items[i].text);
     return g_string_free(text, false);
+}
+
+/* Spinning less is no gain, and every thread of the process depends on this code. */
+static bool method_waits(const Method *method)
+{
+    return g_str_has_prefix(method->name, "System.Threading.");
 }
 
 static const char *obstacle_find(const Service *service, const CodeVersion *code,
@@ -177,6 +183,8 @@ static void methods_add(Service *service, const LabOptions *options, const Tally
     for (guint i = 0; i < count && preparation->methods->len < most; i++) {
         const CodeVersion *code = chosen->pdata[i];
         const char *pattern = i == 0 ? options->method : NULL;
+        if (!pattern && method_waits(code->method))
+            continue;
         HotMethod *hot = hot_describe(profile, tally, code, pattern);
         g_ptr_array_add(preparation->methods, hot);
         service->pid = service->pid ? service->pid : (pid_t)code->process->pid;

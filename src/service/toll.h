@@ -7,7 +7,7 @@
 
 #include "record/clock/sample_clock.h"
 
-#define TOLL_SHARE 0.05
+#define TOLL_SHARE 0.04
 #define TOLL_MOST_BYTES 16e6
 
 /* Starts zeroed. Times are seconds on any one clock. */

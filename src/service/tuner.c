@@ -493,8 +493,9 @@ bool tuner_fit_kinds(bool is_running, guint *kinds, GError **error)
 char *tuner_announce(TunerOptions subject, const LabOptions *options)
 {
     return g_strdup_printf(
-        "For up to %g s, process %d is sampled and its hot methods are recompiled %s. Trials are "
-        "paced to take %.0f%% of its time at most, and leave up to %s of memory in it. %s",
+        "For up to %g s, process %d is sampled and its hot methods are recompiled %s. Sampling "
+        "costs it a few percent. Trials are paced to cost %.0f%% more, and leave up to %s in it. "
+        "%s",
         options->budget, subject.pid,
         options->kinds & ~gentle_kinds() ? "in the ways that --vary names"
                                          : "with other inlines and fewer CSEs",

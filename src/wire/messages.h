@@ -294,6 +294,7 @@ enum {
     WATCH_YIELDING = 1 << 6,   /* Between trials, the agent hangs up for any other command. */
     WATCH_REQUESTS = 1 << 12,  /* With WATCH_CODE: a METER counts ASP.NET Core's requests. */
     WATCH_NO_KNOBS = 1 << 13,  /* Steering loads no second JIT, and so offers no settings. */
+    WATCH_SPARING = 1 << 14,   /* Older code is described at a slow pace, and without SYMBOLs. */
     WATCH_EVERYTHING = WATCH_REASONS | WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
