@@ -25,6 +25,8 @@ enum {
 static const double NOISE_UNTIL_KNOWN = 0.05;
 static const double LEAST_NOISE = 0.001;
 static const double OUTLIER_DEVIATIONS = 3;
+static const double STANDING_OUT_ALPHA = 0.005;
+static const guint STANDING_OUT_SLICES = 3;
 static const double LEAST_SCALE = 0.01;
 /* Of timings, for choosing a gauge before theirs is known. */
 static const double USUAL_NOISE = 0.035;
@@ -351,6 +353,14 @@ Estimate evidence_method_estimate(const Evidence *evidence, guint code)
     Noise noise = evidence->noises[GAUGE_SAMPLES];
     noise.value *= (measured->beside.total + 2.0) / (measured->beside.own + 1);
     return with_borrowed_noise(ratios_centre(measured->method_ratios, noise.value), noise);
+}
+
+bool evidence_stands_out(const Evidence *evidence, guint code)
+{
+    Estimate own = evidence_estimate(evidence, code);
+    return !evidence_is_coarse(evidence) ||
+           (own.count >= STANDING_OUT_SLICES && own.value <= -LEAST_WHOLE_GAIN &&
+            own.value + estimate_margin(own, STANDING_OUT_ALPHA) < 0);
 }
 
 Ratio evidence_ratio(Estimate estimate)

@@ -17,6 +17,9 @@ enum {
     NO_CODE = -1
 };
 
+/* The least gain of the whole program that is worth looking for in one of many methods. */
+#define LEAST_WHOLE_GAIN 0.003
+
 typedef enum {
     GAUGE_TIMINGS,
     GAUGE_SAMPLES,
@@ -91,6 +94,16 @@ Estimate evidence_estimate(const Evidence *evidence, guint code);
 
 /* The same for the method's own cost. `count` is 0 without samples, or if allocation changed. */
 Estimate evidence_method_estimate(const Evidence *evidence, guint code);
+
+/* Whether the study goes by samples, whose noise is large beside what most decisions do. */
+static inline bool evidence_is_coarse(const Evidence *evidence)
+{
+    return evidence->gauge == GAUGE_SAMPLES;
+}
+
+/* Whether a code's own slices show a gain that is worth having, beyond the luck of being the best
+ * of many. Only coarse evidence is asked for that. */
+bool evidence_stands_out(const Evidence *evidence, guint code);
 
 /* The 95% interval of such an estimate; all NAN without a measurement. */
 Ratio evidence_ratio(Estimate estimate);

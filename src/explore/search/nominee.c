@@ -3,11 +3,7 @@
 #include <math.h>
 
 static const double NOMINEE_DEVIATIONS = 1.5;
-/* A method that is timed by samples is one of many, so its nominee's own slices have to speak. */
-static const double SAMPLED_DEVIATIONS = 2.5;
-static const guint SAMPLED_SLICES = 4;
-/* Of the whole program: for a nominee to ride with others, and for all to be confirmed. */
-static const double LEAST_WHOLE_GAIN = 0.002;
+/* Of the whole program, for all nominees together. */
 static const double LEAST_TOTAL_GAIN = 0.75 * RATIO_SAME_WITHIN;
 
 double goal_least_gain(Goal goal)
@@ -56,19 +52,14 @@ static bool beats(Belief belief, double bar, Goal goal)
            belief.mean + NOMINEE_DEVIATIONS * belief.deviation < bar;
 }
 
-static bool stands_out(const Evidence *evidence, guint code)
-{
-    Estimate own = evidence_estimate(evidence, code);
-    return evidence->scale == 1 || (own.count >= SAMPLED_SLICES && own.value <= -LEAST_WHOLE_GAIN &&
-                                    own.value + SAMPLED_DEVIATIONS * own.error < 0);
-}
-
 double nominee_weight(const Evidence *evidence, int experiment)
 {
     if (experiment == NO_EXPERIMENT)
         return 0;
-    double gain = -evidence_estimate(evidence, evidence_code_of(evidence, experiment)).value;
-    return evidence->scale == 1 ? fmax(gain / LEAST_TOTAL_GAIN, 1) : gain / LEAST_TOTAL_GAIN;
+    Estimate own = evidence_estimate(evidence, evidence_code_of(evidence, experiment));
+    if (!evidence_is_coarse(evidence))
+        return fmax(-own.value / LEAST_TOTAL_GAIN, 1);
+    return -(own.value + own.error) / LEAST_TOTAL_GAIN; /* the best of many flatters */
 }
 
 int nominee_choose(const Exploration *exploration, guint study, const Evidence *evidence,
@@ -79,7 +70,7 @@ int nominee_choose(const Exploration *exploration, guint study, const Evidence *
     guint nominee = DEFAULT_CODE;
     for (guint code = DEFAULT_CODE + 1; code < evidence->codes->len; code++) {
         double claim = nominee_claim(evidence, model, code);
-        if (!nominated[code] && claim < best && stands_out(evidence, code) &&
+        if (!nominated[code] && claim < best && evidence_stands_out(evidence, code) &&
             beats(model_code(model, code), bar, evidence->goal)) {
             best = claim;
             nominee = code;
@@ -88,7 +79,7 @@ int nominee_choose(const Exploration *exploration, guint study, const Evidence *
     if (nominee == DEFAULT_CODE)
         return NO_EXPERIMENT;
     guint simplest = model_simplest_like(model, nominee);
-    if (!nominated[simplest] && stands_out(evidence, simplest) &&
+    if (!nominated[simplest] && evidence_stands_out(evidence, simplest) &&
         beats(model_code(model, simplest), bar, evidence->goal))
         nominee = simplest;
     else if (nominated[simplest] && bar < 0)

@@ -99,19 +99,37 @@ void race_add_thin(const Race *race, Block *block, guint limit, bool all)
     }
 }
 
+/* From coarse evidence the model's belief is mostly its prior, and would rule out a large gain that
+ * no slice has ruled out. */
+static Belief race_belief(const Race *race, guint code)
+{
+    const Evidence *evidence = race->evidence;
+    Estimate own = evidence_estimate(evidence, code);
+    return evidence_is_coarse(evidence)
+               ? (Belief){own.value / evidence->scale, own.error / evidence->scale}
+               : model_code(race->model, code);
+}
+
+/* By which a contender has to beat the leader, relative to the method. */
+static double least_margin(const Race *race)
+{
+    return fmax(CONTENDER_GAIN, LEAST_WHOLE_GAIN / race->evidence->scale);
+}
+
 static bool leader_is_in_doubt(const Race *race, guint leader)
 {
-    Belief belief = model_code(race->model, leader);
+    Belief belief = race_belief(race, leader);
+    double precision = LEADER_PRECISION * least_margin(race) / CONTENDER_GAIN;
     return slice_count(race, leader) < LEADER_SLICES ||
-           belief.deviation > fmax(LEADER_PRECISION, -belief.mean * LEADER_PRECISION_OF_GAIN);
+           belief.deviation > fmax(precision, -belief.mean * LEADER_PRECISION_OF_GAIN);
 }
 
 /* The expected gain over the bar, times the part of the doubt that one more slice would remove. */
 static double contender_worth(const Race *race, guint code, double bar)
 {
-    Belief belief = model_code(race->model, code);
+    Belief belief = race_belief(race, code);
     if (belief.deviation <= LEADER_PRECISION ||
-        belief.mean - CONTENDER_DEVIATIONS * belief.deviation > bar - CONTENDER_GAIN)
+        belief.mean - CONTENDER_DEVIATIONS * belief.deviation > bar - least_margin(race))
         return 0;
     double z = (bar - belief.mean) / belief.deviation;
     double gain = belief.deviation * (z * normal_cdf(z) + exp(-z * z / 2) / sqrt(2 * G_PI));
