@@ -31,6 +31,8 @@ static char **task_arguments(const Subject *any, const SlurmFlags *flags,
     add_text(words, "--bdn", any->directory);
     add_text(words, "--goal", goal_name(options->goal));
     add_text(words, "--vary", flags->vary);
+    g_autofree char *from = flags->from ? g_canonicalize_filename(flags->from, NULL) : NULL;
+    add_text(words, "--from", from);
     add_text(words, "--method", options->method);
     if (options->top > 0)
         add_number(words, "--top", options->top);

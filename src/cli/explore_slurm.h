@@ -9,6 +9,7 @@ typedef struct {
     double timeout;
     bool no_overlap;
     const char *const *sbatch_options; /* may be NULL */
+    const char *from;                  /* the plan's path, or NULL */
 } SlurmFlags;
 
 /* As slurm_explore. `subjects` is a whole suite, prepared in a folder that the nodes share. */

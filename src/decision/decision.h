@@ -94,6 +94,9 @@ GPtrArray *decision_list_new(void);
 /* The member with this fingerprint, or NULL. */
 Decision *decision_list_find(const GPtrArray *decisions, const char *fingerprint);
 
+/* The share of the findings that point at it. Only such a decision has this feature. */
+#define FEATURE_FINDING "finding_share"
+
 void decision_add_feature(Decision *decision, const char *name, double value);
 /* NAN if it has no such feature. */
 double decision_feature(const Decision *decision, const char *name);

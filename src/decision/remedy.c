@@ -1,6 +1,5 @@
 #include "decision/remedy.h"
 
-#include "symbols/declared.h"
 #include "symbols/il.h"
 
 #include <string.h>

@@ -5,6 +5,7 @@
 
 #include "host/doubts.h"
 #include "profile/profile.h"
+#include "stats/estimate.h"
 
 typedef enum {
     CERTAINTY_LIKELY, /* inferred, or the cost is real but may not be avoidable */
@@ -26,6 +27,23 @@ typedef struct {
     double share;
 } FindingPart;
 
+typedef enum {
+    PROOF_UNASKED,
+    PROOF_UNTRIED, /* no decision addresses the cost */
+    PROOF_NO_GAIN,
+    PROOF_UNDECIDED,
+    PROOF_FASTER,
+} ProofVerdict;
+
+/* What came of the experiments that a finding points at. */
+typedef struct {
+    ProofVerdict verdict;
+    Ratio ratio;         /* of the whole program, in fresh processes; NAN if it came to none */
+    bool shared;         /* the ratio is that of other findings' changes too */
+    const char *changes; /* of the best experiment, or NULL */
+    const char *text;    /* all of it as a sentence, to follow a colon */
+} Proof;
+
 /* Shares are of all the samples, and no sample counts for two findings. */
 typedef struct {
     const char *kind;
@@ -46,6 +64,7 @@ typedef struct {
     const Method *subject; /* the other method that it is about, such as a callee; or NULL */
     GArray *parts;         /* FindingPart, largest first */
     GArray *spots;         /* FindingSpot, largest first */
+    Proof proof;
 } Finding;
 
 void finding_free(Finding *finding);

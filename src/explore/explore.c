@@ -3,6 +3,7 @@
 #include "decision/vary.h"
 #include "explore/budget.h"
 #include "explore/confirm.h"
+#include "explore/leads/recheck.h"
 #include "explore/storage.h"
 #include "host/clock.h"
 #include "host/error.h"
@@ -40,7 +41,9 @@ char *explore_key(const char *subject_key, const ExploreOptions *options)
     g_autofree char *text = g_strdup_printf(
         "%s\n%s\n%u\n%u\n%d\n%s", subject_key, goal_name(options->goal), kinds_or_all(options),
         options->top, options->threshold > 0 ? (int)(options->threshold * 1e6) : -1, method);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    g_autofree char *entries = options->from ? plan_flatten(options->from) : NULL;
+    g_autofree char *all = g_strconcat(text, entries, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
 }
 
 /* A skip rests on the time that the survey was given, so a larger budget looks again. */
@@ -145,11 +148,16 @@ static bool run_measure(Explorer *explorer, GError **error)
                          "with --fresh.");
 
     g_autoptr(GRand) random = g_rand_new_with_seed(explorer->options->seed + exploration->trials);
-    explorer->trials = (Trials){exploration, workload, random, run_before_trial, explorer};
+    explorer->trials = (Trials){exploration,      workload, random,
+                                run_before_trial, explorer, .leads = explorer->job->leads};
     explorer->began =
         trials_now(&explorer->trials) - exploration->spent - (clock_now_seconds() - opening);
-    bool finished = budget_spend(&explorer->trials, kinds_or_all(explorer->options),
-                                 explorer->began + explorer->options->budget, error);
+    const ExploreOptions *options = explorer->options;
+    double deadline = explorer->began + options->budget;
+    bool finished =
+        (!options->from || plan_recheck(&explorer->trials, options->from, kinds_or_all(options),
+                                        deadline, explorer->job->progress, error)) &&
+        budget_spend(&explorer->trials, kinds_or_all(options), deadline, error);
     const Confirmation *best = exploration_best(exploration);
     finished = finished && trials_leave(&explorer->trials, best ? best->experiments : NULL, error);
     if (finished) {
@@ -227,7 +235,9 @@ static bool explore_claimed(Explorer *explorer, const char *key, ExploreOutcome 
 bool explore_run(Store *store, const ExploreJob *job, const ExploreOptions *options,
                  ExploreOutcome *outcome, GError **error)
 {
-    g_autofree char *key = explore_key(job->key, options);
+    g_autofree char *leads = job->leads && job->leads->only ? leads_text(job->leads) : NULL;
+    g_autofree char *subject_key = g_strconcat(job->key, leads, NULL);
+    g_autofree char *key = explore_key(subject_key, options);
     while (!store_claim(store, key)) {
         progress_update(job->progress, 0,
                         "waiting for another jitscope that is exploring it into this store");

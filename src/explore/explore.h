@@ -4,7 +4,9 @@
 #pragma once
 
 #include "explore/exploration.h"
+#include "explore/leads/leads.h"
 #include "host/progress.h"
+#include "plan/plan.h"
 #include "run/inputs.h"
 #include "store/store.h"
 
@@ -15,6 +17,7 @@ typedef struct {
     const char *method; /* or NULL for the hottest */
     guint top;          /* how many methods; 0 for all that are hot */
     double threshold;   /* the least share of a hot method; 0 for the usual */
+    const Plan *from;   /* whose entries are proved again first; or NULL */
 
     double budget; /* seconds, earlier runs included */
     guint32 seed;
@@ -34,6 +37,7 @@ typedef struct {
     void *data;
     Progress *progress; /* of the budget; or NULL */
     Inputs *inputs;     /* that the workload fills; NULL if the key says all */
+    const Leads *leads; /* which `open` may fill; or NULL. Exclusive ones are part of the key */
 } ExploreJob;
 
 typedef struct {

@@ -1,5 +1,8 @@
 #include "explore/planning.h"
 
+#include "explore/substitute.h"
+#include "stats/spell.h"
+
 static PlanWinner entry_for(const Result *result, const MethodResult *method,
                             const Variant *variant, Ratio ratio)
 {
@@ -65,13 +68,33 @@ bool winner_plan(const Result *result, const MethodResult *method, Plan *plan, G
     return variant && plan_add(plan, &winner, error);
 }
 
+const ExperimentResult *patched_experiment(const MethodResult *method)
+{
+    const ExperimentResult *winner = result_experiment(method, method->best.experiment),
+                           *best = NULL;
+    for (guint i = 0; i < method->experiments->len; i++) {
+        const ExperimentResult *each = result_experiment(method, i);
+        if (each->confirmed && experiment_is_patchable(method->study, i) &&
+            (!best || each->ratio.ratio < best->ratio.ratio))
+            best = each;
+    }
+    return best && !experiment_is_patchable(method->study, winner->index) ? best : winner;
+}
+
 static void winner_add_to_patch(const MethodResult *method, Patch *patch)
 {
+    const ExperimentResult *chosen = patched_experiment(method);
     guint count;
-    const guint *items =
-        changes_items(study_experiment(method->study, method->best.experiment)->changes, &count);
+    const guint *items = changes_items(chosen->experiment->changes, &count);
     for (guint i = 0; i < count; i++)
         patch_add(patch, study_decision(method->study, items[i]), method->study->method->name);
+    if ((int)chosen->index == method->best.experiment)
+        return;
+    PatchPart *part = g_ptr_array_index(patch->parts, patch->parts->len - 1);
+    g_autofree char *note = part->note;
+    part->note = g_strdup_printf("%s No patch makes the winner, so this is experiment %u, "
+                                 "confirmed at %s.",
+                                 note, chosen->index, spell_ratio(chosen->ratio).text);
 }
 
 Patch *winner_patch(const MethodResult *method)

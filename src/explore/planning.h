@@ -5,10 +5,12 @@
 #include "patch/patch.h"
 #include "plan/plan.h"
 
-/* These two are for a method that has a winner. The patch is made from the files as they are now.
+/* These three are for a method that has a winner. The patch is made from the files as they are now.
  */
 bool winner_plan(const Result *result, const MethodResult *method, Plan *plan, GError **error);
 Patch *winner_patch(const MethodResult *method);
+/* What that patch is of: the winner, or its substitute (explore/substitute.h). */
+const ExperimentResult *patched_experiment(const MethodResult *method);
 
 /* Adds the changes of those of the result's winners that are still among `winners`. */
 void result_patch(const Result *result, const Plan *winners, Patch *patch);

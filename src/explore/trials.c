@@ -53,6 +53,9 @@ bool trials_build(Trials *trials, guint study, const Variant *variant, Build *bu
     if (!trials->workload->ops->build(trials->workload, study, variant, build, error))
         return false;
     pace_add(&trials->builds, trials_now(trials) - start);
+    if (trials->leads && build->offers)
+        leads_mark(trials->leads, exploration_study(trials->exploration, study)->method->identity,
+                   build->offers);
     return true;
 }
 

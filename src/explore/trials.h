@@ -4,6 +4,7 @@
 #pragma once
 
 #include "explore/exploration.h"
+#include "explore/leads/leads.h"
 
 typedef enum {
     ACTIVITY_SEARCH,
@@ -27,6 +28,7 @@ typedef struct {
     TrialHook hook; /* optional */
     void *hook_data;
     Pace builds, slices; /* seconds */
+    const Leads *leads;  /* optional */
 } Trials;
 
 double trials_now(const Trials *trials);

@@ -191,21 +191,39 @@ bool winners_resume(Trials *trials, double deadline, GError **error)
     return confirm_together(trials, NULL, deadline, error);
 }
 
-bool winners_confirm(Trials *trials, Search *const *searches, double deadline, bool *tried,
-                     GError **error)
+/* Leaves the nominees that pay. */
+static bool nominees_confirm(Trials *trials, Search *const *searches, GArray *nominees,
+                             double deadline, GError **error)
 {
-    g_autoptr(GArray) nominees = nominees_gather(trials->exploration, searches);
-    guint gathered = nominees->len, confirmations = trials->exploration->confirmations->len;
-    *tried = false;
-    if (gathered == 0 || trials_now(trials) >= deadline)
+    if (nominees->len == 0 || trials_now(trials) >= deadline)
         return true;
     if (!nominees_prune(trials, searches, nominees, deadline, error))
         return false;
     guint members;
     g_array_unref(joint_members(trials->exploration, nominees, &members));
-    if ((members > 1 && !confirm_alone(trials, nominees, deadline, error)) ||
-        !confirm_together(trials, nominees, deadline, error))
-        return false;
+    return (members <= 1 || confirm_alone(trials, nominees, deadline, error)) &&
+           confirm_together(trials, nominees, deadline, error);
+}
+
+bool winners_confirm(Trials *trials, Search *const *searches, double deadline, bool *tried,
+                     GError **error)
+{
+    g_autoptr(GArray) nominees = nominees_gather(trials->exploration, searches);
+    guint gathered = nominees->len, confirmations = trials->exploration->confirmations->len;
+    bool done = nominees_confirm(trials, searches, nominees, deadline, error);
     *tried = nominees->len < gathered || trials->exploration->confirmations->len > confirmations;
-    return true;
+    return done;
+}
+
+bool winners_confirm_given(Trials *trials, Search *const *searches, const GArray *experiments,
+                           const double *gains, double deadline, GError **error)
+{
+    g_autoptr(GArray) nominees = g_array_new(false, false, sizeof(Nominee));
+    for (guint i = 0; i < experiments->len; i++) {
+        Nominee nominee = {i, g_array_index(experiments, int, i), gains[i]};
+        if (nominee.experiment != NO_EXPERIMENT)
+            g_array_append_val(nominees, nominee);
+    }
+    g_array_sort(nominees, by_gain);
+    return nominees_confirm(trials, searches, nominees, deadline, error);
 }

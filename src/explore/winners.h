@@ -17,3 +17,8 @@ bool winners_resume(Trials *trials, double deadline, GError **error);
  * had a nominee that was worth any time. It may be called again after more searching. */
 bool winners_confirm(Trials *trials, Search *const *searches, double deadline, bool *tried,
                      GError **error);
+
+/* The same for nominees that no search chose: an experiment (int) or NO_EXPERIMENT for each study,
+ * with the gain that is expected of it as a logarithm. */
+bool winners_confirm_given(Trials *trials, Search *const *searches, const GArray *experiments,
+                           const double *gains, double deadline, GError **error);

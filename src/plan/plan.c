@@ -198,6 +198,32 @@ bool plan_drop(Plan *plan, const PlanWinner *loser)
            proofs_agree(found, entry, "goal") && json_array_remove(plan_entries(plan), at) == 0;
 }
 
+static void listed_clear(void *data)
+{
+    g_ptr_array_unref(((PlanEntry *)data)->changes);
+}
+
+GArray *plan_list(const Plan *plan)
+{
+    GArray *list = g_array_new(false, false, sizeof(PlanEntry));
+    g_array_set_clear_func(list, listed_clear);
+    for (size_t at = 0; at < plan_size(plan); at++) {
+        const json_t *entry = json_array_get(plan_entries(plan), at);
+        if (!entry_change(entry, 0))
+            continue;
+        PlanEntry listed = {member_text(entry, "method"),
+                            member_text(entry, "assembly"),
+                            member_text(entry, "il"),
+                            member_text(entry, "jit"),
+                            g_ptr_array_new(),
+                            entry_ratio(entry)};
+        for (size_t i = 0; entry_change(entry, i); i++)
+            g_ptr_array_add(listed.changes, (char *)entry_change(entry, i));
+        g_array_append_val(list, listed);
+    }
+    return list;
+}
+
 bool plan_has(const Plan *plan, const PlanWinner *winner)
 {
     json_auto_t *entry = entry_new(winner);

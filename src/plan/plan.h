@@ -58,6 +58,17 @@ void plan_merge(Plan *plan, const Plan *winners, Doubts *notes);
  * any edit in the assembly voids. */
 void plan_renew_keys(Plan *plan, const char *target);
 
+/* One entry. It borrows from the plan. */
+typedef struct {
+    const char *method; /* may be NULL */
+    const char *assembly, *key, *jit;
+    GPtrArray *changes; /* fingerprints */
+    double ratio;       /* infinite if it does not say */
+} PlanEntry;
+
+/* PlanEntry, for those that have changes. The caller frees it. */
+GArray *plan_list(const Plan *plan);
+
 /* Masks the command lines that its entries were proved on; see host/secrets.h. */
 void plan_hide_secrets(Plan *plan);
 

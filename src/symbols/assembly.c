@@ -5,7 +5,6 @@
 #include "symbols/assembly_internal.h"
 #include "symbols/bundle.h"
 #include "symbols/bytes.h"
-#include "symbols/declared.h"
 #include "symbols/signature.h"
 #include "wire/il/reader.h"
 

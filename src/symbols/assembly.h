@@ -44,6 +44,8 @@ bool assembly_is_debug_build(const Assembly *assembly);
 uint32_t assembly_method_count(const Assembly *assembly);
 /* The name for a MethodDef, MemberRef or MethodSpec token, or NULL. The caller frees it. */
 char *assembly_method_name(const Assembly *assembly, uint32_t token);
+/* A MethodDef's bare name, or for a constructor its type's. The caller frees it. */
+char *assembly_method_declared_name(const Assembly *assembly, uint32_t token, bool *constructs);
 /* The MethodDef that one of those tokens is or instantiates; 0 if it refers to one by name. */
 uint32_t assembly_method_definition(const Assembly *assembly, uint32_t token);
 /* How a call of one of those tokens finds its code. */
@@ -65,6 +67,7 @@ enum {
     IMPLEMENTATION_NO_INLINING = 0x8,
     IMPLEMENTATION_SYNCHRONIZED = 0x20,
     IMPLEMENTATION_NO_OPTIMIZATION = 0x40,
+    IMPLEMENTATION_PRESERVE_SIGNATURE = 0x80,
     IMPLEMENTATION_AGGRESSIVE_INLINING = 0x100,
     IMPLEMENTATION_AGGRESSIVE_OPTIMIZATION = 0x200,
 };

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/explain_outputs.h"
+#include "cli/explain_prove.h"
 #include "cli/progress.h"
 #include "cli/recording_options.h"
 #include "cli/source_options.h"
@@ -24,6 +25,7 @@ typedef struct {
     CaptureOptions capture;
     SubjectOptions suite;
     ExplainOutputs outputs;
+    Proving proving;
     char **own;
     SourceOptions sources;
     bool quiet;
@@ -36,6 +38,7 @@ static void request_clear(Request *request)
     recording_options_clear(&request->input);
     subject_options_clear(&request->suite);
     explain_outputs_clear(&request->outputs);
+    proving_clear(&request->proving);
     g_strfreev(request->capture.events);
     g_free(request->capture.path);
     g_strfreev(request->own);
@@ -66,16 +69,21 @@ static bool request_check(Request *request, const CommandLine *line, GError **er
     else if (is_suite &&
              (request->input.pid || request->input.from_s != 0 || isfinite(request->input.to_s)))
         fault = "--from, --to and --pid do not go with --bdn, which counts the measured iterations";
+    else if (!request->proving.wanted &&
+             (suite->metric || suite->higher_is_better || suite->lower_is_better))
+        fault = "--metric and its direction need --prove";
     if (fault)
         return error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
     if (capture->seconds == 0 && !line->program)
         capture->seconds = is_suite ? BENCHMARK_SECONDS : PROCESS_SECONDS;
     if (!source_options_apply(&request->sources, request->catalog, error))
         return false;
-    if (is_suite && !subject_options_check(suite, NULL, error))
+    if ((is_suite || (request->proving.wanted && line->program)) &&
+        !subject_options_check(suite, (const char *const *)line->program, error))
         return false;
     return recording_options_check(&request->input, error) &&
-           (!live || capture_options_check(capture, !is_suite, error));
+           (!live || capture_options_check(capture, !is_suite, error)) &&
+           proving_open(&request->proving, is_suite || line->program, error);
 }
 
 static const Method *focus_choose(const Request *request, const Profile *profile,
@@ -89,14 +97,20 @@ static const Method *focus_choose(const Request *request, const Profile *profile
     return methods ? methods->pdata[0] : NULL;
 }
 
+/* `subject` is NULL unless it is a benchmark, or is to be run again. */
 static bool profile_explain(Request *request, const Profile *profile, SampleFilter filter,
-                            const char *benchmark, GError **error)
+                            Subject *subject, GError **error)
 {
     ExplainOptions options = {filter, .also_own = (const char *const *)request->own};
     if (request->pattern && !(options.focus = focus_choose(request, profile, &filter, error)))
         return false;
     g_autoptr(Explanation) explanation = explain_profile(profile, request->catalog, &options);
-    explain_outputs_add(&request->outputs, explanation, &filter, request->catalog, benchmark);
+    if (subject && request->proving.wanted &&
+        !proving_run(&request->proving, subject, explanation, request->outputs.all, request->quiet,
+                     error))
+        return false;
+    explain_outputs_add(&request->outputs, explanation, &filter, request->catalog,
+                        request->suite.bdn ? subject->name : NULL);
     return true;
 }
 
@@ -112,6 +126,12 @@ static bool program_explain(Request *request, GError **error)
 {
     g_autoptr(Progress) progress = request->quiet ? NULL : progress_new();
     CaptureOptions options = request->capture;
+    g_autoptr(GPtrArray) subjects = NULL;
+    if (request->proving.wanted &&
+        !(subjects =
+              subject_options_load(&request->suite, (const char *const *)options.program, error)))
+        return false;
+    request->proving.family = 1;
     options.output = request->quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : STDERR_FILENO;
     if (options.pid)
         progress_note(progress, "jitscope: sampling process %d for %g s; Ctrl-C ends that sooner",
@@ -127,7 +147,8 @@ static bool program_explain(Request *request, GError **error)
         progress_note(progress, "jitscope: wrote the recording to %s", capture.path);
     SampleFilter filter;
     return recording_options_filter(&request->input, capture.profile, &filter, error) &&
-           profile_explain(request, capture.profile, filter, NULL, error) &&
+           profile_explain(request, capture.profile, filter,
+                           subjects && !capture.failure ? subjects->pdata[0] : NULL, error) &&
            explain_outputs_finish(&request->outputs, error) &&
            (!capture.failure ||
             error_set(error, JITSCOPE_ERROR_FAILED,
@@ -148,7 +169,7 @@ static bool benchmark_explain(Request *request, const GPtrArray *subjects, guint
     g_autoptr(Profile) profile = benchmark_record(subject, &options, &filter, error);
     progress_free(options.progress);
     return profile && profile_find_event(profile, request->input.event, &filter.event, error) &&
-           profile_explain(request, profile, filter, subject->name, error);
+           profile_explain(request, profile, filter, subject, error);
 }
 
 static bool suite_explain(Request *request, GError **error)
@@ -162,6 +183,7 @@ static bool suite_explain(Request *request, GError **error)
                          "-o and --html hold one benchmark, and %u match; choose one with --filter",
                          subjects->len);
     guint failures = 0;
+    request->proving.family = subjects->len;
     for (guint i = 0; i < subjects->len && !interrupt_signal(); i++) {
         g_autoptr(GError) failure = NULL;
         if (benchmark_explain(request, subjects, i, &failure))
@@ -205,12 +227,13 @@ static int explain_run(const Command *command, char **arguments, GError **error)
          "Show no progress, and discard the program's standard output", NULL},
         G_OPTION_ENTRY_NULL};
     g_autofree GOptionEntry *subject_table = subject_options_table(&request.suite);
-    const GOptionEntry *suite_table = subject_table;
-    while (!g_str_equal(suite_table->long_name, "bdn"))
-        suite_table++;
-    const GOptionEntry *const tables[] = {table, suite_table,
+    g_autofree GOptionEntry *prove_table = proving_table(&request.proving);
+    const GOptionEntry *const tables[] = {table,
+                                          prove_table,
+                                          subject_table,
                                           recording_options_table(&request.input),
-                                          source_options_table(&request.sources), NULL};
+                                          source_options_table(&request.sources),
+                                          NULL};
     g_auto(CommandLine) line = {0};
     if (!command_parse(command, arguments, tables, &line, error) ||
         !request_check(&request, &line, error) || !explain_outputs_open(&request.outputs, error))
@@ -218,7 +241,8 @@ static int explain_run(const Command *command, char **arguments, GError **error)
     bool done = request.suite.bdn                     ? suite_explain(&request, error)
                 : line.program || request.capture.pid ? program_explain(&request, error)
                                                       : recording_explain(&request, error);
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    return done && proving_finish(&request.proving, request.quiet, error) ? EXIT_SUCCESS
+                                                                          : EXIT_FAILURE;
 }
 
 const Command command_explain = {
@@ -231,9 +255,12 @@ const Command command_explain = {
         "its cause and a remedy. A cost inside the framework or a package is charged to\n"
         "the nearest line of your own code.\n\n"
         "A command runs once, and its output goes to standard error. With METHOD, any part\n"
-        "of a name, only the time in and under that method is explained.",
+        "of a name, only the time in and under that method is explained.\n\n"
+        "--prove then tries the JIT's decisions that each finding points at, and prints the\n"
+        "measured gain. It runs the command many times, side effects included.",
     .examples =
         "  jitscope explain -- dotnet app.dll\n"
+        "  jitscope explain --prove --metric 'batch_us=([0-9.]+)' -- dotnet app.dll\n"
         "  jitscope explain -p 4242 --seconds 30 --html findings.html\n"
         "  jitscope explain --bdn Benchmarks.csproj --filter '*Parse*' --sarif parse.sarif\n"
         "  jitscope explain -i server.rec --from 10 Orders.Load\n",

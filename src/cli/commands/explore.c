@@ -2,6 +2,7 @@
  * store. */
 #include "explore/explore.h"
 #include "cli/command.h"
+#include "cli/explore_from.h"
 #include "cli/explore_outputs.h"
 #include "cli/explore_service.h"
 #include "cli/explore_slurm.h"
@@ -22,7 +23,7 @@
 #define NOT_GIVEN G_MININT
 
 typedef struct {
-    char *vary, *goal, *method, *store, *shard;
+    char *vary, *goal, *method, *store, *shard, *from;
     double budget, threshold, timeout;
     int top;
     gint64 seed;
@@ -38,6 +39,7 @@ static void flags_clear(Flags *flags)
     g_free(flags->method);
     g_free(flags->store);
     g_free(flags->shard);
+    g_free(flags->from);
     g_strfreev(flags->slurm_args);
     service_flags_clear(&flags->service);
 }
@@ -50,6 +52,7 @@ typedef struct {
     Progress *progress;
     Subject *subject;
     guint index, count;
+    Leads *leads;
 } SubjectWork;
 
 static GOptionEntry *flags_table(Flags *flags)
@@ -75,6 +78,8 @@ static GOptionEntry *flags_table(Flags *flags)
          "Seed for the order of trials (default: random)", "N"},
         {"store", 0, 0, G_OPTION_ARG_FILENAME, &flags->store,
          "Keep results here (default: " STORE_DEFAULT_FOLDER ")", "DIR"},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags->from,
+         "Prove this plan's entries again first, as after a runtime update", "PLAN"},
         {"fresh", 0, 0, G_OPTION_ARG_NONE, &flags->fresh, "Start again, whatever the store holds",
          NULL},
         {"show-output", 0, 0, G_OPTION_ARG_NONE, &flags->show_output,
@@ -190,9 +195,11 @@ static bool explore_here(Store *store, const GPtrArray *subjects, const Flags *f
     g_autoptr(Progress) progress = progress_new();
     for (guint i = 0; i < subjects->len; i++) {
         Subject *subject = g_ptr_array_index(subjects, i);
-        SubjectWork work = {flags, options, progress, subject, i, subjects->len};
-        ExploreJob job = {subject->name, subject->key, subject->machine, subject->uncached,
-                          work_open,     &work,        progress,         subject->inputs};
+        g_autoptr(Leads) leads = leads_new(false);
+        SubjectWork work = {flags, options, progress, subject, i, subjects->len, leads};
+        ExploreJob job = {subject->name,     subject->key,    subject->machine,
+                          subject->uncached, work_open,       &work,
+                          progress,          subject->inputs, leads};
         progress_part(progress, i, subjects->len, subject->name);
         ExploreOutcome outcome;
         if (!explore_run(store, &job, options, &outcome, error)) {
@@ -238,6 +245,9 @@ static bool explore_all(const Flags *flags, SubjectOptions *subject, const char 
         (flags->shard && !shard_parse(flags->shard, &shard, error)) ||
         (flags->slurm && !queue_check(error)))
         return false;
+    g_autoptr(Plan) from = NULL;
+    if (flags->from && !(options.from = from = explore_from_load(flags->from, error)))
+        return false;
     interrupt_catch();
     if (!explore_outputs_open(outputs, error))
         return false;
@@ -258,9 +268,10 @@ static bool explore_all(const Flags *flags, SubjectOptions *subject, const char 
     guint trials = 0;
     SuiteTally tally = {0};
     SlurmFlags slurm = {flags->vary, flags->timeout, flags->no_overlap,
-                        (const char *const *)flags->slurm_args};
+                        (const char *const *)flags->slurm_args, flags->from};
     return (flags->slurm ? explore_on_slurm(store, subjects, &slurm, &options, ids, &trials, error)
                          : explore_here(store, subjects, flags, &options, ids, &trials, error)) &&
+           (!from || flags->shard || explore_from_review(from, store, ids, error)) &&
            explore_outputs_write(outputs, store, ids, trials, &tally, error) &&
            refuse_failures(store, ids, &tally, error);
 }

@@ -51,10 +51,18 @@ static bool is_inert(const Proposer *proposer, guint decision)
     return code <= DEFAULT_CODE || evidence_code(proposer->evidence, code)->failed;
 }
 
+/* What findings point at comes before all guesses, the largest finding's first. */
+static double decision_promise(const Study *study, guint index)
+{
+    const Decision *decision = study_decision(study, index);
+    double found = decision_feature(decision, FEATURE_FINDING);
+    return isnan(found) ? decision->impact : 1 + found + decision->impact / 100;
+}
+
 static gint by_impact(gconstpointer a, gconstpointer b, gpointer study)
 {
-    double first = study_decision(study, *(const guint *)a)->impact;
-    double second = study_decision(study, *(const guint *)b)->impact;
+    double first = decision_promise(study, *(const guint *)a);
+    double second = decision_promise(study, *(const guint *)b);
     return (first < second) - (first > second);
 }
 
@@ -100,9 +108,15 @@ static Changes *screen(Proposer *proposer, double room)
 {
     const Study *study = proposer->evidence->study;
     g_autoptr(Changes) without_cses = study_without_cses(study);
+    g_autoptr(GArray) left = unscreened(study, without_cses);
+    for (; left->len > 0 && decision_promise(study, g_array_index(left, guint, 0)) > 1;
+         g_array_remove_index(left, 0)) {
+        Changes *wanted = if_untried(proposer, bundle(proposer, left, 1));
+        if (wanted)
+            return wanted;
+    }
     if (!space_has_tried(proposer->space, without_cses))
         return g_steal_pointer(&without_cses);
-    g_autoptr(GArray) left = unscreened(study, without_cses);
     double size = CLAMP(left->len / fmax(PART_OF_ROOM * room, 1), 1, LARGEST_BUNDLE);
     for (; left->len > 0; g_array_remove_index(left, 0)) {
         Changes *wanted = if_untried(proposer, bundle(proposer, left, (guint)lround(size)));

@@ -1,7 +1,7 @@
 #include "patch/csharp/attribute.h"
 
 #include "patch/csharp/usings.h"
-#include "symbols/declared.h"
+#include "symbols/assembly.h"
 
 #define UNDER_CONDITION "its declaration depends on an #if"
 

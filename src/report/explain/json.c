@@ -13,6 +13,18 @@ static json_t *parts_json(const GArray *parts)
     return array;
 }
 
+static json_t *proof_json(const Proof *proof)
+{
+    static const char *const VERDICTS[] = {[PROOF_UNTRIED] = "untried",
+                                           [PROOF_NO_GAIN] = "none",
+                                           [PROOF_UNDECIDED] = "undecided",
+                                           [PROOF_FASTER] = "faster"};
+    return json_pack("{ss so so so sb so so}", "verdict", VERDICTS[proof->verdict], "ratio",
+                     json_figure(proof->ratio.ratio), "ratio_low", json_figure(proof->ratio.low),
+                     "ratio_high", json_figure(proof->ratio.high), "shared", proof->shared,
+                     "changes", json_text(proof->changes), "text", json_text(proof->text));
+}
+
 json_t *finding_json(const Finding *finding)
 {
     g_autofree char *text = finding_describe(finding);
@@ -32,6 +44,8 @@ json_t *finding_json(const Finding *finding)
     json_object_set_new(object, "parts", parts_json(finding->parts));
     json_object_set_new(object, "own", json_boolean(finding->own));
     json_object_set_new(object, "matters", json_boolean(finding->matters));
+    if (finding->proof.verdict != PROOF_UNASKED)
+        json_object_set_new(object, "proof", proof_json(&finding->proof));
     return object;
 }
 

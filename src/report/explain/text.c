@@ -82,6 +82,10 @@ static void finding_print(FILE *out, const Finding *finding)
     if (finding->evidence)
         paragraph_print(out, TEXT_DIM, "", finding->evidence);
     paragraph_print(out, TEXT_GOOD, "Try: ", finding->remedy);
+    if (finding->proof.verdict != PROOF_UNASKED)
+        paragraph_print(out, finding->proof.verdict == PROOF_FASTER ? TEXT_BOLD : TEXT_DIM,
+                        finding->proof.verdict == PROOF_UNTRIED ? "Not measured: " : "Measured: ",
+                        finding->proof.text);
     fputc('\n', out);
 }
 

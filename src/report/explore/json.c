@@ -112,6 +112,14 @@ static void set_confirmation(json_t *json, const ConfirmationResult *result)
     json_object_set_new(json, "pairs", pairs);
 }
 
+static json_t *winner_patch_json(const MethodResult *method)
+{
+    g_autoptr(Patch) patch = winner_patch(method);
+    json_t *json = patch_json(patch);
+    json_object_set_new(json, "index", json_integer(patched_experiment(method)->index));
+    return json;
+}
+
 static json_t *best_json(const MethodResult *method)
 {
     json_t *best =
@@ -130,8 +138,7 @@ static json_t *best_json(const MethodResult *method)
         best, "hints",
         won ? changes_json(method, method->best.experiment, offsetof(Decision, hint))
             : json_array());
-    g_autoptr(Patch) patch = won ? winner_patch(method) : NULL;
-    json_object_set_new(best, "patch", patch ? patch_json(patch) : json_null());
+    json_object_set_new(best, "patch", won ? winner_patch_json(method) : json_null());
     return best;
 }
 
