@@ -76,7 +76,9 @@ static Result *leads_explore(const Proving *proving, Subject *subject, Leads *le
                  {.min_share = options.threshold,
                   .budget = options.budget,
                   .seed = options.seed,
-                  .progress = progress}};
+                  .progress = progress,
+                  .admits = leads_admit,
+                  .data = leads}};
     ExploreJob job = {subject->name,     subject->key,    subject->machine,
                       subject->uncached, work_open,       &work,
                       progress,          subject->inputs, leads};

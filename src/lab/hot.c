@@ -136,7 +136,8 @@ GPtrArray *hot_choose(const Profile *profile, const Tally *tally, const LabOptio
         const CodeVersion *code = g_ptr_array_index(candidates, i);
         if (optimised_share(tally, code->method) < least_share(options, chosen->len))
             break;
-        if (!shares_a_rule(chosen, code->method))
+        if (!shares_a_rule(chosen, code->method) &&
+            (!options->admits || options->admits(code->method, options->data)))
             g_ptr_array_add(chosen, (void *)code);
     }
     bool users_choice = options->method || options->min_share > 0;

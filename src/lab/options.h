@@ -2,6 +2,8 @@
 #pragma once
 
 #include "host/progress.h"
+#include "profile/tally.h"
+#include "symbols/catalog.h"
 
 #include <stdbool.h>
 
@@ -35,4 +37,11 @@ typedef struct {
     GBytes *preparation;
 
     Progress *progress; /* told of long waits; or NULL */
+
+    /* Both are optional. The first narrows the choice of methods, and the second is shown the
+     * profile that they were chosen from. */
+    bool (*admits)(const Method *method, void *data);
+    void (*surveyed)(const Profile *profile, const SampleFilter *filter, Catalog *catalog,
+                     void *data);
+    void *data;
 } LabOptions;

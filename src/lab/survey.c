@@ -318,6 +318,8 @@ static Preparation *conclude(Survey *survey, char **skipped, GError **error)
         hot->even = shares_are_even(profile, &filter, survey->lab->catalog, chosen->pdata[i]);
         g_ptr_array_add(preparation->methods, hot);
     }
+    if (options->surveyed)
+        options->surveyed(profile, &filter, survey->lab->catalog, options->data);
     preparation->pace.busy_cpus = busy_cpus(profile, filter.from);
     pace_add_methods(survey, &preparation->pace, chosen, tally);
     note_doubts(survey, tally, preparation);

@@ -174,6 +174,8 @@ static Workload *work_open(GBytes *preparation, char **skipped, void *data, GErr
         .untimed = work->options->goal == GOAL_SIZE,
         .preparation = preparation,
         .progress = work->progress,
+        .surveyed = work->options->goal == GOAL_SPEED ? leads_find : NULL,
+        .data = work->leads,
     };
     if (service_flags_are_given(&work->flags->service))
         return service_flags_open(&work->flags->service, work->subject, &options, skipped, error);
