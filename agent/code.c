@@ -191,7 +191,7 @@ void code_describe_existing(const ExistingMessage *existing)
         code->bytes = bytes.data;
         code->byte_count = code->size;
     }
-    if (is_alive)
+    if (is_alive && !(agent.watch & WATCH_SPARING))
         references_describe(code);
     code_take_il_map(cursor_make(existing->il_map, existing->il_map_size));
     code_add_il_map(code);

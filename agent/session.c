@@ -33,6 +33,7 @@ enum {
     FINISH_TIMEOUT_MS = 2000,
     RETRY_MS = 1000,
     LISTING_MS = 5000, /* Unloading is held up in such steps, while the existing code is listed. */
+    SPARING_REST_MS = 12, /* for each millisecond of work */
     READ_SIZE = 16 << 10,
     MAX_COMMAND_LINE = 4096,
 };
@@ -221,6 +222,22 @@ static void recompilations_request(void)
             clr_request_rejit(agent.info, 1, &module, &token);
 }
 
+/* On a machine with no idle CPU, what the worker takes the host loses. */
+static void existing_obey(const ExistingMessage *existing)
+{
+    static uint64_t worked_ns;
+    uint64_t start_ns = clock_now_ns();
+    unloading_hold();
+    code_describe_existing(existing);
+    unloading_release();
+    worked_ns += clock_now_ns() - start_ns;
+    if (worked_ns < NS_PER_MS)
+        return;
+    worked_ns = 0;
+    if (agent.watch & WATCH_SPARING)
+        poll(NULL, 0, SPARING_REST_MS);
+}
+
 static bool command_obey(const Message *message)
 {
     switch (message->type) {
@@ -234,9 +251,7 @@ static bool command_obey(const Message *message)
         rejit_obey(message);
         break;
     case MESSAGE_EXISTING:
-        unloading_hold();
-        code_describe_existing(&message->existing);
-        unloading_release();
+        existing_obey(&message->existing);
         break;
     case MESSAGE_SYNC:
         listing_end();
