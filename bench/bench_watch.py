@@ -119,11 +119,11 @@ def share_one_cpu(servers: list[Server]) -> None:
 
 
 @contextlib.contextmanager
-def two_servers(**load: Any) -> Iterator[list[Server]]:
+def two_servers(page: str) -> Iterator[list[Server]]:
+    """Busy with one page, since a random mix would add a percent of noise to each figure."""
     with Server(dotnet(), program("Server")) as one, Server(dotnet(), program("Server")) as other:
-        if load.get("page"):
-            other.get("/shift/parcels")
-        with one.load(**load), other.load(**load):
+        other.get("/shift/parcels")
+        with one.load(page=page, connections=8), other.load(page=page, connections=8):
             warm([one, other])
             share_one_cpu([one, other])
             yield [one, other]
@@ -136,7 +136,7 @@ def service() -> None:
         print(f"  the service has {cpu / seconds:.2f} of a CPU")
         return (cpu / count) / (fresh_cpu / fresh_count)
 
-    with two_servers(page="/postage") as servers, Watch(servers[0].pid) as watch:
+    with two_servers("/postage") as servers, Watch(servers[0].pid) as watch:
         time.sleep(5)
         servers[0].get("/shift/parcels")
         shift = time.monotonic()
@@ -166,7 +166,7 @@ def cost() -> None:
     would lose. The first seconds of each watch are left out."""
     chance = random.Random(1)
     hosts, watches = [], []
-    with two_servers(connections=8) as servers:
+    with two_servers("/") as servers:
         for _ in range(int(os.environ.get("JITSCOPE_ROUNDS", 10))):
             logs, own, both, watched = [], 0.0, 0.0, 0.0
             for index in chance.sample((0, 1), 2):

@@ -40,9 +40,10 @@ typedef enum {
 /* Each comes as often as its share of a CPU allows, within these seconds. */
 static const struct {
     double soonest, latest;
-} SCHEDULE[CHECK_COUNT] = {[CHECK_RECENT] = {0, 0},
-                           [CHECK_MIDDLE] = {3, 10},
-                           [CHECK_KEPT] = {15, 60},
+    guint samples; /* the latest, in which it seeks stale methods */
+} SCHEDULE[CHECK_COUNT] = {[CHECK_RECENT] = {0, 0, RECENT_SAMPLES},
+                           [CHECK_MIDDLE] = {3, 10, MIDDLE_SAMPLES},
+                           [CHECK_KEPT] = {15, 60, KEPT_SAMPLES},
                            [CHECK_PHASE] = {3, 15},
                            [CHECK_STUCK] = {2, 10}};
 
@@ -266,16 +267,12 @@ static bool check_make(Lookout *lookout, Check check, GError **error)
     g_autoptr(GHashTable) suspects = g_hash_table_new(NULL, NULL);
     g_autoptr(Reprofile) stuck = reprofile_new(lookout->vigil->pid);
     double began = own_cpu_seconds();
-    if (check == CHECK_PHASE)
-        phase_check(lookout, PHASE_SECONDS);
+    if (SCHEDULE[check].samples)
+        suspects_gather(lookout, SCHEDULE[check].samples, suspects);
     else if (check == CHECK_STUCK)
         stuck_gather(lookout, stuck->entries);
-    else
-        suspects_gather(lookout,
-                        check == CHECK_RECENT   ? RECENT_SAMPLES
-                        : check == CHECK_MIDDLE ? MIDDLE_SAMPLES
-                                                : KEPT_SAMPLES,
-                        suspects);
+    else if (shift_is_possible(attachment_profile(lookout->attachment), &lookout->phase))
+        phase_check(lookout, PHASE_SECONDS);
     double affordable = (own_cpu_seconds() - began) / CHECKING_SHARE;
     lookout->due[check] =
         clock_now_seconds() + CLAMP(affordable, SCHEDULE[check].soonest, SCHEDULE[check].latest);
@@ -300,7 +297,7 @@ bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
     Lookout lookout = {vigil, attachment, LONGEST_GLANCE / 2, .phase.pid = (uint32_t)vigil->pid};
     gint64 most_kb = own_kb() * 3 / 2 + SPARE_KB;
     while (glance_take(&lookout, error)) {
-        bool trims = clock_now_seconds() >= lookout.due[CHECK_PHASE];
+        bool trims = clock_now_seconds() >= lookout.due[CHECK_MIDDLE];
         for (Check check = 0; check < CHECK_COUNT; check++)
             if (clock_now_seconds() >= lookout.due[check] && !check_make(&lookout, check, error))
                 return false;

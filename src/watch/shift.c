@@ -3,8 +3,11 @@
 #include "host/clock.h"
 #include "pgo/phases_split.h"
 
+#include <math.h>
+
 enum {
-    LEAST_SAMPLES = 250
+    LEAST_SAMPLES = 250,
+    LEAST_TO_COMPARE = 5, /* samples in a method */
 };
 
 static const double LEAST_RISE = 0.05;
@@ -56,6 +59,29 @@ static Shift shift_describe(const Tally *before, const Tally *after)
         most = MAX(most, one.share - one.share_before);
     }
     return shift;
+}
+
+/* A chi-squared test between the first and the last few samples, by method. */
+bool shift_is_possible(const Profile *profile, const SampleFilter *phase)
+{
+    guint first = profile_first_sample_at(profile, phase->from), end = profile->samples->len;
+    guint count = MIN((end - first) / 2, LEAST_SAMPLES);
+    g_autofree struct {
+        guint16 early, late;
+    } *methods = g_malloc0_n(profile->methods->len, sizeof *methods);
+    for (guint i = 0; i < count; i++) {
+        methods[profile_sample(profile, first + i)->code->method->index].early++;
+        methods[profile_sample(profile, end - 1 - i)->code->method->index].late++;
+    }
+    double distance = 0, freedom = 0;
+    for (guint i = 0; i < profile->methods->len; i++) {
+        int both = methods[i].early + methods[i].late;
+        if (both < LEAST_TO_COMPARE)
+            continue;
+        distance += pow(methods[i].early - methods[i].late, 2) / both;
+        freedom++;
+    }
+    return distance > freedom + 4 * sqrt(2 * freedom);
 }
 
 bool shift_find(const Profile *profile, SampleFilter *phase, double least_seconds, Shift *shift)

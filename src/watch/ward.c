@@ -4,6 +4,7 @@
 #include "host/kernel_file.h"
 #include "record/procfs.h"
 #include "target/process.h"
+#include "target/sdk_role.h"
 #include "wire/address.h"
 
 #include <errno.h>
@@ -33,12 +34,17 @@ bool ward_find(Ward *ward, pid_t pid, GError **error)
            error_set(error, JITSCOPE_ERROR_FAILED, "there is no process %d", pid);
 }
 
-/* `dotnet run` and its kin, and the compilers that they start. */
-static bool process_is_tool(pid_t pid)
+/* The runtime names its own threads, in a single-file program too. */
+static bool process_runs_dotnet(pid_t pid)
 {
-    g_autofree char *line = process_command_line(pid);
-    return g_regex_match_simple("(^|/)dotnet (?!exec )[a-z]+( |$)|/sdk/[0-9]", line, G_REGEX_RAW,
-                                0);
+    g_autoptr(GArray) threads = procfs_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *name =
+            kernel_file_read("/proc/%d/task/%d/comm", pid, g_array_index(threads, pid_t, i));
+        if (name && g_str_has_prefix(name, ".NET "))
+            return true;
+    }
+    return false;
 }
 
 bool ward_find_program(Ward *ward, const Ward *launcher)
@@ -46,9 +52,8 @@ bool ward_find_program(Ward *ward, const Ward *launcher)
     g_autoptr(GArray) family = procfs_family(launcher->pid);
     for (guint i = 0; i < family->len; i++) {
         pid_t pid = g_array_index(family, pid_t, i);
-        g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
-        if ((process_has_runtime(pid) || program_recognise(executable) != PROGRAM_OTHER) &&
-            pid != getpid() && !process_is_tool(pid) && ward_find(ward, pid, NULL))
+        if (process_runs_dotnet(pid) && !sdk_process_builds(pid, launcher->pid) &&
+            ward_find(ward, pid, NULL))
             return true;
     }
     return false;

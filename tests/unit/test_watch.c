@@ -117,9 +117,11 @@ TEST(new_work_is_told_once_and_only_when_it_has_lasted)
     run(profile, 10, shared, read);
     assert_false(shift_find(profile, &phase, 5, &shift));
     run(profile, 7, shared, write);
+    assert_true(shift_is_possible(profile, &phase));
     assert_true(shift_find(profile, &phase, 5, &shift));
     assert_true(shift.method == write->method && shift.has_risen);
     run(profile, 10, shared, write);
+    assert_false(shift_is_possible(profile, &phase));
     assert_false(shift_find(profile, &phase, 5, &shift));
 }
 
