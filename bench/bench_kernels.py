@@ -1,5 +1,6 @@
-"""What exploration gains on examples/Kernels, as a Markdown table.
+"""What exploration gains on examples/Kernels, or on another suite, as a Markdown table.
 
+KERNELS_SUITE names any BenchmarkDotNet project or assembly, and KERNELS_FILTER globs for --filter.
 KERNELS_BUDGET is the seconds for each kernel. The default keeps the bench short, and confirms only
 large gains; explore's own default of 60 takes twenty minutes. KERNELS_STORE names a store to keep,
 so that a later run with a larger budget continues.
@@ -43,6 +44,8 @@ def row(benchmark: dict[str, Any]) -> str:
 
 def main() -> None:
     budget = float(os.environ.get("KERNELS_BUDGET", 8))
+    suite = os.environ.get("KERNELS_SUITE")
+    filters = [f"--filter={glob}" for glob in os.environ.get("KERNELS_FILTER", "").split()]
     with tempfile.TemporaryDirectory() as folder:
         store = os.environ.get("KERNELS_STORE", folder)
         document = json.loads(run([JITSCOPE, "explore", "--json", "--bdn", program("Kernels"),

@@ -19,6 +19,7 @@ enum {
     FIRST_METHOD = 0x06000001,
     MIXTURES = 4, /* variants of several decisions, for each method */
     MIXED_ONE_IN = 4,
+    MOST_DEEPER = 8,
     PATIENCE_SECONDS = 120,
 };
 
@@ -26,6 +27,7 @@ typedef struct {
     guint number;
     uint32_t token;
     GPtrArray *offers;
+    GPtrArray *deeper; /* Variants: one offer, and one that only it uncovers */
     char *unoptimised, *plain; /* digests */
     uint64_t plain_code;
 
@@ -52,16 +54,29 @@ static void cases_find(Suite *suite)
     const Assembly *assembly = catalog_assembly(suite->module);
     for (uint32_t i = 0; assembly && i < assembly_method_count(assembly); i++) {
         g_autofree char *name = assembly_method_name(assembly, FIRST_METHOD + i);
-        Case found = {suite->cases->len, FIRST_METHOD + i};
+        Case found = {suite->cases->len, FIRST_METHOD + i, .deeper = g_ptr_array_new()};
         if (name && g_str_has_prefix(name, "Generated.Case"))
             g_array_append_val(suite->cases, found);
+    }
+}
+
+/* Such as the callees of a forced inline, or the guards of a method that was given a profile. */
+static void deeper_gather(Case *each, const GPtrArray *offers)
+{
+    for (guint i = 0; i < offers->len && each->deeper->len < MOST_DEEPER; i++) {
+        const Decision *offer = offers->pdata[i];
+        if (offer->by_default || offer->stage != STAGE_SHAPE || offer->kind == DECISION_KNOB ||
+            decision_list_find(each->offers, offer->fingerprint))
+            continue;
+        g_ptr_array_add(each->deeper, variant_copy(each->variant));
+        variant_add(each->deeper->pdata[each->deeper->len - 1], offer);
     }
 }
 
 /* Returns whether this was a case's last tier. */
 static bool code_take(const Suite *suite, const Compilation *compilation, const CodeMessage *code)
 {
-    if (!compilation || (code->tier != TIER_1 && code->tier != TIER_FULL_OPTS))
+    if (!compilation || compilation->provisional || (code->tier != TIER_1 && code->tier != TIER_FULL_OPTS))
         return false;
     CompilationReport report = {0};
     gsize size;
@@ -74,8 +89,13 @@ static bool code_take(const Suite *suite, const Compilation *compilation, const 
     g_autoptr(Disasm) disasm = disasm_new(code->bytes, code->size, code->address, NULL);
     each->code = disasm ? code_hash(disasm) : code->size;
     each->applied = compilation->applied;
+    g_autoptr(GPtrArray) offers = compilation_offers(compilation, NULL, 0, suite->module);
     if (!each->offers)
-        each->offers = compilation_offers(compilation, NULL, 0, suite->module);
+        each->offers = g_steal_pointer(&offers);
+    else if (variant_size(each->variant) == 1 && change_is_safe(variant_change(each->variant, 0)) &&
+             !g_str_has_suffix(variant_change(each->variant, 0), "=no") &&
+             decision_kind_of(variant_change(each->variant, 0)) != DECISION_KNOB)
+        deeper_gather(each, offers);
     return true;
 }
 
@@ -161,11 +181,13 @@ static void variants_try(const Suite *suite, guint first, guint end)
     }
 }
 
-/* The offer with this number, and past the last of them a few mixtures. */
+/* The offer with this number, and past the last of them a few mixtures, then the deeper ones. */
 static Variant *variant_choose(const Case *each, guint number, GRand *random)
 {
-    if (number >= each->offers->len + MIXTURES)
-        return NULL;
+    if (number >= each->offers->len + MIXTURES) {
+        number -= each->offers->len + MIXTURES;
+        return number < each->deeper->len ? variant_copy(each->deeper->pdata[number]) : NULL;
+    }
     Variant *variant = variant_new();
     for (guint i = 0; i < each->offers->len; i++) {
         const Decision *offer = each->offers->pdata[i];

@@ -2,6 +2,9 @@
 
 Each method has loops around what is safe only behind its guard: divisions, dereferences and
 indices. Most of that does not change in the loop, which tempts an optimiser to move it.
+
+A second family is for the decisions that do what the JIT would not. It has short branches and loops
+of a fixed length, calls with many receivers, long callees, and methods that skip the tiers.
 """
 import json
 import os
@@ -53,6 +56,35 @@ OPENINGS = [
     "if (s != null) { sum += s.Area(2); effects++; b[1] = n; b[2] = k; sum += s.Area(n + 9); }",
 ]
 
+# For the second family. Some of these must stay branches, since one side throws or has an effect.
+CONDITIONS = ["({i} & 1) == 0", "b[{i} & 63] > t", "t < k", "(uint)({i} + k) < 9u", "d != 0",
+              "o != null", "sum > n", "(double)t / d > 1", "{i} * n > k && d > 0", "(byte)t >= 7"]
+CHOICES = [
+    "if ({c}) t = {i} + n;", "t = {c} ? t + 1 : k;", "if ({c}) sum += t;", "t = {c} ? 1 : 0;",
+    "t = Math.Max(t, {e0});", "t += Math.Clamp({e0}, -5, 40);", "u = {c} ? (byte)t : (byte)(u + 200);",
+    "t = {c} ? ({i} > 3 ? n : d) : t - 2;", "sum = {c} ? sum << 1 : sum ^ long.MinValue;",
+    "if (d != 0) t = n / d;", "if (o != null) t = o.Value;", "if ({c}) t = checked(t * k);",
+    "t = a != null && (uint){i} < (uint)a.Length ? a[{i}] : t;", "if ({c}) t = (int)effects++;",
+    "near = {c} ? o : near?.Next; sum += Depth(near);",
+    "{{ ref int cell = ref b[0]; if ({c}) cell = ref Unsafe.Add(ref cell, 5); cell += t; }}",
+    "try {{ if ({c}) t = {i}; sum += 100 / t; }} catch (DivideByZeroException) {{ sum += t + 1; }}",
+    "if ({c}) continue;", "if (t == 11 && {c}) break;", "sum += {e0};",
+]
+CALLS = [
+    "s.Area({i} + 1)", "Shapes[({i} + n) & 7].Area(d)", "Steps[({i} + k) & 3](d)",
+    "(Things[({i} + n) & 7] is IShape ? 2 : 3)", "((IShape)Things[{i} & 3]).Area(5)",
+    "Things[({i} + k) & 7].Equals(s) ? 1 : 0", "Through(Shapes[{i} & 7], n)",
+    "Choose({i} & 3, n, d)", "Choose(2, k, d)", "Long({i}, k)", "Nested(2, {i}, d)", "Kept({i})",
+    "Tree(n & 3, d)", "Lanes(Long(k, {i}), 3)", "n % Late.Size", "Late.Shape.Area({i})",
+]
+FIXED_LOOPS = ["int {i} = 0; {i} < {n}; {i}++", "int {i} = {n}; {i} > 0; {i}--",
+               "int {i} = 3; {i} != 3 + 2 * {n}; {i} += 2", "int {i} = -2; {i} <= 3 * {n}; {i} += 3"]
+# Released JITs unroll these wrongly.
+TRAPS = ["for (int c = 0; c < 6; c++) sum += Pick(c, n, k, d);",
+         "for (int c = int.MaxValue - 7; c != int.MaxValue - 9; c = checked(c - -1)) effects++;"]
+WAYS_IN = 2 * [("", "")] + [(" | MethodImplOptions.AggressiveOptimization", ""),
+                            ("", "Span<int> own = stackalloc int[4]; own[n & 3] = k; sum += own[1];")]
+
 
 class Writer:
     def __init__(self, seed: int) -> None:
@@ -93,15 +125,40 @@ class Writer:
                 f"{' '.join(self.random.sample(OPENINGS, 2))}\n"
                 f"{self.loop([], self.random.randint(2, 3))}\nreturn sum; }}\n")
 
+    def choice(self, counter: str) -> str:
+        return self.random.choice(CHOICES).format(
+            c=self.random.choice(CONDITIONS).format(i=counter), i=counter,
+            e0=self.random.choice(HARMLESS[:4]).format(i=counter))
 
-def build(folder: Path, seed: int, count: int, dotnet: str, first: int = 0) -> Path:
-    """Compiles the seed's methods from `first` on, for this runtime and later ones.
+    def bold_method(self, number: int) -> str:
+        pick = self.random.choice
+        fixed = pick(FIXED_LOOPS).format(i="f", n=pick([5, 6, 9, 16, 24]))
+        choices = " ".join(self.choice("i") for _ in range(self.random.randint(2, 4)))
+        calls = " ".join(f"sum += {call.format(i='j')};" for call in self.random.sample(CALLS, 3))
+        loops = [f"for ({fixed}) {{ {self.choice('f')} sum += b[f & 63] += t; }}",
+                 f"for ({pick(LOOPS[:5]).format(i='i')}) {{ {choices} sum += t; }}",
+                 f"for (int j = 0; j < (n & 15) + 2; j++) {{ {calls} }}"]
+        self.random.shuffle(loops)
+        options, opening = pick(WAYS_IN)
+        trap = pick(TRAPS) if self.random.random() < 0.15 else ""
+        return (f"[MethodImpl(MethodImplOptions.NoInlining{options})]\n"
+                f"static long Case{number}(int[] a, int[] b, Node o, IShape s, List<int> list, "
+                f"int n, int d, int k)\n{{ long sum = 0; int t = n; byte u = 1; Node near = o;\n"
+                f"{opening} {' '.join(loops)} {trap}\nreturn sum + t + u; }}\n")
+
+
+def build(folder: Path, seed: int, count: int, dotnet: str, first: int = 0, bold: int = 0) -> Path:
+    """Compiles the seed's methods from `first` on, and `bold` of the second family after them, for
+    this runtime and later ones.
 
     The compiler is run directly, which takes a third of the time of `dotnet build`.
     """
     writer = Writer(seed)
     numbers = range(first, first + count)
     methods = [writer.method(number) for number in range(numbers.stop)][first:]
+    writer = Writer(seed)
+    methods += [writer.bold_method(numbers.stop + i) for i in range(bold)]
+    numbers = range(first, numbers.stop + bold)
     (folder / "Cases.cs").write_text(
         "using System.Runtime.CompilerServices;\nstatic partial class Generated {\n"
         + "".join(methods)

@@ -18,6 +18,16 @@ interface IShape { int Area(int by); }
 sealed class Square : IShape { public int Side = 3; public int Area(int by) => Side * Side * by; }
 sealed class Strip : IShape { public int Area(int by) => by + 7; }
 sealed class Slice : IShape { public int Area(int by) => 360 / by; }
+sealed class Boxed<T> : IShape { public int Area(int by) => by * Unsafe.SizeOf<T>(); }
+struct Dot : IShape { public int Hits; public int Area(int by) => ++Hits > 0 ? by - 1 : 0; }
+
+// Set after the code that reads them was first compiled, if that skipped the tiers.
+static class Late
+{
+    public static readonly int Size;
+    public static readonly IShape Shape;
+    static Late() { Size = int.Parse("7"); Shape = new Strip(); }
+}
 
 static partial class Generated
 {
@@ -58,6 +68,28 @@ static partial class Generated
         return x * 31 + y;
     }
 
+    static readonly IShape[] Shapes =
+        [new Square(), new Strip(), new Slice(), new Square(), new Boxed<string>(), new Strip(), new Dot(), new Boxed<string>()];
+    static readonly object[] Things = [new Square(), new Strip(), new Square(), new Dot(), "text", 7, "more", new Node()];
+    static readonly Func<int, int>[] Steps = [x => x + 1, x => 60 / x, new Square().Area, x => (int)effects++ + x];
+
+    static int Through(IShape shape, int by) => shape.Area(by + 50) + 1;
+    static int Tree(int depth, int d) => depth == 0 ? 12 / d : Tree(depth - 1, d) + Long(depth, d) + Tree(depth - 1, d + 1);
+    static int Pick(int which, int x, int y, int z) => which switch { 0 => x, 1 => y, 2 => z, 3 => x + y, 4 => y + z, _ => 1 };
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Kept(int x) => x * 5 + Choose(1, x, x);
+
+    // Too long to inline, as is what it calls.
+    static int Nested(int which, int x, int y)
+    {
+        effects += x;
+        if (which == 0) return Long(x * 3 + y * 5, (x ^ y) * 7 + (x & y) * 1111) + Long(y, x);
+        if (which == 1) return Long(x * 11 - y * 13, (x | y) * 17 + (x >> 3) * 2222) - Long(x, y);
+        if (which == 2) return Choose(2, x, y) + 1000 / y;
+        if (which == 3) return Long(x * 19 + y * 23, (x ^ 77) * 29 + (y << 2) * 3333) ^ Long(y, y);
+        return Long(x * 31 - y * 37, (y ^ 99) * 41 + (x << 5) * 4444) + Choose(which, y, x);
+    }
+
     static int[] Numbers(int count) => count < 0 ? null : Enumerable.Range(3, count).Select(x => x * 7 % 23).ToArray();
 
     static void Main()
@@ -85,7 +117,7 @@ static partial class Generated
                 // First one hostile argument at a time, so that no other exception comes first.
                 for (int input = 0; input < 36; input++)
                 {
-                    T Pick<T>(T[] values, int place) =>
+                    T Draw<T>(T[] values, int place) =>
                         input < 24 ? values[input % 6 == place ? values.Length - 1 - input / 6 % values.Length : 0]
                                    : values[random.Next(values.Length)];
                     Array.Clear(written);
@@ -93,8 +125,8 @@ static partial class Generated
                     long result;
                     try
                     {
-                        result = each(Pick(arrays, 0), written, Pick(nodes, 1), Pick(shapes, 2), list,
-                                      Pick(counts, 3), Pick(divisors, 4), Pick(offsets, 5));
+                        result = each(Draw(arrays, 0), written, Draw(nodes, 1), Draw(shapes, 2), list,
+                                      Draw(counts, 3), Draw(divisors, 4), Draw(offsets, 5));
                     }
                     catch (Exception thrown) { result = thrown.HResult; }
                     digest = (digest * 31 + result) * 31 + effects;
