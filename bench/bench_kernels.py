@@ -8,10 +8,13 @@ so that a later run with a larger budget continues.
 import json
 import os
 import statistics
+import subprocess
+import sys
 import tempfile
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Optional
 
-from harness import JITSCOPE, figure, program, run
+from harness import JITSCOPE, figure, program
 
 
 def cell(text: str) -> str:
@@ -28,40 +31,72 @@ def short(method: str) -> str:
     return ".".join(plain.split(".")[-2:])
 
 
-def row(benchmark: dict[str, Any]) -> str:
-    best = benchmark["best"]
-    method = short(benchmark["method"]["name"]) if benchmark["status"] == "explored" else ""
-    time, changes = "", cell(benchmark["reason"] or "").split(". ")[0]
-    if best["verdict"] == "faster":
-        time = f"**{best['ratio']:.2f}** [{best['ratio_low']:.2f}, {best['ratio_high']:.2f}]"
-        changes = cell("; ".join(best["changes"]))
-    elif benchmark["status"] == "explored":
-        changes = "nothing confirmed"
-    name = benchmark["name"].removeprefix("Kernels.")
-    variants = max(len(benchmark["experiments"]) - 1, 0)
-    return f"| {name} | {cell(method)} | {variants} | {time} | {changes} |"
+@dataclass
+class Kernel:
+    name: str
+    entries: list[dict[str, Any]]  # one for each of its methods
+    combined: Optional[dict[str, Any]]
+
+    def winners(self) -> list[dict[str, Any]]:
+        return [entry for entry in self.entries if entry["best"]["verdict"] == "faster"]
+
+    def result(self) -> Optional[dict[str, Any]]:
+        """What was confirmed: its winners together, or else the best of them."""
+        if self.combined and self.combined["verdict"] == "faster":
+            return self.combined
+        return min((entry["best"] for entry in self.winners()), default=None,
+                   key=lambda best: float(best["ratio"]))
+
+    def ratio(self) -> float:
+        result = self.result()
+        return float(result["ratio"]) if result else 1.0
+
+    def row(self) -> str:
+        result, first = self.result(), self.entries[0]
+        shown = [entry for entry in self.winners() if result is self.combined
+                 or entry["best"] is result] or [first]
+        methods = ", ".join(short(entry["method"]["name"]) for entry in shown if entry["method"])
+        time, changes = "", (first["reason"] or "nothing confirmed").split(". ")[0]
+        if result:
+            time = (f"**{result['ratio']:.2f}** "
+                    f"[{result['ratio_low']:.2f}, {result['ratio_high']:.2f}]")
+            changes = "; ".join(change for entry in shown for change in entry["best"]["changes"])
+        variants = sum(max(len(entry["experiments"]) - 1, 0) for entry in self.entries)
+        return (f"| {cell(self.name.removeprefix('Kernels.'))} | {cell(methods)} | {variants} "
+                f"| {time} | {cell(changes)} |")
+
+
+def explore(budget: float) -> list[Kernel]:
+    suite = os.environ.get("KERNELS_SUITE") or program("Kernels")
+    filters = [f"--filter={glob}" for glob in os.environ.get("KERNELS_FILTER", "").split()]
+    with tempfile.TemporaryDirectory() as folder:
+        store = os.environ.get("KERNELS_STORE", folder)
+        # A benchmark that fails makes the status 1, and still counts.
+        output = subprocess.run([JITSCOPE, "explore", "--json", "--bdn", suite, *filters,
+                                 f"--budget={budget:g}", "--store", store], check=False,
+                                env=os.environ | {"XDG_CACHE_HOME": folder},
+                                stdout=subprocess.PIPE).stdout
+    document = json.loads(output or sys.exit(f"{suite} could not be explored"))
+    combined = {each["name"]: each for each in document["combined"]}
+    kernels: dict[str, Kernel] = {}
+    for entry in document["benchmarks"]:
+        name = entry["name"]
+        kernels.setdefault(name, Kernel(name, [], combined.get(name))).entries.append(entry)
+    return sorted(kernels.values(), key=Kernel.ratio)
 
 
 def main() -> None:
     budget = float(os.environ.get("KERNELS_BUDGET", 8))
-    suite = os.environ.get("KERNELS_SUITE")
-    filters = [f"--filter={glob}" for glob in os.environ.get("KERNELS_FILTER", "").split()]
-    with tempfile.TemporaryDirectory() as folder:
-        store = os.environ.get("KERNELS_STORE", folder)
-        document = json.loads(run([JITSCOPE, "explore", "--json", "--bdn", program("Kernels"),
-                                   "--budget", budget, "--store", store],
-                                  env={"XDG_CACHE_HOME": folder}).stdout)
-
-    kernels = sorted(document["benchmarks"], key=lambda kernel: float(kernel["best"]["ratio"]))
-    print("| Kernel | Hot method | Variants | Time over the default's | Winner |")
+    kernels = explore(budget)
+    print("| Kernel | Method | Variants | Time over the default's | Winner |")
     print("|---|---|--:|---|---|")
-    print("\n".join(map(row, kernels)) + "\n")
+    print("\n".join(map(Kernel.row, kernels)) + "\n")
 
-    gains = [kernel["best"]["ratio"] for kernel in kernels if kernel["best"]["verdict"] == "faster"]
-    figure(f"kernels, at {budget:g} s each", len(kernels), at_least=15)
-    figure("  with a confirmed gain", len(gains))
+    figure(f"kernels, at {budget:g} s each", len(kernels))
+    figure("  with a confirmed gain", sum(kernel.ratio() < 1 for kernel in kernels))
     figure("  geometric mean of the time, counting 1 where none was found",
-           statistics.geometric_mean(gains + [1] * (len(kernels) - len(gains))), "x")
+           statistics.geometric_mean(map(Kernel.ratio, kernels)), "x",
+           at_most=0.95 if "KERNELS_SUITE" in os.environ else 0.9)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
  *     steer_trace ASSEMBLY METHOD VARIANT COMMAND...
  *
  * Prints a line for each optimised compilation of the method, and one for each decision that it has
- * on offer. With the VARIANT "each", it goes on to swap in every offer alone. */
+ * on offer. With the VARIANT "each", it goes on to swap in every offer alone. With
+ * "first", it ends the program at the first such compilation. */
 #include "decision/steering.h"
 
 #include <signal.h>
@@ -16,7 +17,7 @@ typedef struct {
     SteeringRules *rules;
     uint32_t token;
     RejitMethod method;
-    bool sweep;
+    bool sweep, stops;
     GPtrArray *offers; /* of the first Tier-1 compilation */
     guint swaps;
 } Trace;
@@ -58,12 +59,14 @@ static GPtrArray *offers_print(const Trace *trace, const Compilation *compilatio
 static void code_seen(Trace *trace, pid_t pid, const CodeMessage *code)
 {
     const Compilation *compilation = steering_compilation(trace->steering, pid, code->address);
-    if (!compilation || !tier_is_optimised(code->tier))
+    if (!compilation || compilation->provisional || !tier_is_optimised(code->tier))
         return;
     printf("compiled\t%s\t%u\t%u\t%s\t%s\t%s\n", tier_name(code->tier), code->size,
            compilation->num_cse, compilation->applied ? "applied" : compilation->why_not,
            compilation->variant, compilation->plan_target);
     g_autoptr(GPtrArray) offers = trace->offers ? NULL : offers_print(trace, compilation, code);
+    if (trace->stops)
+        target_stop(trace->target, SIGKILL, 0);
     if (!trace->sweep || code->tier == TIER_OSR)
         return;
     if (offers)
@@ -115,9 +118,11 @@ int main(int argc, char **argv)
     g_autoptr(SteeringRules) rules = steering_rules_new();
     Trace trace = {.module = catalog_module(catalog, argv[ASSEMBLY], NULL),
                    .rules = rules,
-                   .sweep = g_str_equal(argv[VARIANT], "each")};
+                   .sweep = g_str_equal(argv[VARIANT], "each"),
+                   .stops = g_str_equal(argv[VARIANT], "first")};
     trace.token = token_find(catalog_assembly(trace.module), argv[METHOD]);
-    g_autoptr(Variant) variant = variant_parse(trace.sweep ? "" : argv[VARIANT], &error);
+    g_autoptr(Variant) variant =
+        variant_parse(trace.sweep || trace.stops ? "" : argv[VARIANT], &error);
     if (!trace.token || !variant) {
         fprintf(stderr, "%s\n", error ? error->message : "no such method");
         return 1;

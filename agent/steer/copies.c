@@ -4,7 +4,7 @@
  * hosts and takes them in turn. They answer as the runtime's would, but for the rule's settings. */
 #include "steer/copies.h"
 
-#include "steer/cse.h"
+#include "steer/kinds/cse.h"
 #include "wire/settings.h"
 
 #include <stdio.h>

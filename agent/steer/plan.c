@@ -118,9 +118,9 @@ void plan_review(const Compile *compile, uint32_t code_size)
     bool lasting;
     WRITER_AUTO(why_not);
     bool applied = verdict_give(compile, &why_not, &lasting);
-    Reached reached = !compile->optimised ? REACHED_METHOD
-                      : applied           ? REACHED_APPLIED
-                                          : REACHED_OPTIMISER;
+    Reached reached = !compile->optimised || compile->provisional ? REACHED_METHOD
+                      : applied                                   ? REACHED_APPLIED
+                                                                  : REACHED_OPTIMISER;
     for (Reached before = entry->reached;
          before < reached && !atomic_compare_exchange_weak(&entry->reached, &before, reached);) {
     }

@@ -145,7 +145,9 @@ const CodeVersion *trial_code(Trial *trial, guint method)
     const Method *found = method_of(trial, method);
     for (guint i = found ? found->versions->len : 0; i-- > 0;) {
         const CodeVersion *code = g_ptr_array_index(found->versions, i);
-        if (code->tier == TIER_OSR && hot_osr_rank(code) == hot->osr_rank)
+        /* A variant may have the method skip the tiers. */
+        if (code->tier == TIER_FULL_OPTS ||
+            (code->tier == TIER_OSR && hot_osr_rank(code) == hot->osr_rank))
             return code;
     }
     return NULL;

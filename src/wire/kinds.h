@@ -15,7 +15,7 @@ typedef enum {
     FORM_YES_OR_NO,
     FORM_NUMBER, /* decimal, or "all" */
     FORM_WHEN,   /* that word */
-    FORM_MOMENT, /* "later" or "profiled" */
+    FORM_MOMENT, /* "first", "later" or "profiled" */
     FORM_ROUNDS, /* that word */
 } Form;
 

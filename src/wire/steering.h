@@ -182,8 +182,10 @@ typedef struct {
     double rarer;  /* the part of its runs that take the rarer way */
 } SelectReport;
 
-/* The method skipped the tiers, and can be compiled again. */
+/* The method skipped the tiers, and can be compiled again; or it runs as OSR code, and can skip
+ * them. */
 typedef struct {
+    bool is_osr;
     bool aggressive; /* marked AggressiveOptimization */
     bool tiered;     /* the runtime meant it for Tier0, and the JIT would not have that */
 } RecompileReport;

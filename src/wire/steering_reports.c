@@ -89,6 +89,7 @@ void select_report_lay_out(Codec *codec, SelectReport *branch)
 
 void recompile_report_lay_out(Codec *codec, RecompileReport *method)
 {
+    CODEC_NUMBER(codec, method->is_osr, true);
     CODEC_NUMBER(codec, method->aggressive, true);
     CODEC_NUMBER(codec, method->tiered, true);
 }

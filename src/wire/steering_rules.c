@@ -166,7 +166,8 @@ static bool has_form(const char *text, Form form)
     case FORM_ROUNDS:
         return strcmp(text, "rounds") == 0;
     case FORM_MOMENT:
-        return strcmp(text, "later") == 0 || strcmp(text, "profiled") == 0;
+        return strcmp(text, "first") == 0 || strcmp(text, "later") == 0 ||
+               strcmp(text, "profiled") == 0;
     case FORM_METHOD:
         return is_key(text);
     case FORM_NAME:

@@ -57,6 +57,14 @@ TEST(one_fault_discards_all_rules)
                            SELECTOR ",knob:JitX=99999999999",
                            SELECTOR ",hold=",
                            SELECTOR ",unroll:1=no",
+                           SELECTOR ",peel:00000001=no",
+                           SELECTOR ",select:all=no",
+                           SELECTOR ",recompile:when=never",
+                           SELECTOR ",guard:00000001=",
+                           SELECTOR ",guard:00000001=00000002.",
+                           SELECTOR ",guard:00000001=00000002.3",
+                           SELECTOR ",guard:00000001=00000001.00000002.00000003.00000004.00000005."
+                                    "00000006",
                            SELECTOR "/"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         RuleSet set;
@@ -163,6 +171,62 @@ TEST(offers_are_what_the_variant_has_left_to_change)
     assert_true(g_str_has_prefix(offer[5]->hint, "DOTNET_JitInlineBudget=0x64,"));
 }
 
+static GPtrArray *offers_of(DecisionKind kind, const Writer *seen, const char *variant)
+{
+    WRITER_AUTO(body);
+    CompilationReport report = {.variant = variant};
+    report.seen[kind] = cursor_make(seen->data, seen->size);
+    compilation_report_lay_out(&(Codec){.out = &body}, &report);
+    g_autoptr(Compilation) compilation =
+        compilation_decode(cursor_make(body.data, body.size), NULL);
+    return compilation_offers(compilation, NULL, 0, NULL);
+}
+
+static void offers_expect(GPtrArray *offers, const char *expected)
+{
+    g_autoptr(GString) text = g_string_new(SELECTOR);
+    for (guint i = 0; i < offers->len; i++)
+        g_string_append_printf(text, ",%s", ((Decision *)offers->pdata[i])->fingerprint);
+    assert_string_equal(text->str + strlen(SELECTOR), expected);
+    RuleSet set;
+    assert_null(rule_set_parse(&set, text->str, text->len));
+    rule_set_clear(&set);
+    g_ptr_array_unref(offers);
+}
+
+TEST(guards_are_offered_for_the_common_receivers_but_not_as_they_are)
+{
+    GuardReport call = {7,
+                        {.name = "A.F()"},
+                        1000,
+                        .guarded = 1,
+                        .receiver_count = 4,
+                        .receivers = {{3, 50, "C"}, {1, 30, "A"}, {2, 15, "B"}, {4, 5, "Rare"}}};
+    WRITER_AUTO(seen);
+    guard_report_lay_out(&(Codec){.out = &seen}, &call);
+    call.id = 8;
+    call.is_delegate = true;
+    call.guarded = 0;
+    guard_report_lay_out(&(Codec){.out = &seen}, &call);
+    offers_expect(offers_of(DECISION_GUARD, &seen, ""),
+                  ",guard:00000007=no,guard:00000007=00000001.00000003"
+                  ",guard:00000007=00000001.00000002.00000003,guard:00000007=00000001"
+                  ",guard:00000008=00000003,guard:00000008=00000001");
+}
+
+TEST(all_branches_are_offered_together_only_while_none_is_chosen)
+{
+    WRITER_AUTO(seen);
+    for (uint32_t id = 1; id <= 2; id++)
+        select_report_lay_out(&(Codec){.out = &seen},
+                              &(SelectReport){id, .weight = 800, .rarer = NAN});
+    offers_expect(offers_of(DECISION_SELECT, &seen, ""),
+                  ",select:00000001=yes,select:00000002=yes,select:all=yes");
+    select_report_lay_out(&(Codec){.out = &seen}, &(SelectReport){3, .converted = true});
+    offers_expect(offers_of(DECISION_SELECT, &seen, "select:00000003=yes"),
+                  ",select:00000001=yes,select:00000002=yes");
+}
+
 TEST(a_report_that_is_cut_short_is_refused)
 {
     WRITER_AUTO(body);
@@ -179,6 +243,8 @@ int main(void)
         cmocka_unit_test(any_name_becomes_one_that_a_rule_can_hold),
         cmocka_unit_test(a_jit_says_which_kinds_it_lacks),
         cmocka_unit_test(offers_are_what_the_variant_has_left_to_change),
+        cmocka_unit_test(guards_are_offered_for_the_common_receivers_but_not_as_they_are),
+        cmocka_unit_test(all_branches_are_offered_together_only_while_none_is_chosen),
         cmocka_unit_test(a_report_that_is_cut_short_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@
 
 typedef enum {
     STEP_NONE, /* the rule does not ask for it */
+    STEP_AT_ONCE,
     STEP_FIRST,
     STEP_COUNTING,
     STEP_LATER,
@@ -36,6 +37,7 @@ typedef struct Method {
 
 typedef struct {
     Step step;
+    bool has_skipped_tier_0;
     PgoRow *rows; /* owned while counting */
     uint32_t row_count;
     uint8_t *data;
@@ -79,42 +81,50 @@ static void recompile_begin(Compile *compile)
     for (size_t i = 0; i < rule->change_count && compile->runtime; i++) {
         if (rule->changes[i].kind != DECISION_RECOMPILE)
             continue;
+        if (strcmp(rule->changes[i].value, "first") == 0) {
+            state->step = STEP_AT_ONCE;
+            return;
+        }
         pthread_mutex_lock(&lock);
         Method *method = method_find(compile->match.function);
         Step step = step_choose(method, strcmp(rule->changes[i].value, "profiled") == 0);
-        *state = step == STEP_PROFILED
-                     ? (RecompileState){step, method->rows, method->row_count, method->profile}
-                     : (RecompileState){step};
+        *state = step == STEP_PROFILED ? (RecompileState){step, false, method->rows,
+                                                          method->row_count, method->profile}
+                                       : (RecompileState){step};
         pthread_mutex_unlock(&lock);
     }
 }
 
-static RecompileState *state_if_profiling(const Compile *compile)
+static RecompileState *state_if_in_charge(const Compile *compile)
 {
     RecompileState *state = compile ? compile->states[DECISION_RECOMPILE] : NULL;
-    return state && (state->step == STEP_COUNTING || state->step == STEP_PROFILED) ? state : NULL;
+    return state && (state->step == STEP_COUNTING || state->step == STEP_PROFILED ||
+                     (state->step == STEP_AT_ONCE && compile->was_for_tier_0))
+               ? state
+               : NULL;
 }
 
 bool recompile_adjust_flags(JitInfo *runtime, uint64_t *flags)
 {
     Compile *compile = compile_asking(runtime);
-    const RecompileState *state = state_if_profiling(compile);
+    RecompileState *state = state_if_in_charge(compile);
     if (!state || *flags & (JIT_FLAG_DEBUG_CODE | JIT_FLAG_MIN_OPTS | JIT_FLAG_OSR))
         return false;
     bool was_tier_0 = *flags & JIT_FLAG_TIER_0;
     *flags &= ~(uint64_t)(JIT_FLAG_TIER_0 | JIT_FLAG_INSTRUMENT | JIT_FLAG_INSTRUMENT_IF_LOOPS);
-    *flags |= JIT_FLAG_TIER_1 | JIT_FLAG_USE_PROFILE |
+    *flags |= JIT_FLAG_USE_PROFILE | (state->step == STEP_AT_ONCE ? 0 : JIT_FLAG_TIER_1) |
               (state->step == STEP_COUNTING ? JIT_FLAG_INSTRUMENT : 0);
     compile->optimised = compile->skipped_tiers = true;
-    return was_tier_0;
+    return state->has_skipped_tier_0 = was_tier_0;
 }
 
+/* A first compilation comes before any profile, so a trial that replays one must not show it. */
 bool recompile_give_profile(JitInfo *runtime, FunctionId method, PgoRow **rows, uint32_t *row_count,
                             uint8_t **data)
 {
     const Compile *compile = compile_asking(runtime);
-    const RecompileState *state = state_if_profiling(compile);
-    if (!state || method != compile->match.function)
+    const RecompileState *state = state_if_in_charge(compile);
+    if (!state || (method != compile->match.function && state->step != STEP_AT_ONCE))
         return false;
     bool has_one = state->step == STEP_PROFILED && state->data;
     *rows = has_one ? state->rows : NULL;
@@ -128,13 +138,14 @@ bool recompile_give_counters(JitInfo *runtime, FunctionId method, PgoRow *rows, 
                              uint8_t **data)
 {
     const Compile *compile = compile_asking(runtime);
-    RecompileState *state = state_if_profiling(compile);
+    RecompileState *state = state_if_in_charge(compile);
     if (!state || state->step != STEP_COUNTING)
         return false;
     *data = profiles_allocate(0, rows, row_count);
     if (*data && method == compile->match.function) {
         free(state->rows);
-        *state = (RecompileState){STEP_COUNTING, calloc(row_count, sizeof *rows), row_count, *data};
+        *state = (RecompileState){STEP_COUNTING, false, calloc(row_count, sizeof *rows), row_count,
+                                  *data};
         if (state->rows)
             memcpy(state->rows, rows, row_count * sizeof *rows);
     }
@@ -223,6 +234,11 @@ static bool recompile_judge(const Compile *compile, size_t index, Writer *why_no
 {
     (void)index;
     const RecompileState *state = compile->states[DECISION_RECOMPILE];
+    if (state->step == STEP_AT_ONCE) {
+        if (!state->has_skipped_tier_0)
+            writer_text(why_not, "The method did not start at Tier0.");
+        return state->has_skipped_tier_0;
+    }
     bool is_final = state->step == STEP_LATER || state->step == STEP_PROFILED;
     if (!is_final)
         writer_text(why_not, compile->provisional ? "It is yet to be compiled again."
@@ -232,10 +248,12 @@ static bool recompile_judge(const Compile *compile, size_t index, Writer *why_no
 
 static void recompile_report(const Compile *compile, Writer *out)
 {
-    if (rule_has(compile->match.rule, DECISION_RECOMPILE) || !method_can_be_recompiled(compile))
+    bool is_osr = compile->runtime && jit_calls_flags(compile->runtime) & JIT_FLAG_OSR;
+    if (rule_has(compile->match.rule, DECISION_RECOMPILE) ||
+        !(is_osr || method_can_be_recompiled(compile)))
         return;
     uint32_t attributes = jit_calls_attributes(compile->runtime, compile->match.function);
-    RecompileReport report = {attributes & JIT_METHOD_AGGRESSIVE_OPTIMISATION,
+    RecompileReport report = {is_osr, attributes & JIT_METHOD_AGGRESSIVE_OPTIMISATION,
                               compile->was_for_tier_0};
     recompile_report_lay_out(&(Codec){.out = out}, &report);
 }

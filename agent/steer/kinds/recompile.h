@@ -1,7 +1,10 @@
 /* Compiling a method again that skipped the tiers, and so was optimised before its statics had
  * values and with no profile. Its first code is the JIT's own. A while later the agent asks the
  * runtime for more: final code at once, or first code that counts and then code from those counts.
- */
+
+ *
+ * The reverse is for a method that would run as OSR code, which starts in the middle of a loop and
+ * knows nothing of what came before it: its first code is optimised and final. */
 #pragma once
 
 #include "jit/info.h"

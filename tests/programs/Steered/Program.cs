@@ -27,7 +27,8 @@ return 0;
 [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
 static long Round(Kernels k) =>
     k.Operators(k.Numbers, 5, 3) + k.Nested(7, 9) + k.Inlined(11) + k.Guarded() + k.Vectors()
-    + k.Words() + Kernels.Generic(k.Numbers) + Kernels.Generic(k.Wide) + k.Throws(0) + k.Throws(2);
+    + k.Words() + Kernels.Generic(k.Numbers) + Kernels.Generic(k.Wide) + k.Throws(0) + k.Throws(2)
+    + k.Fixed() + k.Switched() + k.Longest().Length;
 
 [StructLayout(LayoutKind.Explicit)]
 struct Unloadable
@@ -160,5 +161,33 @@ sealed class Kernels
             count = -count;
         }
         return count;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public long Fixed()
+    {
+        long sum = 0;
+        for (int i = 0; i < 12; i++) sum = sum * Scale + i;
+        return sum;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static int Axis(int which, int x) => which switch { 0 => x, 1 => x + 5, 2 => x * x, 3 => -x, _ => 1 };
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public long Switched()
+    {
+        long sum = 0;
+        for (int i = 0; i < 6; i++) sum += Axis(i, Scale);
+        return sum;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public string Longest()
+    {
+        string longest = "";
+        foreach (string word in words)
+            if (word.Length > longest.Length) longest = word;
+        return longest;
     }
 }

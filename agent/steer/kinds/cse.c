@@ -1,6 +1,6 @@
 /* The hooks on the CSE heuristic. They are proved twice: the tables' shape before they are patched,
  * and each candidate's data before it is trusted. On any doubt the JIT's own answer stands. */
-#include "steer/cse.h"
+#include "steer/kinds/cse.h"
 
 #include "agent.h"
 

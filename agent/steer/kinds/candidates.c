@@ -4,7 +4,7 @@
  * what the profile does not move: the earliest IL position where the expression occurs, and the
  * expression's shape. Twins, such as those of a cloned loop, are told apart by being hot or cold,
  * and then by order. */
-#include "steer/cse.h"
+#include "steer/kinds/cse.h"
 
 #include "agent.h"
 #include "steer/expression.h"
