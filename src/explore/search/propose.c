@@ -40,12 +40,35 @@ static const Changes *code_changes(const Proposer *proposer, guint code)
     return study_experiment(proposer->evidence->study, experiment)->changes;
 }
 
+static bool was_in_inert_bundle(const Proposer *proposer, guint decision)
+{
+    const Evidence *evidence = proposer->evidence;
+    for (guint i = 0; i < evidence->code_of->len; i++)
+        if (evidence_code_of(evidence, i) == DEFAULT_CODE &&
+            changes_has(study_experiment(evidence->study, i)->changes, decision))
+            return true;
+    return false;
+}
+
+/* Most decisions leave a small method's code as it is, and a bundle shows that in one build. So
+ * among many methods, each build in a row that changed nothing doubles the next. */
+static guint inert_run_size(const Evidence *evidence)
+{
+    guint size = 1;
+    for (guint i = evidence->code_of->len; i > 1 && size < LARGEST_BUNDLE; i--, size *= 2)
+        if (evidence_code_of(evidence, i - 1) != DEFAULT_CODE)
+            break;
+    return size;
+}
+
 /* Whether the decision, taken alone, left the code as it was or made none. */
 static bool is_inert(const Proposer *proposer, guint decision)
 {
     g_autoptr(Changes) alone = g_bytes_new(&decision, sizeof decision);
     int experiment = space_find(proposer->space, alone);
-    if (experiment == NO_EXPERIMENT || (guint)experiment >= proposer->evidence->code_of->len)
+    if (experiment == NO_EXPERIMENT)
+        return proposer->among_many && was_in_inert_bundle(proposer, decision);
+    if ((guint)experiment >= proposer->evidence->code_of->len)
         return false;
     int code = evidence_code_of(proposer->evidence, experiment);
     return code <= DEFAULT_CODE || evidence_code(proposer->evidence, code)->failed;
@@ -117,7 +140,8 @@ static Changes *screen(Proposer *proposer, double room)
     }
     if (!space_has_tried(proposer->space, without_cses))
         return g_steal_pointer(&without_cses);
-    double size = CLAMP(left->len / fmax(PART_OF_ROOM * room, 1), 1, LARGEST_BUNDLE);
+    double least = proposer->among_many ? inert_run_size(proposer->evidence) : 1;
+    double size = fmin(fmax(left->len / fmax(PART_OF_ROOM * room, 1), least), LARGEST_BUNDLE);
     for (; left->len > 0; g_array_remove_index(left, 0)) {
         Changes *wanted = if_untried(proposer, bundle(proposer, left, (guint)lround(size)));
         if (wanted)
@@ -283,10 +307,18 @@ bool propose_next(Proposer *proposer, double room, Proposal *proposal, GError **
     if (proposed(proposal, SOURCE_SCREEN, screen(proposer, room)))
         return true;
     guint code = model_leader(proposer->model);
+    if (!evidence_stands_out(proposer->evidence, code))
+        code = DEFAULT_CODE;
     const Changes *leader = code_changes(proposer, code);
     g_autoptr(GArray) moves = moves_from(proposer, leader, error);
     if (!moves)
         return false;
+    if (evidence_is_coarse(proposer->evidence)) {
+        if (code == DEFAULT_CODE ||
+            !proposed(proposal, SOURCE_COMBINE, combine(proposer, leader, moves)))
+            proposed(proposal, SOURCE_CLIMB, climb(proposer, leader, moves));
+        return true;
+    }
     if (!proposed(proposal, SOURCE_COMBINE, combine(proposer, leader, moves)) &&
         !proposed(proposal, SOURCE_ENUMERATE, enumerate(proposer, room)) &&
         !proposed(proposal, SOURCE_CLIMB, climb(proposer, leader, moves)) &&

@@ -5,7 +5,11 @@
  *   combine    the leader with every change that the model expects to help
  *   enumerate  every subset of the default's CSEs, if they fit the time that is left
  *   climb      the leader's neighbours, most promising first
- *   wander     a few changes away from the leader, chosen as the model's doubts allow */
+ *   wander     a few changes away from the leader, chosen as the model's doubts allow
+ *
+ * On coarse evidence, every further code is one more chance of a lucky one and takes slices from
+ * the rest. So there is no enumerating or wandering, and a leader is followed only once it stands
+ * out. */
 #pragma once
 
 #include "explore/search/model.h"
@@ -30,6 +34,7 @@ typedef struct {
     const Evidence *evidence;
     const Model *model;
     GRand *random;
+    bool among_many; /* its method is a part of the whole that can be varied with others */
     /* These start at 0. */
     guint64 next_subset;
     guint wandered_out; /* one more than the leader from which wandering last found nothing */

@@ -62,7 +62,9 @@ Search *search_open(Trials *trials, guint study, guint kinds, GError **error)
     evidence_update(search->evidence);
     search->model = model_new(search->evidence);
     search->race = race_new(trials, study, search->evidence, search->model);
-    search->proposer = (Proposer){search->space, search->evidence, search->model, trials->random};
+    search->proposer =
+        (Proposer){search->space, search->evidence, search->model, trials->random,
+                   ((const WorkloadMethod *)trials->workload->methods->pdata[study])->joins};
     return g_steal_pointer(&search);
 }
 

@@ -2,6 +2,7 @@
 // a harmful inline. bench/bench_flat.py finds the counts that make it so on the machine at hand.
 //
 //     Tenth run     GRAIN ROWS DIPS STEPS    prints batch_us=TIME for ever
+//     Tenth once    GRAIN ROWS DIPS STEPS    does 1,000 batches in silence
 //     Tenth measure GRAIN ROWS DIPS STEPS    prints the time of Work, of Work without the inline, and of the rest
 //
 // A batch calls each method GRAIN times, with that part of the counts.
@@ -14,12 +15,18 @@ int rows = int.Parse(args[2]) / grain, dips = int.Parse(args[3]) / grain, steps 
 while (args[0] == "run")
     Console.WriteLine($"batch_us={Time(() => Rest.All(steps) + Planted.Work(rows, dips)):F1}");
 
+if (args[0] == "once")
+{
+    for (int i = 0; i < 1000; i++) Time(() => Rest.All(steps) + Planted.Work(rows, dips));
+    return;
+}
+
 Func<long>[] parts = [() => Planted.Work(rows, dips), () => Planted.Cured(rows, dips), () => Rest.All(steps)];
 var times = new List<double[]>();
 for (var clock = Stopwatch.StartNew(); clock.Elapsed.TotalSeconds < 2;)
     times.Add([.. parts.Select(Time)]);
 Console.WriteLine(string.Join(' ', Enumerable.Range(0, 3).Select(
-    part => times.Skip(times.Count / 2).Select(time => time[part]).Order().ElementAt(times.Count / 8))));
+    part => times.Skip(times.Count / 2).Select(time => time[part]).Order().ElementAt(times.Count / 40))));
 
 double Time(Func<long> work)
 {
