@@ -126,7 +126,7 @@ typedef struct {
 static Block block_take(const Edits *edits, guint *next)
 {
     guint at = line_start(edits, edit_at(edits, *next)->start);
-    Block block = {at, at + 1, g_string_new(NULL)};
+    Block block = {at, edit_at(edits, *next)->start + 1, g_string_new(NULL)};
     for (; *next < edits->items->len && edit_at(edits, *next)->start < block.end; ++*next) {
         const Edit *edit = edit_at(edits, *next);
         g_string_append_len(block.text, edits->text + at, MAX(edit->start, at) - at);
