@@ -302,9 +302,21 @@ static bool proposed(Proposal *proposal, Source source, Changes *wanted)
     return wanted != NULL;
 }
 
+static bool likely_ones_are_screened(const Study *study)
+{
+    g_autoptr(Changes) without_cses = study_without_cses(study);
+    g_autoptr(GArray) left = unscreened(study, without_cses);
+    return left->len == 0 || decision_promise(study, g_array_index(left, guint, 0)) < BOLD_IMPACT;
+}
+
 bool propose_next(Proposer *proposer, double room, Proposal *proposal, GError **error)
 {
-    if (proposed(proposal, SOURCE_SCREEN, screen(proposer, room)))
+    Changes *sequel = NULL;
+    if (likely_ones_are_screened(proposer->evidence->study) &&
+        !follow_next(&proposer->follower, proposer->space, proposer->evidence, room, &sequel,
+                     error))
+        return false;
+    if (proposed(proposal, SOURCE_SCREEN, sequel ? sequel : screen(proposer, room)))
         return true;
     guint code = model_leader(proposer->model);
     if (!evidence_stands_out(proposer->evidence, code))

@@ -2,6 +2,7 @@
  * taken:
  *
  *   screen     no CSEs at all; then each decision alone, likeliest first, or in bundles if need be
+ *              Once the likely ones are tried, what they make possible comes first (follow.h)
  *   combine    the leader with every change that the model expects to help
  *   enumerate  every subset of the default's CSEs, if they fit the time that is left
  *   climb      the leader's neighbours, most promising first
@@ -12,6 +13,7 @@
  * out. */
 #pragma once
 
+#include "explore/search/follow.h"
 #include "explore/search/model.h"
 #include "explore/search/space.h"
 
@@ -36,6 +38,7 @@ typedef struct {
     GRand *random;
     bool among_many; /* its method is a part of the whole that can be varied with others */
     /* These start at 0. */
+    Follower follower;
     guint64 next_subset;
     guint wandered_out; /* one more than the leader from which wandering last found nothing */
 } Proposer;
