@@ -154,8 +154,8 @@ function diffPage() {
     const more = [difference.medians, difference.advice, !suite && report.gate_text].filter(Boolean).join(" ");
     showPage(suite && backLink("All benchmarks"),
       lead(difference.conclusion, difference.notes, [difference.name && h("code", {}, difference.name), ...buildFacts(report)], more),
-      changedMethodSection(difference, method, hrefOf), differentialFlameSection(difference, chosen, side, hrefOf),
-      method && causeSection(method));
+      changedMethodSection(difference, method, hrefOf), method && causeSection(method),
+      differentialFlameSection(difference, chosen, side, hrefOf));
     return asked === null || keys.includes(asked) ? null : addressFault(`changed method named ${asked}`);
   });
 }

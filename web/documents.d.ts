@@ -59,12 +59,12 @@ interface Effect extends Ratio {
 interface PatchChange extends Position { change: string; text: string | null; note: string | null }
 interface Patch { complete: boolean; diff: string | null; root: string | null; changes: PatchChange[] }
 
-// src/report/explore/html.c adds the method's signature.
+// src/report/explore/html.c adds `signature`, `joint` and `kept`.
 interface Benchmark {
   id: number; name: string; goal: string; status: string; reason: string | null;
   conclusion: string; doubts: string[]; seconds: number;
   method: { name: string; signature?: string; tier: string; share: number } | null;
-  best: Ratio & MethodRatio & { index: number; verdict: string; changes: string[]; patch: Patch | null };
+  best: Ratio & MethodRatio & { index: number; verdict: string; changes: string[]; patch: Patch | null; joint?: boolean; kept?: boolean };
   default_cost?: number | null; perf_score_correlation?: number | null;
   experiments: Experiment[]; effects: Effect[]; confirmations: { index: number; detail: string | null }[];
 }

@@ -45,7 +45,7 @@ function entrySection(entries, lone) {
       },
       lone && { title: "Share", kind: "number", descending: true, key: (row) => row.method?.share ?? null, cell: (row) => percent(row.method?.share ?? 0) },
       { title: "Result", kind: "short", key: outcome, cell: (row) => h("span", { class: won(row) ? "better" : row.status === "failed" ? "worse" : "faint" }, outcome(row)) },
-      anyWon && { ...words, cell: (row) => won(row) && words.cell(row) }, anyWon && bar,
+      anyWon && { ...words, cell: (row) => won(row) && h("div", {}, words.cell(row), row.best.joint && h("small", {}, "with the other winners")) }, anyWon && bar,
       { title: "Change, or reason", kind: "name", cell: (row) => h("span", { class: won(row) ? undefined : "faint" }, prose(about(row))) },
       { title: "Doubts", kind: "number", optional: true, descending: true, key: (row) => row.doubts.length, cell: (row) => String(row.doubts.length || "") },
     ], { page: 50, text: (row) => `${row.name} ${methodTitle(row)} ${outcome(row)} ${row.best.changes.join(" ")}` }));
@@ -67,11 +67,12 @@ function explorationOverview({ conclusion, combined }, entries) {
   const rank = ({ best, status }) => (best.verdict !== "none" ? best.ratio : { failed: 2, explored: 3 }[status] ?? 4);
   const sorted = [...entries].sort((a, b) => compareKeys(rank(a), rank(b), 1));
   const winners = sorted.filter(({ best }) => best.verdict !== "none");
-  return [lead(conclusion, sharedDoubts(entries), [lone && h("code", {}, entries[0].name)]),
+  const doubts = sharedDoubts(entries);
+  return [lead(conclusion, doubts, [lone && h("code", {}, entries[0].name)]),
     winners.length > 0 && (lone || winners.length <= MOST_WINNER_PANELS) && section(winners.length > 1 ? "Winners" : "Winner", null,
       winners.flatMap((entry) => [
         h("h3", {}, h("a", { href: address(entry.place) }, methodTitle(entry)), !lone && h("span", { class: "faint" }, ` in ${entry.name}`)),
-        winnerPanel(entry)])),
+        winnerPanel(entry), doubtList(entry.doubts.filter((doubt) => !doubts.includes(doubt)))])),
     entries.length > 0 && entrySection(sorted, lone), combinedSection(combined.filter(({ methods }) => methods.length > 1))];
 }
 

@@ -16,7 +16,7 @@ function hex(offset) {
 
 /** @param {number} share @param {number} hottest */
 function heatCell(share, hottest) {
-  const strength = share > 0 ? 12 + 88 * share / hottest : 0;
+  const strength = share > 0 ? Math.round(12 + 88 * share / hottest) : 0;
   return h("span", { class: "share", style: `background:color-mix(in srgb,var(--heat) ${strength}%,transparent)` },
     share > 0 && percent(share));
 }
@@ -118,7 +118,7 @@ function withFileHeadings({ files, lines }, rows) {
 /** @param {Listing} listing */
 function listingFacts({ code_size: size, events, instructions }) {
   const left = instructions.reduce((/** @type {number} */ sum, row) => sum + (typeof row === "number" ? row : 0), 0);
-  const counts = events.map(({ name, samples }) => `${figure(samples)} samples${events.length > 1 ? ` of ${name}` : ""}`);
+  const counts = events.map(({ name, samples }) => `${counted(samples, "sample")}${events.length > 1 ? ` of ${name}` : ""}`);
   return [`${[sizeText(size), ...counts].join(", ")}.`,
     left > 0 && ` Only its hottest parts are here: \`jitscope annotate --all\` has the other ${figure(left)} instructions.`,
   ].filter(Boolean).join("");
@@ -147,7 +147,7 @@ function listingView(listing, findings) {
   const hottestLine = extent(lines.map(({ share }) => share))[1];
 
   /** @type {HTMLElement[]} */
-  const code = instructions.map((row, i) => (typeof row === "number" ? h("div", { class: "row heading" }, `⋯ ${figure(row)} instructions`)
+  const code = instructions.map((row, i) => (typeof row === "number" ? h("div", { class: "row heading" }, `⋯ ${counted(row, "instruction")}`)
     : linkedRow([
       ...columns.map(({ event, hottest }) => heatCell(row.shares?.[event] ?? 0, hottest)), h("span", { class: "place" }, hex(row.offset)),
       h("span", { style: `padding-left:${width}px` }, row.text), h("span", { class: "remark" }, row.remarks?.join(" · ")),

@@ -15,8 +15,10 @@ function searchable(text) {
  */
 function search(items, textOf, query) {
   const words = searchable(query).split(/\s+/).filter(Boolean);
+  // Else a type's name would find every method that takes one.
+  const withParameters = /[(,)]/.test(query);
   const found = items.filter((item) => {
-    const text = searchable(textOf(item));
+    const text = searchable(withParameters ? textOf(item) : textOf(item).replace(/\(.*\)/, ""));
     return words.every((word) => text.includes(word));
   });
   // A signature pasted from the source or a stack trace spells its parameters in another way.

@@ -39,9 +39,10 @@ function groupByCode(experiments) {
 }
 
 /** What is known of a variant, beyond its ratio. @param {Benchmark} benchmark @param {Experiment} experiment */
-function variantStanding({ confirmations }, { index, confirmed, detail, ratio }) {
+function variantStanding({ confirmations, best }, { index, confirmed, detail, ratio }) {
   const trial = confirmations.findLast((confirmation) => confirmation.index === index);
-  return confirmed ? "confirmed" : detail ?? trial?.detail ?? (index > 0 && ratio !== null ? "not confirmed" : "");
+  return confirmed ? `confirmed${best.joint ? " together with other methods' winners" : ""}`
+    : detail ?? trial?.detail ?? (index > 0 && ratio !== null ? "not confirmed" : "");
 }
 
 /** @param {Benchmark} benchmark @param {Experiment[][]} groups @param {VariantAddress} addressOf */

@@ -35,7 +35,9 @@ function winnerPanel(benchmark) {
   const { best, goal } = benchmark;
   const changes = best.patch?.changes ?? best.changes.map((change) => ({ change, file: null, line: null, text: null, note: null }));
   return h("div", { class: "winner" },
-    h("p", {}, h("span", { class: "better" }, ratioText(best)), goal === "size" ? " the code size." : " the whole time.",
+    h("p", {}, h("span", { class: "better" }, ratioText(best)), goal === "size" ? " the code size" : " the whole time",
+      best.joint ? ", together with the other methods' winners." : ".",
+      best.kept === false && h("span", { class: "worse" }, " It is not confirmed together with the best, and is in no plan."),
       best.method_ratio !== null && ` In the search, the method itself took ${ratioText(methodRatio(best))}.`),
     h("ul", {}, changes.map(patchChangeItem)), patchPanel(benchmark));
 }

@@ -136,12 +136,17 @@ def test_overloads_have_their_own_views(page, folder, tmp_path):
     assert page.fragment == "#method=Peaks.Sum" and "Peaks.cs" in page.text(".diff")
 
 
-def test_a_failed_run_alone_and_in_a_suite_of_many(jitscope, page, folder, tmp_path):
-    [failed] = jitscope.json("explore", "--html", "failed.html", "--", "sh", "-c", "exit 3",
-                             status=1)["benchmarks"]
-    page.open(jitscope.folder / "failed.html")
-    assert page.text("h1") == failed["conclusion"].replace("`", "") and page.texts("h2") == []
+def test_winners_that_pay_only_together(page, folder, tmp_path):
+    peaks, _ = read_parts(folder / "all.html", "benchmark")
+    assert (peaks["best"]["joint"], peaks["best"]["kept"]) == (False, True)
+    entries = [peaks | {"best": peaks["best"] | more} for more in ({"joint": True}, {"kept": False})]
+    page.open(copy_with_parts(folder / "all.html", tmp_path / "joint.html", benchmark=entries))
+    joint, dropped = page.texts(".winner")
+    assert "together with the other methods' winners" in joint and "in no plan" in dropped
 
+
+def test_a_suite_of_many_with_a_failed_run(jitscope, page, folder, tmp_path):
+    [failed] = jitscope.json("explore", "--", "sh", "-c", "exit 3", status=1)["benchmarks"]
     peaks, share = read_parts(folder / "all.html", "benchmark")
     entries = [share | {"experiments": [], "effects": []}] * 110 + [failed] + [peaks] * 9
     suite = [entry | {"id": i, "name": f"System.Text.Json.Tests.Perf_Reader.ReadSpan(Size: {i})"}
@@ -151,3 +156,5 @@ def test_a_failed_run_alone_and_in_a_suite_of_many(jitscope, page, folder, tmp_p
     assert results == ["faster"] * 9 + ["failed"] + ["no winner"] * 40
     assert page.in_sight("td .better")
     page.assert_fits()
+    page.press(suite[110]["name"])
+    assert "status 3" in page.text("h1") and page.texts("h2") == []

@@ -99,7 +99,7 @@ def test_the_table_filters_and_sorts(page, file):
     for query, expected in [("Twins.Walk(double, int)", one), ("twins::walk(double,int)", one),
                             ("  Twins.Walk ", both), ("walk twins managed", both),
                             ("at Twins.Walk(Double place, Int32 depth) in Twins.cs:line 24", both),
-                            ("Twins.Walk native", set())]:
+                            ("Twins.Walk native", set()), ("Twins double", set())]:
         page.search("Filter", query)
         assert {row["Method"] for row in page.rows("Methods")} == expected, query
     page.search("Filter", "managed")

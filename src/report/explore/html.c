@@ -7,6 +7,8 @@
  * `steps` is the diff against the default: the same, renamed, removed or added. */
 #include "report/explore/html.h"
 
+#include "explore/conclusion.h"
+#include "explore/confirm.h"
 #include "listing/listing_diff.h"
 #include "report/annotate/labels.h"
 #include "report/explore/explore.h"
@@ -101,6 +103,18 @@ static void signature_set(json_t *entry, const MethodResult *method)
                             json_text(listing->parameters));
 }
 
+/* Whether a winner's ratio is that of several methods, and whether it is part of the answer. */
+static void standing_set(json_t *entry, const Result *result, const MethodResult *method)
+{
+    if (method->verdict == VERDICT_NONE)
+        return;
+    const Confirmation *win = result_win(result)->confirmation, *own = method->best.confirmation;
+    json_object_update_new(json_object_get(entry, "best"),
+                           json_pack("{sb sb}", "joint",
+                                     confirmation_study(own) == CONFIRMATION_JOINT, "kept",
+                                     own == win || confirmation_includes(win, own)));
+}
+
 ExplorePage html_explore_begin(FILE *out)
 {
     html_begin(out, "explore");
@@ -113,8 +127,10 @@ bool html_explore_add(ExplorePage *page, Result *result, Store *store, GError **
         if (!write_code(page, result, i, store, error))
             return false;
     g_autoptr(json_t) entries = explore_json_benchmarks(result);
-    for (guint i = 0; i < result->methods->len; i++)
+    for (guint i = 0; i < result->methods->len; i++) {
         signature_set(json_array_get(entries, i), result_method(result, i));
+        standing_set(json_array_get(entries, i), result, result_method(result, i));
+    }
     for (size_t i = 0; i < json_array_size(entries); i++, page->entries++)
         html_part(page->out, "benchmark", json_array_get(entries, i));
     return true;
