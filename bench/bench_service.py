@@ -2,12 +2,14 @@
 the service, that swinging traffic makes no winner, and that killing jitscope does no harm.
 
 Arguments choose among the parts: attached and launched (3 minutes each, on a quiet machine), null
-(JITSCOPE_RUNS runs of JITSCOPE_BUDGET seconds: 20 and 60), and soak (JITSCOPE_KILLS: 200, which
-take a quarter of an hour). The last two throttle their load. JITSCOPE names another binary.
+(JITSCOPE_RUNS: 20 runs of a minute), and soak (JITSCOPE_KILLS: 200, which take a quarter of an
+hour). The last two throttle their load. JITSCOPE_BUDGET sets every budget, JITSCOPE another binary.
 """
+import contextlib
 import json
 import os
 import random
+import re
 import signal
 import statistics
 import subprocess
@@ -24,8 +26,7 @@ sys.path.append(str(ROOT / "tests" / "e2e"))
 from serving import READY, TRAFFIC, Server  # type: ignore[import]  # noqa: E402
 
 JITSCOPE = os.environ.get("JITSCOPE", harness.JITSCOPE)
-BUDGET = os.environ.get("JITSCOPE_BUDGET", "60")
-WARM_UP_SECONDS = 15
+WARM_CPU_SECONDS = 14
 THROTTLE_MS = 2
 
 
@@ -33,9 +34,17 @@ def server(**options: Any) -> Server:
     return Server(dotnet(), program("Server"), **options)
 
 
-def explore(*arguments: Word) -> tuple[float, list[dict[str, Any]]]:
+def warm_up(host: Server) -> int:
+    """Under a load, by its CPU time. Returns the tenth of a second at which that was."""
+    while (ledger := host.ledger())["cpuSeconds"] < WARM_CPU_SECONDS:
+        time.sleep(0.5)
+    return len(ledger["tenths"])
+
+
+def explore(budget: int, *arguments: Word) -> tuple[float, list[dict[str, Any]]]:
     with tempfile.TemporaryDirectory() as folder:
-        done = run([JITSCOPE, "explore", "--json", "--budget", BUDGET, *arguments], cwd=folder)
+        done = run([JITSCOPE, "explore", "--json", "--budget",
+                    os.environ.get("JITSCOPE_BUDGET", budget), *arguments], cwd=folder)
     return done.seconds, json.loads(done.stdout)["benchmarks"]
 
 
@@ -61,11 +70,10 @@ def seconds_of(tenths: list[int]) -> list[int]:
 
 def attached() -> None:
     with server(plant=True) as host, host.load():
-        time.sleep(WARM_UP_SECONDS)
-        marks = [len(host.ledger()["tenths"])]
+        marks = [warm_up(host)]
         time.sleep(15)
         marks.append(len(host.ledger()["tenths"]))
-        seconds, methods = explore("-p", host.pid)
+        seconds, methods = explore(60, "-p", host.pid)
         marks.append(len(host.ledger()["tenths"]))
         time.sleep(15)
         ledger = host.ledger()
@@ -79,8 +87,7 @@ def attached() -> None:
     figure("-p: the worst second, over the usual", min(during) / usual, "x", at_least=0.85)
     figure("-p: the worst second without jitscope, over the usual", min(before + after) / usual,
            "x")
-    if os.environ.get("JITSCOPE_SECONDS"):
-        print([round(one / usual, 2) for one in (before + during + after)[::10]])
+    print([round(one / usual, 2) for one in (before + during + after)[::10]])
 
 
 def launched() -> None:
@@ -90,7 +97,7 @@ def launched() -> None:
         fetch = "curl -s --noproxy '*' -w ' %{url}\\n' \"$JITSCOPE_READY/ledger\""
         load = (f"({fetch} >>'{ledgers}' &); "
                 f"wrk -t1 -c4 -d3s --timeout=60 -s '{TRAFFIC}' \"$JITSCOPE_READY\"")
-        seconds, methods = explore("--ready", READY, "--load", load, "--",
+        seconds, methods = explore(110, "--ready", READY, "--load", load, "--",
                                    dotnet(), program("Server"), "--plant=true")
         pages = [line.rpartition(" ") for line in ledgers.read_text().splitlines()]
     latest = {url: json.loads(page) for page, _, url in pages if page.endswith("}")}
@@ -105,9 +112,9 @@ def launched() -> None:
 def null() -> None:
     runs, wins, nominated = int(os.environ.get("JITSCOPE_RUNS", 20)), 0, 0
     with server() as host, host.load(THROTTLE_MS, swing=True, connections=8):
-        time.sleep(2 * WARM_UP_SECONDS)
+        warm = warm_up(host)
         for number in range(runs):
-            methods = explore("-p", host.pid)[1]
+            methods = explore(60, "-p", host.pid)[1]
             assert any(one["status"] == "explored" for one in methods), methods
             tried = sum(len(one["experiments"]) - 1 for one in methods if one["experiments"])
             confirmations = sum(len(one.get("confirmations") or ()) for one in methods)
@@ -116,7 +123,7 @@ def null() -> None:
             wins += bool(winners(methods))
             nominated += confirmations > 0
         ledger = host.ledger()
-    seconds = sorted(seconds_of(ledger["tenths"][20 * WARM_UP_SECONDS:]))
+    seconds = sorted(seconds_of(ledger["tenths"][warm:]))
     figure("swing: throughput, ninth decile over first",
            seconds[len(seconds) * 9 // 10] / seconds[len(seconds) // 10], "x")
     figure(f"swing: runs of {runs} with a nominee", nominated)
@@ -139,13 +146,22 @@ def cost_ratio(host: Server, twin: Server, page: str) -> float:
 
 
 def kill_one(host: Server, folder: str) -> str:
-    """Returns the command's name. explore is given time to get to its trials."""
-    command, seconds = random.choice([(["explore"], 12), (["explore", "--method=Lows"], 8),
+    """Returns the command's name, and whether it had come to swapping code, as the runtime's own
+    list of its code tells. Half of explore's kills wait for that."""
+    command, seconds = random.choice([(["explore"], 5), (["explore", "--method=Lows"], 0.5),
                                       (["watch", "--mend"], 6), (["record", "-g"], 2)])
+    code_map = Path(folder) / f"perf-{host.pid}.map"
+
+    def swaps() -> int:
+        return len(re.findall(r"(::Lows|::Quote)\(", code_map.read_text()))
+
+    before, deadline = swaps(), time.monotonic() + 20
     if command[0] == "watch":
         host.get(f"/shift/{random.choice(['letters', 'parcels'])}")
     with subprocess.Popen([JITSCOPE, *command, "-p", str(host.pid)], cwd=folder, text=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while command[-1].endswith("Lows") and swaps() == before and time.monotonic() < deadline:
+            time.sleep(0.2)
         time.sleep(random.uniform(0, seconds))
         if random.random() < 0.1:
             process.send_signal(signal.SIGSTOP)
@@ -154,7 +170,7 @@ def kill_one(host: Server, folder: str) -> str:
         complaint = process.communicate()[1]
     if process.returncode > 0:
         print(f"{command}: exit {process.returncode}: {complaint}", flush=True)
-    return command[0]
+    return command[0] + " while swapping" * (swaps() > before)
 
 
 def unfinished_share(host: Server, folder: str) -> float:
@@ -173,11 +189,13 @@ def soak() -> None:
     """The twin has the same traffic, and never meets jitscope. watch may have tuned the postage for
     either kind, so the better of the two is compared with the kind that the twin is tuned for."""
     kills = int(os.environ.get("JITSCOPE_KILLS", 200))
-    options = dict(plant=True, plugins=True, env={"DOTNET_gcServer": "1"})
-    with tempfile.TemporaryDirectory() as folder, server(**options) as host, \
-            server(**options) as twin:
-        with host.load(THROTTLE_MS), twin.load(4 * THROTTLE_MS):
-            time.sleep(2 * WARM_UP_SECONDS)
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as servers:
+        env = {"DOTNET_gcServer": "1", "DOTNET_PerfMapEnabled": "3",
+               "DOTNET_PerfMapJitDumpPath": folder}
+        host, twin = (servers.enter_context(server(plant=True, plugins=True, env=env))
+                      for _ in range(2))
+        with host.load(THROTTLE_MS), twin.load(THROTTLE_MS):
+            warm_up(host)
             killed = [kill_one(host, folder) for _ in range(kills) if host.process.poll() is None]
             figure(f"soak: hosts alive after {len(killed)} kills", host.process.poll() is None,
                    at_least=1)

@@ -6,9 +6,7 @@
 #include <math.h>
 
 enum {
-    /* A fresh process is dear, so more is measured in each. */
-    TURNS_IN_PLACE = 4,
-    TURNS_WHEN_FRESH = 8,
+    TURNS = 4,
     LEAST_ROUNDS = 3,
     MOST_ROUNDS = 12,
     COUNTED_LOADS_PART = 3,
@@ -24,7 +22,7 @@ static char *variants_text(const Tuner *tuner, const Variant *const *variants)
     return g_string_free(text, false);
 }
 
-/* A, B, B, A and so on, in which a steady drift cancels. The caller has drawn which is A. */
+/* A, B, B, A, in which a steady drift cancels. The caller has drawn which is A. */
 static guint side_of_turn(guint turn)
 {
     return (turn + 1) / 2 % 2;
@@ -33,8 +31,7 @@ static guint side_of_turn(guint turn)
 static bool turns_take(Tuner *tuner, const Variant *const *const sides[2], Stretch sums[2],
                        Measurement results[2], GError **error)
 {
-    guint turns = tuner->subject.pid ? TURNS_IN_PLACE : TURNS_WHEN_FRESH;
-    for (guint turn = 0; turn < turns; turn++) {
+    for (guint turn = 0; turn < TURNS; turn++) {
         guint side = side_of_turn(turn);
         Stretch stretch;
         if (!tuner_slice(tuner, sides[side], &stretch, &results[side], error))

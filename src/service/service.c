@@ -11,13 +11,10 @@
 #define LONGEST_STEP_NS (20 * NS_PER_MS) /* a talkative agent never leaves the target idle */
 #define HOLD_NS (RENEW_LEASE_MS * NS_PER_MS / 6)
 #define GRACE_SECONDS 0.5
+#define LEAST_CPUS                                                                                 \
+    3.3 /* among which the samples are shared, so that none has over 6,000 a second */
 
 enum {
-    /* Each sample interrupts the process, so the first is what sampling costs it. The second is
-     * what jitscope can follow with little of a CPU. */
-    MOST_FREQUENCY = 1999,
-    MOST_SAMPLES_A_SECOND = 8000,
-    LEAST_FREQUENCY = 97,
     WAIT_MS = 10,
     ANSWER_SECONDS = 60,
     UNANSWERED = -1,
@@ -68,11 +65,7 @@ static Service *service_new(void)
 
 static Recorder *recorder_for_service(GError **error)
 {
-    unsigned frequency = MOST_SAMPLES_A_SECOND / g_get_num_processors() | 1;
-    RecorderOptions options = {.events = "cpu-clock",
-                               .frequency = CLAMP(frequency, LEAST_FREQUENCY, MOST_FREQUENCY),
-                               .stacks = true};
-    return recorder_new(&options, error);
+    return sample_clock_recorder_new(MAX(g_get_num_processors(), LEAST_CPUS), error);
 }
 
 static uint32_t watch_for(ServiceOptions options)
@@ -85,6 +78,7 @@ static void service_subscribe(Service *service)
 {
     target_subscribe(service->target, service_listen, service);
     service->steering = steering_new(service->target);
+    recorder_set_sampling(service->recorder, false);
 }
 
 static bool answer_await(Service *service, bool (*has_come)(const Service *), GError **error)

@@ -3,7 +3,8 @@
  * code, and under a lease that only service_step keeps alive. Freeing hangs up, upon which the
  * agent puts back what is on trial.
  *
- * Whatever waits fails on Ctrl-C, and when the process or its load is over, which sets `is_over`.
+ * Sampling is off until it is asked for. Whatever waits fails on Ctrl-C, and when the process or
+ * its load is over, which sets `is_over`.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const double MOST_CLIMBING = 0.05;
+static const double MOST_CLIMBING = 0.05, STILL_WARMING = 0.15;
 static const double SHORTEST_LOOK = 0.3, LONGEST_LOOK = 1.5; /* seconds */
 static const double SHORTEST_CHOICE = 1;
 
@@ -18,6 +18,8 @@ enum {
     USUAL_METHODS = 6, /* each takes swaps, and those are rationed */
     /* Callers wait while their method is compiled, for about a tenth of a second at this size. */
     MOST_CODE_SIZE = 20000,
+    /* Of the budget, for a method with all of the time. More would use up the others' swaps. */
+    BYTES_FOR_A_SECOND = 600,
 };
 
 static double patience_seconds(const LabOptions *options)
@@ -36,7 +38,7 @@ static bool look(Swapper *swapper, guint samples, double shortest, double longes
          spent < shortest ||
          (spent < longest && recorder_profile(service->recorder)->samples->len < samples);
          spent = clock_now_seconds() - start)
-        if (!service_step(service, error))
+        if (!swapper_glance(swapper, error))
             return false;
     return true;
 }
@@ -127,10 +129,11 @@ char *survey_explain_none(const Preparation *preparation)
     return g_string_free(text, false);
 }
 
-/* Spinning less is no gain, and every thread of the process depends on this code. */
-static bool method_waits(const Method *method)
+/* Spinning less is no gain, and every thread depends on that code. Tracing is mostly our doing. */
+static bool method_does_no_work(const Method *method)
 {
-    return g_str_has_prefix(method->name, "System.Threading.");
+    return g_str_has_prefix(method->name, "System.Threading.") ||
+           g_str_has_prefix(method->name, "System.Diagnostics.Tracing.");
 }
 
 static const char *obstacle_find(const Service *service, const CodeVersion *code,
@@ -163,6 +166,8 @@ static void refuse(const Swapper *swapper, const LabOptions *options, const Tall
     else if (tally->samples < FEW_SAMPLES)
         *skipped = g_strdup_printf("process %d is nearly idle. Try again while it has traffic",
                                    service->pid);
+    else if (hot_climbing_share(tally) > STILL_WARMING && !debug && !options->method)
+        *skipped = g_strdup_printf("the process is still warming up: %s", reason);
     else if (debug)
         error_set(error, JITSCOPE_ERROR_UNAVAILABLE,
                   "%s is a Debug build, so the JIT does not optimise its hot method %s. Build it "
@@ -183,12 +188,15 @@ static void methods_add(Service *service, const LabOptions *options, const Tally
     for (guint i = 0; i < count && preparation->methods->len < most; i++) {
         const CodeVersion *code = chosen->pdata[i];
         const char *pattern = i == 0 ? options->method : NULL;
-        if (!pattern && method_waits(code->method))
+        if (!pattern && method_does_no_work(code->method))
             continue;
         HotMethod *hot = hot_describe(profile, tally, code, pattern);
         g_ptr_array_add(preparation->methods, hot);
         service->pid = service->pid ? service->pid : (pid_t)code->process->pid;
         const char *obstacle = obstacle_find(service, code, hot, pattern != NULL);
+        if (!obstacle && preparation->methods->len > 1 && !options->top &&
+            code->size > BYTES_FOR_A_SECOND * options->budget * hot->share)
+            obstacle = "it is slow to compile for its share. A larger --budget or --top takes it";
         if (obstacle)
             survey_leave_alone(preparation, preparation->methods->len - 1, obstacle);
     }

@@ -7,6 +7,7 @@
 #define HANDOVER_NS NS_PER_MS /* for calls under way to end */
 #define LOOK_NS (5 * NS_PER_MS)
 #define METER_NS (100 * NS_PER_MS)
+#define GLANCE_NS (60 * NS_PER_MS)
 #define SHORTEST_NS (40 * NS_PER_MS)
 #define LONG_NS (500 * NS_PER_MS)
 /* A hot method is called within so much of the process's CPU time, unless its traffic has gone. */
@@ -16,7 +17,6 @@
 enum {
     FEW_SAMPLES_PART = 3, /* a slice that takes long makes do with a third */
     LOAD_PATIENCE_SECONDS = 10,
-    MANY_SAMPLES_TIMES = 3,
     LEAST_REST = 3,
     LEAST_STALE = 4,
     MOST_STALE_PART = 4,
@@ -79,6 +79,43 @@ static bool toll_await(Swapper *swapper, GError **error)
     while (clock_now_seconds() < toll_due(&swapper->toll))
         if (!swapper_step(swapper, NULL, error))
             return false;
+    return true;
+}
+
+typedef struct {
+    uint64_t from_ns;
+    guint first_sample;
+} Burst;
+
+/* Sampling costs at every switch of threads, whatever its rate. So it is fast and brief. */
+static Burst burst_begin(Swapper *swapper)
+{
+    Recorder *recorder = swapper->service->recorder;
+    guint first = recorder_profile_now(recorder)->samples->len;
+    recorder_set_sampling(recorder, true);
+    return (Burst){clock_now_ns(), first};
+}
+
+/* A process loses nothing while it is idle. */
+static void burst_end(Swapper *swapper, Burst burst)
+{
+    Recorder *recorder = swapper->service->recorder;
+    recorder_set_sampling(recorder, false);
+    const Profile *profile = recorder_profile_now(recorder);
+    double busy = (double)(profile->samples->len - burst.first_sample) / profile->frequency;
+    double seconds = (double)(clock_now_ns() - burst.from_ns) / NS_PER_SECOND;
+    toll_charge(&swapper->toll, clock_now_seconds(), TOLL_OF_SAMPLING * fmin(busy, seconds));
+}
+
+bool swapper_glance(Swapper *swapper, GError **error)
+{
+    if (!toll_await(swapper, error))
+        return false;
+    Burst burst = burst_begin(swapper);
+    while (clock_now_ns() < burst.from_ns + GLANCE_NS)
+        if (!swapper_step(swapper, NULL, error))
+            return false;
+    burst_end(swapper, burst);
     return true;
 }
 
@@ -221,10 +258,8 @@ static void samples_read(const Swap *swap, uint64_t from_ns, Stretch *stretch)
     }
 }
 
-static bool has_enough(guint total, guint samples, uint64_t elapsed_ns, double free_until)
+static bool has_enough(guint total, guint samples, uint64_t elapsed_ns)
 {
-    if (clock_now_seconds() < free_until)
-        return total >= MANY_SAMPLES_TIMES * samples;
     return elapsed_ns > SHORTEST_NS &&
            total >= (elapsed_ns > LONG_NS ? samples / FEW_SAMPLES_PART : samples);
 }
@@ -234,9 +269,9 @@ static bool stretch_watch(Swap *swap, guint samples, bool on_trial, Stretch *str
                           GError **error)
 {
     Swapper *swapper = swap->swapper;
-    uint64_t from_ns = clock_now_ns() + HANDOVER_NS;
-    double free_until = toll_due(&swapper->toll);
     sample_clock_start(swapper->clock, swap->codes, swap->count);
+    Burst burst = burst_begin(swapper);
+    uint64_t from_ns = burst.from_ns + HANDOVER_NS;
     for (uint64_t looked_ns = 0;;) {
         bool is_long = clock_now_ns() > from_ns + LEAST_PATIENCE_NS;
         if (!swapper_step(swapper, is_long ? "waiting for traffic" : NULL, error))
@@ -248,9 +283,10 @@ static bool stretch_watch(Swap *swap, guint samples, bool on_trial, Stretch *str
         stretch->is_withdrawn =
             on_trial && toll_is_clearly_slower(stretch->samples, usual_share(swap));
         if (stretch->is_withdrawn || is_past_deadline(swapper, from_ns) ||
-            has_enough(stretch->samples.total, samples, looked_ns - from_ns, free_until))
+            has_enough(stretch->samples.total, samples, looked_ns - from_ns))
             break;
     }
+    burst_end(swapper, burst);
     sample_clock_stop(swapper->clock);
     double seconds = (double)(clock_now_ns() - from_ns) / NS_PER_SECOND;
     double lost = seconds * (1 - 1 / toll_slowdown(stretch->samples, usual_share(swap)));
@@ -282,7 +318,7 @@ bool swap_watch_own(Swapper *swapper, const Variant *const *variants, guint samp
     for (guint i = 0; i < swap.count; i++)
         if (!(swap.codes[i] = service_code(swapper->service, swap_method(&swap, i), true)))
             return true;
-    if (!service_meter(swapper->service, &swap.meter, error) ||
+    if (!toll_await(swapper, error) || !service_meter(swapper->service, &swap.meter, error) ||
         !stretch_watch(&swap, samples, false, stretch, error))
         return false;
     usual_shares_note(&swap, stretch);

@@ -35,10 +35,13 @@ typedef struct {
 bool variants_are_default(const Variant *const *variants, guint count);
 void stretch_add(Stretch *sum, const Stretch *stretch);
 
+/* Samples the process's own code for a moment, once the toll allows, into the recorder's profile.
+ */
+bool swapper_glance(Swapper *swapper, GError **error);
+
 bool swap_build(Swapper *swapper, const Variant *const *variants, BuildReport *report,
                 Measurement *result, GError **error);
-/* Watches for so many samples: fewer if they are slow to come, and more if the toll would have the
- * next trial wait anyway. The result has no cost. */
+/* Watches for so many samples, or fewer if they are slow to come. The result has no cost. */
 bool swap_slice(Swapper *swapper, const Variant *const *variants, guint samples, Stretch *stretch,
                 Measurement *result, GError **error);
 /* The same for the code that the process has, in the methods for which there are variants. */

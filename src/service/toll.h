@@ -1,13 +1,18 @@
 /* What trials take from a process at work, and the rests that hold it to a stated cost.
  *
- * Time is lost while callers wait for the JIT, and while a slower variant runs. That is a debt,
- * which passing time pays off at TOLL_SHARE. No trial begins while there is a debt to speak of, so
- * a second loses that share, plus one trial's loss at most. Memory is never paid off. */
+ * Time is lost while it is sampled, while callers wait for the JIT, and while a slower variant
+ * runs. That is a debt, which passing time pays off at TOLL_SHARE. No trial begins while there is a
+ * debt to speak of, so a second loses that share, plus one trial's loss at most. Memory is never
+ * paid off. */
 #pragma once
 
 #include "record/clock/sample_clock.h"
 
-#define TOLL_SHARE 0.04
+#define TOLL_SHARE 0.07
+/* Not metered, but taken on the high side, as parts of a web service's time: being sampled, with
+ * jitscope's own work on the samples; and having its requests counted, which never pauses. */
+#define TOLL_OF_SAMPLING 0.25
+#define TOLL_OF_COUNTING 0.03
 #define TOLL_MOST_BYTES 16e6
 
 /* Starts zeroed. Times are seconds on any one clock. */

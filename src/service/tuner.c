@@ -1,10 +1,11 @@
 /* Serves each request of the search, and decides whom to blame when a server fails: a variant is
  * charged only with what happens to it twice. A running process gets no second try. */
-#include "service/tuner_private.h"
+#include "service/tuner.h"
 
 #include "decision/vary.h"
 #include "host/clock.h"
 #include "host/error.h"
+#include "service/tuner_private.h"
 #include "stats/spell.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@
 /* Of the time in and under a method, its own decisions must reach this part. */
 static const double LEAST_REACH = 0.2;
 static const double MOST_SHARE_TO_JOIN = 0.25;
-static const double PAIR_SECONDS_IN_PLACE = 1, CHECK_SECONDS = 2;
+static const double TURNS_SECONDS = 1.5, CHECK_SECONDS = 2;
 
 enum {
     PROBE_SAMPLES = 200,
@@ -76,7 +77,7 @@ bool tuner_start(Tuner *tuner, bool fresh, const Variant *const *variants, Measu
         return true;
     }
     if (!tuner->subject.pid)
-        tuner->workload.pair_seconds = clock_now_seconds() - start + 2 * PAIR_SECONDS_IN_PLACE;
+        tuner->workload.pair_seconds = clock_now_seconds() - start + TURNS_SECONDS;
     return service_prepare(swapper->service, error);
 }
 
@@ -326,7 +327,7 @@ static Tuner *tuner_new(TunerOptions subject, const LabOptions *options)
                          g_ptr_array_new_with_free_func((GDestroyNotify)workload_method_free),
                      .unit = "",
                      .check_seconds = CHECK_SECONDS,
-                     .pair_seconds = PAIR_SECONDS_IN_PLACE,
+                     .pair_seconds = TURNS_SECONDS,
                      .live = true,
                      .doubts = doubts_new()},
         .subject = subject,
@@ -493,13 +494,12 @@ bool tuner_fit_kinds(bool is_running, guint *kinds, GError **error)
 char *tuner_announce(TunerOptions subject, const LabOptions *options)
 {
     return g_strdup_printf(
-        "For up to %g s, process %d is sampled and its hot methods are recompiled %s. Sampling "
-        "costs it a few percent. Trials are paced to cost %.0f%% more, and leave up to %s in it. "
-        "%s",
+        "For up to %g s, process %d is sampled and its hot methods are recompiled %s. That is "
+        "paced to cost about %.0f%% of its speed, and leaves up to %s in it. %s",
         options->budget, subject.pid,
         options->kinds & ~gentle_kinds() ? "in the ways that --vary names"
                                          : "with other inlines and fewer CSEs",
-        100 * TOLL_SHARE, spell_size(TOLL_MOST_BYTES).text,
+        100 * (TOLL_SHARE + TOLL_OF_COUNTING), spell_size(TOLL_MOST_BYTES).text,
         subject.keep ? "A confirmed winner stays. Otherwise its own code comes back, even if "
                        "jitscope is killed."
                      : "Its own code comes back at the end, even if jitscope is killed.");

@@ -1,8 +1,8 @@
 /* What the parts of the tuner share. */
 #pragma once
 
+#include "service/options.h"
 #include "service/survey.h"
-#include "service/tuner.h"
 #include "service/witness.h"
 
 enum {
