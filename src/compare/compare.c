@@ -175,7 +175,7 @@ static double reserve_s(const Schedule *schedule)
 {
     guint wanted = 0;
     if (!schedule->probe)
-        return 0;
+        return config_differs(schedule, 1) ? schedule->options->reserve_s : 0;
     for (guint config = 0; schedule->probe->samples && config < schedule->history->config_count;
          config++) {
         g_autoptr(GArray) costs =
@@ -451,7 +451,8 @@ double compare_seconds_to_decide(const Comparison *comparison, const History *hi
         double growth = (double)rounds / count;
         Estimate then = {now.value, now.error / sqrt(growth), (now.freedom + 1) * growth - 1,
                          rounds, (size_t)((double)now.agreeing * growth)};
-        if (effect_is_decided(then, options))
+        if (effect_is_decided(then, options) ||
+            estimate_margin_anytime(then, options_alpha(options)) <= RATIO_SAME_WITHIN / 2)
             return (double)rounds * round_s;
     }
     return INFINITY;

@@ -24,6 +24,7 @@ typedef struct {
     guint benchmarks; /* how many subjects share the chance of a false verdict */
     guint32 seed;
     Progress *progress; /* or NULL */
+    double reserve_s;   /* what compare_time leaves of the budget once a difference shows */
     double max_ratio;   /* unless 0, the rounds go on until each ratio is on one side of this */
 } CompareOptions;
 
@@ -38,6 +39,6 @@ bool compare_time(Comparison *comparison, Runner *runner, History *history,
                   const CompareOptions *options, GError **error);
 
 /* About how many seconds of rounds in all would decide a configuration, if its runs went on as
- * they began. INFINITY if its ratio lies too near to a border. */
+ * they began, or bring one near a border to within 1%. INFINITY if that takes too many. */
 double compare_seconds_to_decide(const Comparison *comparison, const History *history,
                                  const CompareOptions *options, guint config);

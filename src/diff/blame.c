@@ -132,7 +132,8 @@ static bool suspect_is_convicted(const Blame *blame, const MethodDelta *method)
     if (difference->status == DIFFERENCE_SHARES)
         return has_cause || (part > 0 && (method->basis == BASIS_IL || moved_far));
     if (difference->verdict != RATIO_SLOWER && difference->verdict != RATIO_FASTER)
-        return method->basis == BASIS_IL && (has_cause || moved_far);
+        return method->basis == BASIS_IL &&
+               (has_cause || (moved_far && blame->ledger->takes->count > 1));
     return has_cause || moved_far ||
            (method->basis == BASIS_IL && part * (difference->total - 1) > 0) ||
            part / (difference->total - 1) >= UNAIDED_OF_CHANGE;

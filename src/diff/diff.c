@@ -26,6 +26,7 @@ typedef struct {
     SurveyOptions survey;
     Takes takes;
     Pace paces[SIDES];
+    double deadline_s;
     double surveys_s; /* that one of each side took */
 } Job;
 
@@ -171,9 +172,10 @@ static bool rounds_run(Job *job, Estimate *scale, GError **error)
 {
     const DiffOptions *options = job->options;
     g_autoptr(GPtrArray) configs = configs_parse((const char *[]){"old:", "new:", NULL}, NULL);
-    double reserved_s = fmin(job->surveys_s, MOST_RESERVED * options->budget_s);
+
     CompareOptions schedule = {configs,
-                               fmax(options->budget_s - job->surveys_s - reserved_s, G_MINDOUBLE),
+                               fmax(options->budget_s - job->surveys_s, G_MINDOUBLE),
+                               .reserve_s = fmin(job->surveys_s, MOST_RESERVED * options->budget_s),
                                .benchmarks = options->benchmarks,
                                .seed = options->seed,
                                .progress = options->progress,
@@ -190,11 +192,12 @@ static bool rounds_run(Job *job, Estimate *scale, GError **error)
         return true;
     verdict_read(job, comparison, history, &schedule);
     doubts_raise(job, comparison, runner);
-    *scale = scale_find(job, comparison, history);
+    if (job->paces[SIDE_OLD].runtime && job->paces[SIDE_NEW].runtime)
+        *scale = scale_find(job, comparison, history);
     return true;
 }
 
-/* No method is named on the word of one process a side. */
+/* A second process of each side has to bear out the first, even past the budget if they differ. */
 static bool causes_seek(Job *job, Estimate scale, GError **error)
 {
     Difference *difference = job->difference;
@@ -202,7 +205,7 @@ static bool causes_seek(Job *job, Estimate scale, GError **error)
         return true;
     if (difference->verdict != RATIO_SLOWER && difference->verdict != RATIO_FASTER) {
         blame_assign(difference, &job->takes, scale);
-        if (difference->methods->len == 0)
+        if (difference->methods->len == 0 || clock_now_seconds() + job->surveys_s > job->deadline_s)
             return true;
     }
     g_autofree char *failure = NULL;
@@ -226,7 +229,8 @@ Difference *diff_subjects(const char *name, Subject *const subjects[SIDES],
                {fmax(WARM_UP_PART * budget_s, LEAST_WARM_UP_S),
                 CLAMP(SAMPLING_PART * budget_s, LEAST_SAMPLING_S, MOST_SAMPLING_S),
                 options->timeout_s, options->echo},
-               {.catalog = options->catalog, .also_own = options->also_own}};
+               {.catalog = options->catalog, .also_own = options->also_own},
+               .deadline_s = clock_now_seconds() + budget_s};
     Estimate scale = {0};
     bool done = surveys_run(&job, job.paces, &difference->failure, error);
     if (done && !difference->failure) {
@@ -248,7 +252,10 @@ static const char *first_event(const Profile *profile)
 Difference *diff_recordings(Profile *const profiles[SIDES], const DiffOptions *options)
 {
     Difference *difference = difference_new(NULL, DIFFERENCE_SHARES);
-    g_auto(Takes) takes = {.count = 1, .catalog = options->catalog, .also_own = options->also_own};
+    g_auto(Takes) takes = {.count = 1,
+                           .sets_warm_up_apart = true,
+                           .catalog = options->catalog,
+                           .also_own = options->also_own};
     bool iterate = profiles[SIDE_OLD]->iterations->len && profiles[SIDE_NEW]->iterations->len;
     for (Side side = 0; side < SIDES; side++) {
         takes.of[side][0] = (Take){profiles[side], {.iterations_only = iterate}};

@@ -81,6 +81,7 @@ typedef struct {
     Shares *methods[SIDES], *codes[SIDES]; /* in and under each */
     GHashTable *inliners;                  /* a Twin to the hottest CodeVersion that inlines it */
     GHashTable *accounts;                  /* by Twin, or by name */
+    GHashTable *calls;                     /* a Method to its MethodCalls */
     bool lacks_inlines;
 } Builder;
 
@@ -250,10 +251,38 @@ static void callees_add(Entry *entry, const Stack *stack, const StackStep *end)
         shares_add(&entry->through, through, stack->share);
 }
 
+static bool twin_is_edited(const Builder *builder, const Twin *twin)
+{
+    return twin && twin->own && matching_compare_il(builder->ledger->matching, twin) == IL_CHANGED;
+}
+
+/* An edited inlinee of that code which calls the payer. One of a single statement is on no stack.
+ */
+static const Twin *folded_caller(const Builder *builder, const CodeVersion *code,
+                                 const StackStep *payer)
+{
+    for (uint32_t node = 1; node < code->inline_count; node++) {
+        const Method *method = code->inlines[node].method;
+        const Twin *twin = matching_twin(builder->ledger->matching, method);
+        if (twin == payer->twin || !twin_is_edited(builder, twin))
+            continue;
+        MethodCalls *calls = g_hash_table_lookup(builder->calls, method);
+        if (!calls)
+            g_hash_table_insert(builder->calls, (void *)method,
+                                calls = method_calls_new(builder->ledger->takes->catalog, method));
+        g_autofree char *name = method_name_plain(payer->method->name);
+        for (guint i = 0; i < calls->calls->len; i++)
+            if (method_calls_fit(calls, i, payer->method, name) == FIT_EXACT)
+                return twin;
+    }
+    return NULL;
+}
+
 static void stack_charge(const Stack *stack, void *data)
 {
     static const char jit[] = "the JIT", collector[] = "the garbage collector",
-                      native[] = "the runtime and native code";
+                      native[] = "the runtime and native code",
+                      warming[] = "code that is not optimised yet";
     Builder *builder = data;
     const Matching *matching = builder->ledger->matching;
     bool compiles = stack_has_kind(stack, CODE_JIT);
@@ -263,6 +292,11 @@ static void stack_charge(const Stack *stack, void *data)
                  compiles                         ? jit
                  : stack_has_kind(stack, CODE_GC) ? collector
                                                   : native);
+        return;
+    }
+    /* How long a recording's warm-up lasts says more of the machine than of a method. */
+    if (builder->ledger->takes->sets_warm_up_apart && tier_is_warming(payer->code->tier)) {
+        entry_of(builder, stack, NULL, warming);
         return;
     }
     /* Where the stack ends too soon, the code that inlines it elsewhere stands for the caller. */
@@ -278,9 +312,11 @@ static void stack_charge(const Stack *stack, void *data)
     shares_add(&entry->codes, payer->code, stack->share);
     callees_add(entry, stack, payer);
     for (const StackStep *step = payer + 1; step < stack->steps + stack->depth; step++) {
-        if (step->twin->own && step->twin != payer->twin &&
-            matching_compare_il(matching, step->twin) == IL_CHANGED) {
-            shares_add(&entry->callers, step->twin, stack->share);
+        const Twin *edited = step == payer + 1 ? folded_caller(builder, step->code, payer) : NULL;
+        if (!edited && twin_is_edited(builder, step->twin) && step->twin != payer->twin)
+            edited = step->twin;
+        if (edited) {
+            shares_add(&entry->callers, edited, stack->share);
             break;
         }
     }
@@ -292,7 +328,9 @@ Ledger *ledger_new(const Takes *takes)
     *ledger = (Ledger){takes, matching_new(takes), g_ptr_array_new_with_free_func(account_free)};
     g_autoptr(GHashTable) inliners = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
-    Builder builder = {ledger, .inliners = inliners, .accounts = accounts};
+    g_autoptr(GHashTable) calls =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)method_calls_free);
+    Builder builder = {ledger, .inliners = inliners, .accounts = accounts, .calls = calls};
     ledger_each_stack(ledger, heat_add, &builder);
     twins_classify(&builder);
     ledger_each_stack(ledger, stack_charge, &builder);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "host/format.h"
 #include "host/secrets.h"
@@ -104,12 +105,35 @@ Gate diff_gate(const Diff *diff)
     return worst;
 }
 
+/* The variables before a command would pass for its program, which is shown. */
+static char *command_mask(Secrets *secrets, const char *command)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(command, NULL, &words, NULL) || !strchr(words[0], '='))
+        return secrets_mask_command(secrets, command);
+    g_autoptr(GString) rest = g_string_new(NULL);
+    GString *masked = g_string_new(NULL);
+    for (char **word = words; *word; word++) {
+        const char *equals = rest->len ? NULL : strchr(*word, '=');
+        g_autofree char *quoted = g_shell_quote(*word);
+        if (equals) {
+            secrets_add(secrets, equals + 1);
+            g_string_append_printf(masked, "%.*s=" SECRET_MASK " ", (int)(equals - *word), *word);
+        } else {
+            g_string_append_printf(rest, "%s%s", rest->len ? " " : "",
+                                   strpbrk(*word, " \t\n'\"\\") ? quoted : *word);
+        }
+    }
+    g_autofree char *program = secrets_mask_command(secrets, rest->str);
+    return g_string_free(g_string_append(masked, program), false);
+}
+
 void diff_hide_secrets(Diff *diff, bool has_commands)
 {
     g_autoptr(Secrets) secrets = secrets_new();
     for (Side side = 0; has_commands && side < SIDES; side++) {
         g_autofree char *plain = diff->labels[side];
-        diff->labels[side] = secrets_mask_command(secrets, plain);
+        diff->labels[side] = command_mask(secrets, plain);
     }
     for (guint i = 0; i < diff->differences->len; i++) {
         Difference *difference = diff->differences->pdata[i];

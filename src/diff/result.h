@@ -87,6 +87,7 @@ typedef enum {
     DIFFERENCE_SHARES, /* of two recordings */
     DIFFERENCE_ADDED,  /* a benchmark of the new side alone */
     DIFFERENCE_REMOVED,
+    DIFFERENCE_SKIPPED, /* after Ctrl-C */
     DIFFERENCE_FAILED,
 } DifferenceStatus;
 

@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     Take of[SIDES][MOST_TAKES];
-    guint count; /* of each side */
+    guint count;             /* of each side */
+    bool sets_warm_up_apart; /* code that waits to be optimised counts for no method */
     Catalog *catalog;
     const char *const *also_own; /* see ownership_new */
 } Takes;

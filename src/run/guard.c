@@ -72,14 +72,23 @@ void guard_free(Guard *guard)
 /* What is each process's own, or is there to serve many. */
 static bool is_unshared(const char *path)
 {
-    static const char *const patterns[] = {"/dev/null",          "/dev/zero",
-                                           "/dev/*random",       "/dev/tty",
-                                           "/dev/std*",          "/dev/fd/*",
-                                           "/proc/self/*",       "/proc/thread-self/*",
-                                           "*/run/nscd/*",       "/run/systemd/userdb/*",
-                                           "*/lib/sss/*",        "*/dotnet-diagnostic-*",
-                                           "*/clr-debug-pipe-*", "/dev/shm/lttng-ust-wait-*",
-                                           "@jitscope-*",        NULL};
+    static const char *const patterns[] = {"/dev/null",
+                                           "/dev/zero",
+                                           "/dev/*random",
+                                           "/dev/tty",
+                                           "/dev/std*",
+                                           "/dev/fd/*",
+                                           "/proc/self/*",
+                                           "/proc/thread-self/*",
+                                           "*/run/nscd/*",
+                                           "/run/systemd/userdb/*",
+                                           "*/lib/sss/*",
+                                           "*/dotnet-diagnostic-*",
+                                           "*/clr-debug-pipe-*",
+                                           "/dev/shm/lttng-ust-wait-*",
+                                           "/dev/shm/sem.clr*",
+                                           "@jitscope-*",
+                                           NULL};
     return string_matches_any(path, patterns);
 }
 

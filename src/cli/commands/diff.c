@@ -16,6 +16,7 @@
 #include "report/format/output.h"
 
 #define DEFAULT_BUDGET_S 60
+#define NOT_GIVEN (-G_MAXDOUBLE)
 
 enum {
     EXIT_GATE_FAILED = 3
@@ -26,7 +27,7 @@ typedef struct {
     SourceOptions sources;
     char *html;
     char **own;
-    double budget_s, timeout_s, max_ratio; /* NAN unless given */
+    double budget_s, timeout_s, max_ratio;
     gint64 seed;
     bool json, markdown, assembly, show_output;
 } Arguments;
@@ -83,13 +84,14 @@ static bool arguments_parse(const Command *command, char **words, Arguments *giv
 static bool arguments_check(const Arguments *given, GError **error)
 {
     const char *fault = NULL;
-    if (given->budget_s <= 0 || isinf(given->budget_s))
+    if (!(given->budget_s > 0 && isfinite(given->budget_s)))
         fault = "--budget must be a number of seconds above 0";
-    else if (given->timeout_s <= 0 || isinf(given->timeout_s))
+    else if (given->timeout_s != NOT_GIVEN && !(given->timeout_s > 0 && isfinite(given->timeout_s)))
         fault = "--timeout must be a number of seconds above 0";
-    else if (given->max_ratio < 1 || isinf(given->max_ratio))
+    else if (given->max_ratio != NOT_GIVEN &&
+             !(given->max_ratio >= 1 && isfinite(given->max_ratio)))
         fault = "--max-ratio is the new cost over the old, and at least 1: 1.05 allows 5%";
-    else if (given->sides.kind == SIDES_RECORDINGS && !isnan(given->max_ratio))
+    else if (given->sides.kind == SIDES_RECORDINGS && given->max_ratio != NOT_GIVEN)
         fault = "recordings hold no count of the work done, so they give no ratio for --max-ratio. "
                 "Give two commands or suites";
     else if (given->json && given->markdown)
@@ -156,8 +158,14 @@ static bool subjects_diff(Diff *diff, const Sides *sides, DiffOptions options, G
                 difference_new(name, match[SIDE_NEW] ? DIFFERENCE_ADDED : DIFFERENCE_REMOVED);
         } else {
             progress_part(progress, timed++, options.benchmarks, name);
-            if (!(difference = diff_subjects(diff->is_suite ? name : NULL, match, &options, error)))
-                return false;
+            difference = interrupt_signal()
+                             ? NULL
+                             : diff_subjects(diff->is_suite ? name : NULL, match, &options, error);
+            /* What a suite has finished is reported. */
+            if (!difference && (!interrupt_signal() || timed == 1))
+                return *error ? false : interrupt_check(error);
+            g_clear_error(error);
+            difference = difference ? difference : difference_new(name, DIFFERENCE_SKIPPED);
         }
         if (sides->trees)
             worktrees_restore_paths(sides->trees, difference);
@@ -203,8 +211,10 @@ static bool results_write(Diff *diff, const Arguments *given, Output *html, GErr
 
 static int diff_run(const Command *command, char **words, GError **error)
 {
-    g_auto(Arguments)
-        given = {.budget_s = NAN, .timeout_s = NAN, .max_ratio = NAN, .seed = g_random_int()};
+    g_auto(Arguments) given = {.budget_s = DEFAULT_BUDGET_S,
+                               .timeout_s = NOT_GIVEN,
+                               .max_ratio = NOT_GIVEN,
+                               .seed = g_random_int()};
     g_auto(CommandLine) line = {0};
     g_autoptr(Catalog) catalog = catalog_new();
     g_autoptr(Output) html = NULL;
@@ -213,11 +223,11 @@ static int diff_run(const Command *command, char **words, GError **error)
         (given.html && !(html = output_open(given.html, error))))
         return EXIT_FAILURE;
 
-    double budget_s = isnan(given.budget_s) ? DEFAULT_BUDGET_S : given.budget_s;
-    DiffOptions options = {.budget_s = budget_s,
-                           .timeout_s = isnan(given.timeout_s) ? fmax(budget_s, DEFAULT_BUDGET_S)
-                                                               : given.timeout_s,
-                           .max_ratio = isnan(given.max_ratio) ? 0 : given.max_ratio,
+    DiffOptions options = {.budget_s = given.budget_s,
+                           .timeout_s = given.timeout_s == NOT_GIVEN
+                                            ? fmax(given.budget_s, DEFAULT_BUDGET_S)
+                                            : given.timeout_s,
+                           .max_ratio = fmax(given.max_ratio, 0),
                            .seed = (guint32)given.seed,
                            .echo = given.show_output,
                            .catalog = catalog,
@@ -230,7 +240,7 @@ static int diff_run(const Command *command, char **words, GError **error)
         !(given.sides.kind == SIDES_RECORDINGS
               ? recordings_diff(diff, line.words, &options, error)
               : subjects_diff(diff, &given.sides, options, error)) ||
-        !results_write(diff, &given, html, error))
+        !results_write(diff, &given, html, error) || !interrupt_check(error))
         return EXIT_FAILURE;
     return diff_gate(diff) == GATE_FAILED ? EXIT_GATE_FAILED : EXIT_SUCCESS;
 }

@@ -340,7 +340,8 @@ static void inlines_compare(Inquiry *inquiry)
                 inquiry->views[SIDE_NEW][take].is_inlined &&
             inquiry->views[SIDE_NEW][take].is_inlined == inquiry->views[SIDE_NEW][0].is_inlined;
     const Twin *own = inquiry->account->twin;
-    if (!moved || changes_mention(inquiry, "not-inlined", inquiry_name(inquiry, own)))
+    if (!moved || inquiry_has(inquiry, NULL, nextafter(BASIS_WEIGHT, 1)) ||
+        changes_mention(inquiry, "not-inlined", inquiry_name(inquiry, own)))
         return;
     Side inlining = inquiry->views[SIDE_NEW][0].is_inlined ? SIDE_NEW : SIDE_OLD;
     const Twin *host =

@@ -1,8 +1,9 @@
 #include "report/diff/assembly.h"
 
+#include <string.h>
+
 #include "listing/listing_diff.h"
 #include "report/annotate/diff.h"
-#include "report/annotate/labels.h"
 #include "report/format/json.h"
 #include "report/format/table.h"
 
@@ -49,9 +50,11 @@ static bool *hot_steps(const ListingDiff *diff)
 /* An address differs in every process. A jump's offset says where a loop begins. */
 static char *instruction_masked(const Listing *listing, int index)
 {
-    ListingInstruction masked = *listing_instruction(listing, index);
-    masked.text = masked.jump == LISTING_NONE ? masked.shape : masked.text;
-    return label_instruction(&masked);
+    const ListingInstruction *instruction = listing_instruction(listing, index);
+    const char *text = instruction->jump == LISTING_NONE ? instruction->shape : instruction->text;
+    return instruction->target && !strstr(text, instruction->target)
+               ? g_strdup_printf("%s  ; %s", text, instruction->target)
+               : g_strdup(text);
 }
 
 static void side_add(Table *table, const Listing *listing, int index, TextStyle style)

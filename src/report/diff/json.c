@@ -37,12 +37,12 @@ static json_t *text_take(char *text)
     return json_text(taken);
 }
 
-static json_t *difference_json(const Diff *diff, const Difference *difference, bool with_assembly)
+static json_t *difference_json(const Difference *difference, bool with_assembly)
 {
     static const char *const statuses[] = {
         [DIFFERENCE_TIMED] = "timed",   [DIFFERENCE_SHARES] = "shares",
         [DIFFERENCE_ADDED] = "added",   [DIFFERENCE_REMOVED] = "removed",
-        [DIFFERENCE_FAILED] = "failed",
+        [DIFFERENCE_FAILED] = "failed", [DIFFERENCE_SKIPPED] = "skipped",
     };
     json_t *object = json_object(), *methods = json_array();
     for (guint i = 0; i < difference->methods->len; i++)
@@ -64,7 +64,7 @@ static json_t *difference_json(const Diff *diff, const Difference *difference, b
     json_object_set_new(object, "unit", json_text(difference->unit));
     json_object_set_new(object, "deciding_budget_s",
                         json_figure(ceil(difference->deciding_budget_s)));
-    json_object_set_new(object, "advice", text_take(diff_words_budget(diff, difference)));
+    json_object_set_new(object, "advice", text_take(diff_words_budget(difference)));
     json_object_set_new(object, "methods", methods);
     json_object_set_new(object, "rest", json_figure(difference_rest(difference)));
     return json_set_doubts(object, "note", difference->doubts);
@@ -87,13 +87,13 @@ json_t *diff_document(const Diff *diff, bool with_assembly)
     json_t *document = head_json(diff);
     if (!diff->is_suite) {
         json_object_update_new(document,
-                               difference_json(diff, diff->differences->pdata[0], with_assembly));
+                               difference_json(diff->differences->pdata[0], with_assembly));
         return document;
     }
     json_t *benchmarks = json_array();
     for (guint i = 0; i < diff->differences->len; i++)
         json_array_append_new(benchmarks,
-                              difference_json(diff, diff->differences->pdata[i], with_assembly));
+                              difference_json(diff->differences->pdata[i], with_assembly));
     json_object_set_new(document, "benchmarks", benchmarks);
     return document;
 }
@@ -122,13 +122,13 @@ void diff_write_page(FILE *out, const Diff *diff)
     html_begin(out, "diff");
     for (guint i = 0; i < ranked->len; i++) {
         const Difference *difference = ranked->pdata[i];
-        g_autoptr(json_t) whole = difference_json(diff, difference, true);
+        g_autoptr(json_t) whole = difference_json(difference, true);
         g_autofree char *name = g_strdup_printf("diff-%u", i);
         json_object_set_new(whole, "medians", text_take(diff_words_medians(difference)));
         json_object_set_new(whole, "no_methods", json_text(diff_words_no_methods(difference)));
         json_object_set_new(whole, "flame", flame_json(difference->flame));
         html_part(out, name, whole);
-        json_array_append_new(benchmarks, difference_json(diff, difference, false));
+        json_array_append_new(benchmarks, difference_json(difference, false));
     }
     html_part(out, "diff", head);
     html_end(out);

@@ -46,9 +46,9 @@ static void methods_print(FILE *out, const Difference *difference)
         fprintf(out, "And %u more methods.\n\n", difference->methods->len - count);
 }
 
-static void details_print(FILE *out, const Diff *diff, const Difference *difference)
+static void details_print(FILE *out, const Difference *difference)
 {
-    g_autofree char *budget = diff_words_budget(diff, difference);
+    g_autofree char *budget = diff_words_budget(difference);
     paragraph_print(out, "", budget, "");
     paragraph_print(out, "", diff_words_no_methods(difference), "");
     methods_print(out, difference);
@@ -71,7 +71,7 @@ static void suite_print(FILE *out, const Diff *diff)
         const Difference *difference = notable->pdata[i];
         paragraph_print(out, "**", difference->name, "**");
         paragraph_print(out, "It failed on ", difference->failure, "");
-        details_print(out, diff, difference);
+        details_print(out, difference);
     }
 }
 
@@ -85,7 +85,7 @@ void diff_print_markdown(FILE *out, const Diff *diff)
         suite_print(out, diff);
     } else {
         paragraph_print(out, "**", first->name, "**");
-        details_print(out, diff, first);
+        details_print(out, first);
     }
     g_autoptr(Doubts) doubts = diff_words_doubts(diff);
     for (guint i = 0; i < MIN(doubts->len, MOST_DOUBTS); i++)

@@ -70,12 +70,11 @@ static void methods_print(FILE *out, const Difference *difference)
         text_print(out, TEXT_PLAIN, "%s  Try: %s\n", source ? "" : "\n", cause->remedy);
 }
 
-static void difference_print(FILE *out, const Diff *diff, const Difference *difference,
-                             bool with_assembly)
+static void difference_print(FILE *out, const Difference *difference, bool with_assembly)
 {
     g_autofree char *verdict = diff_words_verdict(difference);
     g_autofree char *medians = diff_words_medians(difference);
-    g_autofree char *budget = diff_words_budget(diff, difference);
+    g_autofree char *budget = diff_words_budget(difference);
     if (difference->name) {
         g_autofree char *name = text_safe(difference->name);
         text_print(out, TEXT_BOLD, "%s\n", name);
@@ -100,7 +99,7 @@ static void suite_print(FILE *out, const Diff *diff, bool with_assembly)
     for (guint i = 0; i < ranked->len; i++) {
         if (difference_is_notable(ranked->pdata[i])) {
             fputc('\n', out);
-            difference_print(out, diff, ranked->pdata[i], with_assembly);
+            difference_print(out, ranked->pdata[i], with_assembly);
         }
     }
 }
@@ -110,7 +109,7 @@ void diff_print_text(FILE *out, const Diff *diff, bool with_assembly)
     if (diff->differences->len > 1)
         suite_print(out, diff, with_assembly);
     else
-        difference_print(out, diff, diff->differences->pdata[0], with_assembly);
+        difference_print(out, diff->differences->pdata[0], with_assembly);
     g_autoptr(Doubts) doubts = diff_words_doubts(diff);
     if (doubts->len)
         fputc('\n', out);

@@ -18,6 +18,8 @@ char *diff_words_verdict(const Difference *difference)
     case DIFFERENCE_SHARES:
         return g_strdup("Recordings hold no count of the work done, so this compares shares of the "
                         "time, and gives no ratio.");
+    case DIFFERENCE_SKIPPED:
+        return g_strdup("It was not timed, since diff was interrupted.");
     case DIFFERENCE_FAILED:
         return g_strdup_printf("It failed on %s", difference->failure);
     default:
@@ -30,6 +32,7 @@ const char *diff_words_status(const Difference *difference)
 {
     static const char *const words[] = {[DIFFERENCE_ADDED] = "added",
                                         [DIFFERENCE_REMOVED] = "removed",
+                                        [DIFFERENCE_SKIPPED] = "skipped",
                                         [DIFFERENCE_FAILED] = "failed"};
     return words[difference->status] ? words[difference->status]
                                      : ratio_verdict_name(difference->verdict);
@@ -37,8 +40,8 @@ const char *diff_words_status(const Difference *difference)
 
 char *diff_words_conclusion(const Diff *diff)
 {
-    static const char *const statuses[] = {"failed",  "slower", "faster", "same",
-                                           "unclear", "added",  "removed"};
+    static const char *const statuses[] = {"failed",  "slower", "faster",  "same",
+                                           "unclear", "added",  "removed", "skipped"};
     guint all = diff->differences->len;
     if (all == 1)
         return diff_words_verdict(diff->differences->pdata[0]);
@@ -62,7 +65,8 @@ char *diff_words_gate(const Diff *diff)
     for (guint i = 0; i < diff->differences->len; i++) {
         const Difference *difference = diff->differences->pdata[i];
         count += difference->gate == gate;
-        failures += difference->status == DIFFERENCE_FAILED;
+        failures +=
+            difference->status == DIFFERENCE_FAILED || difference->status == DIFFERENCE_SKIPPED;
     }
     g_autofree char *where =
         diff->differences->len == 1
@@ -81,17 +85,16 @@ char *diff_words_gate(const Diff *diff)
                                  diff->max_ratio, failures ? where : "");
 }
 
-char *diff_words_budget(const Diff *diff, const Difference *difference)
+char *diff_words_budget(const Difference *difference)
 {
     double seconds = difference->deciding_budget_s;
     if (isnan(seconds))
         return NULL;
     if (isinf(seconds))
-        return g_strdup_printf("For this much noise the ratio lies too near to %s for any --budget "
-                               "to decide it. A quieter machine may.",
-                               diff->max_ratio ? "the limit" : "a change of 2%");
+        return g_strdup("The runs are too noisy for any --budget to decide it. Try a quieter "
+                        "machine, or a --metric.");
     double step = pow(10, floor(log10(seconds))) / 2;
-    return g_strdup_printf("About --budget %.0f would decide it.",
+    return g_strdup_printf("About --budget %.0f would decide it, or narrow it to 1%%.",
                            ceil(ceil(seconds / step) * step));
 }
 

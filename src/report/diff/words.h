@@ -13,7 +13,7 @@ char *diff_words_conclusion(const Diff *diff);
 /* NULL without a gate. */
 char *diff_words_gate(const Diff *diff);
 /* What would decide an unclear result; else NULL. */
-char *diff_words_budget(const Diff *diff, const Difference *difference);
+char *diff_words_budget(const Difference *difference);
 /* "412 us/op before, 866 us/op after, over 8 pairs of processes"; NULL unless timed. */
 char *diff_words_medians(const Difference *difference);
 /* Why no method is listed, where one would be expected; else NULL. Not to be freed. */

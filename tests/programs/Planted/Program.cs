@@ -1,7 +1,7 @@
 using System.Diagnostics;
 
-// dotnet Planted.dll CASE SECONDS prints batch_us=TIME after each batch. A batch is the case, or with
-// "all" each of them, and then work that no build makes slower.
+// dotnet Planted.dll CASE BATCHES [BALLAST] prints batch_us=TIME after each batch. A batch is the case,
+// or with "all" each of them, and then work that no build makes slower. BALLAST is more of that.
 static class Program
 {
     public static readonly int[] Numbers = new int[4096];
@@ -16,16 +16,16 @@ static class Program
         (string Name, Func<long> Run, int Calls)[] all =
         {
             ("inline", () => Scanner.CountTokens(Bytes), 40),
-            ("bounds", () => Scanner.Checksum(Bytes), 80),
-            ("boxing", () => Journal.Post(Numbers), 40),
-            ("receiver", () => Shapes.Total(Shapes.All), 30),
-            ("limits", () => Rules.Apply(Numbers, 0), 50),
-            ("work", () => Totals.Spread(Numbers), 40),
-            ("calls", () => Totals.Audit(Numbers), 25),
+            ("bounds", () => Scanner.Checksum(Bytes), 400),
+            ("boxing", () => Journal.Post(Numbers), 10),
+            ("receiver", () => Shapes.Total(Shapes.All), 80),
+            ("limits", () => Rules.Apply(Numbers, 0), 25),
+            ("work", () => Totals.Spread(Numbers), 60),
+            ("calls", () => Totals.Audit(Numbers), 40),
             ("division", () => Totals.Buckets(Numbers), 30),
-            ("lambda", () => Queries.Scores(Numbers), 30),
-            ("iterator", () => Queries.Drain(Numbers), 30),
-            ("callee", () => Queries.Known(Numbers), 40),
+            ("lambda", () => Queries.Scores(Numbers), 45),
+            ("iterator", () => Queries.Drain(Numbers), 40),
+            ("callee", () => Queries.Known(Numbers), 20),
             ("throws", () => Queries.Read(), 1),
         };
         var chosen = args[0] == "all" ? all : Array.FindAll(all, one => one.Name == args[0]);
@@ -36,13 +36,22 @@ static class Program
         if (chosen.Length == 0)
             return 2;
         long result = 0;
-        for (var run = Stopwatch.StartNew(); run.Elapsed.TotalSeconds < double.Parse(args[1]);)
+        int batches = int.Parse(args[1]), ballast = args.Length > 2 ? int.Parse(args[2]) : 0;
+        for (int batch = 0; batch < batches; batch++)
         {
             long start = Stopwatch.GetTimestamp();
-            result += Batch(chosen);
+            result += Batch(chosen) + Ballast(ballast);
             Console.WriteLine($"batch_us={Stopwatch.GetElapsedTime(start).TotalMicroseconds:F1}");
         }
         return result == 1 ? 1 : 0;
+    }
+
+    static long Ballast(int thousands)
+    {
+        long state = 1;
+        for (int i = 0; i < 1000 * thousands; i++)
+            state = state * 6364136223846793005 + 1;
+        return state;
     }
 
     static long Batch((string Name, Func<long> Run, int Calls)[] chosen)

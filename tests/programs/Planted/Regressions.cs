@@ -209,7 +209,7 @@ static class Queries
         return count;
     }
 
-    static readonly string[] Fields = Enumerable.Range(0, 4000).Select(i => i % 100 == 0 ? "n/a" : $"{i}").ToArray();
+    static readonly string[] Fields = Enumerable.Range(0, 4000).Select(i => i % 50 == 0 ? "n/a" : $"{i}").ToArray();
 
     public static long Read()
     {
