@@ -122,7 +122,7 @@ static void compiled_code_send(const MethodEvent *event, uint64_t rejit_id)
     Message message = code_begin(event, pending.time_ns);
     CodeMessage *code = &message.code;
     code->rejit_id = rejit_id;
-    code->tier = renew_tier(code->method, rejit_id, code->tier);
+    renew_amend_code(code);
     if (event->is_dynamic || !describe_method(event->method)) {
         describe_module(event->module, 0);
         describe_method_from_event(event);
@@ -179,12 +179,17 @@ void code_describe_existing(const ExistingMessage *existing)
         return;
     Message message = code_begin(&event, 0);
     CodeMessage *code = &message.code;
+    if (renew_has_outdated(event.method, event.address) &&
+        channel_has_told(TOLD_METHOD, event.method)) {
+        channel_tell_once(TOLD_CODE, code->address, &message);
+        return;
+    }
     uintptr_t rejit_id = 0;
     bool is_alive = existing_code_is_alive(&event, &rejit_id);
     if (!is_alive || !describe_method(event.method))
         describe_method_from_event(&event);
     code->rejit_id = rejit_id;
-    code->tier = renew_tier(code->method, rejit_id, code->tier);
+    renew_amend_code(code);
     WRITER_AUTO(bytes);
     if (wants_detail() && writer_extend(&bytes, code->size) &&
         memory_read(code->address, bytes.data, code->size)) {

@@ -1,6 +1,6 @@
 """What watch mends, what it costs, and that it leaves alone what is sound.
 
-Arguments choose among the parts: recovery (1 minute), service (1), cost (4), steady (10), memory (30).
+Arguments choose among the parts: recovery (1 minute), service (1), cost (6), steady (10), memory (30).
 JITSCOPE_ROUNDS sets the rounds of cost, and JITSCOPE_MINUTES the length of the last two.
 """
 import contextlib
@@ -24,6 +24,8 @@ from serving import Server  # type: ignore[import]  # noqa: E402
 ALLOWED_RATIO = 1.2
 ALLOWED_SECONDS = 10
 WARM_ANSWERS = 20_000
+SETTLING_SECONDS, ROUND_SECONDS = 7, 10
+T_95 = {2: 12.7, 3: 4.3, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36}  # by rounds; 2.3 for more
 
 
 class Watch:
@@ -33,7 +35,8 @@ class Watch:
         self.events: list[dict[str, Any]] = []
         self.process = subprocess.Popen([JITSCOPE, "watch", "--mend", "--json", "-p", str(pid)],
                                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        assert self.process.stderr and "watching" in self.process.stderr.readline()
+        first = next(iter(self.process.stderr or ()), "")
+        assert "watching" in first, first
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
@@ -163,7 +166,8 @@ def cost() -> None:
 
     A watch takes as many samples of half a CPU as of a whole one, so what it costs is given as a
     share of both servers' time: the throughput that a service with one CPU for itself and the watch
-    would lose. The first seconds of each watch are left out."""
+    would lose. The start of each watch is left out, in which it reads symbols and clears
+    its first suspects."""
     chance = random.Random(1)
     hosts, watches = [], []
     with two_servers("/") as servers:
@@ -171,9 +175,9 @@ def cost() -> None:
             logs, own, both, watched = [], 0.0, 0.0, 0.0
             for index in chance.sample((0, 1), 2):
                 with Watch(servers[index].pid) as watch:
-                    time.sleep(2.5)
+                    time.sleep(SETTLING_SECONDS)
                     before = cpu_seconds(watch.process.pid)
-                    costs = spent(servers, 6)
+                    costs = spent(servers, ROUND_SECONDS)
                     own += cpu_seconds(watch.process.pid) - before
                 watch.show()
                 (cpu, count), (other_cpu, other_count) = costs[index], costs[1 - index]
@@ -183,8 +187,8 @@ def cost() -> None:
             hosts.append(100 * statistics.mean(logs) * watched / both)
             watches.append(100 * own / both)
     totals = [host + own for host, own in zip(hosts, watches)]
-    error = 2.3 * statistics.stdev(totals) / math.sqrt(len(totals))  # 95%, for about ten rounds
-    figure("the servers' share of their CPU", both / 12)
+    error = T_95.get(len(totals), 2.3) * statistics.stdev(totals) / math.sqrt(len(totals))
+    figure("the servers' share of their CPU", both / 2 / ROUND_SECONDS)
     figure("cost inside the service", statistics.mean(hosts), "%")
     figure("the watch's own CPU time", statistics.mean(watches), "%")
     figure(f"throughput lost, +-{error:.2f} over {len(totals)} rounds", statistics.mean(totals), "%",

@@ -9,8 +9,15 @@
 #include <stdlib.h>
 
 enum {
-    MAX_SOURCES = 16
+    MAX_SOURCES = 16,
+    RECENT_BODIES = 16, /* more than one reprofile makes */
 };
+
+typedef struct {
+    uint64_t rejit_id;
+    uint64_t address; /* 0 until it has been described */
+    Tier tier;
+} Body;
 
 /* One instantiation of a renewed method. The runtime names its method only inside a callback. */
 typedef struct Instance {
@@ -19,19 +26,14 @@ typedef struct Instance {
     Renewed *method; /* NULL once the id has come to mean another */
     bool was_ours;   /* it has been compiled in our way */
     Tier under_way;
+    unsigned body_count;
+    Body bodies[RECENT_BODIES]; /* a ring */
+    IdSet outdated;             /* the addresses of the others */
 } Instance;
-
-typedef struct Body {
-    struct Body *next;
-    FunctionId function;
-    uint64_t rejit_id;
-    Tier tier;
-} Body;
 
 static struct {
     pthread_mutex_t lock;
     Instance *instances;
-    Body *bodies;
 } made = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Inlinees whose profile has a stale receiver, until a callback can name them. */
@@ -78,10 +80,10 @@ void renew_compilation_finished(FunctionId function, uint64_t rejit_id)
 {
     pthread_mutex_lock(&made.lock);
     Instance *instance = instance_find(function);
-    Body *body = instance && instance->under_way ? malloc(sizeof *body) : NULL;
-    if (body) {
-        *body = (Body){made.bodies, function, rejit_id, instance->under_way};
-        made.bodies = body;
+    if (instance && instance->under_way) {
+        Body *body = &instance->bodies[instance->body_count++ % RECENT_BODIES];
+        id_set_add(&instance->outdated, body->address);
+        *body = (Body){rejit_id, 0, instance->under_way};
         instance->under_way = TIER_UNKNOWN;
     }
     pthread_mutex_unlock(&made.lock);
@@ -92,16 +94,28 @@ void renew_compilation_finished(FunctionId function, uint64_t rejit_id)
     }
 }
 
-Tier renew_tier(FunctionId function, uint64_t rejit_id, Tier reported)
+void renew_amend_code(CodeMessage *code)
 {
-    if (reported != TIER_FULL_OPTS || rejit_id == 0)
-        return reported;
+    if (code->tier != TIER_FULL_OPTS || code->rejit_id == 0)
+        return;
     pthread_mutex_lock(&made.lock);
-    const Body *body = made.bodies;
-    while (body && (body->function != function || body->rejit_id != rejit_id))
-        body = body->next;
+    Instance *instance = instance_find(code->method);
+    for (unsigned i = 0; instance && i < RECENT_BODIES; i++) {
+        if (instance->bodies[i].rejit_id == code->rejit_id) {
+            instance->bodies[i].address = code->address;
+            code->tier = instance->bodies[i].tier;
+        }
+    }
     pthread_mutex_unlock(&made.lock);
-    return body ? body->tier : reported;
+}
+
+bool renew_has_outdated(FunctionId function, uint64_t address)
+{
+    pthread_mutex_lock(&made.lock);
+    const Instance *instance = instance_find(function);
+    bool has = instance && id_set_has(&instance->outdated, address);
+    pthread_mutex_unlock(&made.lock);
+    return has;
 }
 
 /* Before .NET 11 an inlinee gets no counters, so one that needs them has to be called. */

@@ -19,5 +19,8 @@ HResult renew_adjust_profile(const JitCompilation *compilation, HResult result, 
 HResult renew_allocate_profile(const JitCompilation *compilation, FunctionId method, PgoRow *rows,
                                uint32_t row_count, uint8_t **data);
 
-/* The runtime calls all such code FullOpts. This is what it is. */
-Tier renew_tier(FunctionId function, uint64_t rejit_id, Tier reported);
+/* The runtime calls all such code FullOpts. This gives it its true tier, and notes its address. */
+void renew_amend_code(CodeMessage *code);
+/* Whether that body was replaced many renewals ago. The runtime never frees one, and takes ever
+ * longer to say anything about it. */
+bool renew_has_outdated(FunctionId function, uint64_t address);

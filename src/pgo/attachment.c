@@ -192,12 +192,21 @@ static bool has_enough_samples(Attachment *attachment, void *window)
     return attachment_count_samples(attachment, window) >= ENOUGH_SAMPLES;
 }
 
-/* It is worth waiting for only while nothing is known to be stale. */
-static bool has_suspect(Attachment *attachment, const SampleFilter *window)
+/* One is worth waiting for only while nothing is known to be stale, and if it would have enough
+ * samples by the end. */
+static bool has_suspect(Attachment *attachment, const SampleFilter *window, uint64_t end)
 {
-    const Profile *profile = attachment_profile(attachment);
-    g_autoptr(GArray) stale = stale_find(profile, window);
-    return stale->len == 0 && stale_find_suspect(profile, window);
+    g_autoptr(GArray) found = stale_search(attachment_profile(attachment), window);
+    double growth = (double)(end - window->from) / (double)(clock_now_ns() - window->from);
+    bool has_any = false;
+    for (guint i = 0; i < found->len; i++) {
+        StaleMethod suspect = g_array_index(found, StaleMethod, i);
+        if (stale_is_certain(&suspect))
+            return false;
+        suspect.fallback_samples = (uint64_t)(growth * (double)suspect.fallback_samples);
+        has_any |= stale_is_certain(&suspect);
+    }
+    return has_any;
 }
 
 bool attachment_sample(Attachment *attachment, double seconds, SampleFilter *window, GError **error)
@@ -208,7 +217,7 @@ bool attachment_sample(Attachment *attachment, double seconds, SampleFilter *win
                          error))
         return false;
     uint64_t end = window->from + (uint64_t)(seconds * MAX_SUSPECT_STRETCH * NS_PER_SECOND);
-    while (clock_now_ns() < end && has_suspect(attachment, window))
+    while (clock_now_ns() < end && has_suspect(attachment, window, end))
         if (!attachment_wait(attachment, NULL, NULL, seconds / 2, error))
             return false;
     window->to = clock_now_ns();

@@ -13,19 +13,19 @@
 #include <unistd.h>
 
 enum {
-    GLANCE_SAMPLES = 70,
-    RECENT_SAMPLES = 140,
-    MIDDLE_SAMPLES = 560,
-    KEPT_SAMPLES = 3000,
+    GLANCE_SAMPLES = 50,
+    RECENT_SAMPLES = 100,
+    MIDDLE_SAMPLES = 400,
+    KEPT_SAMPLES = 2400,
     STUCK_SAMPLES = 300,
     MOST_TRIED = 8, /* methods in one trial */
     SPARE_KB = 16 << 10,
 };
 
-static const double SHORTEST_GLANCE = 0.004, LONGEST_GLANCE = 0.4;
+static const double SHORTEST_GLANCE = 0.004, LONGEST_GLANCE = 0.2;
 static const double SHORTEST_REST = 0.75, LONGEST_REST = 1.25; /* at random, against any rhythm */
 static const double LOOK_SECONDS = 0.5, PHASE_SECONDS = 5;
-static const double CHECKING_SHARE = 0.0003;
+static const double CHECKING_SHARE = 0.0002;
 static const double LEAST_STUCK_SHARE = 0.05;
 
 typedef enum {
@@ -294,7 +294,7 @@ static gint64 own_kb(void)
  * only those that are left. */
 bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
 {
-    Lookout lookout = {vigil, attachment, LONGEST_GLANCE / 2, .phase.pid = (uint32_t)vigil->pid};
+    Lookout lookout = {vigil, attachment, LONGEST_GLANCE, .phase.pid = (uint32_t)vigil->pid};
     gint64 most_kb = own_kb() * 3 / 2 + SPARE_KB;
     while (glance_take(&lookout, error)) {
         bool trims = clock_now_seconds() >= lookout.due[CHECK_MIDDLE];

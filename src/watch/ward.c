@@ -34,14 +34,14 @@ bool ward_find(Ward *ward, pid_t pid, GError **error)
            error_set(error, JITSCOPE_ERROR_FAILED, "there is no process %d", pid);
 }
 
-/* The runtime names its own threads, in a single-file program too. */
+/* The runtime starts this thread when it is nearly up, in a single-file program too. */
 static bool process_runs_dotnet(pid_t pid)
 {
     g_autoptr(GArray) threads = procfs_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
         g_autofree char *name =
             kernel_file_read("/proc/%d/task/%d/comm", pid, g_array_index(threads, pid_t, i));
-        if (name && g_str_has_prefix(name, ".NET "))
+        if (name && g_str_equal(name, ".NET Finalizer"))
             return true;
     }
     return false;
@@ -82,6 +82,12 @@ bool ward_lives(const Ward *ward)
 {
     guint64 ticks;
     return start_read(ward->pid, &ticks) && ticks == ward->start_ticks;
+}
+
+bool ward_is_starting(const Ward *ward)
+{
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", ward->pid);
+    return !process_runs_dotnet(ward->pid) && program_recognise(executable) == PROGRAM_DOTNET;
 }
 
 double ward_age(const Ward *ward)

@@ -23,4 +23,6 @@ void ward_clear(Ward *ward);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ward, ward_clear)
 
 bool ward_lives(const Ward *ward);
+/* Whether it is a .NET program whose runtime is not up yet. */
+bool ward_is_starting(const Ward *ward);
 double ward_age(const Ward *ward); /* in seconds */

@@ -19,7 +19,8 @@ enum {
 };
 
 static const double LOOKING_SHARE = 0.02, PHASE_LINES_A_SECOND = 1.0 / 60;
-/* A runtime takes no agent in its first moments. */
+/* A runtime takes no agent in its first moments, which on a busy machine are long. */
+static const double SLOWEST_START_SECONDS = 120;
 static const double YOUNGEST_SECONDS = 0.4, STARTING_SECONDS = 5, SEARCH_SECONDS = 0.3;
 static const double RETRY_SECONDS = 4, ENDING_SECONDS = 0.3, UNFOUND_SECONDS = 20;
 
@@ -38,12 +39,16 @@ static bool ward_await(const Ward *ward, double seconds)
 static Attachment *attachment_begin(const Ward *ward, Doubts *notes, GError **error)
 {
     ward_await(ward, YOUNGEST_SECONDS - ward_age(ward));
-    for (;;) {
+    while (ward_age(ward) < SLOWEST_START_SECONDS && ward_is_starting(ward) &&
+           ward_await(ward, SEARCH_SECONDS))
+        continue;
+    double patience = ward_age(ward) < SLOWEST_START_SECONDS ? STARTING_SECONDS : 0;
+    for (double deadline = clock_now_seconds() + patience;;) {
         g_autoptr(GError) failure = NULL;
         Attachment *attachment = attachment_open_yielding(ward->pid, notes, &failure);
         if (attachment)
             return attachment;
-        if (ward_age(ward) > STARTING_SECONDS || !ward_await(ward, SEARCH_SECONDS)) {
+        if (clock_now_seconds() >= deadline || !ward_await(ward, SEARCH_SECONDS)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
         }

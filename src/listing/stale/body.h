@@ -2,7 +2,7 @@
 #pragma once
 
 #include "code/disasm.h"
-#include "listing/stale.h"
+#include "listing/stale/method.h"
 #include "symbols/catalog.h"
 
 enum {
