@@ -56,8 +56,9 @@ static bool sample_counts_work(const Reach *reach, const Sample *sample)
     return managed > 0;
 }
 
-/* The logarithm of the samples for each one that counts work. */
-static Estimate window_cost(const Reach *reach, const SampleFilter *window)
+/* The logarithm of the samples for each one that counts work. It is enough that one window has
+ * many of those, since much slower code leaves the other with few. */
+static Estimate window_cost(const Reach *reach, const SampleFilter *window, bool *has_enough)
 {
     const Profile *profile = reach->profile;
     guint first = profile_first_sample_at(profile, window->from);
@@ -73,8 +74,10 @@ static Estimate window_cost(const Reach *reach, const SampleFilter *window)
         all_sum++;
         work_sum += counts;
     }
-    if (work_sum < LEAST_WORK_SAMPLES)
+    if (all_sum < LEAST_WORK_SAMPLES)
         return (Estimate){NAN};
+    *has_enough |= work_sum >= LEAST_WORK_SAMPLES;
+    work_sum = MAX(work_sum, 1);
     double share = work_sum / all_sum, spread = 0;
     for (int i = 0; i < BLOCKS; i++)
         spread += pow(work[i] - share * all[i], 2) * BLOCKS / (BLOCKS - 1);
@@ -93,8 +96,10 @@ Gain gain_measure(const Profile *profile, const SampleFilter *before, const Samp
     Reach reach = {profile, is_changed, is_caller, threads};
     reach_learn(&reach, before);
     reach_learn(&reach, after);
-    Estimate old = window_cost(&reach, before), new = window_cost(&reach, after);
-    if (isnan(old.value + new.value))
+    bool has_enough = false;
+    Estimate old = window_cost(&reach, before, &has_enough);
+    Estimate new = window_cost(&reach, after, &has_enough);
+    if (!has_enough || isnan(old.value + new.value))
         return GAIN_UNKNOWN;
     Estimate change = {new.value - old.value, hypot(old.error, new.error), BLOCKS - 1, BLOCKS};
     Ratio ratio = estimate_ratio(change, ALPHA);

@@ -93,6 +93,13 @@ bool case_is_excused(const Case *one, double now)
     return now < one->excused_until;
 }
 
+void case_confirm(Case *one)
+{
+    one->is_certain = true;
+    one->excuses = 0;
+    one->excused_until = 0;
+}
+
 void case_excuse(Case *one, double now)
 {
     one->is_open = one->is_certain = false;

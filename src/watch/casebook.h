@@ -43,7 +43,8 @@ void casebook_review(Casebook *book, Trouble trouble, double from, double now, g
 guint casebook_size(const Casebook *book);
 
 bool case_is_excused(const Case *one, double now);
-/* A closer look did not bear it out. */
+/* A closer look bore it out, or did not. */
+void case_confirm(Case *one);
 void case_excuse(Case *one, double now);
 
 /* How long its trouble must last before the next trial. */

@@ -194,7 +194,7 @@ static bool suspects_judge(Lookout *lookout, GHashTable *suspects, GError **erro
             continue;
         Case *one = stale_see(lookout, stale, samples, now);
         g_hash_table_remove(suspects, one);
-        one->is_certain = true;
+        case_confirm(one);
         if (!one->is_told)
             stale_tell(lookout, stale, one);
         if (case_is_to_try(lookout, one) && trial->entries->len < MOST_TRIED)

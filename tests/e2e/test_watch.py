@@ -71,6 +71,15 @@ def test_a_stale_method_is_mended_and_other_commands_get_their_turn(unprivileged
             assert watch.wait() == 0
 
 
+def test_new_code_that_measures_slower_is_put_back(jitscope, dotnet, program):
+    with shifting(dotnet(), program("Dispatch"), "rare",
+                  env=os.environ | {"TMPDIR": str(jitscope.temporary)}) as host:
+        host.order("shift", "sulk")
+        with started(jitscope, "watch", "--mend", "-p", host.pid) as watch:
+            line = next(line for line in watch.stdout if "reverted" in line or "mended" in line)
+            assert "Loops.Rare" in line and "slower, so it has its old code" in line
+
+
 def test_code_that_the_tiers_never_reach_is_told_of_and_optimised(jitscope, dotnet, program):
     with subprocess.Popen([dotnet(), program("Workloads"), "steady", "200"],
                           stdout=subprocess.DEVNULL,
