@@ -214,7 +214,7 @@ def private_mb(pid: int) -> float:
 def memory() -> None:
     """A server under light load, whose traffic shifts every two minutes and whose plug-in is
     replaced twice a second; beside it the same, unwatched. Growth is from the run's second quarter
-    to its last, by medians."""
+    to its last, by their peaks."""
     minutes = float(os.environ.get("JITSCOPE_MINUTES", 30))
     small_heap = {"DOTNET_GCgen0size": "400000"}
     with contextlib.ExitStack() as stack:
@@ -235,12 +235,12 @@ def memory() -> None:
         figure("the watch's CPU time, of one CPU", cpu_seconds(watch.process.pid) / minutes / 0.6, "%")
         figure("wrong answers", servers[0].ledger()["wrong"], at_most=0)
     watch.show()
+    figure("methods mended", sum(event["event"] == "mended" for event in watch.events), at_least=1)
     growth = {}
     for name, all_sizes in sizes.items():
         quarter = len(all_sizes) // 4
         print(f"  {name}, MB each minute:", *(f"{size:.1f}" for size in all_sizes[5::6]))
-        growth[name] = (statistics.median(all_sizes[-quarter:])
-                        - statistics.median(all_sizes[quarter:2 * quarter]))
+        growth[name] = max(all_sizes[-quarter:]) - max(all_sizes[quarter:2 * quarter])
     figure("growth of the watch", growth["watch"], "MB", at_most=2)
     figure("growth of the host, beyond the control's", growth["host"] - growth["control"], "MB",
            at_most=2)

@@ -17,14 +17,16 @@ enum {
     RECENT_SAMPLES = 100,
     MIDDLE_SAMPLES = 400,
     KEPT_SAMPLES = 2400,
+    LOOK_SAMPLES = 300, /* at the least */
     STUCK_SAMPLES = 300,
     MOST_TRIED = 8, /* methods in one trial */
     SPARE_KB = 16 << 10,
+    SETTLING_SECONDS = 240,
 };
 
 static const double SHORTEST_GLANCE = 0.004, LONGEST_GLANCE = 0.2;
 static const double SHORTEST_REST = 0.75, LONGEST_REST = 1.25; /* at random, against any rhythm */
-static const double LOOK_SECONDS = 0.5, PHASE_SECONDS = 5;
+static const double SHORTEST_LOOK = 0.5, LONGEST_LOOK = 4, PHASE_SECONDS = 5;
 static const double CHECKING_SHARE = 0.0002;
 static const double LEAST_STUCK_SHARE = 0.05;
 
@@ -51,6 +53,7 @@ typedef struct {
     Vigil *vigil;
     Attachment *attachment;
     double glance_seconds;
+    double pace; /* samples for each second of sampling, lately */
     double due[CHECK_COUNT];
     SampleFilter phase;
 } Lookout;
@@ -78,11 +81,19 @@ static bool glance_take(Lookout *lookout, GError **error)
     if (!stays ||
         !attachment_rest(attachment, g_random_double_range(SHORTEST_REST, LONGEST_REST), error))
         return false;
+    guint samples = attachment_count_samples(attachment, &glance);
+    lookout->pace += (samples / lookout->glance_seconds - lookout->pace) / 4;
     /* It shortens at once when the load rises, and is slow to believe a lull. */
-    double change = (double)GLANCE_SAMPLES / MAX(attachment_count_samples(attachment, &glance), 1);
+    double change = (double)GLANCE_SAMPLES / MAX(samples, 1);
     lookout->glance_seconds =
         CLAMP(lookout->glance_seconds * MIN(change, 1.5), SHORTEST_GLANCE, LONGEST_GLANCE);
     return true;
+}
+
+/* A process that is mostly idle needs longer for as many samples, and loses no more by it. */
+static double look_seconds(const Lookout *lookout)
+{
+    return CLAMP(LOOK_SAMPLES / MAX(lookout->pace, 1), SHORTEST_LOOK, LONGEST_LOOK);
 }
 
 static void phase_check(Lookout *lookout, double least_seconds)
@@ -121,7 +132,8 @@ static bool trial_run(Lookout *lookout, Trouble trouble, const SampleFilter *win
                       Reprofile *trial, GError **error)
 {
     attachment_set_sampling(lookout->attachment, true);
-    if (!mending_try(lookout->vigil, lookout->attachment, trouble, window, trial, error) ||
+    if (!mending_try(lookout->vigil, lookout->attachment, trouble, window, look_seconds(lookout),
+                     trial, error) ||
         !attachment_rest(lookout->attachment, SHORTEST_REST / 4, error))
         return false;
     lookout->phase.from = clock_now_ns();
@@ -134,10 +146,12 @@ static bool trial_run(Lookout *lookout, Trouble trouble, const SampleFilter *win
 static bool look_take(Lookout *lookout, SampleFilter *window, GError **error)
 {
     attachment_set_sampling(lookout->attachment, true);
-    bool stays = attachment_sample(lookout->attachment, LOOK_SECONDS, window, error);
+    double seconds = look_seconds(lookout);
+    bool stays = attachment_sample(lookout->attachment, seconds, window, error);
     attachment_set_sampling(lookout->attachment, false);
     if (stays)
-        lookout->vigil->looks.left -= seconds_of(window->to - window->from);
+        lookout->vigil->looks.left -=
+            seconds_of(window->to - window->from) * SHORTEST_LOOK / seconds;
     window->pid = (uint32_t)lookout->vigil->pid;
     return stays;
 }
@@ -290,12 +304,28 @@ static gint64 own_kb(void)
     return process_status_number(getpid(), "RssAnon");
 }
 
-/* A profile keeps all the code, modules and child processes that it has heard of. A fresh one has
- * only those that are left. */
+typedef struct {
+    double began;
+    gint64 first_kb, settled_kb;
+} Growth;
+
+/* A profile keeps all the code, modules and child processes that it has heard of, and a fresh one
+ * has only those that are left. In its first minutes it also reads the symbols that it needs. */
+static bool growth_is_due(Growth *growth)
+{
+    gint64 kb = own_kb();
+    double stayed = clock_now_seconds() - growth->began;
+    if (stayed < SETTLING_SECONDS)
+        growth->settled_kb = kb;
+    return kb > growth->first_kb * 3 / 2 + SPARE_KB ||
+           (stayed > 2 * SETTLING_SECONDS && kb > growth->settled_kb * 21 / 20);
+}
+
 bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
 {
-    Lookout lookout = {vigil, attachment, LONGEST_GLANCE, .phase.pid = (uint32_t)vigil->pid};
-    gint64 most_kb = own_kb() * 3 / 2 + SPARE_KB;
+    Lookout lookout = {vigil, attachment, LONGEST_GLANCE, LOOK_SAMPLES / SHORTEST_LOOK,
+                       .phase.pid = (uint32_t)vigil->pid};
+    Growth growth = {clock_now_seconds(), own_kb()};
     while (glance_take(&lookout, error)) {
         bool trims = clock_now_seconds() >= lookout.due[CHECK_MIDDLE];
         for (Check check = 0; check < CHECK_COUNT; check++)
@@ -304,7 +334,7 @@ bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
         if (!trims)
             continue;
         attachment_trim_samples(attachment, latest_samples(&lookout, KEPT_SAMPLES).from);
-        if (own_kb() > most_kb)
+        if (growth_is_due(&growth))
             return true;
     }
     return false;

@@ -3,7 +3,7 @@
 #include "host/clock.h"
 #include "stats/spell.h"
 
-static const RenewalOptions RENEWAL = {.sample_seconds = 0.5, .wait_seconds = 5};
+static const double WAIT_SECONDS = 5;
 
 static const char *failure_text(RenewalOutcome outcome)
 {
@@ -54,10 +54,11 @@ static void entry_tell(const Vigil *vigil, const RenewalEntry *entry, Gain gain,
 }
 
 bool mending_try(Vigil *vigil, Attachment *attachment, Trouble trouble, const SampleFilter *window,
-                 Reprofile *trial, GError **error)
+                 double sample_seconds, Reprofile *trial, GError **error)
 {
     guint chosen = trial->entries->len;
-    bool stays = reprofile_mend_listed(attachment, RENEWAL, window, trial, error);
+    RenewalOptions options = {sample_seconds, WAIT_SECONDS};
+    bool stays = reprofile_mend_listed(attachment, options, window, trial, error);
     attachment_set_sampling(attachment, false);
     /* A trial that is cut short counts too, or whatever cut it could have it tried for ever. */
     for (guint i = 0; i < chosen; i++) {

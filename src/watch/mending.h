@@ -7,4 +7,4 @@
 /* Tries the entries of `trial`. `window` holds samples of their present code. Sampling must be on,
  * and is off afterwards. */
 bool mending_try(Vigil *vigil, Attachment *attachment, Trouble trouble, const SampleFilter *window,
-                 Reprofile *trial, GError **error);
+                 double sample_seconds, Reprofile *trial, GError **error);

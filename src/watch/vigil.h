@@ -19,7 +19,7 @@ typedef struct {
     NewsSink sink;
     double start; /* by clock_now_seconds */
     Casebook *cases;
-    Allowance looks; /* seconds of sampling at the full rate */
+    Allowance looks; /* seconds of sampling a busy process */
     Allowance phase_lines;
     guint phases_untold;
 } Vigil;
