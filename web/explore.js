@@ -47,7 +47,7 @@ function entrySection(entries, lone) {
       { title: "Result", kind: "short", key: outcome, cell: (row) => h("span", { class: won(row) ? "better" : row.status === "failed" ? "worse" : "faint" }, outcome(row)) },
       anyWon && { ...words, cell: (row) => won(row) && h("div", {}, words.cell(row), row.best.joint && h("small", {}, "with the other winners")) }, anyWon && bar,
       { title: "Change, or reason", kind: "name", cell: (row) => h("span", { class: won(row) ? undefined : "faint" }, prose(about(row))) },
-      { title: "Doubts", kind: "number", optional: true, descending: true, key: (row) => row.doubts.length, cell: (row) => String(row.doubts.length || "") },
+      { title: "Doubts", kind: "number", descending: true, key: (row) => row.doubts.length, cell: (row) => String(row.doubts.length || "") },
     ], { page: 50, text: (row) => `${row.name} ${methodTitle(row)} ${outcome(row)} ${row.best.changes.join(" ")}` }));
 }
 

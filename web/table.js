@@ -19,6 +19,15 @@ function compareKeys(a, b, direction) {
   return direction * (typeof a === "string" ? a.localeCompare(String(b)) : a - Number(b));
 }
 
+/** Lets a long name wrap between its parts, where it would wrap in the middle of one. @param {Element} element */
+function breakAtDots(element) {
+  for (const child of [...element.childNodes]) {
+    if (child instanceof Element) breakAtDots(child);
+    else child.replaceWith(...(child.textContent ?? "").split(/(?<=[.(<])(?=\D)/).flatMap((part, i) => (i ? [h("wbr"), part] : [part])));
+  }
+  return element;
+}
+
 /**
  * @template Row
  * @param {Row[]} rows
@@ -39,7 +48,10 @@ function dataTable(rows, wanted, { text, page = 25 } = {}) {
   function draw() {
     const matching = text ? search(sorted, text, filter.value) : sorted;
     refill(body, matching.slice(0, limit).map((row) =>
-      h("tr", {}, columns.map((column) => h("td", { class: classOf(column) }, column.cell(row))))));
+      h("tr", {}, columns.map((column) => {
+        const cell = h("td", { class: classOf(column) }, column.cell(row));
+        return column.kind === "name" ? breakAtDots(cell) : cell;
+      }))));
     more.hidden = matching.length <= limit;
     count.textContent = matching.length === 0 ? "Nothing matches."
       : more.hidden ? "" : `${limit} of ${figure(matching.length)}`;

@@ -139,7 +139,8 @@ def test_overloads_have_their_own_views(page, folder, tmp_path):
 def test_winners_that_pay_only_together(page, folder, tmp_path):
     peaks, _ = read_parts(folder / "all.html", "benchmark")
     assert (peaks["best"]["joint"], peaks["best"]["kept"]) == (False, True)
-    entries = [peaks | {"best": peaks["best"] | more} for more in ({"joint": True}, {"kept": False})]
+    entries = [peaks | {"best": peaks["best"] | more}
+               for more in ({"joint": True}, {"kept": False})]
     page.open(copy_with_parts(folder / "all.html", tmp_path / "joint.html", benchmark=entries))
     joint, dropped = page.texts(".winner")
     assert "together with the other methods' winners" in joint and "in no plan" in dropped
