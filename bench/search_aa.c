@@ -2,9 +2,9 @@
  *
  *     search_aa turns|apart COUNT METRIC COMMAND...
  *
- * The search is offered made-up decisions that all seem to give new code, while every slice and
- * every fresh process really runs the default. So the noise is real, and any winner is false. The
- * slices also show a made-up gain, which forces a confirmation: the worst case. */
+ * The search is offered a made-up decision, whose slices show a made-up gain. That forces a
+ * confirmation, which is the worst case. Both sides of each pair of fresh processes really run the
+ * default, so all that a verdict rests on is real, and any winner is false. */
 #include "explore/budget.h"
 #include "explore/confirm.h"
 #include "lab/lab.h"
@@ -14,8 +14,7 @@
 #include <stdlib.h>
 
 enum {
-    DECISIONS = 1,
-    BUDGET_SECONDS = 12
+    BUDGET_SECONDS = 60 /* an exploration ends long before, once its nominee has lost */
 };
 static const double MADE_UP_RATIO = 0.7;
 
@@ -36,23 +35,15 @@ static bool placebo_build(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint 
 {
     build->code_hash = g_str_hash(variant_text(variant));
     build->offers = decision_list_new();
-    for (int i = 0; i < DECISIONS; i++) {
-        g_autofree char *fingerprint = g_strdup_printf("cse:%08x=no", i);
-        g_ptr_array_add(build->offers, decision_new(fingerprint, fingerprint));
-    }
+    g_ptr_array_add(build->offers, decision_new("cse:00000000=no", "a placebo"));
     return true;
 }
 
-static bool placebo_slice(Workload *workload, guint method, const Variant *variant,
-                          Measurement *result, GError **error)
+static bool placebo_slice(G_GNUC_UNUSED Workload *workload, G_GNUC_UNUSED guint method,
+                          const Variant *variant, Measurement *result, G_GNUC_UNUSED GError **error)
 {
-    Placebo *placebo = (Placebo *)workload;
-    bool timed =
-        placebo->real->ops->slice(placebo->real, method, placebo->unchanged, result, error);
-    result->samples = (SampleReading){0};
-    if (variant_size(variant) > 0)
-        result->cost *= MADE_UP_RATIO;
-    return timed;
+    result->cost = variant_size(variant) > 0 ? MADE_UP_RATIO : 1;
+    return true;
 }
 
 static bool placebo_confirm(Workload *workload, G_GNUC_UNUSED const Variant *const *const sides[2],
