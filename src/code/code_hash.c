@@ -89,7 +89,7 @@ uint64_t code_hash_shape(const Disasm *disasm)
             continue;
         uint32_t target = disasm->instructions[i].target_index;
         const uint32_t shape[] = {
-            fields.opcode,
+            instruction.flow == FLOW_BRANCH ? 0 : fields.opcode,
             instruction.loads,
             instruction.stores,
             target == DISASM_NONE ? target : disasm->instructions[target].block,

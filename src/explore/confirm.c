@@ -14,6 +14,8 @@
 static const double FAMILY_ALPHA = 0.02;
 /* Of the pairs at each end, which a win's interval need not hold. */
 static const double SPREAD_TAIL = 0.05;
+static const double PLAIN_RATIO = 0.9;
+static const double GRACE_SECONDS = 4;
 /* A win that is known this closely needs no more pairs. */
 static const double REFINED_MARGIN = 0.005;
 
@@ -359,14 +361,22 @@ static double pair_seconds(const Confirmation *confirmation)
     return seconds;
 }
 
+/* It would be a waste to stop a pair or two short of the least that a plain gain needs. */
+static bool is_all_but_won(const Confirmation *confirmation, double alpha)
+{
+    guint pairs = confirmation->pairs->len, least = least_pairs(alpha);
+    return pairs + 2 >= least && pairs <= least &&
+           estimate_ratio(confirmation_estimate(confirmation), 0.05).high < PLAIN_RATIO;
+}
+
 bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadline, GError **error)
 {
-    const Exploration *exploration = trials->exploration;
+    double alpha = alpha_before(trials->exploration, confirmation);
     while (confirmation->state == CONFIRMATION_OPEN &&
-           trials_now(trials) + pair_seconds(confirmation) / 2 < deadline)
+           trials_now(trials) + pair_seconds(confirmation) / 2 <
+               deadline + (is_all_but_won(confirmation, alpha) ? GRACE_SECONDS : 0))
         if (!confirmation_add_pair(trials, confirmation, error))
             return false;
-    double alpha = alpha_before(exploration, confirmation);
     if (confirmation->state == CONFIRMATION_OPEN && confirmation->planned_look == 0 &&
         confirmation->pairs->len >= least_pairs(alpha)) {
         confirmation->planned_look = confirmation->pairs->len;

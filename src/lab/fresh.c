@@ -7,6 +7,7 @@
 #include "lab/fresh.h"
 
 #include "host/clock.h"
+#include "run/yardstick.h"
 
 #include <math.h>
 
@@ -121,6 +122,7 @@ static bool time_window(const Fresh *fresh, GError **error)
     if (warm > window.from_index)
         window.from_index = warm + (pace->ends ? 0 : warm / MARGIN_PARTS);
     window.to_index = window.from_index + MAX(WINDOW_NS / pace->value_ns, WINDOW_TIMINGS);
+    Yardstick yardstick = {0};
     while (!trial_went_wrong(trial, fresh->result)) {
         window.to_ns = fresh_superseded_at(fresh);
         if (trial->run->timings.count >= window.to_index || trial->run->finished || window.to_ns) {
@@ -128,9 +130,12 @@ static bool time_window(const Fresh *fresh, GError **error)
             lab->window_index = taken.length ? window.from_index : 0;
             fresh->result->first_index = window.from_index;
             fresh->result->cost = selection_median(taken);
+            fresh->result->slowness = yardstick_slowness(&yardstick);
             return taken.length > 0 || measurement_fail(fresh->result, OUTCOME_VOID,
                                                         "no timing fell in the right tier");
         }
+        if (trial->run->timings.count >= window.from_index)
+            yardstick_step(&yardstick, fresh->worker);
         if (!trial_step(trial, error))
             return false;
     }
@@ -140,14 +145,17 @@ static bool time_window(const Fresh *fresh, GError **error)
 static bool time_to_the_end(const Fresh *fresh, GError **error)
 {
     Trial *trial = fresh->trial;
+    Yardstick yardstick = {0};
     while (!trial_went_wrong(trial, fresh->result)) {
         if (trial->run->finished) {
             Selection all = timing_log_select(&trial->run->timings, (Window){0});
             if (all.moments == 0)
                 return measurement_fail(fresh->result, OUTCOME_VOID, "the program gave no timing");
             fresh->result->cost = selection_median(all);
+            fresh->result->slowness = yardstick_slowness(&yardstick);
             return true;
         }
+        yardstick_step(&yardstick, fresh->worker);
         if (!trial_step(trial, error))
             return false;
     }

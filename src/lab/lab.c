@@ -10,12 +10,14 @@
 #include "lab/live.h"
 #include "lab/overlap.h"
 #include "lab/survey.h"
+#include "run/yardstick.h"
 
 #include <math.h>
 
 enum {
     DEFAULT_TRIES = 3,
     MOST_REPEATS = 4,
+    MOST_SPEED_REPEATS = 2,
 };
 
 typedef struct {
@@ -229,7 +231,9 @@ static bool lab_slice_together(Workload *workload, const Variant *const *variant
     return true;
 }
 
-/* A side whose window the other has moved is timed again, on the same pieces of work. */
+/* A side whose window the other has moved is timed again, on the same pieces of work. So is
+ * one that met another speed of the machine. The variant has no part in that, so it biases nothing.
+ */
 static bool confirm_in_turn(LabWorkload *self, const Variant *const *const sides[2],
                             Measurement results[2], GError **error)
 {
@@ -237,8 +241,10 @@ static bool confirm_in_turn(LabWorkload *self, const Variant *const *const sides
         guint side = run % 2;
         if (!serve(self, &(Request){REQUEST_CONFIRM, 0, sides[side], NULL}, &results[side], error))
             return false;
+        bool alike =
+            run > MOST_SPEED_REPEATS || yardsticks_agree(results[0].slowness, results[1].slowness);
         if (run > 0 && (results[0].outcome != OUTCOME_OK || results[1].outcome != OUTCOME_OK ||
-                        results[0].first_index == results[1].first_index))
+                        (alike && results[0].first_index == results[1].first_index)))
             return true;
         if (run > MOST_REPEATS)
             return measurement_fail(&results[side], OUTCOME_VOID, "it kept warming up later");

@@ -55,6 +55,7 @@ typedef struct {
     /* Confirmation only: the code of the methods under test, together. 0 if unknown. */
     guint64 code_hash;
     guint code_size;
+    double slowness; /* of the CPU that a process of its own met (run/yardstick.h), or 0 */
     guint culprit;   /* of a void confirmation: 1 + the method whose code was amiss, or 0 */
     bool is_refuted; /* of a void check: it found that the gain does not hold, and says why */
 } Measurement;

@@ -25,6 +25,7 @@ static const double LEAST_BUSY = 0.85;
 
 enum {
     TURN_TIMINGS = 3, /* so that the median drops one that was disturbed */
+    CROWDED_ONE_IN = 2,
     FEW_ROUNDS = 2,
     LEAST_ROUNDS = 6,
     MOST_ROUNDS = 64
@@ -73,6 +74,28 @@ static void side_wake(const Turns *turns, guint side, int cpu)
         sched_setaffinity(worker, sizeof own, &own);
 }
 
+/* Of a process's main thread, since it began. Zero if the kernel does not say. */
+typedef struct {
+    uint64_t running_ns, waiting_ns; /* the second for a CPU */
+} Scheduled;
+
+static Scheduled scheduled_read(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid);
+    g_autofree char *text = NULL;
+    char *rest;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return (Scheduled){0};
+    uint64_t running = g_ascii_strtoull(text, &rest, 10);
+    return (Scheduled){running, g_ascii_strtoull(rest, NULL, 10)};
+}
+
+static uint64_t busy_ns(pid_t pid)
+{
+    Scheduled so_far = scheduled_read(pid);
+    return so_far.running_ns + so_far.waiting_ns;
+}
+
 static bool may_go_on(const Turns *turns)
 {
     guard_check_memory(turns->guard, turns->runs);
@@ -93,11 +116,17 @@ static bool window_choose(const Turns *turns, uint64_t timings, Window *window, 
     return true;
 }
 
-/* The cost stays NAN unless the side gets to the window's end. */
-static bool side_take_turn(const Turns *turns, guint side, int cpu, Window window, double *cost,
+typedef struct {
+    double median, least;
+    bool crowded; /* other processes had much of its CPU, and so of most of its timings */
+} Turn;
+
+/* The costs stay NAN unless the side gets to the window's end. */
+static bool side_take_turn(const Turns *turns, guint side, int cpu, Window window, Turn *turn,
                            GError **error)
 {
     Run *run = turns->runs[side];
+    Scheduled before = scheduled_read(turns->workers[side]);
     uint64_t woken = clock_now_ns();
     side_wake(turns, side, cpu);
     while (run->timings.count < window.to_index && may_go_on(turns) &&
@@ -105,9 +134,13 @@ static bool side_take_turn(const Turns *turns, guint side, int cpu, Window windo
         if (!run_step(run, RUN_WAIT_MS, error))
             return false;
     turns_hold(run);
-    *cost = run->timings.count < window.to_index
-                ? NAN
-                : selection_median(timing_log_select(&run->timings, window));
+    Scheduled after = scheduled_read(turns->workers[side]);
+    Selection taken = run->timings.count < window.to_index
+                          ? (Selection){0}
+                          : timing_log_select(&run->timings, window);
+    *turn = (Turn){selection_median(taken), selection_quantile(taken, 0),
+                   CROWDED_ONE_IN * (after.waiting_ns - before.waiting_ns) >
+                       after.running_ns - before.running_ns};
     return true;
 }
 
@@ -154,20 +187,23 @@ static bool take_whole(const Turns *turns, int cpu, double costs[2], GError **er
     Rounds rounds = {0};
     for (uint64_t start = clock_now_ns(); !rounds_suffice(&rounds, clock_now_ns() - start);) {
         Window window;
+        Turn taken[2];
         uint64_t began = clock_now_ns();
         if (!window_choose(turns, timings, &window, error))
             return false;
         for (guint turn = 0, i = g_rand_boolean(turns->random); turn < 2; turn++, i = 1 - i) {
-            double *cost = &rounds.costs[i][rounds.count];
-            if (!side_take_turn(turns, i, cpu, window, cost, error))
+            if (!side_take_turn(turns, i, cpu, window, &taken[i], error))
                 return false;
-            if (!isnan(*cost))
+            if (!isnan(taken[i].median))
                 continue;
             /* A program may come to its proper end. Whether it did is the caller's to check. */
             if (rounds.count >= LEAST_ROUNDS && (turns->runs[i]->finished || !may_go_on(turns)))
                 rounds_conclude(&rounds, costs);
             return true;
         }
+        for (guint i = 0; i < 2; i++)
+            rounds.costs[i][rounds.count] =
+                taken[0].crowded || taken[1].crowded ? taken[i].least : taken[i].median;
         rounds.count++;
         if (MAX(turns->runs[0]->last_code_ns, turns->runs[1]->last_code_ns) > began)
             rounds.settled = rounds.count;
@@ -189,19 +225,6 @@ static void cut_clear(Cut *cut)
     g_array_unref(cut->spans);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cut, cut_clear)
-
-/* The time for which a process's main thread has run or waited for a CPU; 0 if that is not known.
- */
-static uint64_t busy_ns(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid);
-    g_autofree char *text = NULL;
-    char *rest;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-        return 0;
-    uint64_t running = g_ascii_strtoull(text, &rest, 10);
-    return running + g_ascii_strtoull(rest, NULL, 10);
-}
 
 static const Timing *last_timing(const Run *run)
 {

@@ -145,6 +145,7 @@ TEST(the_hash_ignores_addresses_and_nothing_else)
     assert_int_not_equal(HASH("\xb8\x01\x02\x03\x04"), HASH("\xb8\x01\x02\x03\x05"));
     assert_int_not_equal(HASH("\x74\x00\x90\xc3"), HASH("\x74\x01\x90\xc3"));
     assert_int_equal(SHAPE("\xb8\x01\x02\x03\x04"), SHAPE("\xb8\x01\x02\x03\x05"));
+    assert_int_equal(SHAPE("\x7e\x00\xc3"), SHAPE("\x7f\x00\xc3")); /* jle and jg */
     assert_int_not_equal(SHAPE("\x01\xc8"), SHAPE("\x29\xc8"));
 }
 

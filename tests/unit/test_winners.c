@@ -131,9 +131,19 @@ TEST(a_dozen_methods_with_no_winner_take_a_few_lines_and_no_figure_of_the_search
     assert_true(g_strv_length(lines) <= 8);
 }
 
+TEST(a_plain_gain_is_not_left_a_pair_short_when_the_budget_ends)
+{
+    g_autofree Script *script = script_new(1, 1);
+    script->effects[1] = log(0.5);
+    g_autoptr(Result) result = script_explore(script, GOAL_SPEED, 5, 1);
+    assert_int_equal(winner_mask(result, 0), BIT(1));
+    assert_true(result->exploration->spent < 5 + 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_plain_gain_is_not_left_a_pair_short_when_the_budget_ends),
         cmocka_unit_test(a_plain_gain_wins_alone_among_many_idle_changes_in_a_short_noisy_search),
         cmocka_unit_test(a_change_that_pays_only_under_the_pinned_profile_is_dropped),
         cmocka_unit_test(of_two_changes_that_do_the_same_one_stays),
