@@ -76,8 +76,9 @@ def batches(path: Path) -> list[float]:
 
 
 def time_side_by_side(case: str, folder: Path, settings: Sequence[Mapping[str, str]]) -> float:
-    """The second's median batch over the first's. Once warm, both run on one CPU under the
-    kernel's own scheduling, so that they meet the same machine."""
+    """The second's time for a batch over the first's. Once warm, both run on one CPU under the
+    kernel's own scheduling, so that they meet the same machine. That interrupts more of the slower
+    side's batches, and would flatter a median, so the lower quartile is taken."""
     paths = [folder / "first.txt", folder / "second.txt"]
     processes = []
     try:
@@ -94,7 +95,7 @@ def time_side_by_side(case: str, folder: Path, settings: Sequence[Mapping[str, s
         time.sleep(0.6)
         while any(len(batches(path)) < start + 3 for path, start in zip(paths, starts)):
             time.sleep(0.1)
-        first, second = (statistics.median(batches(path)[start:])
+        first, second = (statistics.quantiles(batches(path)[start:], method="inclusive")[0]
                          for path, start in zip(paths, starts))
         return second / first
     finally:
