@@ -20,7 +20,7 @@ from harness import JITSCOPE, ROOT, Word, dotnet, figure, program, run
 sys.path.append(str(ROOT / "tests" / "e2e"))
 from shifting import Shifting, shifting  # type: ignore[import]  # noqa: E402
 
-FIRST_PHASE_SECONDS = 1.5
+FIRST_PHASE_SECONDS = 4
 ALLOWED_RATIO = 1.2
 WINDOW_SECONDS = 0.25
 SLOWER_RATIO = 1.3  # above the noise, and below what counters or Tier0 cost
@@ -63,15 +63,21 @@ def recovery() -> None:
         steady = Workload(major, "steady", 1.5)
         steady.reader.join()
         fresh = statistics.median(cost for _, cost in steady.batches[len(steady.batches) // 2:])
-        phases = Workload(major, "phases", 3 * FIRST_PHASE_SECONDS + 1.5)
-        time.sleep(FIRST_PHASE_SECONDS + 1.1)
+        phases = Workload(major, "phases", 3 * FIRST_PHASE_SECONDS)
+        while not phases.batches:
+            time.sleep(0.05)
+        time.sleep(FIRST_PHASE_SECONDS + 0.6)
         start = time.monotonic()
         run([JITSCOPE, "reprofile", "-p", phases.process.pid])
+        time.sleep(max(0.5, start + 3 - time.monotonic()))
+        end = time.monotonic()
+        phases.process.kill()
+        phases.process.wait()
         phases.reader.join()
-        mended = [step / 20 for step in range(60)
+        mended = [step / 20 for step in range(int(20 * (end - start)))
                   if phases.cost(start + step / 20) <= ALLOWED_RATIO * fresh]
         figure(f".NET {major}: stale phase over steady", phases.cost(start) / fresh, "x")
-        figure(f".NET {major}: after reprofile, over steady", phases.cost(start + 3) / fresh, "x",
+        figure(f".NET {major}: after reprofile, over steady", phases.cost(end) / fresh, "x",
                at_most=ALLOWED_RATIO)
         figure(f".NET {major}: time to within {ALLOWED_RATIO}x", min(mended, default=float("inf")),
                "s", at_most=3)

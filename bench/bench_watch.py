@@ -1,7 +1,7 @@
 """What watch mends, what it costs, and that it leaves alone what is sound.
 
-Arguments choose among the parts: recovery (1 minute), service (1), cost (6), steady (10), memory (30).
-JITSCOPE_ROUNDS sets the rounds of cost, and JITSCOPE_MINUTES the length of the last two.
+Arguments choose among the parts: recovery (1 minute), service (1), cost (6), steady (10) and
+memory (30). JITSCOPE_ROUNDS sets the rounds of cost, and JITSCOPE_MINUTES the last two lengths.
 """
 import contextlib
 import json
@@ -57,7 +57,7 @@ class Watch:
 
     def show(self) -> None:
         for event in self.events:
-            print(f"  {event['time_s']:7.1f} s  {event['event']}  {event['method']}  {event['text']}")
+            print("  {time_s:7.1f} s  {event}  {method}  {text}".format(**event))
 
 
 def cpu_seconds(pid: int) -> float:
@@ -191,8 +191,8 @@ def cost() -> None:
     figure("the servers' share of their CPU", both / 2 / ROUND_SECONDS)
     figure("cost inside the service", statistics.mean(hosts), "%")
     figure("the watch's own CPU time", statistics.mean(watches), "%")
-    figure(f"throughput lost, +-{error:.2f} over {len(totals)} rounds", statistics.mean(totals), "%",
-           at_most=1)
+    figure(f"throughput lost, +-{error:.2f} over {len(totals)} rounds", statistics.mean(totals),
+           "%", at_most=1)
 
 
 def steady() -> None:
@@ -232,7 +232,8 @@ def memory() -> None:
                 sizes[name].append(private_mb(pid))
             for server in servers if step % 12 == 0 else ():
                 server.get("/shift/parcels" if step % 24 else "/shift/letters")
-        figure("the watch's CPU time, of one CPU", cpu_seconds(watch.process.pid) / minutes / 0.6, "%")
+        figure("the watch's CPU time, of one CPU",
+               cpu_seconds(watch.process.pid) / minutes / 0.6, "%")
         figure("wrong answers", servers[0].ledger()["wrong"], at_most=0)
     watch.show()
     figure("methods mended", sum(event["event"] == "mended" for event in watch.events), at_least=1)

@@ -19,7 +19,8 @@ enum {
     KEPT_SAMPLES = 2400,
     LOOK_SAMPLES = 300, /* at the least */
     STUCK_SAMPLES = 300,
-    MOST_TRIED = 8, /* methods in one trial */
+    LEAST_BUSY_PACE = 100, /* 5% of a CPU */
+    MOST_TRIED = 8,        /* methods in one trial */
     SPARE_KB = 16 << 10,
     SETTLING_SECONDS = 240,
 };
@@ -258,6 +259,10 @@ static void stuck_gather(Lookout *lookout, GArray *entries)
 {
     SampleFilter window = latest_samples(lookout, STUCK_SAMPLES);
     window.from = MIN(window.from, clock_now_ns() - (STUCK_SECONDS + 3) * NS_PER_SECOND);
+    /* Where little runs, nothing is hot, and the runtime has had no cause or time to optimise. */
+    if (lookout->pace < LEAST_BUSY_PACE ||
+        attachment_count_samples(lookout->attachment, &window) < STUCK_SAMPLES / 2)
+        return;
     g_autoptr(GArray) found = stuck_find(attachment_profile(lookout->attachment), &window);
     double now = clock_now_seconds();
     stuck_tell(lookout, found, now);
