@@ -373,15 +373,33 @@ static char *result_sentence(const Result *result)
     return g_string_free(text, false);
 }
 
+/* How many of the default's decisions no experiment has taken. */
+static guint untried_count(const Study *study)
+{
+    g_autofree bool *taken = g_new0(bool, study->decisions->len);
+    for (guint i = 0; i < study->experiments->len; i++) {
+        guint count;
+        const guint *items = changes_items(study_experiment(study, i)->changes, &count);
+        for (guint j = 0; j < count; j++)
+            taken[items[j]] = true;
+    }
+    guint untried = 0;
+    for (guint i = 0; i < study->offered; i++)
+        untried += !taken[i] && study_decision(study, i)->trust != TRUST_WITHDRAWN;
+    return untried;
+}
+
 char *result_coverage(const Result *result)
 {
     Rest rest = rest_sum(result);
-    guint variants = 0, methods = 0;
+    guint variants = 0, methods = 0, offered = 0, untried = 0;
     double share = 0;
     for (guint i = 0; i < result->methods->len; i++) {
         const MethodResult *method = result_method(result, i);
         variants += method->judged;
         methods += method->judged > 0;
+        offered += method->judged > 0 ? method->study->offered : 0;
+        untried += method->judged > 0 ? untried_count(method->study) : 0;
         share += method->judged > 0 ? method->study->method->share : 0;
     }
     if (methods == 0)
@@ -391,6 +409,9 @@ char *result_coverage(const Result *result)
                     "Tried %u variant%s of %u method%s, with %.0f%% of the samples, in %.0f s.",
                     variants, variants == 1 ? "" : "s", methods, methods == 1 ? "" : "s",
                     100 * fmin(share, 1), result->exploration->spent);
+    if (untried > 0 && !result_win(result))
+        g_string_append_printf(text, " A larger --budget goes on with %u untried of %u decisions.",
+                               untried, offered);
     if (result_win(result) && rest.methods > 0) {
         g_string_append_printf(text, " The other %s no winner",
                                rest.methods == 1 ? "has" : "methods have");

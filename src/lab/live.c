@@ -17,9 +17,8 @@
 #define LONGEST_WARM_UP_NS (2 * NS_PER_SECOND)
 #define SHORTEST_SAMPLING_NS (25 * NS_PER_MS)
 #define LONGEST_SAMPLING_NS (150 * NS_PER_MS)
-#define SHORTEST_LIFE_NS                                                                           \
-    (300 * NS_PER_MS) /* of optimised code, in a program that is timed whole                       \
-                       */
+/* Of optimised code, in a program that is timed whole. */
+#define SHORTEST_LIFE_NS (300 * NS_PER_MS)
 
 /* Of the samples. Above it the rest is too small to be a better clock than the program's own. */
 static const double MOST_SAMPLED_SHARE = 0.8;
@@ -78,6 +77,7 @@ typedef struct {
     GError *error;
     bool seated;       /* the defaults have all been swapped in */
     bool not_compiled; /* a variant was not */
+    bool shared;       /* variants of earlier requests may still be running */
 } Attempt;
 
 static const SubjectPace *pace_of(const Live *live)
@@ -529,6 +529,7 @@ static bool use(Live *live, BuildReport *report, Attempt *attempt, Measurement *
     recorder_set_sampling(live->trial->run->recorder, wants_samples && !report);
     if (!place(live, report != NULL, attempt))
         return false;
+    attempt->shared = false;
     guint method = 0;
     while (!attempt->variants[method])
         method++;
@@ -561,6 +562,17 @@ static void obstacles_pass(Live *live)
     }
 }
 
+static bool runs_other_variants(const Live *live, const Variant *const *variants)
+{
+    for (guint i = 0; i < live->count; i++) {
+        const Variant *running = live->seats[i].variant;
+        if (running && variant_size(running) > 0 &&
+            !(variants[i] && g_str_equal(variant_text(running), variant_text(variants[i]))))
+            return true;
+    }
+    return false;
+}
+
 static void process_suit(Live *live, const Variant *const *variants)
 {
     bool osr = false;
@@ -576,7 +588,7 @@ bool live_try(Live *live, const Variant *const *variants, BuildReport *report, M
 {
     process_suit(live, variants);
     for (int starts = 0; starts < FRESH_STARTS;) {
-        Attempt attempt = {.variants = variants};
+        Attempt attempt = {.variants = variants, .shared = runs_other_variants(live, variants)};
         bool fresh = !live->trial, started = !fresh || start(live, &attempt);
         if (started && seat_newcomers(live, &attempt) && use(live, report, &attempt, results))
             return true;
@@ -589,7 +601,8 @@ bool live_try(Live *live, const Variant *const *variants, BuildReport *report, M
             g_propagate_error(error, attempt.error);
             return false;
         }
-        bool failed = attempt.result.outcome != OUTCOME_OK;
+        /* A variant that was only built gets the blame when its own slice comes. */
+        bool failed = attempt.result.outcome != OUTCOME_OK && !attempt.shared;
         const char *obstacle = fresh && failed && !attempt.seated
                                    ? "the program fails with the settings that swapping needs"
                                    : NULL;

@@ -128,6 +128,17 @@ TEST(a_sample_counts_for_the_method_as_far_as_its_decisions_reach)
         assert_reading(*neither, (SampleReading){0});
 }
 
+TEST(an_inlinee_that_becomes_a_tail_call_still_counts_for_the_method)
+{
+    static const uint8_t jump[] = {0xff, 0xe0};
+    body('M')->bytes = jump;
+    body('M')->size = sizeof jump;
+    body('M')->tier = TIER_1;
+    assert_reading("IT", (SampleReading){.own = 1, .total = 1});
+    assert_reading("JIT", (SampleReading){.own = 1, .total = 1});
+    assert_reading("BT", (SampleReading){.rest = 1, .total = 1});
+}
+
 TEST(without_an_inline_tree_all_under_the_method_is_its_own)
 {
     body('M')->inline_count = 0;
@@ -193,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_PROFILE(a_sample_counts_for_the_method_as_far_as_its_decisions_reach),
+        WITH_PROFILE(an_inlinee_that_becomes_a_tail_call_still_counts_for_the_method),
         WITH_PROFILE(without_an_inline_tree_all_under_the_method_is_its_own),
         WITH_PROFILE(a_reading_is_of_whole_rounds_wherever_it_begins_and_ends),
         cmocka_unit_test(a_ratio_holds_whatever_the_speed_of_the_machine_and_the_other_variants),

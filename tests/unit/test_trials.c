@@ -322,6 +322,15 @@ TEST(a_variant_that_goes_wrong_is_blamed_and_the_default_goes_on)
     live_free(live);
 }
 
+TEST(a_variant_that_kills_the_program_later_is_not_the_next_one_s_fault)
+{
+    Live *live = live_of((Program){.optimised_at = 50});
+    slice(live, VARIANT);
+    world.program.dies_of_variants = true;
+    assert_true(slice(live, "").cost == 1 && world.starts == 2);
+    live_free(live);
+}
+
 TEST(a_process_whose_default_code_has_changed_is_replaced)
 {
     Live *live = live_of((Program){.optimised_at = 50, .variants_leave_traces = true});
@@ -358,6 +367,7 @@ int main(void)
         cmocka_unit_test(a_survey_says_why_it_found_nothing),
         cmocka_unit_test(each_slice_is_of_its_own_code_whenever_the_program_ends),
         cmocka_unit_test(a_variant_that_goes_wrong_is_blamed_and_the_default_goes_on),
+        cmocka_unit_test(a_variant_that_kills_the_program_later_is_not_the_next_one_s_fault),
         cmocka_unit_test(a_process_whose_default_code_has_changed_is_replaced),
         cmocka_unit_test(where_swapping_cannot_work_the_cause_is_named),
     };

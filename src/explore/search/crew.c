@@ -103,11 +103,10 @@ static Crew crew_form(const Crews *crews, bool *taken)
     return crew;
 }
 
-/* Hotter crews get more time, but less than in proportion: a small caller may hold the cure for a
- * large callee. */
+/* Nearly in proportion, but a small caller may hold the cure for a large callee. */
 static double crew_weight(const Crew *crew)
 {
-    return sqrt(fmax(crew->share, 0.01));
+    return pow(fmax(crew->share, 0.01), 0.8);
 }
 
 /* Its part of the time that is left, so that in the end each has had its due. */

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    SMALL_CODE_BYTES = 128
+    SMALL_CODE_BYTES = 128,
+    MOST_JUMPS = 3, /* tail calls in a row */
 };
 
 typedef enum {
@@ -20,6 +21,8 @@ typedef struct {
     uint32_t token;
     GHashTable *inlinees; /* a set of Node */
     GHashTable *closure;  /* those, theirs and so on; NULL until asked for */
+    GHashTable *jumps;    /* a set of Node: what it tail-calls. NULL is an unknown one */
+    bool is_inlinee;
 } Node;
 
 struct Reach {
@@ -48,6 +51,7 @@ static void node_free(void *node)
 {
     node_forget_closure(node, NULL, NULL);
     g_hash_table_unref(((Node *)node)->inlinees);
+    g_hash_table_unref(((Node *)node)->jumps);
     g_free(node);
 }
 
@@ -61,6 +65,7 @@ static Node *node_of(Reach *reach, const Method *method)
     Node *node = g_hash_table_lookup(reach->nodes, &key);
     if (!node) {
         key.inlinees = g_hash_table_new(NULL, NULL);
+        key.jumps = g_hash_table_new(NULL, NULL);
         g_hash_table_add(reach->nodes, node = g_memdup2(&key, sizeof key));
     }
     return node;
@@ -89,15 +94,35 @@ void reach_leave_profile(Reach *reach)
     g_array_set_size(reach->sizes, 0);
 }
 
+static void jumps_learn(Reach *reach, const Profile *profile, const CodeVersion *code, Node *node)
+{
+    g_autoptr(Disasm) disasm = disasm_new(code->bytes, code->size, code->start, NULL);
+    for (uint32_t i = 0; disasm && i < disasm->block_count; i++) {
+        const Block *block = &disasm->blocks[i];
+        const Instruction *last = &disasm->instructions[block->first + block->count - 1];
+        if (last->flow != FLOW_JUMP || last->target_index != DISASM_NONE || block->is_switch)
+            continue;
+        const AddressName *name = profile_address_name(profile, code->process,
+                                                       last->target ? last->target : last->memory);
+        const Method *callee =
+            name ? profile_method_by_id(profile, code->process, name->function_id) : NULL;
+        g_hash_table_add(node->jumps, node_of(reach, callee));
+    }
+}
+
 void reach_learn(Reach *reach, const Profile *profile)
 {
     bool grown = false;
     for (; reach->versions_seen < profile->code_versions->len; reach->versions_seen++) {
         const CodeVersion *code = g_ptr_array_index(profile->code_versions, reach->versions_seen);
-        Node *root = code->inline_count > 1 ? node_of(reach, code->method) : NULL;
+        Node *root = node_of(reach, code->method);
+        if (root && code->bytes && tier_is_optimised(code->tier) &&
+            (code->rejit_id > 0 || root->is_inlinee))
+            jumps_learn(reach, profile, code, root);
         for (uint32_t i = 1; root && i < code->inline_count; i++) {
             Node *inlinee = node_of(reach, code->inlines[i].method);
-            grown |= inlinee && g_hash_table_add(root->inlinees, inlinee);
+            if (inlinee && g_hash_table_add(root->inlinees, inlinee))
+                grown = inlinee->is_inlinee = true;
         }
     }
     if (grown)
@@ -143,6 +168,26 @@ bool reach_has_inlined(Reach *reach, const Method *caller, const Method *callee)
     if (root && !root->closure)
         root->closure = closure_new(root);
     return root && g_hash_table_contains(root->closure, node_of(reach, callee));
+}
+
+static bool node_jumps_to(const Node *from, const Node *to, guint most)
+{
+    if (g_hash_table_contains(from->jumps, to) ||
+        (g_hash_table_contains(from->jumps, NULL) && g_hash_table_contains(from->inlinees, to)))
+        return true;
+    GHashTableIter jumps;
+    g_hash_table_iter_init(&jumps, from->jumps);
+    for (void *next; most > 1 && g_hash_table_iter_next(&jumps, &next, NULL);)
+        if (next && node_jumps_to(next, to, most - 1))
+            return true;
+    return false;
+}
+
+bool reach_stands_for(Reach *reach, const Method *caller, const Method *callee)
+{
+    const Node *root = node_of(reach, caller);
+    return root && g_hash_table_size(root->jumps) > 0 && reach_has_inlined(reach, caller, callee) &&
+           node_jumps_to(root, node_of(reach, callee), MOST_JUMPS);
 }
 
 bool reach_same_method(const Method *a, const Method *b)

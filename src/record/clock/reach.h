@@ -26,5 +26,9 @@ bool reach_is_small(Reach *reach, const CodeVersion *code);
 /* Whether the callee was ever inlined into the caller, or into something that was. */
 bool reach_has_inlined(Reach *reach, const Method *caller, const Method *callee);
 
+/* Whether the caller has both inlined the callee and left by a jump to it. A tail call takes the
+ * caller's frame off the stack, so the callee's has to stand for it, whoever called. */
+bool reach_stands_for(Reach *reach, const Method *caller, const Method *callee);
+
 /* Whether they are one method, in whichever instantiation: a steering rule covers all. */
 bool reach_same_method(const Method *a, const Method *b);

@@ -12,7 +12,8 @@ static const double LEAST_KEPT = 0.7;
 enum {
     SAMPLES_A_SECOND = 19997, /* over all CPUs; odd, so as not to keep step with a timer */
     LEAST_FREQUENCY = 499,
-    MOST_CALLEES = 8, /* between a sample and the method that it counts for */
+    MOST_CALLEES = 8,     /* between a sample and the method that it counts for */
+    STAND_IN_CALLEES = 2, /* the same, to a frame that stands for the method: looking costs more */
 };
 
 /* A sample of the program's work. Bit i stands for body i. */
@@ -103,6 +104,14 @@ static bool reaches_all(const SampleClock *clock, const CodeVersion *code,
     return true;
 }
 
+static bool is_frame_of(const SampleClock *clock, const CodeVersion *varied,
+                        const CodeVersion *code, guint callee_count)
+{
+    return reach_same_method(code->method, varied->method) ||
+           (callee_count <= STAND_IN_CALLEES &&
+            reach_stands_for(clock->reach, varied->method, code->method));
+}
+
 static bool is_stale(const CodeVersion *seen, const CodeVersion *wanted)
 {
     return seen->method == wanted->method &&
@@ -126,7 +135,7 @@ static bool tick_from_sample(const SampleClock *clock, const Profile *profile, c
         managed |= code->method->kind == CODE_MANAGED;
         for (guint i = 0; i < clock->count; i++) {
             uint32_t bit = 1U << i;
-            if (!(tick->owners & bit) && reach_same_method(code->method, clock->codes[i]->method) &&
+            if (!(tick->owners & bit) && is_frame_of(clock, clock->codes[i], code, callee_count) &&
                 reaches_all(clock, clock->codes[i], callees, callee_count)) {
                 tick->owners |= bit;
                 tick->stale |= is_stale(code, clock->codes[i]) ? bit : 0;
