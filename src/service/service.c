@@ -11,10 +11,9 @@
 #define LONGEST_STEP_NS (20 * NS_PER_MS) /* a talkative agent never leaves the target idle */
 #define HOLD_NS (RENEW_LEASE_MS * NS_PER_MS / 6)
 #define GRACE_SECONDS 0.5
-#define LEAST_CPUS                                                                                 \
-    3.3 /* among which the samples are shared, so that none has over 6,000 a second */
 
 enum {
+    MOST_FREQUENCY = 5999,
     WAIT_MS = 10,
     ANSWER_SECONDS = 60,
     UNANSWERED = -1,
@@ -65,7 +64,8 @@ static Service *service_new(void)
 
 static Recorder *recorder_for_service(GError **error)
 {
-    return sample_clock_recorder_new(MAX(g_get_num_processors(), LEAST_CPUS), error);
+    return sample_clock_recorder_new(
+        MIN(sample_clock_frequency(g_get_num_processors()), MOST_FREQUENCY), error);
 }
 
 static uint32_t watch_for(ServiceOptions options)
