@@ -2,7 +2,7 @@
 
 Each case is copied, built, explored, patched with git and built again. The two builds then take
 turns under a stopwatch. LASTING_CASES chooses among wide, buckets and peaks; LASTING_BUDGET is
-explore's (30), and LASTING_PAIRS the stopwatch's (5). About a minute for each case."""
+explore's (60), and LASTING_PAIRS the stopwatch's (5). About a minute for each case."""
 import json
 import os
 import re
@@ -17,7 +17,7 @@ from harness import JITSCOPE, ROOT, Word, dotnet, figure, run
 
 PROGRAMS = {"wide": "Cases", "buckets": "Cases", "peaks": "Workloads"}
 METRIC = r"batch_us=([0-9.]+)"
-BUDGET = os.environ.get("LASTING_BUDGET", "30")
+BUDGET = os.environ.get("LASTING_BUDGET", "60")
 PAIRS = int(os.environ.get("LASTING_PAIRS", "5"))
 
 
@@ -54,11 +54,17 @@ def measure(case: str, folder: Path) -> None:
     source = shutil.copytree(ROOT / "examples" / name, folder / "source")
     shutil.copy(ROOT / "Directory.Build.props", source)
     before = build(source, "before", name)
-    explore: list[Word] = ["--budget", BUDGET, "--metric", METRIC, "--", dotnet(), before, case, 600]
+    explore: list[Word] = ["--budget", BUDGET, "--metric", METRIC, "--", dotnet(), before, case,
+                           600]
     found = json.loads(run([JITSCOPE, "explore", "--json", "--plan", "plan.json", "--patch",
                             "win.patch", *explore], cwd=folder).stdout)["benchmarks"]
-    best = min((each["best"] for each in found), key=lambda each: each["ratio"])
+    best = found[0]["best"]
+    for each in found:
+        best = each["best"] if each["best"]["ratio"] < best["ratio"] else best
     figure(f"{case}: the winner, {'; '.join(best['changes'])}"[:62], best["ratio"], "x")
+    if not best["patch"] or not best["patch"]["diff"]:
+        figure(f"{case}: has a patch", 0, at_least=1)
+        return
     figure(f"{case}: --from proves it again in", seconds_to_hold(explore, folder), "s", at_most=15)
     run(["git", "apply", "win.patch"], cwd=folder)
     after = build(source, "after", name)

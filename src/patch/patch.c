@@ -227,6 +227,8 @@ void patch_add(Patch *patch, const Decision *decision, const char *method)
         else if (remedy)
             part_refuse(part, "%s cannot be changed, as %s", remedy_method(remedy),
                         remedy->obstacle);
+        else if (decision->kind == DECISION_INLINE)
+            part_refuse(part, "an older jitscope stored this. Explore again with --fresh");
         else if (decision->hint)
             part_refuse(part, "that is a change to make by hand, and it was not measured");
         else

@@ -99,7 +99,10 @@ static Proof proof_without_winner(const Prover *prover, const Outcomes *outcomes
             open = each->confirmation->state == CONFIRMATION_OPEN;
         }
     }
-    if (open)
+    if (open && !isnan(proof.ratio.ratio))
+        proof.text = text_keep(prover, "undecided at %s, so raise --budget: %s.",
+                               spell_ratio(proof.ratio).text, proof.changes);
+    else if (open)
         proof.text = text_keep(prover, "undecided, so raise --budget: %s.", proof.changes);
     else if (!isnan(proof.ratio.ratio))
         proof.text = text_keep(prover, "no gain confirmed, at %s in fresh processes: %s.",

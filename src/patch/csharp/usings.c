@@ -100,7 +100,7 @@ static bool has_contested_name(const CsSource *source)
 static guint top_of_code(const CsSource *source, const Edits *edits)
 {
     guint start = edits_line_start(edits, cs_token(source, 0).start);
-    while (!cs_is(source, 0, "namespace") && edits_line_number(edits, start) > 1) {
+    while (!cs_is(source, 0, "namespace") && memchr(source->text, '\n', start)) {
         guint above = edits_line_start(edits, start - 1);
         g_autofree char *line = g_strstrip(g_strndup(source->text + above, start - above));
         if (!g_str_has_prefix(line, "//") || strstr(line, "*/"))

@@ -80,11 +80,15 @@ sealed class Members<T> : IPair<int>, IEnumerable where T : new()
     }
 
 #if NEVER
-    public int Conditional(Span<int> x) { it's not even C#
+    it's not even C#
+    public int Conditional(Span<int> x) => x.Length;
+    public int RefusedSignature(Span<int> x) {
 #else
     public int Conditional(int[] x) => x.Length;
-    public int Unbalanced(int[] x) {
+    public int RefusedSignature(int[] x) {
 #endif
         return 0;
     }
+
+    public int AfterThat() { return 1; }
 }
