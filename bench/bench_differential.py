@@ -43,6 +43,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             assembly = build(Path(folder), SEED + index, count, dotnet(8), bold=bold)
             trials = run(dotnet(major), assembly, VARY, settings)
+        print(f".NET {major}, {'untiered' if settings is UNTIERED else 'profiled'}: {count + bold} "
+              f"methods, {dict(Counter(trial.verdict for trial in trials))}", flush=True)
         for trial in trials:
             if trial.verdict in ("differs", "crashed"):
                 print(f".NET {major}, seed {SEED + index}, {trial.method} {trial.verdict}: "

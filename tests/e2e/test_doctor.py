@@ -1,6 +1,8 @@
 """jitscope doctor, on real runtimes and on JITs that it should not recognise."""
 from pathlib import Path
 
+KINDS = ["cse", "inline", "knob", "select", "guard", "recompile", "unroll"]
+
 
 def can_vary(document, folder):
     (runtime,) = (each for each in document["runtimes"] if each["path"].startswith(str(folder)))
@@ -10,9 +12,9 @@ def can_vary(document, folder):
 def test_each_runtime_is_listed_with_what_it_can_vary(unprivileged, dotnet):
     roots = {major: Path(dotnet(major)).resolve().parent for major in (8, 9, 10, 11)}
     document = unprivileged.json("doctor", *roots.values())
-    assert can_vary(document, roots[8]) == ["inline", "knob"]
+    assert can_vary(document, roots[8]) == [kind for kind in KINDS[1:] if kind != "select"]
     for major in (9, 10, 11):
-        assert can_vary(document, roots[major]) == ["cse", "inline", "knob"]
+        assert can_vary(document, roots[major]) == KINDS
     assert {"perf-events", "hardware-counters", "perf"} <= {f["id"] for f in document["findings"]}
     for finding in document["findings"]:
         assert (finding["remedy"] is None) == (finding["status"] == "ok")
@@ -32,7 +34,7 @@ def test_a_jit_that_is_not_recognised_is_not_hooked(jitscope, dotnet):
         (folder / jit.name).write_bytes(altered[name])
     document = jitscope.json("doctor", *folders)
     assert can_vary(document, folders["later"]) == ["inline"]
-    assert can_vary(document, folders["renamed"]) == ["inline", "knob"]
+    assert can_vary(document, folders["renamed"]) == KINDS[1:]
     assert can_vary(document, folders["cut"]) == []
     text = jitscope("doctor", *folders).stdout
     assert "The JIT of .NET 99.0." in text and "could not be examined" in text
