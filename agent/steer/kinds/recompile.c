@@ -45,6 +45,8 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Method *methods;
+/* A method that has skipped the tiers once is not offered them again, so it cannot tell. */
+static atomic_bool process_has_tiers;
 
 static Method *method_find(FunctionId function)
 {
@@ -106,6 +108,8 @@ static RecompileState *state_if_in_charge(const Compile *compile)
 
 bool recompile_adjust_flags(JitInfo *runtime, uint64_t *flags)
 {
+    if (*flags & JIT_FLAG_TIER_0)
+        process_has_tiers = true;
     Compile *compile = compile_asking(runtime);
     RecompileState *state = state_if_in_charge(compile);
     if (!state || *flags & (JIT_FLAG_DEBUG_CODE | JIT_FLAG_MIN_OPTS | JIT_FLAG_OSR))
@@ -254,7 +258,7 @@ static void recompile_report(const Compile *compile, Writer *out)
         return;
     uint32_t attributes = jit_calls_attributes(compile->runtime, compile->match.function);
     RecompileReport report = {is_osr, attributes & JIT_METHOD_AGGRESSIVE_OPTIMISATION,
-                              compile->was_for_tier_0};
+                              process_has_tiers};
     recompile_report_lay_out(&(Codec){.out = out}, &report);
 }
 
