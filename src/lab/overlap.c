@@ -154,7 +154,8 @@ bool overlap_time(Overlap *overlap, const Variant *const *const sides[2], Measur
     if (!couple_warm_up(&couple, error))
         return false;
     if (!couple_is_well(&couple)) {
-        *done = side_is_void(&couple.sides[0]) || side_is_void(&couple.sides[1]);
+        *done = (side_is_void(&couple.sides[0]) || side_is_void(&couple.sides[1])) &&
+                !outcome_is_failure(results[0].outcome) && !outcome_is_failure(results[1].outcome);
         return true;
     }
     double costs[2];

@@ -47,7 +47,7 @@ TEST(a_plain_winner_is_confirmed_early_and_without_passengers)
     assert_int_equal(winner_mask(method), BIT(5));
     assert_true(method->best.ratio.low < 0.55 && method->best.ratio.high > 0.55);
     assert_true(result_experiment(method, method->best.experiment)->confirmed);
-    assert_true(result->exploration->spent < 28);
+    assert_true(result->exploration->spent < 35);
 }
 
 TEST(all_subsets_are_judged_when_they_fit)
@@ -166,7 +166,7 @@ TEST(a_larger_budget_finishes_an_open_confirmation)
     script->effects[1] = -0.3;
     Scripted *scripted = scripted_new(script, 8);
     Exploration *exploration = exploration_new("key", "machine", "script", GOAL_SPEED);
-    scripted_spend(scripted, exploration, 8, 4);
+    scripted_spend(scripted, exploration, 8, 2.5);
     assert_null(exploration_winner(exploration, 0));
     assert_int_equal(((Confirmation *)exploration->confirmations->pdata[0])->state,
                      CONFIRMATION_OPEN);

@@ -5,9 +5,11 @@
 #include "host/clock.h"
 #include "host/scratch.h"
 #include "run/turns.h"
+#include "run/yardstick.h"
 
 #include <fcntl.h>
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,11 +134,27 @@ TEST(turns_time_the_same_pieces_of_work_and_cut_only_wall_times)
     }
 }
 
+TEST(the_yardstick_reads_a_living_process_and_leaves_our_affinity_as_it_was)
+{
+    cpu_set_t before, after;
+    Yardstick ours = {0}, nobodys = {0};
+    sched_getaffinity(0, sizeof before, &before);
+    yardstick_step(&ours, getpid());
+    yardstick_step(&nobodys, G_MAXINT);
+    sched_getaffinity(0, sizeof after, &after);
+    assert_true(CPU_EQUAL(&before, &after));
+    double slowness = yardstick_slowness(&ours);
+    assert_true(yardsticks_agree(slowness, 1.05 * slowness));
+    assert_false(yardsticks_agree(slowness, 1.25 * slowness));
+    assert_true(yardsticks_agree(slowness, yardstick_slowness(&nobodys)));
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3)
         act(argv[1], argv[2]);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_yardstick_reads_a_living_process_and_leaves_our_affinity_as_it_was),
         cmocka_unit_test(the_guard_stops_a_program_before_it_touches_what_a_copy_might),
         cmocka_unit_test(a_command_of_unknown_make_is_not_given_the_chance),
         cmocka_unit_test(turns_time_the_same_pieces_of_work_and_cut_only_wall_times),
