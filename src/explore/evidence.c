@@ -28,8 +28,6 @@ static const double OUTLIER_DEVIATIONS = 3;
 static const double STANDING_OUT_ALPHA = 0.005;
 static const guint STANDING_OUT_SLICES = 3;
 static const double LEAST_SCALE = 0.01;
-/* Of timings, for choosing a gauge before theirs is known. */
-static const double USUAL_NOISE = 0.035;
 /* Among other varied methods, timings take in those methods' rare large effects too. They displace
  * samples there only if their noise is this part of the samples'. */
 static const double FAR_STEADIER = 0.33;
@@ -255,10 +253,12 @@ static Gauge study_gauge(const Evidence *evidence)
         sampled += evidence_code(evidence, i)->series[GAUGE_SAMPLES]->len;
     if (sampled == 0)
         return GAUGE_TIMINGS;
-    bool timings_win = evidence->in_company ? timings->judged >= STEPS_TO_COMPARE &&
-                                                  timings->value < FAR_STEADIER * samples->value
-                       : timings->judged > 0 ? timings->value < samples->value
-                                             : samples->value > USUAL_NOISE;
+    if (2 * evidence->default_costs->len < evidence->blocks)
+        return GAUGE_SAMPLES;
+    bool timings_win =
+        evidence->in_company
+            ? timings->judged >= STEPS_TO_COMPARE && timings->value < FAR_STEADIER * samples->value
+            : timings->judged == 0 || timings->value < samples->value;
     return timings_win ? GAUGE_TIMINGS : GAUGE_SAMPLES;
 }
 

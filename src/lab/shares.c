@@ -30,14 +30,35 @@ static bool passes_to_caller(const Charger *charger, const CodeVersion *code)
                           IMPLEMENTATION_NO_INLINING);
 }
 
+/* Whether other code in the caller could spare this call. The work of native code, the kernel and
+ * the rest of the runtime is there to be done however the caller is compiled. */
+static bool is_avoidable(const Sample *sample, SampleCause cause)
+{
+    switch (cause.role) {
+    case ROLE_NONE:
+        return sample->code->method->kind == CODE_MANAGED ||
+               sample->code->method->kind == CODE_STUB;
+    case ROLE_COLLECTION:
+    case ROLE_NATIVE:
+    case ROLE_LOCK:
+    case ROLE_EXCEPTION:
+    case ROLE_JIT:
+    case ROLE_RUNTIME:
+        return false;
+    case ROLE_INTEROP:
+        return sample->code->method->kind == CODE_MANAGED;
+    default:
+        return !cause.collecting;
+    }
+}
+
 /* The code that the sample fell in, and the callers that it counts for too. Returns how many. */
 static guint sample_charge(const Charger *charger, const Sample *sample,
                            const CodeVersion *charged[MOST_CHARGED])
 {
     const CodeVersion *code = charged[0] = sample->code;
-    SampleCause cause = sample_cause(charger->profile, sample);
     guint count = 1;
-    if (cause.collecting || cause.role == ROLE_JIT || cause.role == ROLE_COLLECTION)
+    if (!is_avoidable(sample, sample_cause(charger->profile, sample)))
         return count;
     for (guint depth = 0; depth < sample->frame_count && count < MOST_CHARGED; depth++) {
         if (code->method->kind == CODE_JIT ||

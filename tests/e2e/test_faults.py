@@ -24,7 +24,7 @@ from test_record import wait_until
 from test_reprofile import QUICKLY, running
 from test_run import plan_text
 
-EXPLORING = ("--vary", "inline", "--metric", COST, "--")
+EXPLORING = ("--top", 1, "--vary", "inline", "--metric", COST, "--")
 
 
 def programs_under(jitscope):

@@ -61,8 +61,8 @@ def all_judged(benchmarks):
 
 @pytest.fixture
 def oracle(dotnet, program):
-    return lambda mode, major=10: ("--vary", "inline", "--metric", COST, "--", dotnet(major),
-                                   program("Oracle"), mode)
+    return lambda mode, major=10: ("--vary", "inline", "--metric", COST, "--top", 1, "--",
+                                   dotnet(major), program("Oracle"), mode)
 
 
 @pytest.mark.parametrize("mode, major", [("steady", 8), ("buffered", 9), ("flood", 10),

@@ -11,8 +11,9 @@
  *
  *     M  the method, and m its older code     N  another hot method     T  the program's top
  *     s  a small callee    l  a small loop    B  a large callee    I  one that m inlined
- *     J  one that I inlined    d  a stub    a  an allocation    g  the collector    j  the JIT */
-static const char BODIES[] = "mMNTslBIJdagj";
+ *     J  one that I inlined    d  a stub    a  an allocation    g  the collector    j  the JIT
+ *     n  a native library */
+static const char BODIES[] = "mMNTslBIJdagjn";
 
 static Profile *profile;
 
@@ -55,6 +56,7 @@ static int profile_make(G_GNUC_UNUSED void **state)
         Method pattern = {
             .kind = *at == 'g'   ? CODE_GC
                     : *at == 'j' ? CODE_JIT
+                    : *at == 'n' ? CODE_NATIVE
                     : *at == 'd' ? CODE_STUB
                                  : CODE_MANAGED,
             .name = *at == 'a' ? "System.GC.AllocateArray" : name,
@@ -117,7 +119,8 @@ TEST(a_sample_counts_for_the_method_as_far_as_its_decisions_reach)
              (const char *[]){"MT", "dMT", "sdMT", "IMT", "JIMT", "MBMT", NULL};
          *own; own++)
         assert_reading(*own, (SampleReading){.own = 1, .total = 1});
-    for (const char *const *rest = (const char *[]){"T", "BMT", "lMT", "sBMT", "BIMT", "IT", NULL};
+    for (const char *const *rest =
+             (const char *[]){"T", "BMT", "lMT", "sBMT", "BIMT", "nMT", "IT", NULL};
          *rest; rest++)
         assert_reading(*rest, (SampleReading){.rest = 1, .total = 1});
     assert_reading("NMT", (SampleReading){.total = 1});
@@ -174,7 +177,7 @@ TEST(a_ratio_holds_whatever_the_speed_of_the_machine_and_the_other_variants)
 TEST(a_share_takes_in_stubs_and_small_callees_alone)
 {
     for (const char *const *stack =
-             (const char *[]){"MT", "dMT", "sMT", "dssMT", "lMT", "BMT", "gaMT", NULL};
+             (const char *[]){"MT", "dMT", "sMT", "dssMT", "lMT", "BMT", "gaMT", "nMT", NULL};
          *stack; stack++)
         samples_add(*stack, 10);
     g_autoptr(Catalog) catalog = catalog_new();

@@ -133,7 +133,7 @@ static bool tick_from_sample(const SampleClock *clock, const Profile *profile, c
             level ? profile_frame(profile, sample, level - 1)->code : sample->code;
         compiling |= code->method->kind == CODE_JIT;
         managed |= code->method->kind == CODE_MANAGED;
-        for (guint i = 0; i < clock->count; i++) {
+        for (guint i = 0; i < clock->count && cause.role != ROLE_NATIVE; i++) {
             uint32_t bit = 1U << i;
             if (!(tick->owners & bit) && is_frame_of(clock, clock->codes[i], code, callee_count) &&
                 reaches_all(clock, clock->codes[i], callees, callee_count)) {
