@@ -64,7 +64,7 @@ bool service_flags_check(const ServiceFlags *flags, const SubjectOptions *subjec
 static Subject *subject_of_process(pid_t pid)
 {
     g_autofree char *line = process_command_line(pid);
-    g_autofree char *name = g_strdup_printf("process %d%s%s", pid, *line ? ": " : "", line);
+    g_autofree char *name = *line ? g_strdup(line) : g_strdup("a process that has ended");
     Subject *subject = g_new0(Subject, 1);
     subject->name = g_utf8_make_valid(name, -1);
     subject->source = &source_whole;

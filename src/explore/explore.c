@@ -120,7 +120,8 @@ static bool run_before_trial(Activity activity, guint index, void *data, GError 
     explorer->exploration->spent = trials_now(&explorer->trials) - explorer->began;
     g_autofree char *text =
         activity == ACTIVITY_CONFIRM
-            ? g_strdup_printf("confirming a variant of %s in fresh processes", study->method->name)
+            ? g_strdup_printf("confirming a variant of %s in %s", study->method->name,
+                              confirmation_place(explorer->exploration))
             : g_strdup_printf("%u variants of %s so far", study->experiments->len,
                               study->method->name);
     run_show(explorer, text);

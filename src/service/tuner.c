@@ -12,6 +12,7 @@
 
 /* Of the time in and under a method, its own decisions must reach this part. */
 static const double LEAST_REACH = 0.2;
+static const double MEMORY_GRAIN = 1e5; /* it is an estimate */
 static const double MOST_SHARE_TO_JOIN = 0.25;
 static const double TURNS_SECONDS = 1.5, CHECK_SECONDS = 2;
 
@@ -245,8 +246,9 @@ static char *account_text(const Tuner *tuner)
     return g_strdup_printf(
         "%u swaps left about %s of memory in process %d, of the %s allowed. Callers waited %s at "
         "most for one, and %u %s withdrawn as clearly slower.",
-        toll->swaps, spell_size(tuner_memory(tuner)).text, tuner->subject.pid,
-        spell_size(TOLL_MOST_BYTES).text, spell_duration(toll->longest_stall).text, toll->withdrawn,
+        toll->swaps, spell_size(ceil(tuner_memory(tuner) / MEMORY_GRAIN) * MEMORY_GRAIN).text,
+        tuner->subject.pid, spell_size(TOLL_MOST_BYTES).text,
+        spell_duration(toll->longest_stall).text, toll->withdrawn,
         toll->withdrawn == 1 ? "variant was" : "variants were");
 }
 
