@@ -14,6 +14,7 @@ enum {
 
 /* Of the code's time, in a region or a loop. */
 static const double HOT_SHARE = 0.03;
+static const double LEAST_SHARE = 0.005; /* that is printed */
 
 static double share_of(const Listing *listing, int index)
 {
@@ -60,9 +61,14 @@ static char *instruction_masked(const Listing *listing, int index)
 static void side_add(Table *table, const Listing *listing, int index, TextStyle style)
 {
     double share = share_of(listing, index);
-    table_cell(table, TEXT_PLAIN, share >= 0.005 ? "%.0f%%" : "", 100 * share);
-    table_cell(table, TEXT_DIM, index == LISTING_NONE ? "" : "%x",
-               index == LISTING_NONE ? 0 : listing_instruction(listing, index)->offset);
+    if (share >= LEAST_SHARE)
+        table_cell(table, TEXT_PLAIN, "%.0f%%", 100 * share);
+    else
+        table_text(table, NULL);
+    if (index != LISTING_NONE)
+        table_cell(table, TEXT_DIM, "%x", listing_instruction(listing, index)->offset);
+    else
+        table_text(table, NULL);
     g_autofree char *text =
         index == LISTING_NONE ? g_strdup("") : instruction_masked(listing, index);
     g_autofree char *fitted = text_fit(text, WIDEST_INSTRUCTION);
