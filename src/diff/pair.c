@@ -50,10 +50,17 @@ static bool sides_keep_up(const PairRunner *self)
     return true;
 }
 
+/* The agent makes a survey slow to start, so a warm-up counts from the first timing. */
+static double working_s(const Run *run)
+{
+    return run->timings.count ? (double)(clock_now_ns() - run->timings.first_ns) / NS_PER_SECOND
+                              : 0;
+}
+
 static bool side_is_warm(const PairRunner *self, Side side, const Run *run)
 {
     return run->timings.count > self->paces[side].warm_count &&
-           run_seconds(run, clock_now_ns()) >= warm_s(self, side);
+           working_s(run) >= warm_s(self, side);
 }
 
 static Run *side_start(const PairRunner *self, Side side, Guard *guard, GError **error)
@@ -183,7 +190,7 @@ static Run *side_run(const PairRunner *self, Side side, RunSummary *summary, GEr
     uint64_t least = catches_up ? warm_index(self) : self->paces[side].warm_count;
     Mark warm = {NAN};
     while (!run_is_over(run) &&
-           !(is_steady && run_seconds(run, clock_now_ns()) >= stop_s &&
+           !(is_steady && working_s(run) >= stop_s &&
              run->timings.count >= least + MAX(least / 4, 2 * LEAST_WARM_TIMINGS))) {
         if (!run_step(run, RUN_WAIT_MS, error))
             return NULL;

@@ -1,5 +1,7 @@
 #include "diff/survey.h"
 
+#include <math.h>
+
 #include "explain/benchmark.h"
 #include "lab/hot.h"
 
@@ -8,7 +10,7 @@ enum {
     LEAST_TIMINGS = 6,
 };
 
-static const double GRACE_S = 2, MOST_WARMING = 0.2;
+static const double GRACE_S = 2, MOST_WARMING = 0.2, MOST_CLIMBING = 0.05;
 
 /* From when its samples are of the steady state. */
 static uint64_t steady_from(const Run *run, const Profile *profile, uint64_t warm_ns)
@@ -18,9 +20,12 @@ static uint64_t steady_from(const Run *run, const Profile *profile, uint64_t war
     SampleFilter late = {.from = warm_ns ? MIN(warm_ns, last_third) : last_third,
                          .iterations_only = run->subject->source->iterates};
     g_autoptr(Tally) tally = tally_new(profile, &late);
+    SampleFilter early = late;
+    early.from = MAX(hot_settled_at(profile, tally), log->first_ns);
+    early.to = MAX(warm_ns ? warm_ns - BENCHMARK_QUIET_NS : last_third, early.from + 1);
     /* In a large program no one method is hot, and many small ones are still on their way. */
-    uint64_t quiet_ns = warm_ns ? warm_ns - BENCHMARK_QUIET_NS : last_third;
-    return MIN(MAX(MAX(hot_settled_at(profile, tally), quiet_ns), log->first_ns), last_third);
+    g_autoptr(Tally) between = tally_new(profile, &early);
+    return MIN(hot_climbing_share(between) < MOST_CLIMBING ? early.from : early.to, last_third);
 }
 
 static bool code_is_warming(const Take *take)
@@ -49,7 +54,7 @@ static void pace_read(const Run *run, uint64_t warm_ns, Take *take, Pace *pace)
     take->filter.to = log->last_ns;
     Selection warm = timing_log_select(log, (Window){take->filter.from});
     pace->is_steady = true;
-    pace->warm_s = run_seconds(run, take->filter.from);
+    pace->warm_s = fmax(run_seconds(run, take->filter.from) - run_seconds(run, log->first_ns), 0);
     pace->warm_count = log->count - warm.count;
     pace->interval_ns = MAX(warm.span_ns / MAX(warm.count, 1), 1);
     pace->is_unsettled = code_is_warming(take);

@@ -8,7 +8,7 @@
 /* How a program's timings come. */
 typedef struct {
     bool is_steady;       /* it gives enough of them to have a warm-up and a steady state */
-    double warm_s;        /* from the launch until its hot code stopped changing */
+    double warm_s;        /* from its first timing until its hot code stopped changing */
     uint64_t warm_count;  /* timings until then */
     uint64_t interval_ns; /* from one warm timing to the next */
     bool is_unsettled;    /* much of its time was still in code that waits to be optimised */
