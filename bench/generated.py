@@ -79,9 +79,9 @@ CALLS = [
 ]
 FIXED_LOOPS = ["int {i} = 0; {i} < {n}; {i}++", "int {i} = {n}; {i} > 0; {i}--",
                "int {i} = 3; {i} != 3 + 2 * {n}; {i} += 2", "int {i} = -2; {i} <= 3 * {n}; {i} += 3"]
-# Released JITs unroll these wrongly.
+# Beside these, nothing more may be unrolled.
 TRAPS = ["for (int c = 0; c < 6; c++) sum += Pick(c, n, k, d);",
-         "for (int c = int.MaxValue - 7; c != int.MaxValue - 9; c = checked(c - -1)) effects++;"]
+         "for (int c = int.MaxValue - 7; c != int.MaxValue; c = checked(c - -1)) effects++;"]
 WAYS_IN = 2 * [("", "")] + [(" | MethodImplOptions.AggressiveOptimization", ""),
                             ("", "Span<int> own = stackalloc int[4]; own[n & 3] = k; sum += own[1];")]
 
