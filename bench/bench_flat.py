@@ -73,27 +73,31 @@ def cases() -> None:
     for case in os.environ.get("FLAT_CASES", "flat slow-calls slow-loop").split():
         command = [harness.dotnet(), harness.program("Cases"), case]
         with tempfile.TemporaryDirectory() as folder:
-            entries = explore(folder, "--plan", "plan.json", "--metric", BATCH, "--", *command, "600")
+            entries = explore(folder, "--plan", "plan.json", "--metric", BATCH,
+                              "--", *command, "600")
             bests = [entry["best"] for entry in entries if entry["best"]["verdict"] == "faster"]
             harness.figure(f"{case}: methods with a winner", len(bests), at_least=1)
             if not bests:
                 continue
-            harness.figure("  their changes", sum(len(best["changes"]) for best in bests), at_most=1)
+            harness.figure("  their changes", sum(len(best["changes"]) for best in bests),
+                           at_most=1)
             harness.figure("  the whole program's ratio", bests[0]["ratio"], "x")
             if bests[0]["method_ratio"]:
                 harness.figure("  the method's own", bests[0]["method_ratio"], "x")
             harness.figure("  time taken", entries[0]["seconds"], "s")
             plan = [harness.JITSCOPE, "run", "--plan", "plan.json", "--"]
-            ratios = [batch_time(folder, *plan, *command, "1.5") / batch_time(folder, *command, "1.5")
-                      for _ in range(3)]
+            ratios = [batch_time(folder, *plan, *command, "1.5")
+                      / batch_time(folder, *command, "1.5") for _ in range(3)]
             harness.figure("  new processes, with the plan over without", statistics.median(ratios),
                            "x", at_most=0.98)
 
 
 def packages() -> None:
-    for name in os.environ.get("FLAT_PACKAGES", "NewtonsoftJson Markdig SystemTextJson").split():
+    names = os.environ.get("FLAT_PACKAGES", "NewtonsoftJson Markdig SystemTextJson")
+    for name in names.split():
         with tempfile.TemporaryDirectory() as folder:
-            entries = explore(folder, "--bdn", harness.program("Libraries"), "--filter", f"*{name}*")
+            entries = explore(folder, "--bdn", harness.program("Libraries"),
+                              "--filter", f"*{name}*")
         explored = [entry for entry in entries if entry["status"] == "explored"]
         harness.figure(f"{name}: methods explored", len(explored), at_least=1)
         harness.figure("  their share", 100 * sum(e["method"]["share"] for e in explored), "%")
