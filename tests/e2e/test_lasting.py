@@ -44,8 +44,9 @@ def test_an_old_entry_is_proved_first_and_its_patch_needs_no_agent(jitscope, dot
         {"version": 1, "methods": [OLD_ENTRY, OLD_ENTRY | {"il": "Kernel.Cold@00000000"}]}))
 
     run = jitscope("explore", "--json", "--from", "plan.json", "--plan", "plan.json", "--patch",
-                   "win.patch", "--budget", 600, "--vary", "inline", "--metric", r"cost=(\d+)",
-                   "--", dotnet(), project / "bin/Oracle.dll", "steady", env=PROMPT_TIERING)
+                   "win.patch", "--budget", 600, "--top", 1, "--vary", "inline", "--metric",
+                   r"cost=(\d+)", "--", dotnet(), project / "bin/Oracle.dll", "steady",
+                   env=PROMPT_TIERING)
     assert "entry for Kernel.Work holds: 0.500x" in run.stderr
     assert "1 of 2 changes" in run.stderr and "Kernel.Cold was not tried" in run.stderr
     best = json.loads(run.stdout)["benchmarks"][0]["best"]
@@ -73,7 +74,7 @@ def test_an_old_entry_is_proved_first_and_its_patch_needs_no_agent(jitscope, dot
 @pytest.mark.quiet
 def test_a_finding_is_proved_by_the_decision_that_it_points_at(jitscope, dotnet, program):
     found = jitscope.json("explain", "--prove", "--budget", 120, "--metric", r"batch_us=([\d.]+)",
-                          "--seconds", 1.5, "--", dotnet(), program("Cases"), "wide", 600)
+                          "--", dotnet(), program("Cases"), "wide", 3)
     (proof,) = (each["proof"] for each in found["findings"] if each["kind"] == "not-inlined")
     assert (proof["verdict"], proof["changes"]) == ("faster", "force inlining of Wide.Apply")
     assert proof["ratio_high"] < 1 and proof["changes"] in proof["text"]
