@@ -34,7 +34,8 @@ def test_a_flat_profile_gives_the_gain_of_the_method_and_of_the_whole(jitscope, 
 
 def test_a_command_without_a_metric_is_searched_by_samples(jitscope, dotnet, program):
     command = [dotnet(), program("Tenth"), "once", 1, 0, 50_000, 100_000]
-    methods, cure = explore_case(jitscope, command, 3, "--method", "Work")
+    methods, cure = explore_case(jitscope, command, 3, "--method", "Work",
+                                 "--budget", 2000, "--timeout", 500)
     assert methods["Planted.Work"]["live"] and methods["Planted.Work"]["default_cost"] is None
     assert cure["method_ratio"] < 0.7
 
