@@ -23,7 +23,7 @@ import harness
 from harness import ROOT, Word, dotnet, figure, program, run
 
 sys.path.append(str(ROOT / "tests" / "e2e"))
-from serving import READY, TRAFFIC, Server  # type: ignore[import]  # noqa: E402
+from serving import READY, TRAFFIC, UNWATCHED, Server  # type: ignore[import]  # noqa: E402
 
 JITSCOPE = os.environ.get("JITSCOPE", harness.JITSCOPE)
 WARM_CPU_SECONDS = 14
@@ -98,7 +98,7 @@ def launched() -> None:
         load = (f"({fetch} >>'{ledgers}' &); "
                 f"wrk -t1 -c4 -d3s --timeout=60 -s '{TRAFFIC}' \"$JITSCOPE_READY\"")
         seconds, methods = explore(110, "--ready", READY, "--load", load, "--",
-                                   dotnet(), program("Server"), "--plant=true")
+                                   dotnet(), program("Server"), "--plant=true", UNWATCHED)
         pages = [line.rpartition(" ") for line in ledgers.read_text().splitlines()]
     latest = {url: json.loads(page) for page, _, url in pages if page.endswith("}")}
     during = seconds_of(next(iter(latest.values()))["tenths"][80:])

@@ -34,13 +34,13 @@ static bool look(Swapper *swapper, guint samples, double shortest, double longes
     Service *service = swapper->service;
     recorder_forget_samples(service->recorder, true);
     *filter = (SampleFilter){.from = clock_now_ns(), .pid = (uint32_t)service->pid};
-    for (double start = clock_now_seconds(), spent = 0;
-         spent < shortest ||
-         (spent < longest && recorder_profile(service->recorder)->samples->len < samples);
-         spent = clock_now_seconds() - start)
-        if (!swapper_glance(swapper, error))
-            return false;
-    return true;
+    double start = clock_now_seconds();
+    while (swapper_glance(swapper, error)) {
+        bool has_enough = recorder_profile(service->recorder)->samples->len >= samples;
+        if (clock_now_seconds() - start >= (has_enough ? shortest : longest))
+            return true;
+    }
+    return false;
 }
 
 static bool ready_await(Swapper *swapper, const LabOptions *options, GError **error)

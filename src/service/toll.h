@@ -8,11 +8,11 @@
 
 #include "record/clock/sample_clock.h"
 
-#define TOLL_SHARE 0.07
+#define TOLL_SHARE 0.05
 /* Not metered, but taken on the high side, as parts of a web service's time: being sampled, with
  * jitscope's own work on the samples; and having its requests counted, which never pauses. */
 #define TOLL_OF_SAMPLING 0.25
-#define TOLL_OF_COUNTING 0.03
+#define TOLL_OF_COUNTING 0.05
 #define TOLL_MOST_BYTES 16e6
 
 /* Starts zeroed. Times are seconds on any one clock. */

@@ -9,6 +9,8 @@ from pathlib import Path
 
 TRAFFIC = Path(__file__).resolve().parents[2] / "examples" / "Server" / "traffic.lua"
 READY = r"listening on: (\S+)"
+# Else the server spends its time on every file that changes under the current folder.
+UNWATCHED = "--hostBuilder:reloadConfigOnChange=false"
 
 
 class Server:
@@ -16,7 +18,7 @@ class Server:
 
     def __init__(self, dotnet, assembly, plant=False, plugins=False, env=None):
         self.process = subprocess.Popen(
-            [dotnet, assembly, f"--plant={plant}", f"--plugins={plugins}"], text=True,
+            [dotnet, assembly, f"--plant={plant}", f"--plugins={plugins}", UNWATCHED], text=True,
             env=os.environ | (env or {}), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
         self.pid = self.process.pid
         self.url = next(line.split()[-1] for line in self.process.stdout if "listening on" in line)
