@@ -61,7 +61,8 @@ CONDITIONS = ["({i} & 1) == 0", "b[{i} & 63] > t", "t < k", "(uint)({i} + k) < 9
               "o != null", "sum > n", "(double)t / d > 1", "{i} * n > k && d > 0", "(byte)t >= 7"]
 CHOICES = [
     "if ({c}) t = {i} + n;", "t = {c} ? t + 1 : k;", "if ({c}) sum += t;", "t = {c} ? 1 : 0;",
-    "t = Math.Max(t, {e0});", "t += Math.Clamp({e0}, -5, 40);", "u = {c} ? (byte)t : (byte)(u + 200);",
+    "t = Math.Max(t, {e0});", "t += Math.Clamp({e0}, -5, 40);",
+    "u = {c} ? (byte)t : (byte)(u + 200);",
     "t = {c} ? ({i} > 3 ? n : d) : t - 2;", "sum = {c} ? sum << 1 : sum ^ long.MinValue;",
     "if (d != 0) t = n / d;", "if (o != null) t = o.Value;", "if ({c}) t = checked(t * k);",
     "t = a != null && (uint){i} < (uint)a.Length ? a[{i}] : t;", "if ({c}) t = (int)effects++;",
@@ -78,12 +79,14 @@ CALLS = [
     "Tree(n & 3, d)", "Lanes(Long(k, {i}), 3)", "n % Late.Size", "Late.Shape.Area({i})",
 ]
 FIXED_LOOPS = ["int {i} = 0; {i} < {n}; {i}++", "int {i} = {n}; {i} > 0; {i}--",
-               "int {i} = 3; {i} != 3 + 2 * {n}; {i} += 2", "int {i} = -2; {i} <= 3 * {n}; {i} += 3"]
+               "int {i} = 3; {i} != 3 + 2 * {n}; {i} += 2",
+               "int {i} = -2; {i} <= 3 * {n}; {i} += 3"]
 # Beside these, nothing more may be unrolled.
 TRAPS = ["for (int c = 0; c < 6; c++) sum += Pick(c, n, k, d);",
          "for (int c = int.MaxValue - 7; c != int.MaxValue; c = checked(c - -1)) effects++;"]
 WAYS_IN = 2 * [("", "")] + [(" | MethodImplOptions.AggressiveOptimization", ""),
-                            ("", "Span<int> own = stackalloc int[4]; own[n & 3] = k; sum += own[1];")]
+                            ("", "Span<int> own = stackalloc int[4]; own[n & 3] = k; "
+                                 "sum += own[1];")]
 
 
 class Writer:

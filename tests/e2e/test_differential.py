@@ -18,7 +18,8 @@ def differential():
 
 def test_no_safe_decision_miscompiles_and_jitoptrepeat_does(tmp_path, dotnet):
     assembly = generated.build(tmp_path, 2, 6, dotnet(8), first=12)
-    trials = generated.run(dotnet(10), assembly, "cse,inline,knobs,experimental", generated.UNTIERED)
+    trials = generated.run(dotnet(10), assembly, "cse,inline,knobs,experimental",
+                           generated.UNTIERED)
     wrong = {trial.variant for trial in trials if trial.verdict in ("differs", "crashed")}
     assert wrong == {"knob:JitOptRepeat=all"}
 

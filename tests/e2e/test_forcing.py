@@ -54,7 +54,7 @@ def listings(jitscope, dotnet, program):
 
 
 def inlinees(listing):
-    header = re.search(r"; (\d+) inlinees with PGO data; (\d+) single block inlinees; (\d+)", listing)
+    header = re.search(r"(\d+) inlinees with PGO data; (\d+) single block inlinees; (\d+)", listing)
     return sum(map(int, header.groups())) if header else 0
 
 
@@ -66,7 +66,8 @@ def test_a_declined_callee_is_inlined(listings, major):
 
 @pytest.mark.parametrize("major", [8, 10])
 def test_a_callee_that_was_found_too_long_before_can_still_be_forced(dotnet, program, major):
-    default, *swaps = trace(dotnet(major), program("Cases"), "Wide.Sum", "wide", 100, variant="each")
+    default, *swaps = trace(dotnet(major), program("Cases"), "Wide.Sum", "wide", 100,
+                            variant="each")
     (forced,) = (swap for swap in swaps if swap.variant == default.offer("Wide.Apply"))
     assert forced.verdict == "applied" and forced.size < default.size
     assert swaps[-1].size == default.size
@@ -96,7 +97,8 @@ def test_a_branch_in_a_loop_becomes_a_conditional_move(listings, major):
 
 
 def test_a_branch_that_chooses_a_reference_stays(dotnet, program):
-    (compiled,) = trace(dotnet(), program("Steered"), "Kernels.Longest", 0, variant="select:all=yes")
+    (compiled,) = trace(dotnet(), program("Steered"), "Kernels.Longest", 0,
+                        variant="select:all=yes")
     assert "No branch in a loop matches" in compiled.verdict
 
 

@@ -23,6 +23,7 @@ static void select_add(const Offering *offering, const SelectReport *branch, dou
 {
     g_autofree char *fingerprint = g_strdup_printf("select:%08x=yes", branch->id);
     Decision *decision = decision_new(fingerprint, NULL);
+    decision->by_default = branch->converted;
     decision->il_offset = branch->il_offset;
     offering_locate(offering, decision, offering->report->token, branch->il_offset);
     offering_label(offering, decision, "use a conditional move for the branch", branch->in_inlinee);
@@ -45,10 +46,15 @@ static void selects_offer(const Offering *offering, Cursor all)
         most = MAX(most, branch_stake(&branch));
         count += !branch.converted;
     }
+    /* Those that are converted take part in the labelling, so that one nested in them on the same
+     * line gets a number. */
+    guint first = offering->offers->len;
     for (SelectReport branch = {0};
          select_report_lay_out(&(Codec){.in = &all}, &branch), !all.failed;)
-        if (!branch.converted)
-            select_add(offering, &branch, most);
+        select_add(offering, &branch, most);
+    for (guint i = offering->offers->len; i-- > first;)
+        if (((const Decision *)offering->offers->pdata[i])->by_default)
+            g_ptr_array_remove_index(offering->offers, i);
     if (count < 2 || strstr(offering->report->variant, "select:"))
         return;
     Decision *decision =
