@@ -158,14 +158,14 @@ def assert_halved_on_the_same_lines(best):
 
 
 def test_processes_that_take_turns_time_the_same_lines(jitscope, dotnet, program):
-    [found] = jitscope.json("explore", *oracle(dotnet(), program("Oracle"), "growing"),
+    [found] = jitscope.json("explore", "--top", 1, *oracle(dotnet(), program("Oracle"), "growing"),
                             env=PROMPT_TIERING)["benchmarks"]
     assert "no-overlap" not in found["doubt_codes"]
     assert_halved_on_the_same_lines(found["best"])
 
 
 def test_a_program_that_takes_a_lock_never_meets_a_copy_of_itself(jitscope, dotnet, program):
-    [found] = jitscope.json("explore", *oracle(dotnet(), program("Oracle"), "alone"),
+    [found] = jitscope.json("explore", "--top", 1, *oracle(dotnet(), program("Oracle"), "alone"),
                             env=PROMPT_TIERING)["benchmarks"]
     assert_halved_on_the_same_lines(found["best"])
     assert not (jitscope.folder / "conflict").exists()
