@@ -15,7 +15,7 @@ static const double FAMILY_ALPHA = 0.02;
 /* Of the pairs at each end, which a win's interval need not hold. */
 static const double SPREAD_TAIL = 0.05;
 static const double PLAIN_RATIO = 0.9;
-static const double GRACE_SECONDS = 4;
+static const double GRACE_SECONDS = 8;
 /* A win that is known this closely needs no more pairs. */
 static const double REFINED_MARGIN = 0.005;
 
