@@ -125,7 +125,9 @@ function differenceSuite(report) {
 
 /** The index of the method that did most for the verdict; -1 if there is none. @param {Difference} difference */
 function mainMethod({ methods, verdict }) {
-  return verdict === "faster" || methods.length === 0 ? methods.length - 1 : 0;
+  if (verdict === "faster" || methods.length === 0) return methods.length - 1;
+  // Without a verdict, a part of the runtime may lead only by the length of a warm-up.
+  return verdict === "slower" ? 0 : Math.max(methods.findIndex(({ changes }) => changes[0].kind !== "runtime"), 0);
 }
 
 function diffPage() {

@@ -39,16 +39,17 @@ def command(build, case):
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    """All cases in one process. The old build has ballast for about what the others lose, so that
-    shares stand for costs, and no timing is needed."""
+    """All cases in one process. The old build has ballast for more than the others lose, so that
+    each regression shows in the shares, and no timing is needed."""
     folder = tmp_path_factory.mktemp("planted")
 
     def record(build):
         path = folder / f"{build}.rec"
         if not path.exists():
             subprocess.run([BINARY, "record", "-g", "-e", "cpu-clock", "-F", "4999", "-o", path, "--",
-                            script("runtime", 10), script("program", "Planted", build), "all", "500",
-                            "3000" if build == "Release" else "0"], check=True, capture_output=True)
+                            script("runtime", 10), script("program", "Planted", build), "all", "350",
+                            "8000" if build == "Release" else "0"], check=True, capture_output=True,
+                           env=os.environ | {"DOTNET_TC_CallCountingDelayMs": "0"})
         return path
     return record
 
@@ -73,7 +74,8 @@ def test_planted_regressions_have_their_method_and_cause(jitscope, page, recordi
     assert "Scanner.Weight is now inlined" in jitscope("diff", *reversed(sides)).stdout
 
     page.open(jitscope.folder / "diff.html")
-    assert f"Zoomed to {document['methods'][0]['title']}" in page.text()
+    first = next(method for method in document["methods"] if method["code"] != "unknown")
+    assert f"Zoomed to {first['title']}" in page.text()
     page.open(jitscope.folder / "diff.html", "#method=Scanner.Checksum")
     assert "Zoomed to Scanner.Checksum" in page.text()
     assert any("jae" in row for row in page.texts(".builds .added"))
@@ -187,6 +189,7 @@ def workflow_commands():
     return [textwrap.dedent(run) for name, run in steps if not name.startswith("Install")]
 
 
+@pytest.mark.timeout(900)
 def test_the_workflow_fails_a_pull_request_and_says_why(jitscope, page):
     origin, runner = jitscope.folder / "origin", jitscope.folder / "runner"
     commit(origin, {
@@ -198,11 +201,14 @@ def test_the_workflow_fails_a_pull_request_and_says_why(jitscope, page):
     checkout = jitscope.folder / "checkout"
     runner.mkdir()
     (runner / "gh").write_text('#!/bin/sh\necho "$@" >"$RUNNER_TEMP/gh.log"\n')
-    (runner / "gh").chmod(0o755)
+    # diff ends once the gate is decided, which takes a busy machine longer than a minute.
+    (runner / "jitscope").write_text(f'#!/bin/sh\nexec "{BINARY}" "$@" --budget 600\n')
+    for tool in ("gh", "jitscope"):
+        (runner / tool).chmod(0o755)
     before = snapshot(checkout)
 
     environment = os.environ | dict(
-        PATH=f"{runner}:{BINARY.parent}:{os.environ['PATH']}", RUNNER_TEMP=str(runner), PULL="7",
+        PATH=f"{runner}:{os.environ['PATH']}", RUNNER_TEMP=str(runner), PULL="7",
         GITHUB_STEP_SUMMARY=str(runner / "summary"), XDG_CACHE_HOME=str(runner / "cache"))
     ran = [subprocess.run(["bash", "-e", "-c", step], cwd=checkout, env=environment, text=True,
                           capture_output=True) for step in workflow_commands()]

@@ -352,6 +352,26 @@ static void inlines_compare(Inquiry *inquiry)
                                inquiry_name(inquiry, host)));
 }
 
+/* Samples seldom fall on a check, so `explain` may not list it. It is the cause all the same if
+ * checks, with the loads of their lengths, are all that the hot code gained. */
+static void checks_compare(Inquiry *inquiry)
+{
+    bool holds = !inquiry_has(inquiry, NULL, nextafter(BASIS_WEIGHT, 1)) &&
+                 !inquiry_has(inquiry, "bounds-check", 0);
+    for (guint take = 0; holds && take < takes_of(inquiry); take++) {
+        const View *dear = &inquiry->views[inquiry->dear][take];
+        const View *cheap = &inquiry->views[inquiry->cheap][take];
+        int checks = (int)view_bounds_checks(dear) - (int)view_bounds_checks(cheap);
+        HotDifference hot = views_compare(cheap, dear);
+        holds = hot.differs && checks > 0 && view_loops(dear) <= view_loops(cheap) &&
+                (int)hot.added <= 3 * checks;
+    }
+    if (holds)
+        change_add_in(inquiry, inquiry->account->twin, "bounds-check", 2 * BASIS_WEIGHT,
+                      is_slower(inquiry) ? "A bounds check is now in the loop."
+                                         : "A bounds check has left the loop.");
+}
+
 static void guards_compare(Inquiry *inquiry)
 {
     g_autofree char *old = view_guards(&inquiry->views[SIDE_OLD][0]);
@@ -428,6 +448,7 @@ void causes_find(Inquiry *inquiry)
             inlines_compare(inquiry);
             guards_compare(inquiry);
             callees_compare(inquiry);
+            checks_compare(inquiry);
         }
     }
     inquiry_close(inquiry);

@@ -137,6 +137,9 @@ static void finding_consider(Inquiry *inquiry, const Finding *finding)
     else if (inline_is_lost(inquiry, finding) || g_str_equal(finding->kind, "bounds-check"))
         /* These also cost what the JIT no longer does around them, which no sample shows. */
         weight = fmin(2 * weight, 1);
+    /* Too few of its samples to rank it by: the instructions decide, in causes.c. */
+    if (!is_new_work && weight <= BASIS_WEIGHT && g_str_equal(finding->kind, "bounds-check"))
+        return;
     bool came = inquiry->dear == SIDE_NEW;
     inquiry_add(inquiry, (Change){finding->kind, finding_words(inquiry, finding, own.is_new),
                                   came ? finding->remedy : NULL, finding->evidence, finding->file,
