@@ -44,8 +44,9 @@ class Kernel:
         """What was confirmed: its winners together, or else the best of them."""
         if self.combined and self.combined["verdict"] == "faster":
             return self.combined
-        return min((entry["best"] for entry in self.winners()), default=None,
-                   key=lambda best: float(best["ratio"]))
+        bests: list[dict[str, Any]] = [entry["best"] for entry in self.winners()]
+        bests.sort(key=lambda best: float(best["ratio"]))
+        return bests[0] if bests else None
 
     def ratio(self) -> float:
         result = self.result()
