@@ -15,6 +15,7 @@ enum {
     SAMPLES_TO_LOOK = 400,
     SAMPLES_TO_CHOOSE = 3000,
     FEW_SAMPLES = 100,
+    MOST_PATIENCE = 3, /* times the usual */
     USUAL_METHODS = 6, /* each takes swaps, and those are rationed */
     /* Callers wait while their method is compiled, for about a tenth of a second at this size. */
     MOST_CODE_SIZE = 20000,
@@ -78,9 +79,13 @@ static guint first_awaited(Swapper *swapper, const Variant *const *variants)
     return count;
 }
 
-static bool has_settled(const Profile *profile, const SampleFilter *filter)
+/* `spent` is of the patience. A server on a busy machine that is plainly not warm gets more. */
+static bool has_settled(Service *service, const SampleFilter *filter, double spent)
 {
+    const Profile *profile = recorder_profile(service->recorder);
     g_autoptr(Tally) tally = tally_new(profile, filter);
+    if (spent > (service->run && hot_climbing_share(tally) > STILL_WARMING ? MOST_PATIENCE : 1))
+        return true;
     return tally->samples >= FEW_SAMPLES && hot_climbing_share(tally) < MOST_CLIMBING &&
            hot_settled_at(profile, tally) < filter->from;
 }
@@ -100,11 +105,11 @@ bool survey_await_warm(Swapper *swapper, const LabOptions *options, const Varian
             return false;
         guint awaited = first_awaited(swapper, variants);
         double spent = (clock_now_seconds() - start) / patience_seconds(options);
-        bool is_warm = spent > 1 || has_settled(recorder_profile(service->recorder), &filter);
+        bool is_warm = has_settled(service, &filter, spent);
         recorder_forget_samples(service->recorder, false);
         if (awaited == count && is_warm)
             return true;
-        if (spent > 3) {
+        if (spent > MOST_PATIENCE) {
             const HotMethod *hot = swapper->methods->pdata[awaited];
             measurement_fail(result, OUTCOME_VOID, "%s was never optimised", hot->name);
             result->culprit = 1 + awaited;
@@ -146,7 +151,7 @@ static const char *obstacle_find(const Service *service, const CodeVersion *code
     if (code->rejit_id)
         return "its code was replaced before, and the runtime can only go back to a method's first";
     if (code->tier == TIER_OSR)
-        return "it runs in long calls, whose code could not be taken back";
+        return "it ran as OSR code, in long calls or while warming up, which cannot be swapped";
     if (code->size > MOST_CODE_SIZE && !is_named)
         return "compiling so much code would hold its callers up. --method takes it all the same";
     return NULL;
@@ -222,6 +227,11 @@ Preparation *survey_choose(Swapper *swapper, const LabOptions *options, char **s
     }
     g_autoptr(Preparation) preparation = preparation_new();
     preparation->pace.value_ns = clock_now_ns() - filter.from;
+    if (hot_climbing_share(tally) > STILL_WARMING)
+        doubts_add(preparation->doubts, "still-warming",
+                   "The methods were chosen while %.0f%% of the time went to the JIT and to "
+                   "unfinished code. Others may be hot once the process has warmed up.",
+                   100 * hot_climbing_share(tally));
     methods_add(service, options, tally, chosen, preparation);
     recorder_forget_samples(service->recorder, false);
     if (preparation->methods->len > 0)
