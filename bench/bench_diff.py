@@ -1,8 +1,8 @@
-"""Whether diff's gate holds on two builds of the same source and fails on a planted slowdown of 10%,
-and whether each planted regression has the right method and cause first.
+"""Whether diff's gate holds on two builds of the same source and fails on a planted slowdown of
+10%, and whether each planted regression has the right method and cause first.
 
-DIFF_PARTS chooses among equal, tenth and causes. DIFF_EQUAL_RUNS, DIFF_EQUAL_BUDGET, DIFF_TENTH_RUNS,
-DIFF_CASES and DIFF_BUILDS set their sizes. In all it takes about half an hour."""
+DIFF_PARTS chooses among equal, tenth and causes. DIFF_EQUAL_RUNS, DIFF_EQUAL_BUDGET,
+DIFF_TENTH_RUNS, DIFF_CASES and DIFF_BUILDS set their sizes. In all it takes some 40 minutes."""
 import functools
 import json
 import os
@@ -52,7 +52,8 @@ def bench_equal() -> None:
     harness.figure("  runs with enough pairs to fail it",
                    sum(run["pairs"] >= LEAST_PAIRS for run in runs), at_least=len(runs))
     harness.figure("  gates passed", sum(run["gate"] == "passed" for run in runs))
-    harness.figure("  runs that name a method", sum(bool(run["methods"]) for run in runs), at_most=0)
+    harness.figure("  runs that name a method", sum(bool(run["methods"]) for run in runs),
+                   at_most=0)
     harness.figure("  pairs behind each, the median", statistics.median(r["pairs"] for r in runs))
 
 

@@ -11,7 +11,8 @@ import planted
 import pytest
 from conftest import BINARY, ROOT, script
 
-GIT = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "protocol.file.allow=always"]
+GIT = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com",
+       "-c", "protocol.file.allow=always"]
 
 
 def git(folder, *arguments):
@@ -34,7 +35,8 @@ def snapshot(folder):
 
 
 def command(build, case):
-    return shlex.join([script("runtime", 10), script("program", "Planted", build), case, "10000000"])
+    program = script("program", "Planted", build)
+    return shlex.join([script("runtime", 10), program, case, "10000000"])
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +48,10 @@ def recording(tmp_path_factory):
     def record(build):
         path = folder / f"{build}.rec"
         if not path.exists():
-            subprocess.run([BINARY, "record", "-g", "-e", "cpu-clock", "-F", "4999", "-o", path, "--",
-                            script("runtime", 10), script("program", "Planted", build), "all", "350",
-                            "8000" if build == "Release" else "0"], check=True, capture_output=True,
+            subprocess.run([BINARY, "record", "-g", "-e", "cpu-clock", "-F", "4999", "-o", path,
+                            "--", script("runtime", 10), script("program", "Planted", build),
+                            "all", "350", "8000" if build == "Release" else "0"],
+                           check=True, capture_output=True,
                            env=os.environ | {"DOTNET_TC_CallCountingDelayMs": "0"})
         return path
     return record
@@ -69,8 +72,10 @@ def test_planted_regressions_have_their_method_and_cause(jitscope, page, recordi
     assert "Totals.Audit" in methods["Totals.Digest"]["changes"][1]["text"]
 
     text = jitscope("diff", "--assembly", *sides).stdout
-    assert "gives no ratio" in text and "Weight is no longer inlined, because it has a catch" in text
-    assert re.search(r">.* call CORINFO_HELP_NEW", text) and not re.search(r"0x7f[0-9a-f]{10}", text)
+    assert "gives no ratio" in text
+    assert "Weight is no longer inlined, because it has a catch" in text
+    assert re.search(r">.* call CORINFO_HELP_NEW", text)
+    assert not re.search(r"0x7f[0-9a-f]{10}", text)
     assert "Scanner.Weight is now inlined" in jitscope("diff", *reversed(sides)).stdout
 
     page.open(jitscope.folder / "diff.html")
@@ -151,7 +156,8 @@ def test_revisions_are_built_in_copies_of_the_checkout(jitscope):
     git(checkout, "commit", "-qm", "Library")
     source = checkout / "src"
     (source / "gone").unlink()
-    for name, text in {"a cost": "200", "fresh": "30", "library/part": "2", "x.dat": "1000"}.items():
+    edits = {"a cost": "200", "fresh": "30", "library/part": "2", "x.dat": "1000"}
+    for name, text in edits.items():
         (source / name).write_text(text)
     before = snapshot(checkout)
 
@@ -165,7 +171,8 @@ def test_revisions_are_built_in_copies_of_the_checkout(jitscope):
     def failure(revision, *rest):
         return jitscope("diff", "--base", revision, *options, *rest, cwd=source, status=1).stderr
     assert "no commit 'nowhere'" in failure("nowhere", "true", "--", "true")
-    assert re.search("old side.*--build failed.*oops", failure("HEAD", "echo oops; false", "--", "true"), re.S)
+    assert re.search("old side.*--build failed.*oops",
+                     failure("HEAD", "echo oops; false", "--", "true"), re.S)
     (source / "out.dll").write_text("an earlier build")
     assert "did not make out.dll" in failure("HEAD", "true", "--", "dotnet", "out.dll")
 
