@@ -17,7 +17,7 @@ enum {
 static char **settings_added(pid_t pid)
 {
     static const char *const ours[] = {"CORECLR_*PROFIL*", "DOTNET_RichDebugInfo=*",
-                                       CHANNEL_VARIABLE "=*", "DOTNET_CLI_*", NULL};
+                                       (CHANNEL_VARIABLE "=*"), "DOTNET_CLI_*", NULL};
     g_auto(GStrv) before = g_get_environ();
     g_auto(GStrv) after = process_environment(pid);
     g_autoptr(GStrvBuilder) added = g_strv_builder_new();

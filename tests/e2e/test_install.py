@@ -40,8 +40,8 @@ def files_of(prefix):
 @pytest.mark.timeout(900)
 def test_the_tool_gives_the_answers_of_the_demo(unprivileged, packages, dotnet, program):
     prefix = install_tool(unprivileged, packages)
-    findings = unprivileged.json("explain", "--", dotnet(), program("Cases"), "waste", 2)["findings"]
-    assert ("allocation", 24) in [(finding["kind"], finding["line"]) for finding in findings]
+    waste = unprivileged.json("explain", "--", dotnet(), program("Cases"), "waste", 2)
+    assert ("allocation", 24) in [(found["kind"], found["line"]) for found in waste["findings"]]
     [peaks] = unprivileged.json("explore", "--vary", "inline", "--metric", "batch_us=([0-9.]+)",
                                 "--", dotnet(), program("Workloads"), "peaks", 60)["benchmarks"]
     assert peaks["best"]["verdict"] == "faster"

@@ -29,7 +29,8 @@ def test_dotnet_run(jitscope):
     assert "i / divisor" in jitscope("annotate", "Launched.Sum").stdout
 
     [found] = jitscope.json("explore", "--goal", "size", "--vary", "cse", "--top", 1, "--metric",
-                            "batch_us=(.*)", "--", "dotnet", "run", *RELEASE, "--", 60)["benchmarks"]
+                            "batch_us=(.*)", "--", "dotnet", "run", *RELEASE, "--",
+                            60)["benchmarks"]
     assert found["method"]["name"] == "Launched.Sum" and len(found["experiments"]) > 1
     assert (jitscope.folder / "builds.txt").read_text().split() == ["built", "built"]
 
@@ -48,9 +49,10 @@ def test_dotnet_test(jitscope):
 @pytest.mark.thorough
 def test_a_self_contained_ready_to_run_program_in_f_sharp(jitscope):
     project(jitscope, "Functional")
+    (jitscope.folder / "Directory.Build.props").write_text(
+        (ROOT / "Directory.Build.props").read_text().replace("net8.0", "net10.0"))
     subprocess.run(["dotnet", "publish", *RELEASE, "-o", "out", "--self-contained", "-r",
-                    "linux-x64", "-p:TargetFramework=net10.0", "-p:PublishReadyToRun=true",
-                    "-p:InvariantGlobalization=true", "-p:NuGetAudit=false"],
+                    "linux-x64", "-p:UseAppHost=true", "-p:PublishReadyToRun=true"],
                    cwd=jitscope.folder, check=True)
     jitscope("explain", "-o", "jitscope.rec", "--", "out/Functional", 3_000_000)
     assert hot_methods(jitscope)[0] == "Collatz.steps to one"
