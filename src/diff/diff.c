@@ -70,6 +70,7 @@ static void iterations_equalise(Job *job)
     for (Side side = 0; calls && side < SIDES; side++) {
         Pace *pace = &job->paces[side];
         pace->interval_ns = MAX(pace->interval_ns * calls / job->subjects[side]->calls, 1);
+        pace->warm_count = pace->warm_count * job->subjects[side]->calls / calls;
         job->subjects[side]->calls = calls;
     }
 }
@@ -234,6 +235,8 @@ Difference *diff_subjects(const char *name, Subject *const subjects[SIDES],
     Estimate scale = {0};
     bool done = surveys_run(&job, job.paces, &difference->failure, error);
     if (done && !difference->failure) {
+        job.takes.sets_warm_up_apart =
+            job.paces[SIDE_OLD].is_steady && job.paces[SIDE_NEW].is_steady;
         iterations_equalise(&job);
         done = rounds_run(&job, &scale, error);
     }
