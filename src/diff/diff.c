@@ -90,6 +90,10 @@ static Estimate scale_find(const Job *job, const Comparison *comparison, const H
     Estimate wall = judge_effect(history, SIDE_NEW, FIGURE_WALL);
     if (cpu.count < 2 || effects_agree(cpu, timed))
         return timed;
+    /* A harness's own work between iterations waters the CPU ratio down, and is not sampled. */
+    double followed = cpu.value / timed.value;
+    if (job->subjects[0]->source->iterates && followed >= 0.5 && followed <= 1)
+        return timed;
     Doubts *doubts = job->difference->doubts;
     bool is_fixed = effects_agree(cpu, (Estimate){0}) && effects_agree(wall, (Estimate){0});
     if (is_fixed && comparison->headline == FIGURE_METRIC && !job->subjects[0]->source->iterates) {
