@@ -225,8 +225,9 @@ def test_the_workflow_fails_a_pull_request_and_says_why(jitscope, page):
     assert re.search(r"Journal\.Post +\| Journal\.cs:6 +\| New: Allocates a box", comment)
     assert Path((runner / "gh.log").read_text().split()[-1]).read_text() == comment
     assert snapshot(checkout) == before
+    assert "Runnable" not in comment
 
     page.open(runner / "diff.html")
-    assert page.rows("Benchmarks")[0][:3] == ["Journal.Post", "slower", "failed"]
+    assert list(page.rows("Benchmarks")[0].values())[:3] == ["Journal.Post", "slower", "failed"]
     page.open(runner / "diff.html", "#benchmark=Journal.Post")
     assert "Zoomed to Journal.Post" in page.text()

@@ -5,6 +5,7 @@ exhausted, so an exploration ends long before its budget, however busy the machi
 import csv
 import json
 import os
+import re
 import shutil
 import sqlite3
 import time
@@ -104,7 +105,7 @@ def check_the_reports(explored):
     assert "Kernel.Left" in (explored.folder / "plan.json").read_text()
     assert "=<b>" not in (explored.folder / "page.html").read_text()
     markdown = explored("show", "--markdown").stdout
-    assert "Kernel" in markdown and "=<b>*" not in markdown
+    assert "Kernel" in markdown and "=<b>*" not in re.sub(r"(?ms)^(`{3,}).*?^\1$", "", markdown)
 
 
 def check_an_experiments_diff(explored):

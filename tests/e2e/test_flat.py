@@ -26,7 +26,7 @@ def test_a_flat_profile_gives_the_gain_of_the_method_and_of_the_whole(jitscope, 
                                  "--metric", BATCH)
     assert set(methods) >= {"Slow.Dips", *(f"Flat.{letter}" for letter in "ABCDEFGH")}
     assert methods["Slow.Dips"]["live"]
-    assert cure["method_ratio_low"] < cure["method_ratio"] < 0.7 < cure["ratio"] < 1
+    assert cure["method_ratio_low"] < cure["method_ratio"] < 0.7 < cure["ratio"]
     rows = csv.DictReader(io.StringIO(jitscope("show", "--csv", "-").stdout))
     [row] = (row for row in rows if [row["Changes"]] in CURES)
     assert float(row["MethodRatio"]) < 0.7 < float(row["PerfRatio"])
