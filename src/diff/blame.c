@@ -57,14 +57,21 @@ static LogShare log_share(const Ledger *ledger, const Account *account, Side sid
     return share;
 }
 
-static bool account_moved(const Blame *blame, const Account *account)
+static bool share_moved(const Blame *blame, const Account *account, Estimate scale)
 {
     LogShare old = log_share(blame->ledger, account, SIDE_OLD);
     LogShare new = log_share(blame->ledger, account, SIDE_NEW);
-    double scale = blame->scale.value;
-    return (new.least + scale > old.most || new.most + scale < old.least) &&
-           fabs(new.mean + scale - old.mean) >=
-               STANDARD_ERRORS * sqrt(old.variance + new.variance + pow(blame->scale.error, 2));
+    return (new.least + scale.value > old.most || new.most + scale.value < old.least) &&
+           fabs(new.mean + scale.value - old.mean) >=
+               STANDARD_ERRORS * sqrt(old.variance + new.variance + pow(scale.error, 2));
+}
+
+/* What runs under no method, as the JIT does in the background, may go by the clock and not by the
+ * work. A slower side then has more of it for the same work, and yet the same share. */
+static bool account_moved(const Blame *blame, const Account *account)
+{
+    return share_moved(blame, account, blame->scale) &&
+           (account->twin || share_moved(blame, account, (Estimate){0}));
 }
 
 ORDER_FALLING(larger_first, Suspect, fabs(method_delta_part(&it->method)));

@@ -19,6 +19,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_suite.py")
 
 
+def thorough(*values):
+    """One set of a test's parameters that CI leaves out."""
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
 @functools.cache
 def script(name, *arguments):
     command = [ROOT / "scripts" / name, *map(str, arguments)]

@@ -197,6 +197,7 @@ def workflow_commands():
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.thorough
 def test_the_workflow_fails_a_pull_request_and_says_why(jitscope, page):
     origin, runner = jitscope.folder / "origin", jitscope.folder / "runner"
     commit(origin, {
@@ -208,8 +209,8 @@ def test_the_workflow_fails_a_pull_request_and_says_why(jitscope, page):
     checkout = jitscope.folder / "checkout"
     runner.mkdir()
     (runner / "gh").write_text('#!/bin/sh\necho "$@" >"$RUNNER_TEMP/gh.log"\n')
-    # diff ends once the gate is decided, which takes a busy machine longer than a minute.
-    (runner / "jitscope").write_text(f'#!/bin/sh\nexec "{BINARY}" "$@" --budget 600\n')
+    # A busy machine needs longer than a minute to decide the gate.
+    (runner / "jitscope").write_text(f'#!/bin/sh\nexec "{BINARY}" "$@" --budget 120\n')
     for tool in ("gh", "jitscope"):
         (runner / tool).chmod(0o755)
     before = snapshot(checkout)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import ROOT, Jitscope
+from conftest import ROOT, Jitscope, thorough
 from test_reasons import HURRY
 
 # Many samples, so that a short run is enough.
@@ -57,7 +57,7 @@ def check_shares(document):
     assert sum(shares) == pytest.approx(document["explained"]) and sum(shares) <= 1 + 1e-9
 
 
-@pytest.mark.parametrize("major", [10, 11])
+@pytest.mark.parametrize("major", [10, thorough(11)])
 @pytest.mark.parametrize("case", ANSWERS)
 def test_a_case_has_its_answer_first_and_its_twin_has_not(jitscope, dotnet, program, case, major):
     kind, file, line, certainty, words = ANSWERS[case]

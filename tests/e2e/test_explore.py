@@ -141,6 +141,7 @@ def check_a_rebuilt_program_is_not_served_old_results(explored):
     assert [b["status"] for b in stored] == ["explored", "failed"]
 
 
+@pytest.mark.thorough
 def test_the_winners_of_two_methods_are_confirmed_together(jitscope, dotnet, program):
     document = jitscope.json("explore", "--top", 2,
                              *oracle(dotnet(), program("Oracle"), "two"), env=PROMPT_TIERING)

@@ -21,7 +21,7 @@ def explore_case(jitscope, command, slices, *options):
     return {entry["method"]["name"]: entry for entry in found}, cure_in(found, slices)
 
 
-def test_a_flat_profile_gives_the_gain_of_the_method_and_of_the_whole(jitscope, dotnet, program):
+def test_a_flat_profile_gives_the_gains_of_the_method_and_the_whole(jitscope, dotnet, program):
     methods, cure = explore_case(jitscope, [dotnet(), program("Cases"), "flat", 600], 3,
                                  "--metric", BATCH)
     assert set(methods) >= {"Slow.Dips", *(f"Flat.{letter}" for letter in "ABCDEFGH")}
@@ -32,6 +32,7 @@ def test_a_flat_profile_gives_the_gain_of_the_method_and_of_the_whole(jitscope, 
     assert float(row["MethodRatio"]) < 0.7 < float(row["PerfRatio"])
 
 
+@pytest.mark.thorough
 def test_a_command_without_a_metric_is_searched_by_samples(jitscope, dotnet, program):
     command = [dotnet(), program("Tenth"), "once", 1, 0, 50_000, 100_000]
     methods, cure = explore_case(jitscope, command, 5, "--method", "Work",

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from conftest import thorough
+
 COST = r"cost=(\d+)"
 BATCH = r"batch_us=([0-9.]+)"
 PROMPT_TIERING = {"DOTNET_TC_CallCountingDelayMs": "0"}  # only to shorten the tests
@@ -119,7 +121,7 @@ def test_refusing_an_inline_speeds_up_peaks(jitscope, dotnet, program):
     assert found["best"]["changes"] == ["refuse to inline Peaks.Larger"]
 
 
-@pytest.mark.parametrize("major", [9, 10, 11])
+@pytest.mark.parametrize("major", [thorough(9), 10, thorough(11)])
 def test_code_sizes_are_the_jits_own(jitscope, dotnet, program, major):
     # Without tiers no two listings are printed at once, and the program needs no timings.
     listing = jitscope.folder / "listing.txt"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import ROOT, script
+from conftest import ROOT, script, thorough
 
 HABITS = (ROOT / "tests/programs/Habits/Habits.cs").read_text().splitlines()
 # The runs are short, so the runtime is told to optimise at once.
@@ -90,8 +90,8 @@ ANSWERS = {
 OLDER = [("tariffs", 8), ("buckets", 8), ("throws", 8), ("waste", 9)]
 
 
-@pytest.mark.parametrize("case, major", [(case, major) for case in ANSWERS for major in (10, 11)]
-                         + OLDER)
+@pytest.mark.parametrize("case, major", [(case, 10) for case in ANSWERS] + OLDER
+                         + [thorough(case, 11) for case in ANSWERS])
 @patient
 def test_a_case_gives_its_answer_first(explain, case, major):
     findings = placed(explain("Cases", case, major))

@@ -99,6 +99,7 @@ def test_a_project_is_built_and_explored(jitscope):
     assert "build of" in broken.stderr and "Broken.cs(1,7): error CS" in broken.stderr
 
 
+@pytest.mark.thorough
 def test_an_old_suite_that_ignores_arguments_and_is_rebuilt(jitscope, program, dotnet):
     built = Path(shutil.copytree(Path(program("OldSuite")).parent, jitscope.folder / "bin"))
     explore = ["explore", "--bdn", built / "OldSuite.dll", "--filter", "*squares(count: ?000)",

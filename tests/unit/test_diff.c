@@ -138,3 +138,15 @@ TEST(a_comment_on_a_large_suite_is_short_and_its_names_stay_text)
     assert_true(size < 4000 && strstr(text, "shown in 1000 benchmarks"));
     assert_true(!strstr(text, " <img") && !strstr(text, "*<img") && !strstr(text, "@team"));
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_large_suite_fails_for_its_slow_benchmarks_alone),
+        cmocka_unit_test(the_budget_that_is_named_mostly_decides),
+        cmocka_unit_test(the_numbers_in_a_compilers_names_do_not_count),
+        cmocka_unit_test(chance_names_no_method_and_a_share_that_only_gave_way_is_no_gain),
+        cmocka_unit_test(a_comment_on_a_large_suite_is_short_and_its_names_stay_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
