@@ -16,7 +16,7 @@ from typing import Any
 import harness
 
 sys.path.append(str(harness.ROOT / "tests" / "e2e"))
-import planted  # noqa: E402
+import planted  # type: ignore[import]  # noqa: E402
 
 GATE_FAILED = 3
 LEAST_PAIRS = 4  # fewer cannot fail a gate

@@ -27,7 +27,7 @@ typedef struct {
     guint number;
     uint32_t token;
     GPtrArray *offers;
-    GPtrArray *deeper; /* Variants: one offer, and one that only it uncovers */
+    GPtrArray *deeper;         /* Variants: one offer, and one that only it uncovers */
     char *unoptimised, *plain; /* digests */
     uint64_t plain_code;
 
@@ -76,7 +76,8 @@ static void deeper_gather(Case *each, const GPtrArray *offers)
 /* Returns whether this was a case's last tier. */
 static bool code_take(const Suite *suite, const Compilation *compilation, const CodeMessage *code)
 {
-    if (!compilation || compilation->provisional || (code->tier != TIER_1 && code->tier != TIER_FULL_OPTS))
+    if (!compilation || compilation->provisional ||
+        (code->tier != TIER_1 && code->tier != TIER_FULL_OPTS))
         return false;
     CompilationReport report = {0};
     gsize size;

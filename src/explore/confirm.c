@@ -410,10 +410,15 @@ bool confirmation_refine(Trials *trials, Confirmation *confirmation, double dead
 
 bool exploration_widen_family(Exploration *exploration, guint family)
 {
-    bool reopened = false;
     if (family <= exploration->family)
         return false;
     exploration->family = family;
+    return exploration_review_wins(exploration);
+}
+
+bool exploration_review_wins(Exploration *exploration)
+{
+    bool reopened = false;
     for (guint i = 0; i < exploration->confirmations->len; i++) {
         Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
         if (confirmation->state == CONFIRMATION_WON &&

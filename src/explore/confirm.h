@@ -38,6 +38,8 @@ bool confirmation_includes(const Confirmation *whole, const Confirmation *part);
 /* Allows for more benchmarks from now on, and reopens any win that is no longer good enough.
  * Returns whether there was one. */
 bool exploration_widen_family(Exploration *exploration, guint family);
+/* The same after pairs from elsewhere were added. */
+bool exploration_review_wins(Exploration *exploration);
 
 /* Takes back the wins, and ends the confirmations, of variants that a store holds as safe and that
  * are no longer thought so. */

@@ -196,7 +196,8 @@ static guint exploration_join(Exploration *into, const Exploration *from, Store 
     into->trials += join.added;
     into->budget = MAX(into->budget, from->budget);
     into->spent = MAX(into->spent, from->spent);
-    exploration_widen_family(into, from->family);
+    into->family = MAX(into->family, from->family);
+    exploration_review_wins(into);
     if (g_strcmp0(into->inputs, from->inputs) != 0) {
         g_autofree char *ours = into->inputs;
         into->inputs =

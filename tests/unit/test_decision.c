@@ -95,7 +95,7 @@ TEST(a_decision_comes_back_whole_from_json)
     assert_true(copy->by_default && copy->stage == STAGE_CSE && !copy->hint);
     assert_true(decision_feature(copy, "cost") == 2.5 && isnan(decision_feature(copy, "size")));
 
-    json_object_set_new(stored, "fingerprint", json_string("unroll:1=no"));
+    json_object_set_new(stored, "fingerprint", json_string("unheard:1=no"));
     assert_null(decision_from_json(stored));
 }
 

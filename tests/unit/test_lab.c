@@ -75,8 +75,8 @@ static GBytes *example_preparation(void)
     g_autoptr(Preparation) preparation = preparation_new();
     HotMethod *hot = hot_method_new();
     *hot = (HotMethod){
-        {1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR, 2, 0.5,
-        77,        123,        hot->doubts};
+        {1, 2, 3}, 0x06000004, g_strdup("<int>"), g_strdup("Caf\xe9.Run"), TIER_OSR,
+        2,         0.5,        .live_shape = 77,  .live_size = 123,        .doubts = hot->doubts};
     doubts_add(hot->doubts, "said", "Said %s.", "once");
     doubts_add(hot->doubts, "said", "Said once.");
     g_ptr_array_add(preparation->methods, hot);
@@ -117,7 +117,8 @@ TEST(a_newer_or_cut_preparation_is_refused)
 {
     g_autoptr(GBytes) saved = example_preparation();
     gsize size = g_bytes_get_size(saved);
-    for (gsize length = 0; length <= size; length++) {
+    gsize older = size - sizeof(double) - 1; /* ends before the busy CPUs and the one `even` */
+    for (gsize length = 0; length <= size; length += length + 1 == older ? 2 : 1) {
         guint8 *bytes = g_memdup2(g_bytes_get_data(saved, NULL), size);
         bytes[0] += length == size;
         g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, length);

@@ -77,7 +77,7 @@ TEST(each_fault_is_reported_on_its_line)
         {"\"version\": 1", "\"version\": \"1\"", "should be a number"},
         {"\"version\": 1", "\"version\": 0", "should be 1"},
         {"Sum@5c1e77aa", "Sum", "it looks like"},
-        {"90b1c3d2=no", "90b1c3d2=yes", "it looks like"},
+        {"90b1c3d2=no", "90b1c3d2=maybe", "it looks like"},
         {"JitAlignLoops=0", "JitAlignLoops=0,knob:JitNoInline=1", "it looks like"},
         {"JitAlignLoops", "JitNoRngChks", "known to be safe"},
         {"\"00000002\"", "\"2\"", "it looks like"},
