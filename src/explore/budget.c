@@ -2,7 +2,6 @@
 
 #include "explore/confirm.h"
 #include "explore/search/crew.h"
-#include "explore/substitute.h"
 #include "explore/winners.h"
 
 #include <math.h>
@@ -35,8 +34,6 @@ static bool take_turns(Trials *trials, Crews *crews, double deadline, GError **e
                           error) ||
             (may_confirm && crews_weight(crews) >= 1 &&
              !winners_confirm(trials, crews_searches(crews), deadline, &tried, error)))
-            return false;
-        if (!substitutes_confirm(trials, deadline, error))
             return false;
         rounds += tried;
         double now = trials_now(trials);

@@ -3,7 +3,6 @@
 #include "explore/confirm.h"
 #include "explore/evidence.h"
 #include "explore/search/prune.h"
-#include "explore/winners.h"
 
 #include <math.h>
 
@@ -54,13 +53,13 @@ static bool has_had_substitute(const Exploration *exploration, guint study)
     return false;
 }
 
-bool substitutes_confirm(Trials *trials, double deadline, GError **error)
+bool substitutes_confirm(Trials *trials, double needed_seconds, double deadline, GError **error)
 {
     Exploration *exploration = trials->exploration;
     for (guint i = 0; i < exploration->studies->len; i++) {
         const Confirmation *winner = exploration_winner(exploration, i);
         if (!winner || confirmation_study(winner) != (int)i || has_had_substitute(exploration, i) ||
-            deadline - trials_now(trials) < winners_seconds(trials))
+            deadline - trials_now(trials) < needed_seconds)
             continue;
         int substitute = substitute_choose(exploration, exploration_study(exploration, i),
                                            -confirmation_estimate(winner).value);

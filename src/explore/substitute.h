@@ -8,4 +8,4 @@
 bool experiment_is_patchable(const Study *study, guint experiment);
 
 /* For each winner that needs one, if there is time. */
-bool substitutes_confirm(Trials *trials, double deadline, GError **error);
+bool substitutes_confirm(Trials *trials, double needed_seconds, double deadline, GError **error);

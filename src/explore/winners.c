@@ -2,6 +2,7 @@
 
 #include "explore/confirm.h"
 #include "explore/search/prune.h"
+#include "explore/substitute.h"
 
 #include <math.h>
 
@@ -174,6 +175,9 @@ static bool confirm_together(Trials *trials, const GArray *nominees, double dead
         if (!confirm_set(trials, members, deadline, error))
             return false;
     }
+    /* A patch is worth more than a narrower interval. */
+    if (!substitutes_confirm(trials, confirmation_seconds(trials), deadline, error))
+        return false;
     Confirmation *best = exploration_best(trials->exploration);
     return !best || confirmation_refine(trials, best, deadline, error);
 }
