@@ -174,8 +174,8 @@ static void edit_describe(Inquiry *inquiry, const Twin *edited)
         text = difference_text(inquiry->difference,
                                "Its IL changed. Its hot instructions did not, but take %s time.",
                                more);
-    else if (dear->listing && cheap->listing && view_is_optimised(dear) &&
-             view_loops(dear) > view_loops(cheap))
+    else if (dear->listing && cheap->listing && view_is_optimised(dear) && !dear->is_inlined &&
+             !cheap->is_inlined && view_loops(dear) > view_loops(cheap))
         text = difference_text(inquiry->difference, "Its IL changed, and it has %s hot loop.",
                                is_slower(inquiry) ? "another" : "lost a");
     else
