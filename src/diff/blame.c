@@ -101,8 +101,8 @@ static void explanations_make(Blame *blame)
     const Takes *takes = blame->ledger->takes;
     for (guint number = 0; number < SIDES * takes->count; number++) {
         const Take *take = &takes->of[number % SIDES][number / SIDES];
-        ExplainOptions options = {take->filter,
-                                  .also_own = matching_also_own(blame->ledger->matching)};
+        ExplainOptions options = {
+            take->filter, .also_own = matching_also_own(blame->ledger->matching), .is_fine = true};
         blame->explanations[number % SIDES][number / SIDES] =
             explain_profile(take->profile, takes->catalog, &options);
     }

@@ -26,8 +26,10 @@ const char *gate_name(Gate gate)
 void method_delta_clear(MethodDelta *method)
 {
     g_array_unref(method->changes);
-    for (Side side = 0; side < SIDES; side++)
+    for (Side side = 0; side < SIDES; side++) {
         listing_free(method->listings[side]);
+        g_free(method->own[side]);
+    }
 }
 
 Difference *difference_new(const char *name, DifferenceStatus status)

@@ -52,6 +52,7 @@ typedef struct {
     Basis basis;
     GArray *changes;          /* Change, the likeliest cause first; never empty */
     Listing *listings[SIDES]; /* of the hottest code that holds it; both or neither */
+    bool *own[SIDES];         /* its hot instructions in a listing that inlines it; else NULL */
 } MethodDelta;
 
 static inline double method_delta_part(const MethodDelta *method)

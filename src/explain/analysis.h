@@ -57,6 +57,7 @@ typedef struct {
     uint64_t samples, weight;
     uint64_t first_time, last_time; /* of the traces' samples */
     double share;                   /* of the traces together: 1, unless one method is in focus */
+    double scale;                   /* the share of which a finding must be a part to be listed */
     GPtrArray *traces;              /* Trace */
     GPtrArray *bodies;              /* Body: all code that is on a trace, the most `self` first */
     Doubts *doubts; /* a kind adds what it could not see, where that hid something hot */

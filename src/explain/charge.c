@@ -198,7 +198,7 @@ GPtrArray *charges_join(Analysis *analysis)
         for (end = first; end < last && finding_order(first, end) == 0; end++)
             share += end->share;
         const Charge *leader = leading_charge(first, end);
-        if (share >= leader->cause.least_share * analysis->share &&
+        if (share >= leader->cause.least_share * analysis->scale &&
             (!leader->cause.recurs || charges_recur(analysis, first, end)))
             g_ptr_array_add(findings, finding_join(analysis, first, end, leader));
     }

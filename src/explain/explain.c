@@ -29,6 +29,7 @@ enum {
  * kind all over the program, costs much. */
 static const double LISTED_SHARE = 0.01, LISTED_IN_COMPANY = 0.002, COMPANY_SHARE = 0.10;
 static const double LISTED_OF_CODE = 0.02, SHOWN_SHARE = 0.03, FLAT_SHARE = 0.05;
+static const double FINE_SCALE = 0.25;
 
 ORDER_FALLING(finding_order, Finding *, (*it)->share);
 
@@ -45,7 +46,7 @@ static bool finding_is_noticeable(const Analysis *analysis, const Finding *findi
 static bool finding_is_listed(const Analysis *analysis, const GPtrArray *all,
                               const Finding *finding)
 {
-    if (finding->matters || (finding->share >= LISTED_SHARE * analysis->share &&
+    if (finding->matters || (finding->share >= LISTED_SHARE * analysis->scale &&
                              analysis_samples(analysis, finding->share) >= LEAST_SAMPLES))
         return true;
     if (!finding->own || !finding_is_noticeable(analysis, finding))
@@ -241,6 +242,7 @@ Explanation *explain_profile(const Profile *profile, Catalog *catalog,
 {
     g_autoptr(Analysis) analysis =
         analysis_new(profile, &options->filter, catalog, options->focus, options->also_own);
+    analysis->scale = analysis->share * (options->is_fine ? FINE_SCALE : 1);
     for (Precedence precedence = 0; precedence < PRECEDENCE_COUNT; precedence++)
         for (size_t i = 0; kinds[i]; i++)
             if (kinds[i]->precedence == precedence)

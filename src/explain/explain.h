@@ -10,6 +10,7 @@ typedef struct {
     SampleFilter filter;
     const Method *focus;         /* look only in and under it; or NULL */
     const char *const *also_own; /* see ownership_new */
+    bool is_fine;                /* list smaller findings too, to look at single methods */
 } ExplainOptions;
 
 /* Never NULL: what could not be seen becomes a doubt. The profile must outlive the result. */

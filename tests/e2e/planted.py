@@ -9,6 +9,7 @@ ANSWERS = {
     "bounds": ("Scanner.Checksum", "bounds-check", "il-changed"),
     "boxing": ("Journal.Post", "allocation", "il-changed"),
     "receiver": ("Shapes.Total", "indirect-call", "compiled-differently"),
+    "registers": ("Shapes.Moments", "indirect-call", "compiled-differently"),
     "limits": ("Rules.Apply", "unoptimised", "il-changed"),
     "work": ("Totals.Spread", "il-changed", "il-changed"),
     "calls": ("Totals.Digest", "same-code", "same-code"),

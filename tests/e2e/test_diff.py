@@ -65,12 +65,7 @@ def test_planted_regressions_have_their_method_and_cause(jitscope, page, recordi
     methods = {method["title"]: method for method in document["methods"]}
     assert [case for case, (name, *_) in planted.ANSWERS.items() if name not in methods] == []
     faults = [planted.fault(case, methods[name]) for case, (name, *_) in planted.ANSWERS.items()]
-    faults = list(filter(None, faults))
-    if [fault.split(":")[0] for fault in faults] == ["receiver"]:
-        listing = jitscope("annotate", "-i", sides[1], "Shapes.Total")
-        if "also inlined into" in listing.stdout + listing.stderr:
-            pytest.xfail("diff names a spill, not the call, when PGO inlines this method")
-    assert faults == []
+    assert list(filter(None, faults)) == []
     assert [name for name in methods if "Bystanders" in name] == []
     parts = [method["part"] for method in document["methods"]]
     assert parts == sorted(parts, reverse=True)

@@ -11,6 +11,8 @@ static const char *const OF_THE_CODE[] = {"bounds-check", "not-inlined", "divisi
                                           "copy",         "untiered",    NULL};
 /* What is inferred from where samples fall, and often comes with another cause. */
 static const char *const SYMPTOMS[] = {"branch", "spill", NULL};
+/* What brings those: its guard is mispredicted, and its call takes the loop's registers. */
+static const char *const DISPATCHES[] = {"indirect-call", "stale-guard", NULL};
 
 /* `explain` may leave out a finding below this share. */
 static const double SURELY_LISTED = 0.05;
@@ -146,6 +148,22 @@ static void finding_consider(Inquiry *inquiry, const Finding *finding)
                                   finding->source, finding->line, inquiry->dear, weight});
 }
 
+static void symptoms_credit(GArray *changes)
+{
+    Change *dispatch = NULL;
+    double symptoms = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        Change *change = &g_array_index(changes, Change, i);
+        if (string_matches_any(change->kind, SYMPTOMS))
+            symptoms += change->weight;
+        else if (string_matches_any(change->kind, DISPATCHES) &&
+                 (!dispatch || change->weight > dispatch->weight))
+            dispatch = change;
+    }
+    if (dispatch)
+        dispatch->weight = fmin(dispatch->weight + symptoms, 1);
+}
+
 void findings_compare(Inquiry *inquiry)
 {
     const Explanation *explanation = inquiry->explanations[inquiry->dear][0];
@@ -163,4 +181,5 @@ void findings_compare(Inquiry *inquiry)
         g_ptr_array_add(seen, (void *)finding);
         finding_consider(inquiry, finding);
     }
+    symptoms_credit(inquiry->method->changes);
 }

@@ -29,8 +29,10 @@ void inquiry_close(Inquiry *inquiry)
     g_array_sort(method->changes, heavier_first);
     bool has_both = inquiry->views[SIDE_OLD][0].listing && inquiry->views[SIDE_NEW][0].listing;
     for (Side side = 0; side < SIDES; side++) {
-        if (has_both)
+        if (has_both) {
+            method->own[side] = view_inlined_instructions(&inquiry->views[side][0]);
             method->listings[side] = g_steal_pointer(&inquiry->views[side][0].listing);
+        }
         for (guint take = 0; take < MOST_TAKES; take++)
             view_clear(&inquiry->views[side][take]);
     }

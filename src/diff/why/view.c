@@ -103,6 +103,14 @@ bool view_is_optimised(const View *view)
     return view->code && tier_is_optimised(view->code->tier);
 }
 
+bool *view_inlined_instructions(const View *view)
+{
+    bool *hot = view->is_inlined ? g_new(bool, view->listing->instructions->len) : NULL;
+    for (guint i = 0; hot && i < view->listing->instructions->len; i++)
+        hot[i] = view->heat[i] >= HOT_BLOCK;
+    return hot;
+}
+
 guint view_bounds_checks(const View *view)
 {
     guint checks = 0;

@@ -21,6 +21,8 @@ void view_clear(View *view);
 
 /* Whether the tier of its code is an optimised one. */
 bool view_is_optimised(const View *view);
+/* Which of the listing's instructions are the account's hot ones, or NULL if it is not inlined. */
+bool *view_inlined_instructions(const View *view);
 
 /* In its hot instructions. */
 guint view_bounds_checks(const View *view);

@@ -22,8 +22,11 @@ static double share_of(const Listing *listing, int index)
                                                          : 0;
 }
 
-static bool *hot_instructions(const Listing *listing)
+static bool *hot_instructions(const MethodDelta *method, Side side)
 {
+    const Listing *listing = method->listings[side];
+    if (method->own[side])
+        return g_memdup2(method->own[side], listing->instructions->len * sizeof(bool));
     bool *hot = g_new0(bool, listing->instructions->len);
     g_autoptr(GArray) regions = listing->events->len ? listing_hot_regions(listing) : NULL;
     for (guint i = 0; regions && i < regions->len; i++) {
@@ -35,9 +38,10 @@ static bool *hot_instructions(const Listing *listing)
     return hot;
 }
 
-static bool *hot_steps(const ListingDiff *diff)
+static bool *hot_steps(const MethodDelta *method, const ListingDiff *diff)
 {
-    g_autofree bool *old = hot_instructions(diff->before), *new = hot_instructions(diff->after);
+    g_autofree bool *old = hot_instructions(method, SIDE_OLD);
+    g_autofree bool *new = hot_instructions(method, SIDE_NEW);
     bool *hot = g_new0(bool, diff->steps->len);
     for (guint i = 0, count = 0; i < diff->steps->len && count < MOST_STEPS; i++) {
         const DiffStep *step = &g_array_index(diff->steps, DiffStep, i);
@@ -83,7 +87,7 @@ void assembly_print(FILE *out, const MethodDelta *method)
     if (!old)
         return;
     g_autoptr(ListingDiff) diff = listing_diff_new(old, new);
-    g_autofree bool *hot = hot_steps(diff);
+    g_autofree bool *hot = hot_steps(method, diff);
     text_print(out, TEXT_BOLD, "\n%s\n", method->written);
     for (Side side = 0; side < SIDES; side++)
         text_print(out, TEXT_PLAIN, "  %s: %s, %s, %u bytes\n", side_name(side),
@@ -119,7 +123,7 @@ json_t *assembly_json(const MethodDelta *method)
     if (!old)
         return json_null();
     g_autoptr(ListingDiff) diff = listing_diff_new(old, new);
-    g_autofree bool *hot = hot_steps(diff);
+    g_autofree bool *hot = hot_steps(method, diff);
     json_t *document = diff_json(diff), *kept = json_array();
     for (guint i = 0; i < diff->steps->len; i++) {
         const DiffStep *step = &g_array_index(diff->steps, DiffStep, i);

@@ -19,6 +19,7 @@ static class Program
             ("bounds", () => Scanner.Checksum(Bytes), 400),
             ("boxing", () => Journal.Post(Numbers), 10),
             ("receiver", () => Shapes.Total(Shapes.All), 80),
+            ("registers", () => Shapes.Moments(Shapes.All), 40),
             ("limits", () => Rules.Apply(Numbers, 0), 25),
             ("work", () => Totals.Spread(Numbers), 60),
             ("calls", () => Totals.Audit(Numbers), 40),

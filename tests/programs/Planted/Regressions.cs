@@ -84,6 +84,19 @@ static class Shapes
             total += shape.Area(); // receiver
         return total;
     }
+
+    // The call also takes the registers of the loop, which costs more than the call.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static long Moments(IShape[] shapes)
+    {
+        long a = 0, b = 1, c = 2, d = 3, e = 4;
+        foreach (IShape shape in shapes)
+        {
+            a += shape.Area(); // registers
+            b += a; c ^= b; d += c; e ^= d;
+        }
+        return a + b + c + d + e;
+    }
 }
 
 static class Totals
