@@ -13,6 +13,7 @@
 enum {
     MAX_BACKLOG = 64 << 20, /* A command that has stopped reading must not exhaust the host. */
     MAX_QUEUED = 64 << 10,
+    MAX_IDLE = 256 << 10, /* of an empty backlog */
     MAX_NOTE = 512,
 };
 
@@ -72,6 +73,8 @@ static void backlog_write(Channel *channel)
         channel->sent = 0;
     }
     bool congested = backlog->size > 0;
+    if (!congested && backlog->capacity > MAX_IDLE)
+        writer_clear(backlog);
     if (congested && !channel->congested)
         eventfd_write(channel->wake, 1);
     channel->congested = congested;

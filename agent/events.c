@@ -32,28 +32,31 @@ enum {
 
 /* Changing a session runs the callbacks of managed event sources, which turns the calling thread
  * into a managed one. The runtime would then refuse the worker's later requests, so a thread of its
- * own makes each change. */
+ * own makes each change. That can take seconds, for which the worker does not wait at the end. */
 static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    enum { SETTLED, STARTING, STOPPING } state;
+    bool is_wanted;
+    uint32_t watch; /* that it was started for */
     uint64_t id;
-    pthread_t changer;
-    bool is_changing;
-} session;
+} session = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
-static void session_start(void)
+static void session_start(uint32_t watch)
 {
     EventProvider providers[4];
     uint32_t count = 0;
-    uint64_t runtime_keywords = KEYWORD_JIT | (agent.watch & WATCH_DETAIL ? KEYWORD_IL_MAP : 0) |
-                                (agent.watch & WATCH_REASONS ? KEYWORD_CONTENTION : 0);
-    if (agent.watch & WATCH_CODE)
+    uint64_t runtime_keywords = KEYWORD_JIT | (watch & WATCH_DETAIL ? KEYWORD_IL_MAP : 0) |
+                                (watch & WATCH_REASONS ? KEYWORD_CONTENTION : 0);
+    if (watch & WATCH_CODE)
         providers[count++] = (EventProvider){RUNTIME_PROVIDER, runtime_keywords, LEVEL_VERBOSE};
-    if (agent.watch & WATCH_DETAIL)
+    if (watch & WATCH_DETAIL)
         providers[count++] = (EventProvider){PRIVATE_PROVIDER, KEYWORD_INLINE_TREE, LEVEL_VERBOSE};
-    if (agent.watch & WATCH_ITERATIONS)
+    if (watch & WATCH_ITERATIONS)
         providers[count++] = (EventProvider){BENCHMARK_PROVIDER, UINT64_MAX, LEVEL_VERBOSE};
     /* Its counters would change the interval for the program's own monitoring, so its events are
      * counted instead. */
-    if (agent.watch & WATCH_REQUESTS)
+    if (watch & WATCH_REQUESTS)
         providers[count++] = (EventProvider){HOSTING_PROVIDER, 0, LEVEL_INFORMATIONAL};
     if (count == 0)
         return;
@@ -65,37 +68,61 @@ static void session_start(void)
     }
 }
 
-static void session_stop(void)
+static void change_run(void)
 {
-    if (session.id && !agent.shut_down)
-        clr_stop_event_session(agent.info, session.id);
-    session.id = 0;
+    if (session.state == STARTING)
+        session_start(session.watch);
+    pthread_mutex_lock(&session.lock);
+    if (!session.is_wanted) {
+        session.state = STOPPING;
+        pthread_mutex_unlock(&session.lock);
+        if (session.id && !agent.shut_down)
+            clr_stop_event_session(agent.info, session.id);
+        pthread_mutex_lock(&session.lock);
+        session.id = 0;
+    }
+    session.state = SETTLED;
+    pthread_cond_broadcast(&session.changed);
+    pthread_mutex_unlock(&session.lock);
 }
 
+/* These two are called under the lock. */
 static void change_await(void)
 {
-    if (session.is_changing)
-        pthread_join(session.changer, NULL);
-    session.is_changing = false;
+    while (session.state != SETTLED)
+        pthread_cond_wait(&session.changed, &session.lock);
 }
 
-static void change_begin(void (*job)(void))
+static void change_begin(void)
 {
-    change_await();
-    session.is_changing = host_thread_start(&session.changer, job);
-    if (!session.is_changing)
-        channel_note("the agent could not start a thread, so it misses the runtime's events");
+    pthread_t changer;
+    session.state = session.is_wanted ? STARTING : STOPPING;
+    if (host_thread_start(&changer, change_run)) {
+        pthread_detach(changer);
+        return;
+    }
+    session.state = SETTLED;
+    channel_note("the agent could not start a thread, so it misses the runtime's events");
 }
 
 /* The runtime's own events flow before any callback has run. The first callback does much managed
- * work, which takes many seconds in a process that is collecting nearly all the time. */
+ * work, which takes many seconds in a process that is collecting nearly all the time. A session
+ * that is still at that is taken over, and any other ends first, or events would come twice. */
 void events_start(void)
 {
     if (!agent.attached) {
-        session_start();
+        session_start(agent.watch);
         return;
     }
-    change_begin(session_start);
+    pthread_mutex_lock(&session.lock);
+    bool takes_over = session.state == STARTING && session.watch == agent.watch;
+    if (!takes_over)
+        change_await();
+    session.is_wanted = true;
+    if (!takes_over) {
+        session.watch = agent.watch;
+        change_begin();
+    }
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
     limit.tv_nsec += START_MS * (long)NS_PER_MS;
@@ -103,16 +130,18 @@ void events_start(void)
                               limit.tv_nsec % (long)NS_PER_SECOND};
     if (agent.watch & WATCH_REQUESTS)
         change_await();
-    else if (session.is_changing)
-        session.is_changing = pthread_timedjoin_np(session.changer, NULL, &limit) != 0;
+    else if (session.state != SETTLED)
+        pthread_cond_timedwait(&session.changed, &session.lock, &limit);
+    pthread_mutex_unlock(&session.lock);
 }
 
 void events_stop(void)
 {
-    change_await();
-    if (session.id)
-        change_begin(session_stop);
-    change_await();
+    pthread_mutex_lock(&session.lock);
+    session.is_wanted = false;
+    if (session.state == SETTLED && session.id)
+        change_begin();
+    pthread_mutex_unlock(&session.lock);
 }
 
 static atomic_bool bursting;

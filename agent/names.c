@@ -4,6 +4,7 @@
 
 #include "agent.h"
 #include "handles.h"
+#include "wire/il/element.h"
 
 #include <string.h>
 
@@ -11,22 +12,6 @@ enum {
     MAX_DEPTH = 24, /* Deeper nesting, and anything past MAX_TEXT, is written as "...". */
     MAX_TEXT = 16 << 10,
     MAX_TYPE_ARGUMENTS = 64,
-};
-
-enum {
-    ELEMENT_POINTER = 0x0f,
-    ELEMENT_BY_REF = 0x10,
-    ELEMENT_VALUE_TYPE = 0x11,
-    ELEMENT_CLASS = 0x12,
-    ELEMENT_TYPE_VARIABLE = 0x13,
-    ELEMENT_ARRAY = 0x14,
-    ELEMENT_INSTANTIATION = 0x15,
-    ELEMENT_FUNCTION_POINTER = 0x1b,
-    ELEMENT_VECTOR = 0x1d,
-    ELEMENT_METHOD_VARIABLE = 0x1e,
-    ELEMENT_REQUIRED_MODIFIER = 0x1f,
-    ELEMENT_OPTIONAL_MODIFIER = 0x20,
-    SIGNATURE_GENERIC = 0x10,
     MAX_RANK = 32,
 };
 

@@ -160,12 +160,17 @@ static HResult on_dynamic_compilation_started(UNUSED ComObject *self, FunctionId
     return S_OK;
 }
 
-static HResult on_compilation_started(UNUSED ComObject *self, FunctionId function)
+static HResult compilation_start(FunctionId function, bool is_rejit)
 {
     compilation_begin(function);
-    steer_compilation_started(function);
-    renew_compilation_started(function);
+    steer_compilation_started(function, is_rejit);
+    renew_compilation_started(function, is_rejit);
     return S_OK;
+}
+
+static HResult on_compilation_started(UNUSED ComObject *self, FunctionId function)
+{
+    return compilation_start(function, false);
 }
 
 static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId function)
@@ -175,10 +180,10 @@ static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId functi
     return S_OK;
 }
 
-static HResult on_recompilation_started(ComObject *self, FunctionId function)
+static HResult on_recompilation_started(UNUSED ComObject *self, FunctionId function)
 {
     meter_recompilation_started();
-    return on_compilation_started(self, function);
+    return compilation_start(function, true);
 }
 
 static HResult on_recompilation_finished(UNUSED ComObject *self, FunctionId function,

@@ -104,6 +104,7 @@ static void session_begin(int socket)
 static void session_end(void)
 {
     renew_abandon();
+    steer_rest();
     jit_trees_end();
     sampler_configure(&(SamplingMessage){0});
     references_catch_up(); /* so that none is kept */

@@ -17,6 +17,10 @@ copy() (
     echo "$common/objects" >"$to/.git/objects/info/alternates"
     [ ! -e "$common/shallow" ] || cp "$common/shallow" "$to/.git/shallow"
     url=$(git remote get-url origin 2>/dev/null) && git -C "$to" remote set-url origin "$url"
+    # A partial clone fetches what it lacks of a commit, and so must the copy.
+    filter=$(git config remote.origin.partialclonefilter) &&
+        git -C "$to" config remote.origin.promisor true &&
+        git -C "$to" config remote.origin.partialclonefilter "$filter"
     quiet_git -C "$to" -c lfs.storage="$common/lfs" checkout --quiet --detach "$commit"
 
     git -C "$to" -c core.quotePath=false ls-files --stage | sed -n 's/^160000 //p' |

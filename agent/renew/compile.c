@@ -42,6 +42,9 @@ static _Thread_local struct {
     FunctionId functions[MAX_SOURCES];
 } sources;
 
+/* A method's original code is what a revert brings back, so it is never compiled in our way. */
+static _Thread_local FunctionId recompiling;
+
 static Renewed *function_method(FunctionId function)
 {
     ModuleId module = 0;
@@ -60,14 +63,15 @@ static Instance *instance_find(FunctionId function)
     return instance;
 }
 
-void renew_compilation_started(FunctionId function)
+void renew_compilation_started(FunctionId function, bool is_rejit)
 {
+    recompiling = is_rejit ? function : 0;
     if (!renewal.methods)
         return;
     Renewed *method = function_method(function);
     pthread_mutex_lock(&made.lock);
     Instance *instance = instance_find(function);
-    if (!instance && method && (instance = malloc(sizeof *instance))) {
+    if (!instance && method && is_rejit && (instance = malloc(sizeof *instance))) {
         *instance = (Instance){made.instances, function};
         made.instances = instance;
     }
@@ -149,7 +153,7 @@ bool renew_adjust_flags(JitCompilation *compilation, uint64_t *flags)
     const uint64_t unoptimisable = JIT_FLAG_DEBUG_CODE | JIT_FLAG_MIN_OPTS | JIT_FLAG_OSR;
     if (!renewal.methods || !(*flags & JIT_FLAG_TIER_0) || *flags & unoptimisable)
         return false;
-    if (!compilation->renewal)
+    if (!compilation->renewal && compilation->function == recompiling)
         compilation->renewal = step_choose(compilation);
     if (!compilation->renewal)
         return false;

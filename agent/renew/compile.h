@@ -6,7 +6,7 @@
 #include "jit/hook.h"
 
 /* From the runtime's callbacks. */
-void renew_compilation_started(FunctionId function);
+void renew_compilation_started(FunctionId function, bool is_rejit);
 void renew_compilation_finished(FunctionId function, uint64_t rejit_id);
 bool renew_allows_inline(FunctionId callee);
 

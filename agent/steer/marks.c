@@ -16,6 +16,14 @@ void marks_keep(void)
     marks.kept = true;
 }
 
+void marks_forget(void)
+{
+    marks.kept = false;
+    pthread_mutex_lock(&marks.lock);
+    id_set_clear(&marks.callees);
+    pthread_mutex_unlock(&marks.lock);
+}
+
 bool marks_are_kept(void)
 {
     return marks.kept;

@@ -7,6 +7,8 @@
 
 /* From now on. */
 void marks_keep(void);
+/* The JIT finds them again, and then tells the runtime. */
+void marks_forget(void);
 bool marks_are_kept(void);
 
 void marks_add(FunctionId callee);

@@ -64,9 +64,11 @@ static Rules *rules_parse(const char *text, size_t size, const char **problem)
         return NULL;
     }
     rules->set = set;
-    for (size_t i = 0; i < set.count; i++)
-        if (!set.rules[i].from_plan || rule_forces_inline(&set.rules[i]))
+    for (Rule *rule = set.rules; rule < set.rules + set.count; rule++) {
+        rule->spares_copy = rule->from_plan || agent.watch & WATCH_NO_KNOBS;
+        if (!rule->from_plan || rule_forces_inline(rule))
             marks_keep(); /* A trial may be told to force one later. */
+    }
     atomic_store(&rules->references, 1);
     return rules;
 }
@@ -109,6 +111,12 @@ void steer_settle(bool keep)
     if (steer.overlay_is_on_trial && !keep)
         rules_release(rules_exchange(&steer.overlay, atomic_load(&steer.overlay)->under));
     steer.overlay_is_on_trial = false;
+}
+
+void steer_rest(void)
+{
+    if (!steer.rules && !steer.overlay)
+        marks_forget();
 }
 
 void match_clear(Match *match)
@@ -199,7 +207,7 @@ static void match_look_up(Match *match, _Atomic(Rules *) *place)
     rules_release(top);
 }
 
-void steer_compilation_started(uintptr_t function)
+void steer_compilation_started(uintptr_t function, bool is_rejit)
 {
     if (steer.replays || marks_are_kept())
         jit_hook(false);
@@ -209,7 +217,8 @@ void steer_compilation_started(uintptr_t function)
     Match match = {.function = function};
     if (clr_failed(clr_get_function_info(agent.info, function, NULL, &match.module, &match.token)))
         return;
-    match_look_up(&match, &steer.overlay);
+    if (is_rejit)
+ match_look_up(&match, &steer.overlay);
     match_look_up(&match, &steer.rules);
     if (!match.rule) {
         match_clear(&match);

@@ -17,8 +17,9 @@ bool steer_is_requested(void);
 /* Once, from Initialize, when the profiler interface is at hand and before any method compiles. */
 void steer_start(void);
 
-/* From both JITCompilationStarted and ReJITCompilationStarted. */
-void steer_compilation_started(uintptr_t function);
+/* From both JITCompilationStarted and ReJITCompilationStarted. A trial in a process at work never
+ * steers the first, since that is the code which comes back afterwards. */
+void steer_compilation_started(uintptr_t function, bool is_rejit);
 
 /* From the callbacks for the end of any compilation. */
 void steer_compilation_finished(uintptr_t function);
@@ -43,6 +44,9 @@ void steer_prepare(void);
 bool steer_try(const char *text);
 /* Ends the trial: its rules stay for good, or go. */
 void steer_settle(bool keep);
+
+/* At the end of a conversation, after its trial's. */
+void steer_rest(void);
 
 /* From the worker, in order with ReJIT requests: the payload of the command's steering message. */
 void steer_receive(const uint8_t *payload, size_t size);

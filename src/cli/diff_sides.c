@@ -216,12 +216,31 @@ static char *side_label(const Sides *sides, Side side, const CommandLine *line)
                : g_strdup_printf("%s (%.10s)", revision, sides->trees->commit);
 }
 
+static char *old_digest(const Sides *sides)
+{
+    return sides->kind == SIDES_COMMANDS ? subject_digest(sides->subjects[SIDE_OLD]->pdata[0])
+                                         : NULL;
+}
+
+static bool old_is_intact(const Sides *sides, const char *before, GError **error)
+{
+    g_autofree char *now = old_digest(sides);
+    return g_strcmp0(before, now) == 0 ||
+           error_set(
+               error, JITSCOPE_ERROR_FAILED,
+               "building the new side overwrote the old one, so both would run the same code. "
+               "%s",
+               sides->base ? "Make --build write to a relative path"
+                           : "Build each into a folder of its own");
+}
+
 bool sides_load(Sides *sides, const CommandLine *line, Diff *diff, GError **error)
 {
     g_autoptr(Progress) progress = progress_new();
     if (sides->base && !(sides->trees = worktrees_new(sides->base, progress, error)))
         return false;
     diff->is_suite = sides->kind == SIDES_SUITES;
+    g_autofree char *digest = NULL;
     for (Side side = 0; side < SIDES; side++) {
         diff->labels[side] = side_label(sides, side, line);
         if (sides->kind == SIDES_RECORDINGS)
@@ -234,8 +253,10 @@ bool sides_load(Sides *sides, const CommandLine *line, Diff *diff, GError **erro
         char **settings = sides->environments[side];
         for (guint i = 0; settings && i < sides->subjects[side]->len; i++)
             settings_add(sides->subjects[side]->pdata[i], settings, g_strv_length(settings));
+        if (side == SIDE_OLD)
+            digest = old_digest(sides);
     }
-    return true;
+    return old_is_intact(sides, digest, error);
 }
 
 void sides_clear(Sides *sides)

@@ -18,6 +18,7 @@ static const double MOST_RESERVED = 0.25;
 /* The CPU time and the metric tell one story if their ratios are this close, as logarithms, or
  * this part of the metric's. */
 static const double CPU_TOLERANCE = 0.03, CPU_TOLERANCE_OF_EFFECT = 0.3, CPU_STANDARD_ERRORS = 3;
+static const double CPU_ALPHA = 0.05;
 
 typedef struct {
     Difference *difference;
@@ -29,6 +30,11 @@ typedef struct {
     double deadline_s;
     double surveys_s; /* that one of each side took */
 } Job;
+
+static bool sides_are_steady(const Pace paces[SIDES])
+{
+    return paces[SIDE_OLD].is_steady && paces[SIDE_NEW].is_steady;
+}
 
 /* Keeps a failure of the program in `*text`. Ctrl-C and wrong usage are passed on instead. */
 static bool failure_keep(GError *failure, Side side, char **text, GError **error)
@@ -173,6 +179,28 @@ static void verdict_read(const Job *job, const Comparison *comparison, const His
                  1.5 * job->options->budget_s);
 }
 
+/* The ratio is of typical timings. A cost that few of them hold, such as a full collection now and
+ * then, shows only in the CPU time. */
+static void verdict_check_cpu(const Job *job, const History *history)
+{
+    Difference *difference = job->difference;
+    Estimate estimate = judge_effect(history, SIDE_NEW, FIGURE_CPU);
+    if (estimate.count < 2)
+        return;
+    Ratio cpu = estimate_ratio(estimate, CPU_ALPHA / MAX(job->options->benchmarks, 1));
+    if (cpu.low <= difference->ratio.high)
+        return;
+    bool was_same = difference->verdict == RATIO_SAME && cpu.low > 1 + CPU_TOLERANCE;
+    bool had_passed = difference->gate == GATE_PASSED && cpu.low > job->options->max_ratio;
+    difference->verdict = was_same ? RATIO_UNCLEAR : difference->verdict;
+    difference->gate = had_passed ? GATE_UNCLEAR : difference->gate;
+    if (was_same || had_passed)
+        doubts_add(difference->doubts, "rare-cost",
+                   "A slowdown is not ruled out, since the same work takes %s the CPU time. To "
+                   "judge that, time the command whole or make each timing longer.",
+                   spell_ratio(cpu).text);
+}
+
 static bool rounds_run(Job *job, Estimate *scale, GError **error)
 {
     const DiffOptions *options = job->options;
@@ -197,6 +225,8 @@ static bool rounds_run(Job *job, Estimate *scale, GError **error)
         return true;
     verdict_read(job, comparison, history, &schedule);
     doubts_raise(job, comparison, runner);
+    if (sides_are_steady(job->paces))
+        verdict_check_cpu(job, history);
     if (job->paces[SIDE_OLD].runtime && job->paces[SIDE_NEW].runtime)
         *scale = scale_find(job, comparison, history);
     return true;
@@ -239,8 +269,7 @@ Difference *diff_subjects(const char *name, Subject *const subjects[SIDES],
     Estimate scale = {0};
     bool done = surveys_run(&job, job.paces, &difference->failure, error);
     if (done && !difference->failure) {
-        job.takes.sets_warm_up_apart =
-            job.paces[SIDE_OLD].is_steady && job.paces[SIDE_NEW].is_steady;
+        job.takes.sets_warm_up_apart = sides_are_steady(job.paces);
         iterations_equalise(&job);
         done = rounds_run(&job, &scale, error);
     }

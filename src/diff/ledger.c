@@ -295,7 +295,7 @@ static void stack_charge(const Stack *stack, void *data)
         return;
     }
     /* What the harness seems to gain is the benchmark's, from stacks that missed a frame. */
-    if (g_str_has_prefix(payer->method->name, "BenchmarkDotNet."))
+    if (method_is_harness(payer->method))
         return;
     /* How long a recording's warm-up lasts says more of the machine than of a method. */
     if (builder->ledger->takes->sets_warm_up_apart && tier_is_warming(payer->code->tier)) {

@@ -69,8 +69,9 @@ static char *name_without_numbers(const char *name)
         g_once_init_leave(&numbers,
                           g_regex_new("\\+<>c(__\\w+)?(?=[.<+])|(?<=>[bd])__[\\d_]+|\\|[\\d_]+|"
                                       "(?<=DisplayClass|AnonymousType|Runnable_)[\\d_]+|" /* C# */
-                                      "@[\\d-]+|"                                         /* F# */
-                                      "(?<=\\$__|StateMachine_)[\\d-]+",                  /* VB */
+                                      "(?<=>F)[0-9A-F]{64}|" /* a file-local type's, of its path */
+                                      "@[\\d-]+|"            /* F# */
+                                      "(?<=\\$__|StateMachine_)[\\d-]+", /* VB */
                                       G_REGEX_RAW, 0, NULL));
     char *plain =
         strpbrk(name, "_@") ? g_regex_replace_literal(numbers, name, -1, 0, "", 0, NULL) : NULL;
@@ -178,7 +179,7 @@ static void changed_libraries_add(GPtrArray *names, const Profile *old, const Pr
         const Module *other = g_hash_table_lookup(before, file);
         if (other && g_str_has_suffix(file, ".dll") &&
             memcmp(other->mvid, module->mvid, MVID_SIZE) != 0 && !module_is_runtime(new, module))
-            g_ptr_array_add(names, g_steal_pointer(&file));
+            g_ptr_array_add(names, g_strconcat("/", file, NULL));
     }
 }
 

@@ -9,6 +9,9 @@
 #include "host/embedded.h"
 #include "host/error.h"
 #include "host/paths.h"
+#include "host/string_list.h"
+
+static const char *const PROJECTS[] = {"*.??proj", "*.sln", "*.slnx", "*.cs", NULL};
 
 /* A hook's variables would turn git back to the user's repository. */
 static const char *const ENVIRONMENT[] = {"GIT_DIR",
@@ -138,22 +141,58 @@ char *worktrees_path(const Worktrees *trees, Side side, const char *path)
     return rest ? g_strconcat(trees->tops[side], rest, NULL) : g_steal_pointer(&plain);
 }
 
+static bool folder_has_project(const char *folder)
+{
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        if (string_matches_any(name, PROJECTS))
+            return true;
+    return false;
+}
+
+/* As opposed to data. Taken from the checkout, it would make both sides run the same code. */
+static bool is_program(const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return folder_has_project(path);
+    return string_matches_any(path, PROJECTS) || g_str_has_suffix(path, ".dll") ||
+           g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
+}
+
+/* The program may write to it, so it gets a copy, unless the checkout only links to it. */
+static char *data_bring(const Worktrees *trees, const char *word, const char *copy, GError **error)
+{
+    g_autofree char *real = realpath(word, NULL), *folder = g_path_get_dirname(copy);
+    if (!real || !path_under(real, trees->checkout))
+        return g_canonicalize_filename(word, NULL);
+    g_mkdir_with_parents(folder, 0700);
+    g_autofree char *out =
+        tool_ask(NULL, (const char *[]){"cp", "-RL", "--reflink=auto", real, copy, NULL}, error);
+    if (!out)
+        g_prefix_error(error, "cannot copy %s. Data outside the checkout needs no copy: ", word);
+    return out ? g_strdup(copy) : NULL;
+}
+
 char *worktrees_word(const Worktrees *trees, Side side, const char *word, GError **error)
 {
     g_autofree char *copy = worktrees_path(trees, side, word);
+    g_autofree char *beside = g_canonicalize_filename(word, trees->folders[side]);
     bool is_inside = path_under(copy, trees->tops[side]) != NULL;
-    if (is_inside && path_exists(copy, ""))
-        return g_path_is_absolute(word) ? g_steal_pointer(&copy) : g_strdup(word);
-    if (!*word || !path_exists(word, "") || (!strchr(word, '/') && !strchr(word, '.')))
+    if (!g_path_is_absolute(word) && path_exists(beside, ""))
         return g_strdup(word);
-    if (is_inside && (g_str_has_suffix(word, ".dll") || path_exists(word, ".dll"))) {
-        error_set(error, JITSCOPE_ERROR_FAILED,
-                  "--build did not make %s on the %s side. It must build into a folder within the "
-                  "repository, by a relative path",
-                  word, side_name(side));
-        return NULL;
-    }
-    return g_canonicalize_filename(word, NULL);
+    if (is_inside && path_exists(copy, ""))
+        return g_steal_pointer(&copy);
+    if (!path_exists(word, "") || (!strchr(word, '/') && !strchr(word, '.')))
+        return g_strdup(word);
+    if (!is_inside)
+        return g_canonicalize_filename(word, NULL);
+    if (!is_program(word))
+        return data_bring(trees, word, copy, error);
+    error_set(error, JITSCOPE_ERROR_FAILED,
+              "git does not have %s at that revision, and --build did not make it. Both sides "
+              "need it, in a folder within the repository",
+              word);
+    return NULL;
 }
 
 void worktrees_restore_paths(const Worktrees *trees, Difference *difference)

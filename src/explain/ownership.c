@@ -81,7 +81,7 @@ static bool module_is_own(Ownership *ownership, const Module *module)
                                                 "BenchmarkDotNet*", NULL};
     g_autofree char *file = g_path_get_basename(module->path);
     for (const char *const *part = ownership->also; part && *part; part++)
-        if (strcasestr(file, *part))
+        if (**part == '/' ? g_str_equal(file, *part + 1) : strcasestr(file, *part) != NULL)
             return true;
     if (string_matches_any(module->path, foreign_folders))
         return false;

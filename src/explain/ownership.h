@@ -12,6 +12,7 @@
 typedef struct Ownership Ownership;
 
 /* Assemblies whose file name holds one of `also`, in any letter case, are the user's in any case.
+ * One that begins with a slash has to be the whole name.
  * It may be NULL, and is borrowed. */
 Ownership *ownership_new(Catalog *catalog, const char *const *also);
 void ownership_free(Ownership *ownership);

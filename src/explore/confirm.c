@@ -181,21 +181,12 @@ static bool confirmation_is_hopeless(const Exploration *exploration,
     return pairs >= MOST_PAIRS || !ratio_wins((Ratio){best, best, best}, exploration->goal);
 }
 
-static Experiment *member_at(const Exploration *exploration, const Confirmation *confirmation,
-                             guint study)
-{
-    int experiment = confirmation_experiment(confirmation, study);
-    return experiment == NO_EXPERIMENT
-               ? NULL
-               : study_experiment(exploration_study(exploration, study), (guint)experiment);
-}
-
 /* Of several, each is checked alone. None is at fault if the harm takes more than one. */
 static bool members_blame(Trials *trials, const Confirmation *confirmation,
                           const Measurement *result, GError **error)
 {
     for (guint i = 0; i < confirmation->experiments->len; i++) {
-        Experiment *member = member_at(trials->exploration, confirmation, i);
+        Experiment *member = confirmation_member(trials->exploration, confirmation, i);
         Measurement own = *result;
         if (member && confirmation_study(confirmation) == CONFIRMATION_JOINT) {
             g_autoptr(GArray) alone =
@@ -312,7 +303,7 @@ static void confirmation_note_void(Exploration *exploration, Confirmation *confi
         return;
     confirmation_lose(confirmation, why, result->detail);
     if (culprit && confirmation_study(confirmation) == CONFIRMATION_JOINT)
-        experiment_fail(member_at(exploration, confirmation, culprit - 1), OUTCOME_VOID,
+        experiment_fail(confirmation_member(exploration, confirmation, culprit - 1), OUTCOME_VOID,
                         result->detail);
 }
 
@@ -428,88 +419,4 @@ bool exploration_review_wins(Exploration *exploration)
         }
     }
     return reopened;
-}
-
-bool confirmation_includes(const Confirmation *whole, const Confirmation *part)
-{
-    for (guint i = 0; i < part->experiments->len; i++)
-        if (confirmation_experiment(part, i) != NO_EXPERIMENT &&
-            confirmation_experiment(part, i) != confirmation_experiment(whole, i))
-            return false;
-    return true;
-}
-
-static bool win_stands(const Exploration *exploration, const Confirmation *confirmation)
-{
-    for (guint i = 0; i < confirmation->experiments->len; i++) {
-        const Experiment *member = member_at(exploration, confirmation, i);
-        if (member && outcome_is_failure(member->outcome))
-            return false;
-    }
-    return confirmation->state == CONFIRMATION_WON;
-}
-
-/* What a larger set adds has paid in slices, so it need only be no worse in fresh processes. */
-static bool win_is_better(const Confirmation *win, const Confirmation *other)
-{
-    Estimate own = confirmation_estimate(win), others = confirmation_estimate(other);
-    int lean = confirmation_includes(win, other) - confirmation_includes(other, win);
-    return own.value < others.value + (lean ? 2 * lean * hypot(own.error, others.error) : 0);
-}
-
-Confirmation *exploration_best(const Exploration *exploration)
-{
-    Confirmation *best = NULL;
-    for (guint i = 0; i < exploration->confirmations->len; i++) {
-        Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (win_stands(exploration, confirmation) && (!best || win_is_better(confirmation, best)))
-            best = confirmation;
-    }
-    return best;
-}
-
-const Confirmation *exploration_winner(const Exploration *exploration, guint study)
-{
-    const Confirmation *best = exploration_best(exploration), *winner = NULL;
-    bool member = best && confirmation_experiment(best, study) != NO_EXPERIMENT;
-    for (guint i = 0; i < exploration->confirmations->len; i++) {
-        const Confirmation *own = g_ptr_array_index(exploration->confirmations, i);
-        if (confirmation_study(own) == (int)study && win_stands(exploration, own) &&
-            (!member || confirmation_includes(best, own)) &&
-            (!winner || win_is_better(own, winner)))
-            winner = own;
-    }
-    return winner || !member ? winner : best;
-}
-
-GArray *exploration_winners(const Exploration *exploration)
-{
-    GArray *winners = g_array_new(false, false, sizeof(int));
-    for (guint i = 0; i < exploration->studies->len; i++) {
-        const Confirmation *winner = exploration_winner(exploration, i);
-        int experiment = winner ? confirmation_experiment(winner, i) : NO_EXPERIMENT;
-        g_array_append_val(winners, experiment);
-    }
-    return winners;
-}
-
-Confirmation *exploration_confirmation_of(const Exploration *exploration, const GArray *experiments)
-{
-    for (guint i = exploration->confirmations->len; i-- > 0;) {
-        Confirmation *confirmation = g_ptr_array_index(exploration->confirmations, i);
-        if (memcmp(confirmation->experiments->data, experiments->data,
-                   experiments->len * sizeof(int)) == 0)
-            return confirmation;
-    }
-    return NULL;
-}
-
-GArray *exploration_alone(const Exploration *exploration, guint study, int experiment)
-{
-    GArray *experiments = g_array_new(false, false, sizeof(int));
-    for (guint i = 0; i < exploration->studies->len; i++) {
-        int member = i == study ? experiment : NO_EXPERIMENT;
-        g_array_append_val(experiments, member);
-    }
-    return experiments;
 }

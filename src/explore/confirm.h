@@ -7,6 +7,7 @@
  * of one method or of many. */
 #pragma once
 
+#include "explore/standings.h"
 #include "explore/trials.h"
 #include "stats/estimate.h"
 
@@ -32,9 +33,6 @@ char *confirmation_evidence(const Exploration *exploration, const Confirmation *
 /* The fewest pairs that could win the next confirmation. */
 guint confirmation_least_pairs(const Exploration *exploration);
 
-/* Whether every experiment of `part` is one of `whole`'s. */
-bool confirmation_includes(const Confirmation *whole, const Confirmation *part);
-
 /* Allows for more benchmarks from now on, and reopens any win that is no longer good enough.
  * Returns whether there was one. */
 bool exploration_widen_family(Exploration *exploration, guint family);
@@ -44,16 +42,3 @@ bool exploration_review_wins(Exploration *exploration);
 /* Takes back the wins, and ends the confirmations, of variants that a store holds as safe and that
  * are no longer thought so. */
 void exploration_bar_unsafe(Exploration *exploration);
-
-/* The best win, of one method or of several, or NULL. A variant that has since failed has none. */
-Confirmation *exploration_best(const Exploration *exploration);
-/* The win that speaks for a study, or NULL. If it has a part in the best win, that is the part's
- * own win or else the best itself. */
-const Confirmation *exploration_winner(const Exploration *exploration, guint study);
-
-/* These take and give an experiment (int) or NO_EXPERIMENT for each study. */
-GArray *exploration_winners(const Exploration *exploration);
-GArray *exploration_alone(const Exploration *exploration, guint study, int experiment);
-/* The confirmation of exactly these, or NULL. */
-Confirmation *exploration_confirmation_of(const Exploration *exploration,
-                                          const GArray *experiments);

@@ -68,11 +68,6 @@ static double optimised_share(const Tally *tally, const Method *method)
     return tally_share(tally, weight);
 }
 
-static bool is_harness(const Method *method)
-{
-    return g_str_has_prefix(method->name, "BenchmarkDotNet.");
-}
-
 /* A dynamic method has no token, so it cannot be found again in another process. */
 static bool can_steer(const Method *method)
 {
@@ -93,7 +88,7 @@ static GPtrArray *candidates_find(const Profile *profile, const Tally *tally, co
     for (guint i = 0; i < methods->len; i++) {
         const Method *method = g_ptr_array_index(methods, i);
         const CodeVersion *code = optimised_code(tally, method);
-        if (code && can_steer(method) && !is_harness(method) &&
+        if (code && can_steer(method) && !method_is_harness(method) &&
             (pattern || code_weight(tally, code)))
             g_ptr_array_add(candidates, (void *)code);
     }
@@ -213,7 +208,8 @@ static void explain_pattern(GString *text, const Profile *profile, const char *p
     const Method *match = NULL;
     for (guint i = 0; i < profile->methods->len && !(match && match->versions->len); i++) {
         const Method *method = g_ptr_array_index(profile->methods, i);
-        if (method->kind == CODE_MANAGED && !is_harness(method) && method_matches(method, pattern))
+        if (method->kind == CODE_MANAGED && !method_is_harness(method) &&
+            method_matches(method, pattern))
             match = method;
     }
     if (!match)
@@ -231,7 +227,7 @@ static const char *where_it_ran(const MethodTally *entry)
 {
     if (entry->method->kind != CODE_MANAGED)
         return code_kind_name(entry->method->kind);
-    if (is_harness(entry->method))
+    if (method_is_harness(entry->method))
         return "harness";
     return entry->method->token ? tier_name(entry->hottest->tier) : "dynamic method";
 }

@@ -1,18 +1,10 @@
-/* A swap sends the agent new rules and asks the runtime to recompile some methods. They then climb
- * through the tiers again, which eager tiering makes a matter of milliseconds, and land at new
- * addresses. Values and samples count only from when that code was in place.
- *
- * Each stage below returns false when it cannot go on. The reason is then in the Attempt (an error
- * or an outcome), in a method's obstacle, or in the process (it has ended). */
+/* The live process: starting it, seating the defaults, and taking slices of what was swapped in. */
 #include "lab/live.h"
 
 #include "host/clock.h"
+#include "lab/live_private.h"
 #include "lab/slice.h"
 
-#include <string.h>
-
-#define ACTIVATION_NS 200000 /* from the news of new code until callers reach it */
-#define SLOW_SWAP_NS (20 * NS_PER_MS)
 #define JIT_QUIET_NS (40 * NS_PER_MS)
 #define LONGEST_WARM_UP_NS (2 * NS_PER_SECOND)
 #define SHORTEST_SAMPLING_NS (25 * NS_PER_MS)
@@ -30,60 +22,6 @@ enum {
     STALE_PARTS = 10, /* of a method's samples, one may be in its old code */
     LEAST_STALE = 3,
 };
-
-#define NOT_RECOMPILED                                                                             \
-    "the hot method was not recompiled on request, as happens when it is inlined or no longer "    \
-    "called"
-
-typedef struct {
-    pid_t pid;
-    uint64_t id;
-    uint8_t mvid[MVID_SIZE];
-} LoadedModule;
-
-/* One hot method. */
-typedef struct {
-    const char *obstacle;
-    uint64_t quickest_ns; /* of its swaps so far */
-
-    /* In this process. */
-    Variant *variant;       /* that it runs; NULL until it is first swapped */
-    uint64_t default_hash;  /* of its default code; 0 until it has been seated */
-    uint64_t usable_ns;     /* from when its values count */
-    bool timed;             /* this placement has had its slice */
-    Measurement placed;     /* void if the variant was not applied */
-    const Variant *wanted;  /* by the next swap, or NULL */
-    const CodeVersion *old; /* while it is being swapped, else NULL */
-} Seat;
-
-struct Live {
-    Lab *lab;
-    Variant *none;
-    SampleClock *clock;
-    Seat *seats;
-    guint count;
-    uint64_t swap_ns; /* that the swaps for a slice have lately taken */
-
-    Trial *trial;
-    bool keeps_osr; /* its methods get enough calls in OSR code to be timed there */
-    bool sampled;
-    GArray *modules; /* LoadedModule */
-    guint swaps;
-};
-
-typedef struct {
-    const Variant *const *variants;
-    Measurement result; /* of the process */
-    GError *error;
-    bool seated;       /* the defaults have all been swapped in */
-    bool not_compiled; /* a variant was not */
-    bool shared;       /* variants of earlier requests may still be running */
-} Attempt;
-
-static const SubjectPace *pace_of(const Live *live)
-{
-    return &live->lab->preparation->pace;
-}
 
 bool live_has_clock(const Live *live, guint method)
 {
@@ -148,185 +86,6 @@ const char *live_obstacle(const Live *live, guint method)
     return live->seats[method].obstacle;
 }
 
-static void on_event(Target *target G_GNUC_UNUSED, const TargetEvent *event, void *data)
-{
-    GArray *modules = ((Live *)data)->modules;
-    const Message *message = &event->message;
-    if (event->kind != TARGET_MESSAGE)
-        return;
-    if (message->type == MESSAGE_MODULE) {
-        LoadedModule module = {.pid = event->pid, .id = message->module.id};
-        memcpy(module.mvid, message->module.mvid, MVID_SIZE);
-        g_array_append_val(modules, module);
-    }
-    for (guint i = modules->len; message->type == MESSAGE_MODULE_UNLOAD && i-- > 0;) {
-        const LoadedModule *module = &g_array_index(modules, LoadedModule, i);
-        if (module->pid == event->pid && module->id == message->unload.id)
-            g_array_remove_index_fast(modules, i);
-    }
-}
-
-static bool step(Live *live, Attempt *attempt)
-{
-    return trial_step(live->trial, &attempt->error) &&
-           !trial_went_wrong(live->trial, &attempt->result) && !live->trial->run->finished;
-}
-
-/* What each method runs. The caller frees the array. */
-static const Variant **variants_new(const Live *live)
-{
-    const Variant **variants = g_new(const Variant *, live->count);
-    for (guint i = 0; i < live->count; i++)
-        variants[i] = live->seats[i].variant ? live->seats[i].variant : live->none;
-    return variants;
-}
-
-/* A process that is gone cannot be sent anything; the wait that follows finds out why. */
-static void request_swap(Live *live, pid_t pid)
-{
-    g_autofree const Variant **variants = variants_new(live);
-    g_autoptr(SteeringRules) rules = lab_rules(live->lab, variants);
-    g_autoptr(GArray) methods = g_array_new(false, false, sizeof(RejitMethod));
-    for (guint method = 0; method < live->count; method++) {
-        const HotMethod *hot = lab_method(live->lab, method);
-        for (guint i = 0; live->seats[method].old && i < live->modules->len; i++) {
-            const LoadedModule *module = &g_array_index(live->modules, LoadedModule, i);
-            if (module->pid == pid && memcmp(module->mvid, hot->mvid, MVID_SIZE) == 0)
-                g_array_append_vals(methods, &(RejitMethod){module->id, hot->token}, 1);
-        }
-    }
-    steering_forget(live->trial->steering);
-    Message message = {
-        .type = MESSAGE_REJIT,
-        .rejit = {++live->swaps, methods->len, (const RejitMethod *)(void *)methods->data},
-    };
-    if (steering_send(live->trial->steering, (uint32_t)pid, rules, NULL))
-        target_send(live->trial->run->target, pid, &message);
-}
-
-/* The runtime accepts a request for a method that is never called again, and does nothing. The
- * wait goes on while the JIT works through its queue, and a silent program is left to hang. */
-static bool swap_is_overdue(const Live *live, uint64_t requested)
-{
-    const Trial *trial = live->trial;
-    const SubjectPace *pace = pace_of(live);
-    uint64_t patience = 2 * NS_PER_SECOND + (pace->steady ? 10 * pace->value_ns : 0);
-    uint64_t busy = CLAMP(trial->run->last_code_ns, requested, requested + 5 * patience);
-    bool silent = !pace->steady || trial->run->timings.count == 0;
-    return (silent ? clock_now_ns() : trial->run->timings.last_ns) > busy + patience;
-}
-
-/* A call under way finishes in the old code, which matters where a value can be shorter than a
- * call. Tiering up takes a whole call at the least, so the quickest swap bounds one. */
-static uint64_t handover_ns(const Live *live, guint method)
-{
-    uint64_t call = live->seats[method].quickest_ns;
-    bool may_span_values = call > SLOW_SWAP_NS && call > 10 * pace_of(live)->value_ns;
-    return may_span_values && lab_method(live->lab, method)->tier != TIER_OSR ? call
-                                                                              : ACTIVATION_NS;
-}
-
-/* The runtime remembers some of what a JIT tells it, such as that a callee is too long to inline. A
- * process in which that has changed the default is of no further use. */
-static bool default_has_changed(Live *live, guint method, const CodeVersion *code)
-{
-    const Seat *seat = &live->seats[method];
-    if (variant_size(seat->variant) > 0 || !seat->default_hash ||
-        seat->default_hash == build_code_hash(code))
-        return false;
-    doubts_add(lab_method(live->lab, method)->doubts, "default-code-changed",
-               "The default's code changed during the search, and the program was started again. "
-               "The variants built just before may have been affected. Confirmed figures are not.");
-    return true;
-}
-
-/* Between the request and its next call a method cannot be inlined, so it goes before its callers.
- */
-static bool waits_for_a_callee(Live *live, guint method)
-{
-    for (guint i = 0; i < live->count; i++)
-        if (i != method && live->seats[i].wanted &&
-            reach_has_inlined(sample_clock_reach(live->clock),
-                              trial_code(live->trial, method)->method,
-                              trial_code(live->trial, i)->method))
-            return true;
-    return false;
-}
-
-/* Marks the wanted methods that can be swapped together. Returns the code of one, or NULL. */
-static const CodeVersion *wave_choose(Live *live)
-{
-    const CodeVersion *any = NULL;
-    for (int pass = 0; pass < 2 && !any; pass++) /* methods may inline each other */
-        for (guint i = 0; i < live->count && !(pass && any); i++)
-            if (live->seats[i].wanted && (pass || !waits_for_a_callee(live, i)))
-                any = live->seats[i].old = trial_code(live->trial, i);
-    for (Seat *seat = live->seats; seat < live->seats + live->count; seat++) {
-        if (!seat->old)
-            continue;
-        variant_free(seat->variant);
-        seat->variant = variant_copy(g_steal_pointer(&seat->wanted));
-        seat->timed = true;
-    }
-    return any;
-}
-
-static bool has_arrived(Live *live, guint method)
-{
-    const CodeVersion *old = live->seats[method].old;
-    const CodeVersion *code = old ? trial_code(live->trial, method) : NULL;
-    return !old || (code->process == old->process && code->rejit_id > old->rejit_id);
-}
-
-static bool wave_await(Live *live, uint64_t requested, Attempt *attempt)
-{
-    for (guint method = 0; method < live->count;) {
-        if (has_arrived(live, method)) {
-            method++;
-        } else if (swap_is_overdue(live, requested)) {
-            attempt->not_compiled = true;
-            for (; method < live->count && !attempt->seated; method++)
-                if (!has_arrived(live, method))
-                    live->seats[method].obstacle = NOT_RECOMPILED;
-            return false;
-        } else if (!step(live, attempt)) {
-            return false;
-        }
-    }
-    /* Lines written before the new code came may still be unread, and must not pass for new. */
-    return run_step(live->trial->run, 0, &attempt->error);
-}
-
-static bool wave_land(Live *live, uint64_t requested)
-{
-    uint64_t now = clock_now_ns();
-    for (guint i = 0; i < live->count; i++) {
-        Seat *seat = &live->seats[i];
-        if (!g_steal_pointer(&seat->old))
-            continue;
-        const CodeVersion *code = trial_code(live->trial, i);
-        seat->quickest_ns = MIN(seat->quickest_ns, now - requested);
-        seat->usable_ns = now + handover_ns(live, i);
-        seat->placed = (Measurement){0};
-        seat->timed = !build_check_applied(live->trial, code, seat->variant, &seat->placed);
-        if (default_has_changed(live, i, code))
-            return false;
-    }
-    return true;
-}
-
-/* Gives every method what is `wanted` of it. */
-static bool swap(Live *live, Attempt *attempt)
-{
-    for (const CodeVersion *code; (code = wave_choose(live));) {
-        uint64_t requested = clock_now_ns();
-        request_swap(live, (pid_t)code->process->pid);
-        if (!wave_await(live, requested, attempt) || !wave_land(live, requested))
-            return false;
-    }
-    return true;
-}
-
 static bool is_newcomer(const Live *live, const Attempt *attempt, guint method)
 {
     return attempt->variants[method] && !live->seats[method].default_hash;
@@ -340,7 +99,7 @@ static bool await_newcomers(Live *live, Attempt *attempt)
                 live->seats[i].obstacle = NOT_RECOMPILED;
                 return false;
             }
-            if (!step(live, attempt))
+            if (!live_step(live, attempt))
                 return false;
         }
     }
@@ -349,7 +108,7 @@ static bool await_newcomers(Live *live, Attempt *attempt)
 
 static bool start(Live *live, Attempt *attempt)
 {
-    g_autofree const Variant **variants = variants_new(live);
+    g_autofree const Variant **variants = live_variants_new(live);
     live->sampled = false;
     for (guint i = 0; i < live->count; i++)
         live->sampled |= live_has_clock(live, i);
@@ -363,18 +122,18 @@ static bool start(Live *live, Attempt *attempt)
     const Trial *trial = live->trial = trial_start(live->lab, &options, &attempt->error);
     if (!trial)
         return false;
-    target_subscribe(trial->run->target, on_event, live);
+    target_subscribe(trial->run->target, live_note_module, live);
     sample_clock_follow(live->clock, trial->run->recorder);
     sample_clock_stop(live->clock);
     recorder_set_sampling(trial->run->recorder, false); /* it slows the JIT, like all else */
     if (!await_newcomers(live, attempt))
         return false;
     while (pace_of(live)->steady && trial->run->timings.count == 0)
-        if (!step(live, attempt))
+        if (!live_step(live, attempt))
             return false;
     uint64_t deadline = clock_now_ns() + LONGEST_WARM_UP_NS;
     while (clock_now_ns() < MIN(deadline, trial->run->last_code_ns + JIT_QUIET_NS))
-        if (!step(live, attempt))
+        if (!live_step(live, attempt))
             return false;
     live->trial->activity = "measuring";
     return true;
@@ -406,7 +165,7 @@ static bool seat_newcomers(Live *live, Attempt *attempt)
             live->seats[i].wanted = live->none;
         }
     }
-    if (!swap(live, attempt))
+    if (!live_swap(live, attempt))
         return false;
     attempt->seated = true;
     for (guint i = 0; i < live->count; i++) {
@@ -447,7 +206,7 @@ static bool place(Live *live, bool building, Attempt *attempt)
             seat->wanted = live->none;
     }
     uint64_t began = clock_now_ns();
-    if (!swap(live, attempt))
+    if (!live_swap(live, attempt))
         return false;
     if (!building)
         live->swap_ns = (3 * live->swap_ns + clock_now_ns() - began) / 4;

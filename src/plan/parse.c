@@ -223,6 +223,7 @@ Plan *plan_parse(const char *text, size_t size, const char *name, GError **error
 
     json_error_t syntax;
     g_autoptr(Plan) plan = g_new(Plan, 1);
+    plan->present = json_object();
     plan->document = json_loadb(reader.text, reader.size, JSON_REJECT_DUPLICATES, &syntax);
     if (!plan->document) {
         error_set(error, JITSCOPE_ERROR_DAMAGED, "%s:%d: a plan is JSON in UTF-8: %s", name,

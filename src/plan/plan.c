@@ -17,13 +17,16 @@ Plan *plan_new(void)
 {
     Plan *plan = g_new(Plan, 1);
     plan->document = json_pack("{si s[]}", "version", PLAN_VERSION, "methods");
+    plan->present = json_object();
     return plan;
 }
 
 void plan_free(Plan *plan)
 {
-    if (plan)
-        json_decref(plan->document);
+    if (!plan)
+        return;
+    json_decref(plan->document);
+    json_decref(plan->present);
     g_free(plan);
 }
 
@@ -234,6 +237,8 @@ bool plan_has(const Plan *plan, const PlanWinner *winner)
 void plan_renew_keys(Plan *plan, const char *target)
 {
     g_auto(GStrv) fields = g_strsplit(target ? target : "", ":", -1);
+    if (g_strv_length(fields) > TARGET_KEY)
+        json_object_set_new_nocheck(plan->present, fields[TARGET_KEY], json_true());
     for (size_t at = 0; g_strv_length(fields) > TARGET_FIELDS && at < plan_size(plan); at++) {
         json_t *entry = json_array_get(plan_entries(plan), at);
         if (!steering_same_assembly(member_text(entry, "assembly"), fields[TARGET_ASSEMBLY]) ||
@@ -285,6 +290,7 @@ static void plan_drop_outdated(Plan *plan, const Plan *winners, const json_t *wi
     for (size_t at = plan_size(plan); at-- > 0;) {
         const json_t *entry = json_array_get(plan_entries(plan), at);
         if (!entries_name_alike(entry, winner) || plan_find(winners, entry) < plan_size(winners) ||
+            json_object_get(plan->present, member_text(entry, "il")) ||
             !members_equal(json_object_get(entry, "proved"), json_object_get(winner, "proved"),
                            "benchmark"))
             continue;

@@ -22,6 +22,7 @@ enum {
 
 typedef struct {
     json_t *document; /* always a valid one */
+    json_t *present;  /* its members are the keys of methods that are known to exist */
 } Plan;
 
 typedef struct {
@@ -55,7 +56,7 @@ void plan_drop_unsafe(Plan *plan, const char *verb, Doubts *notes);
 void plan_merge(Plan *plan, const Plan *winners, Doubts *notes);
 
 /* Gives the entries for a target's method its present key, where they have the older form, which
- * any edit in the assembly voids. */
+ * any edit in the assembly voids. They are then not taken for an overload's former IL. */
 void plan_renew_keys(Plan *plan, const char *target);
 
 /* One entry. It borrows from the plan. */

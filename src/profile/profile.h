@@ -217,5 +217,10 @@ bool method_matches(const Method *method, const char *pattern);
 /* Whether any of its code gathered a PGO profile. */
 bool method_was_instrumented(const Method *method);
 
+static inline bool method_is_harness(const Method *method)
+{
+    return g_str_has_prefix(method->name, "BenchmarkDotNet.");
+}
+
 /* For masking its command lines in a file that is made for sharing. */
 Secrets *profile_secrets(const Profile *profile);

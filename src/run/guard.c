@@ -14,7 +14,7 @@ static const double SPARE_BYTES = 128 << 20;
 struct Guard {
     char *objection; /* set once, by any thread */
     uint64_t checked_ns;
-    double limit_bytes;
+    double room_bytes; /* before either copy started */
 };
 
 G_GNUC_PRINTF(2, 3) static void guard_object(Guard *guard, const char *format, ...)
@@ -35,10 +35,19 @@ static double number_in(const char *path, const char *label)
     return at && end != at + strlen(label) ? number : INFINITY;
 }
 
-/* The least of our control group's and its ancestors', under either version. */
-static double memory_limit(void)
+/* What a control group's limit leaves beside the memory that its processes cannot give back. */
+static double group_room(const char *folder, const char *limit_file, const char *label)
 {
-    double limit = number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "");
+    g_autofree char *limit = g_build_filename(folder, limit_file, NULL);
+    g_autofree char *usage = g_build_filename(folder, "memory.stat", NULL);
+    double held = number_in(usage, label);
+    return number_in(limit, "") - (isfinite(held) ? held : 0);
+}
+
+/* The least of our control group's and its ancestors', under either version. */
+static double memory_room(void)
+{
+    double limit = group_room("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ");
     g_autofree char *groups = NULL;
     char *group = g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL)
                       ? strstr(groups, "0::")
@@ -46,8 +55,8 @@ static double memory_limit(void)
     for (char *end = group ? strchrnul(group, '\n') : NULL; end; end = strrchr(group, '/')) {
         *end = '\0';
         g_autofree char *path =
-            g_strconcat("/sys/fs/cgroup", group + strlen("0::"), "/memory.max", NULL);
-        limit = fmin(limit, number_in(path, ""));
+            g_strconcat("/sys/fs/cgroup", group + strlen("0::"), NULL);
+        limit = fmin(limit, group_room(path, "memory.max", "anon "));
     }
     return limit;
 }
@@ -55,7 +64,7 @@ static double memory_limit(void)
 Guard *guard_new(const Subject *subject)
 {
     Guard *guard = g_new0(Guard, 1);
-    guard->limit_bytes = memory_limit();
+    guard->room_bytes = memory_room();
     guard->objection = subject->inputs
                            ? inputs_doubt(subject->inputs)
                            : g_strdup("the command is not known to be a .NET program alone");
@@ -126,7 +135,7 @@ void guard_check_memory(Guard *guard, Run *const runs[2])
         used += isfinite(own) ? own : 0;
     }
     double left =
-        fmin(1024 * number_in("/proc/meminfo", "MemAvailable:"), guard->limit_bytes - used);
+        fmin(1024 * number_in("/proc/meminfo", "MemAvailable:"), guard->room_bytes - used);
     if (left < used / 2 + SPARE_BYTES)
         guard_object(guard, "two copies of the program would leave too little memory");
 }

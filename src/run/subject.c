@@ -229,6 +229,14 @@ bool subject_build(Subject *subject, Better better, Progress *progress, GError *
     return true;
 }
 
+char *subject_digest(const Subject *subject)
+{
+    g_autoptr(GChecksum) key = key_new();
+    return subject->runtimeconfig && add_binaries(key, subject->runtimeconfig, NULL)
+               ? key_finish(key)
+               : NULL;
+}
+
 void subject_free(Subject *subject)
 {
     if (!subject)

@@ -53,5 +53,8 @@ Subject *subject_new_command(const char *const *argv, const char *metric, Better
  * was built. Does nothing for another command. */
 bool subject_build(Subject *subject, Better better, Progress *progress, GError **error);
 
+/* Of the binaries beside its program as they are now, or NULL if those are not known. */
+char *subject_digest(const Subject *subject);
+
 void subject_free(Subject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)

@@ -17,7 +17,7 @@ static const double OWN_CODE_ALPHA = 0.1;
 static char *variants_text(const Tuner *tuner, const Variant *const *variants)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < tuner->preparation->methods->len; i++)
+    for (guint i = 0; i < tuner_method_count(tuner); i++)
         g_string_append_printf(text, "%s/", variants[i] ? variant_text(variants[i]) : "");
     return g_string_free(text, false);
 }
@@ -93,7 +93,7 @@ bool pair_measure(Tuner *tuner, const Variant *const *const sides[2], Measuremen
         return false;
     bool timed = results[0].outcome == OUTCOME_OK && results[1].outcome == OUTCOME_OK;
     for (guint side = 0; timed && side < 2; side++)
-        if (variants_are_default(sides[side], tuner->preparation->methods->len))
+        if (variants_are_default(sides[side], tuner_method_count(tuner)))
             witness_tell(tuner, sides[!side], &sums[side], &sums[!side]);
     return true;
 }
@@ -106,7 +106,7 @@ static bool refute(Measurement *result, const char *why)
 
 static bool any_differs(const Tuner *tuner, const Variant *const *variants)
 {
-    for (guint i = 0; i < tuner->preparation->methods->len; i++)
+    for (guint i = 0; i < tuner_method_count(tuner); i++)
         if (variants[i] && tuner->differs[i])
             return true;
     return false;
@@ -143,7 +143,7 @@ static void requests_report(Tuner *tuner, const Variant *const *variants, const 
     if (isnan(ratio.ratio))
         return;
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < tuner->preparation->methods->len; i++)
+    for (guint i = 0; i < tuner_method_count(tuner); i++)
         if (variants[i])
             g_string_append_printf(
                 names, "%s%s", names->len ? " and " : "",

@@ -5,11 +5,6 @@ enum {
     STRIKES = 2
 };
 
-static guint method_count(const Tuner *tuner)
-{
-    return tuner->preparation->methods->len;
-}
-
 double tuner_memory(const Tuner *tuner)
 {
     const Service *service = tuner->swapper.service;
@@ -27,7 +22,7 @@ bool tuner_check_memory(const Tuner *tuner, Measurement *result)
 double tuner_cost(const Tuner *tuner, const Variant *const *variants, SampleReading samples)
 {
     double scale = 0;
-    for (guint i = 0; i < method_count(tuner) && scale == 0; i++)
+    for (guint i = 0; i < tuner_method_count(tuner) && scale == 0; i++)
         scale = variants[i] ? tuner->scales[i] : 0;
     return scale * (samples.total + 0.5) / (samples.rest + 0.5);
 }
@@ -44,7 +39,7 @@ static guint strikes_add(Tuner *tuner, guint method, const Variant *variant, gui
 
 static bool strikes_check(Tuner *tuner, const Variant *const *variants, Measurement *result)
 {
-    for (guint i = 0; i < method_count(tuner); i++) {
+    for (guint i = 0; i < tuner_method_count(tuner); i++) {
         if (!variants[i] || strikes_add(tuner, i, variants[i], 0) < STRIKES)
             continue;
         measurement_fail(result, OUTCOME_VOID, "it was withdrawn as clearly slower");
@@ -61,7 +56,7 @@ static guint slowest_find(const Tuner *tuner, const Variant *const *variants,
 {
     guint slowest = 0;
     double most = 0;
-    for (guint i = 0; i < method_count(tuner); i++) {
+    for (guint i = 0; i < tuner_method_count(tuner); i++) {
         SampleReading alone = stretch->by_method[i], usual = own->by_method[i];
         alone.total = alone.own + alone.rest;
         double share = usual.own / (usual.own + usual.rest + 0.5);
@@ -110,14 +105,14 @@ bool tuner_slice_each(Tuner *tuner, const Variant *const *variants, Measurement 
     const Variant *tried[LAB_MOST_METHODS] = {0};
     bool is_open[LAB_MOST_METHODS] = {0};
     guint open = 0;
-    for (guint i = 0; i < method_count(tuner); i++)
+    for (guint i = 0; i < tuner_method_count(tuner); i++)
         open += is_open[i] = (tried[i] = variants[i]) != NULL;
     for (bool is_alone = open == 1; open > 0;) {
         Measurement result;
         Stretch stretch;
         if (!tuner_slice(tuner, tried, &stretch, &result, error))
             return false;
-        for (guint i = 0; i < method_count(tuner); i++) {
+        for (guint i = 0; i < tuner_method_count(tuner); i++) {
             if (!is_open[i] || (result.culprit && result.culprit != 1 + i))
                 continue;
             results[i] = result;

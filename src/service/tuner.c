@@ -10,45 +10,25 @@
 
 #include <math.h>
 
-/* Of the time in and under a method, its own decisions must reach this part. */
-static const double LEAST_REACH = 0.2;
 static const double MEMORY_GRAIN = 1e5; /* it is an estimate */
-static const double MOST_SHARE_TO_JOIN = 0.25;
 static const double TURNS_SECONDS = 1.5, CHECK_SECONDS = 2;
 
 enum {
-    PROBE_SAMPLES = 200,
     MOST_MISHAPS = 3,
 };
 
-static guint method_count(const Tuner *tuner)
-{
-    return tuner->preparation->methods->len;
-}
-
-static HotMethod *method_at(const Tuner *tuner, guint method)
-{
-    return tuner->preparation->methods->pdata[method];
-}
-
-static const Variant **variants_of_one(const Tuner *tuner, guint method, const Variant *variant)
-{
-    const Variant **variants = g_new0(const Variant *, method_count(tuner));
-    variants[method] = variant;
-    return variants;
-}
-
-static void service_stop(Tuner *tuner)
+void tuner_stop_service(Tuner *tuner)
 {
     sample_clock_follow(tuner->swapper.clock, NULL);
     g_clear_pointer(&tuner->swapper.service, service_free);
 }
 
-static bool service_open(Tuner *tuner, GError **error)
+bool tuner_open_service(Tuner *tuner, GError **error)
 {
     guint kinds = tuner->options.kinds ? tuner->options.kinds : vary_default();
     ServiceOptions options = {.with_knobs = vary_has_kind(kinds, DECISION_KNOB) ||
                                             vary_has_kind(kinds, DECISION_SELECT) ||
+                                            vary_has_kind(kinds, DECISION_UNROLL) ||
                                             vary_has_kind(kinds, DECISION_GUARD),
                               .learns_inputs = !tuner->preparation,
                               .show_output = tuner->options.show_output};
@@ -66,15 +46,15 @@ bool tuner_start(Tuner *tuner, bool fresh, const Variant *const *variants, Measu
     Swapper *swapper = &tuner->swapper;
     *result = (Measurement){0};
     if (fresh && !tuner->subject.pid)
-        service_stop(tuner);
+        tuner_stop_service(tuner);
     if (swapper->service)
         return true;
     double start = clock_now_seconds();
-    if (!service_open(tuner, error) ||
+    if (!tuner_open_service(tuner, error) ||
         !survey_await_warm(swapper, &tuner->options, variants, result, error))
         return false;
     if (result->outcome != OUTCOME_OK) {
-        service_stop(tuner);
+        tuner_stop_service(tuner);
         return true;
     }
     if (!tuner->subject.pid)
@@ -104,7 +84,7 @@ static bool slice_attempt(Tuner *tuner, const Request *request, GError **error)
     Measurement started;
     if (!tuner_start(tuner, false, request->variants, &started, error))
         return false;
-    for (guint i = 0; i < method_count(tuner); i++)
+    for (guint i = 0; i < tuner_method_count(tuner); i++)
         request->by_method[i] = started;
     return started.outcome != OUTCOME_OK ||
            tuner_slice_each(tuner, request->variants, request->by_method, error);
@@ -134,9 +114,10 @@ static bool process_end_explain(const Tuner *tuner, GError *failure, GError **er
 
 static bool serve(Tuner *tuner, Attempt *attempt, const Request *request, GError **error)
 {
-    bool first_varies = !variants_are_default(request->variants, method_count(tuner));
-    bool varies = first_varies ||
-                  (request->others && !variants_are_default(request->others, method_count(tuner)));
+    bool first_varies = !variants_are_default(request->variants, tuner_method_count(tuner));
+    bool varies =
+        first_varies ||
+        (request->others && !variants_are_default(request->others, tuner_method_count(tuner)));
     for (guint tries = 1;; tries++) {
         g_autoptr(GError) failure = NULL;
         if (attempt(tuner, request, &failure))
@@ -151,7 +132,7 @@ static bool serve(Tuner *tuner, Attempt *attempt, const Request *request, GError
         }
         Outcome outcome = service->run->finished ? OUTCOME_CRASHED : OUTCOME_MISCOMPILED;
         failure->message[strcspn(failure->message, "\n")] = '\0';
-        service_stop(tuner);
+        tuner_stop_service(tuner);
         if (tries > 1) {
             tuner->mishaps--;
             request->results[0] = (Measurement){0};
@@ -168,7 +149,7 @@ static bool tuner_build(Workload *workload, guint method, const Variant *variant
                         GError **error)
 {
     Tuner *tuner = (Tuner *)workload;
-    g_autofree const Variant **variants = variants_of_one(tuner, method, variant);
+    g_autofree const Variant **variants = tuner_variants_of_one(tuner, method, variant);
     g_auto(BuildReport) report = {.build = build};
     Measurement result;
     build->perf_score = NAN;
@@ -181,7 +162,7 @@ static bool tuner_build(Workload *workload, guint method, const Variant *variant
     WorkloadMethod *about = workload->methods->pdata[method];
     g_free(about->plan_target);
     about->plan_target = g_steal_pointer(&report.plan_target);
-    tuner->differs[method] = report.shape != method_at(tuner, method)->live_shape;
+    tuner->differs[method] = report.shape != tuner_method(tuner, method)->live_shape;
     return vary_check_available(tuner->options.kinds, report.unavailable, workload->doubts, error);
 }
 
@@ -189,8 +170,8 @@ static bool tuner_slice_one(Workload *workload, guint method, const Variant *var
                             Measurement *result, GError **error)
 {
     Tuner *tuner = (Tuner *)workload;
-    g_autofree const Variant **variants = variants_of_one(tuner, method, variant);
-    g_autofree Measurement *all = g_new0(Measurement, method_count(tuner));
+    g_autofree const Variant **variants = tuner_variants_of_one(tuner, method, variant);
+    g_autofree Measurement *all = g_new0(Measurement, tuner_method_count(tuner));
     *result = (Measurement){0};
     if (!serve(tuner, slice_attempt, &(Request){variants, .results = result, .by_method = all},
                error))
@@ -209,7 +190,7 @@ static bool tuner_slice_together(Workload *workload, const Variant *const *varia
     if (!serve(tuner, slice_attempt,
                &(Request){variants, .results = &failure, .by_method = results}, error))
         return false;
-    for (guint i = 0; i < method_count(tuner) && failure.outcome != OUTCOME_OK; i++) {
+    for (guint i = 0; i < tuner_method_count(tuner) && failure.outcome != OUTCOME_OK; i++) {
         bool is_suspect = variants[i] && variant_size(variants[i]) > 0;
         if (is_suspect && !tuner_slice_one(workload, i, variants[i], &results[i], error))
             return false;
@@ -292,7 +273,7 @@ static void tuner_free(Workload *workload)
         g_autofree char *account = account_text(tuner);
         progress_note(tuner->options.progress, "%s The process gets its own code back.", account);
     }
-    service_stop(tuner);
+    tuner_stop_service(tuner);
     sample_clock_free(tuner->swapper.clock);
     catalog_free(tuner->swapper.catalog);
     g_free(tuner->swapper.usual_shares);
@@ -350,124 +331,12 @@ static Tuner *tuner_new(TunerOptions subject, const LabOptions *options)
     return tuner;
 }
 
-/* Swaps the default in once, before any variant is: what cannot be measured, or is slower even so,
- * is found out at no risk. `*why_not` is a clause, or stays NULL. */
-static bool method_probe(Tuner *tuner, guint method, char **why_not, GError **error)
-{
-    Swapper *swapper = &tuner->swapper;
-    g_autofree const Variant **variants = variants_of_one(tuner, method, tuner->none);
-    bool is_named = method == 0 && tuner->options.method;
-    Measurement result = {0};
-    Stretch stretch;
-    if (!is_named && method_at(tuner, method)->share < LEAST_REACH * swapper->usual_shares[method])
-        *why_not = g_strdup("its own part cannot be told from that of all it calls");
-    else if (!swap_slice(swapper, variants, PROBE_SAMPLES, &stretch, &result, error))
-        return false;
-    if (result.outcome != OUTCOME_OK)
-        *why_not = g_strdup(result.detail);
-    return true;
-}
-
-/* Also sets the unit: with requests, a cost is near the CPU time that one takes. */
-static bool methods_probe(Tuner *tuner, bool may_drop, GError **error)
-{
-    Swapper *swapper = &tuner->swapper;
-    const Variant *all[LAB_MOST_METHODS];
-    for (guint i = 0; i < method_count(tuner); i++)
-        all[i] = tuner->none;
-    Stretch own;
-    progress_update(swapper->progress, PROGRESS_SAME, "trying a swap that changes nothing");
-    if (!swap_watch_own(swapper, all, 2 * SLICE_SAMPLES, &own, error))
-        return false;
-    for (guint i = method_count(tuner); may_drop && i-- > 0;) {
-        g_autofree char *why_not = NULL;
-        if (!method_probe(tuner, i, &why_not, error))
-            return false;
-        if (!why_not)
-            continue;
-        survey_leave_alone(tuner->preparation, i, why_not);
-        memmove(swapper->usual_shares + i, swapper->usual_shares + i + 1,
-                (method_count(tuner) - i) * sizeof(double));
-    }
-    tuner->workload.unit = own.requests ? "us/request" : "";
-    double usual = own.requests ? (double)own.cpu_ns / (double)own.requests / 1000 : 1;
-    for (guint i = 0; i < method_count(tuner); i++)
-        tuner->scales[i] = usual * fmax(1 - swapper->usual_shares[i], 1.0 / SLICE_SAMPLES);
-    return true;
-}
-
-static bool tuner_survey(Tuner *tuner, char **skipped, GError **error)
-{
-    Swapper *swapper = &tuner->swapper;
-    Measurement unused;
-    bool watched = service_open(tuner, error) &&
-                   survey_await_warm(swapper, &tuner->options, NULL, &unused, error) &&
-                   (tuner->preparation = survey_choose(swapper, &tuner->options, skipped, error));
-    if (!tuner->subject.pid && inputs_take_hindrance(tuner->subject.subject->inputs, error)) {
-        service_stop(tuner);
-        g_clear_pointer(&tuner->preparation, preparation_free);
-        g_clear_pointer(skipped, g_free);
-        return tuner_survey(tuner, skipped, error);
-    }
-    if (!watched)
-        return false;
-    swapper->methods = tuner->preparation->methods;
-    if (!tuner->subject.pid)
-        tuner->workload.pair_seconds = clock_now_seconds() - tuner->opened_at + 1;
-    if (!service_prepare(swapper->service, error) || !methods_probe(tuner, true, error))
-        return false;
-    if (method_count(tuner) == 0)
-        *skipped = survey_explain_none(tuner->preparation);
-    return method_count(tuner) > 0;
-}
-
-static bool tuner_resume(Tuner *tuner, GError **error)
-{
-    if (!(tuner->preparation = preparation_load(tuner->options.preparation, error)))
-        return false;
-    tuner->swapper.methods = tuner->preparation->methods;
-    g_autofree const Variant **hottest = variants_of_one(tuner, 0, tuner->none);
-    Measurement result;
-    if (!tuner_start(tuner, false, hottest, &result, error))
-        return false;
-    if (result.outcome != OUTCOME_OK)
-        return error_set(error, JITSCOPE_ERROR_FAILED, "%s this time. Start again with --fresh.",
-                         result.detail);
-    return methods_probe(tuner, false, error);
-}
-
-static void tuner_publish(Tuner *tuner)
-{
-    Workload *workload = &tuner->workload;
-    for (guint i = 0; i < method_count(tuner); i++) {
-        WorkloadMethod *method = hot_method_publish(method_at(tuner, i));
-        method->joins = tuner->swapper.usual_shares[i] < MOST_SHARE_TO_JOIN;
-        g_ptr_array_add(workload->methods, method);
-    }
-    if (tuner->subject.pid)
-        doubts_add(workload->doubts, "same-process",
-                   "Ratios are of CPU time for equal work. No fresh process can confirm them here, "
-                   "so that is done on new samples in the same one, at new code addresses. The "
-                   "program's answers are not checked.");
-    else
-        doubts_add(workload->doubts, "paired-in-process",
-                   "%s Each fresh server ran both the default and the variant, in turns.",
-                   tuner->subject.subject->metric
-                       ? "Confirmed ratios are of the metric, and the search's of CPU time."
-                       : "Ratios are of CPU time for equal work.");
-    doubts_merge(workload->doubts, tuner->preparation->doubts);
-    workload->preparation = preparation_save(tuner->preparation);
-}
-
 Workload *tuner_open(TunerOptions subject, const LabOptions *options, char **skipped,
                      GError **error)
 {
     Tuner *tuner = tuner_new(subject, options);
     g_autoptr(Workload) workload = &tuner->workload;
-    if (!(options->preparation ? tuner_resume(tuner, error) : tuner_survey(tuner, skipped, error)))
-        return NULL;
-    tuner_publish(tuner);
-    return g_steal_pointer(&workload);
+    return tuner_prepare(tuner, skipped, error) ? g_steal_pointer(&workload) : NULL;
 }
 
 /* The JIT makes such choices in every program, by its profile or by an attribute. The other kinds

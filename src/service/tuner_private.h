@@ -27,6 +27,30 @@ typedef struct {
 
 /* Arrays of variants are by method, with NULL for one that is left alone. */
 
+static inline guint tuner_method_count(const Tuner *tuner)
+{
+    return tuner->preparation->methods->len;
+}
+
+static inline HotMethod *tuner_method(const Tuner *tuner, guint method)
+{
+    return tuner->preparation->methods->pdata[method];
+}
+
+static inline const Variant **tuner_variants_of_one(const Tuner *tuner, guint method,
+                                                    const Variant *variant)
+{
+    const Variant **variants = g_new0(const Variant *, tuner_method_count(tuner));
+    variants[method] = variant;
+    return variants;
+}
+
+bool tuner_open_service(Tuner *tuner, GError **error);
+void tuner_stop_service(Tuner *tuner);
+
+/* prepare.c. False also if there is nothing to explore, and then `*skipped` says why. */
+bool tuner_prepare(Tuner *tuner, char **skipped, GError **error);
+
 /* Starts a server unless one runs, and with `fresh` in place of the one that runs. The
  * result is void if the methods that have variants are never optimised there. */
 bool tuner_start(Tuner *tuner, bool fresh, const Variant *const *variants, Measurement *result,

@@ -6,6 +6,7 @@
 #include "symbols/bundle.h"
 #include "symbols/bytes.h"
 #include "symbols/signature.h"
+#include "wire/il/element.h"
 #include "wire/il/reader.h"
 
 enum {
@@ -15,8 +16,6 @@ enum {
     CLAUSE_FINALLY_OR_FAULT = 0x6,
 
     FIELD_READONLY = 0x20,
-    ELEMENT_BOOL = 0x02, /* the first and the last of the numbers, II.23.1.16 */
-    ELEMENT_DOUBLE = 0x0d,
 
     METHOD_VIRTUAL = 0x40,
     DEBUGGING_DEFAULT = 0x1,

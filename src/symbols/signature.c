@@ -1,36 +1,16 @@
 /* A recursive descent over signatures, and the walk up through enclosing types. */
 #include "symbols/signature.h"
 
+#include "wire/il/element.h"
+
 #include <string.h>
 
 enum {
     MAX_DEPTH = 100,
     MAX_NAME_SIZE = 64 * 1024,
     MAX_ARRAY_RANK = 32,
-    SIGNATURE_GENERIC = 0x10,
     TYPE_TAG_BITS = 2,
 };
-
-/* II.23.1.16. Those from 0x3b to 0x3f are ReadyToRun's. */
-typedef enum {
-    ELEMENT_POINTER = 0x0f,
-    ELEMENT_BY_REF = 0x10,
-    ELEMENT_VALUE_TYPE = 0x11,
-    ELEMENT_CLASS = 0x12,
-    ELEMENT_TYPE_PARAMETER = 0x13,
-    ELEMENT_ARRAY = 0x14,
-    ELEMENT_GENERIC_INSTANCE = 0x15,
-    ELEMENT_FUNCTION_POINTER = 0x1b,
-    ELEMENT_VECTOR = 0x1d,
-    ELEMENT_METHOD_PARAMETER = 0x1e,
-    ELEMENT_REQUIRED_MODIFIER = 0x1f,
-    ELEMENT_OPTIONAL_MODIFIER = 0x20,
-    ELEMENT_NATIVE_VALUE_TYPE = 0x3d,
-    ELEMENT_CANON = 0x3e,
-    ELEMENT_MODULE = 0x3f,
-    ELEMENT_SENTINEL = 0x41,
-    ELEMENT_PINNED = 0x45,
-} Element;
 
 /* The elements that stand alone. */
 static const char *const KEYWORDS[] = {
@@ -179,7 +159,7 @@ static uint32_t read_type_token(Cursor *signature)
 
 static void append_generic_parameter(Namer *namer, Element element, uint32_t number)
 {
-    bool of_type = element == ELEMENT_TYPE_PARAMETER;
+    bool of_type = element == ELEMENT_TYPE_VARIABLE;
     uint32_t owner = of_type ? namer->generic_type : namer->generic_method, first = 0;
     if (owner && number < metadata_find(namer->scope, GENERIC_PARAM_OWNER, owner, &first)) {
         namer_text(namer, metadata_string(namer->scope, GENERIC_PARAM_NAME, first + number));
@@ -271,11 +251,11 @@ static void append_element(Namer *namer, Cursor *signature, const Metadata *scop
         append_type_token(namer, scope, read_type_token(signature), open);
         namer->type_scope = scope;
         break;
-    case ELEMENT_GENERIC_INSTANCE:
+    case ELEMENT_INSTANTIATION:
         append_generic_instance(namer, signature, scope);
         break;
-    case ELEMENT_TYPE_PARAMETER:
-    case ELEMENT_METHOD_PARAMETER:
+    case ELEMENT_TYPE_VARIABLE:
+    case ELEMENT_METHOD_VARIABLE:
         append_generic_parameter(namer, element, cursor_compressed(signature));
         break;
     case ELEMENT_POINTER:

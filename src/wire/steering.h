@@ -71,6 +71,7 @@ typedef struct {
 
 typedef struct {
     bool from_plan;
+    bool spares_copy; /* set by the agent: no copy of the JIT is loaded just to list offers */
     uint8_t mvid[MVID_SIZE]; /* these two for a trial */
     uint32_t token;
     const char *file, *key, *runtime, *build_id; /* these four for a plan */

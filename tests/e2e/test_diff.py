@@ -174,7 +174,42 @@ def test_revisions_are_built_in_copies_of_the_checkout(jitscope):
     assert re.search("old side.*--build failed.*oops",
                      failure("HEAD", "echo oops; false", "--", "true"), re.S)
     (source / "out.dll").write_text("an earlier build")
-    assert "did not make out.dll" in failure("HEAD", "true", "--", "dotnet", "out.dll")
+    (source / "new").mkdir()
+    (source / "new/New.csproj").write_text("<Project />")
+    for word in ("out.dll", "new/New.csproj", "./new"):
+        assert f"git does not have {word}" in failure("HEAD", "true", "--", "echo", word)
+
+
+def test_a_program_writes_to_its_own_copy_of_ignored_data(jitscope):
+    origin, checkout = jitscope.folder / "origin", jitscope.folder / "checkout"
+    commit(origin, {"cost": "100", ".gitignore": "*.db\n"})
+    commit(origin, {"cost": "200"})
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(jitscope.folder, "clone", "-q", "--filter=blob:none", f"file://{origin}", "checkout")
+    (checkout / "app.db").write_text("mine")
+    before = snapshot(checkout)
+    document = jitscope.json("diff", "--base", "HEAD~", "--metric", r"cost=(\d+)", "--build", "true",
+                             "--", "sh", "-c", 'grep mine "$0" && echo cost=$(cat cost) | tee -a "$0"',
+                             "app.db", cwd=checkout)
+    assert document["ratio"] == pytest.approx(2) and snapshot(checkout) == before
+
+
+def test_a_build_that_overwrites_the_other_side_is_refused(jitscope):
+    checkout, out = jitscope.folder / "checkout", jitscope.folder / "out"
+    commit(checkout, {"source": "old"})
+    (checkout / "source").write_text("new")
+    out.mkdir()
+    ran = jitscope("diff", "--base", "HEAD", "--build", f"cp source '{out}/app.dll'", "--",
+                   script("runtime", 10), out / "app.dll", cwd=checkout, status=1)
+    assert "overwrote the old one" in ran.stderr
+
+
+@pytest.mark.thorough
+def test_a_cost_that_few_timings_hold_does_not_pass_the_gate(jitscope):
+    document = jitscope.json("diff", "--metric", planted.METRIC, "--max-ratio", 1.1,
+                             command("Release", "rare"), command("Shuffled", "rare"))
+    assert document["gate"] == "unclear" and "rare-cost" in document["note_codes"]
+    assert document["methods"][0]["name"] == "Totals.Rare"
 
 
 SUITE = """using BenchmarkDotNet.Attributes;

@@ -87,6 +87,8 @@ static Difference *difference_of(const Spent *old, const Spent *new)
                            &(DiffOptions){.catalog = catalog});
 }
 
+#define SUM_OF(start) start "23456789ABCDEF0123456789ABCDEF0123456789ABCDEF0123456789ABCDEF"
+
 TEST(the_numbers_in_a_compilers_names_do_not_count)
 {
     static const char *const names[][SIDES] = {
@@ -95,6 +97,7 @@ TEST(the_numbers_in_a_compilers_names_do_not_count)
         {"A.<Sum>g__Add|3_0", "A.<Sum>g__Add|7_2"},
         {"A+<LoadAsync>d__3.MoveNext", "A+<LoadAsync>d__10.MoveNext"},
         {"Task<A+<Load>d__3>.Run", "Task<A+<Load>d__4>.Run"},
+        {"<A>F" SUM_OF("0A") "__B.Sum", "<A>F" SUM_OF("F1") "__B.Sum"},
         {"M+sum@12.Invoke", "M+sum@15-1.Invoke"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {

@@ -226,6 +226,20 @@ TEST(an_entry_with_the_older_hash_is_for_the_same_method)
     assert_int_equal(notes->len, 0);
 }
 
+TEST(an_overload_that_still_runs_keeps_its_entry)
+{
+    g_autoptr(Plan) plan = plan_new();
+    g_autoptr(Plan) winners = plan_new();
+    g_autoptr(Doubts) notes = doubts_new();
+    g_autoptr(Variant) variant = variant_parse(CHANGES, NULL);
+    plan_add(plan, &(PlanWinner){"", TARGET, variant, NULL, "a", "speed", 0.5}, NULL);
+    plan_add(winners, &(PlanWinner){"", REBUILT, variant, NULL, "a", "speed", 0.6}, NULL);
+    plan_renew_keys(plan, TARGET);
+    plan_merge(plan, winners, notes);
+    assert_int_equal(plan_size(plan), 2);
+    assert_int_equal(notes->len, 0);
+}
+
 /* Of a method with one decision. */
 static Result *benchmark_explore(double effect, bool crashes)
 {

@@ -43,8 +43,7 @@ static bool knob_judge(const Compile *compile, size_t index, Writer *why_not)
 /* The first copy's list never changes. */
 static void knob_report(const Compile *compile, Writer *out)
 {
-    (void)compile;
-    bool listed = !jit_obstacle(DECISION_KNOB) && !(agent.watch & WATCH_NO_KNOBS);
+    bool listed = !jit_obstacle(DECISION_KNOB) && !compile->match.rule->spares_copy;
     const JitCopy *copy = listed ? copy_first() : NULL;
     uint32_t count = 0;
     const KnobReport *knobs = copy ? copy_knobs(copy, &count) : NULL;

@@ -141,7 +141,7 @@ static void select_probe(void)
 /* A trial needs the copy even to learn what is on offer. */
 static bool select_needs_copy(const Rule *rule)
 {
-    return (!rule->from_plan && !(agent.watch & WATCH_NO_KNOBS)) || rule_has(rule, DECISION_SELECT);
+    return !rule->spares_copy || rule_has(rule, DECISION_SELECT);
 }
 
 static void select_begin(Compile *compile)

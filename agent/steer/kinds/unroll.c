@@ -94,7 +94,7 @@ static void unroll_report(const Compile *compile, Writer *out)
 {
     const UnrollState *state = compile->states[DECISION_UNROLL];
     if (state->traits & IL_HAS_LOOP && traits_allow_unrolling(state->traits) &&
-        !jit_obstacle(DECISION_UNROLL) && !(agent.watch & WATCH_NO_KNOBS) &&
+        !jit_obstacle(DECISION_UNROLL) && !compile->match.rule->spares_copy &&
         !rule_has(compile->match.rule, DECISION_UNROLL))
         writer_u8(out, true);
 }

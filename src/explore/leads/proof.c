@@ -53,13 +53,13 @@ static const char *changes_keep(const Prover *prover, const MethodResult *method
 }
 
 /* A winner may also hold the changes of other findings, and then the figure is theirs too. */
-static Proof proof_by_winner(const Prover *prover, const MethodResult *method)
+static Proof proof_by_win(const Prover *prover, const MethodResult *method,
+                          const ConfirmationResult *win)
 {
-    guint experiment = (guint)method->best.experiment;
-    bool shared = confirmation_study(method->best.confirmation) == CONFIRMATION_JOINT ||
+    guint experiment = (guint)win->experiment;
+    bool shared = confirmation_study(win->confirmation) == CONFIRMATION_JOINT ||
                   !is_all_its_own(prover, method->study, experiment);
-    Proof proof = {PROOF_FASTER, method->best.ratio, shared,
-                   changes_keep(prover, method, experiment)};
+    Proof proof = {PROOF_FASTER, win->ratio, shared, changes_keep(prover, method, experiment)};
     proof.text = text_keep(prover, "%s for the whole program%s, in fresh processes: %s.",
                            spell_ratio(proof.ratio).text,
                            shared ? ", together with other findings" : "", proof.changes);
@@ -94,6 +94,8 @@ static Proof proof_without_winner(const Prover *prover, const Outcomes *outcomes
     for (guint i = 0; i < method->confirmations->len; i++) {
         const ConfirmationResult *each =
             &g_array_index(method->confirmations, ConfirmationResult, i);
+        if (each->experiment == (int)index && each->confirmation->state == CONFIRMATION_WON)
+            return proof_by_win(prover, method, each);
         if (each->experiment == (int)index) {
             proof.ratio = each->ratio;
             open = each->confirmation->state == CONFIRMATION_OPEN;
@@ -127,7 +129,7 @@ static Proof proof_find(const Prover *prover, const Result *result)
             winner = method;
     }
     if (winner)
-        return proof_by_winner(prover, winner);
+        return proof_by_win(prover, winner, &winner->best);
     if (outcomes.best)
         return proof_without_winner(prover, &outcomes);
     bool unfinished = result && result->exploration->status == STATUS_FAILED;

@@ -61,12 +61,11 @@ char *diff_words_conclusion(const Diff *diff)
 char *diff_words_gate(const Diff *diff)
 {
     Gate gate = diff_gate(diff);
-    guint count = 0, failures = 0;
+    guint count = 0, untimed = 0;
     for (guint i = 0; i < diff->differences->len; i++) {
         const Difference *difference = diff->differences->pdata[i];
         count += difference->gate == gate;
-        failures +=
-            difference->status == DIFFERENCE_FAILED || difference->status == DIFFERENCE_SKIPPED;
+        untimed += difference->status != DIFFERENCE_TIMED && difference->status != DIFFERENCE_ADDED;
     }
     g_autofree char *where =
         diff->differences->len == 1
@@ -82,7 +81,7 @@ char *diff_words_gate(const Diff *diff)
     return gate == GATE_NONE
                ? NULL
                : g_strdup_printf("The gate passes: a slowdown beyond %gx is ruled out%s.",
-                                 diff->max_ratio, failures ? where : "");
+                                 diff->max_ratio, untimed ? where : "");
 }
 
 char *diff_words_budget(const Difference *difference)
@@ -169,6 +168,7 @@ bool difference_is_notable(const Difference *difference)
 {
     return difference->failure || difference->methods->len || difference->gate == GATE_FAILED ||
            difference->verdict == RATIO_SLOWER || difference->verdict == RATIO_FASTER ||
+           difference->gate == GATE_UNCLEAR || difference->status == DIFFERENCE_REMOVED ||
            !isnan(difference->deciding_budget_s);
 }
 

@@ -9,6 +9,7 @@
 
 #include "symbols/readytorun/fixups.h"
 #include "symbols/readytorun/readytorun.h"
+#include "wire/il/element.h"
 
 enum {
     METHOD_HAS_ARGUMENTS = 0x04,
@@ -19,8 +20,6 @@ enum {
     METHOD_IN_MODULE = 0x80,
 
     FIXUP_IN_MODULE = 0x80,
-    ELEMENT_MODULE = 0x3f,
-    ELEMENT_GENERIC_INSTANCE = 0x15,
     MAX_LOOKUP_DEPTH = 4,
     MAX_SHOWN_CHARACTERS = 40,
     MAX_IMPORT_SECTIONS = 64,
@@ -148,7 +147,7 @@ static bool method_is_foreign(Cursor signature)
     if (!(flags & MEMBER_HAS_OWNER))
         return false;
     uint8_t element = cursor_u8(&signature);
-    if (element == ELEMENT_GENERIC_INSTANCE)
+    if (element == ELEMENT_INSTANTIATION)
         element = cursor_u8(&signature);
     return element == ELEMENT_MODULE;
 }

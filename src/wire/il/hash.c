@@ -1,5 +1,6 @@
 #include "wire/il/hash.h"
 
+#include "wire/il/element.h"
 #include "wire/il/reader.h"
 #include "wire/steering.h"
 
@@ -11,31 +12,8 @@ enum {
     /* Damaged tables can refer to themselves. What lies past these is left out of the hash. */
     MAX_DEPTH = 64,
     MAX_STEPS_FOR_A_TOKEN = 4096,
+    PATH_DIGITS = 64,
     ROW_MASK = (1 << IL_TABLE_SHIFT) - 1,
-};
-
-/* ECMA-335 II.23.1.16 and II.23.2 */
-enum {
-    ELEMENT_POINTER = 0x0f,
-    ELEMENT_BY_REF = 0x10,
-    ELEMENT_VALUE_TYPE = 0x11,
-    ELEMENT_CLASS = 0x12,
-    ELEMENT_TYPE_VARIABLE = 0x13,
-    ELEMENT_ARRAY = 0x14,
-    ELEMENT_INSTANTIATION = 0x15,
-    ELEMENT_FUNCTION_POINTER = 0x1b,
-    ELEMENT_VECTOR = 0x1d,
-    ELEMENT_METHOD_VARIABLE = 0x1e,
-    ELEMENT_REQUIRED_MODIFIER = 0x1f,
-    ELEMENT_OPTIONAL_MODIFIER = 0x20,
-    ELEMENT_SENTINEL = 0x41,
-    ELEMENT_PINNED = 0x45,
-
-    SIGNATURE_KIND_MASK = 0x0f,
-    SIGNATURE_FIELD = 0x06,
-    SIGNATURE_LOCALS = 0x07,
-    SIGNATURE_TYPE_ARGUMENTS = 0x0a,
-    SIGNATURE_GENERIC = 0x10,
 };
 
 typedef struct {
@@ -71,6 +49,9 @@ void il_name_without_ordinals(Writer *out, const char *name)
         size_t digits = strspn(at, DIGITS);
         if (at == ordinal || character == '@' || (character == '<' && at[digits] == '>'))
             at += digits;
+        /* A file-local type, "<File>F" and more, has the checksum of the path it was built at. */
+        if (character == '>' && *at == 'F' && strspn(at + 1, DIGITS "ABCDEF") == PATH_DIGITS)
+            at += 1 + PATH_DIGITS;
     }
 }
 

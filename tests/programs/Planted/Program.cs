@@ -34,6 +34,8 @@ static class Program
             chosen = new (string, Func<long>, int)[] { ("tenth", () => Totals.Tenth(), 40) };
         if (args[0] == "waits")
             chosen = new (string, Func<long>, int)[] { ("waits", () => Totals.Wait(), 1) };
+        if (args[0] == "rare")
+            chosen = new (string, Func<long>, int)[] { ("rare", () => Totals.Rare(), 1) };
         if (chosen.Length == 0)
             return 2;
         long result = 0;

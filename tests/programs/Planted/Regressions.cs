@@ -113,6 +113,20 @@ static class Totals
         return sum;
     }
 
+    static int rareCalls;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long Rare()
+    {
+        long state = ++rareCalls, steps = 200_000;
+#if CHANGED
+        steps *= rareCalls % 20 == 0 ? 20 : 1;
+#endif
+        for (long i = 0; i < steps; i++)
+            state = state * 6364136223846793005 + 1;
+        return state;
+    }
+
     public static long Audit(int[] values)
     {
 #if CHANGED

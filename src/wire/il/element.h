@@ -1,0 +1,32 @@
+/* The bytes of a signature: ECMA-335 II.23.1.16 and II.23.2. */
+#pragma once
+
+typedef enum {
+    ELEMENT_BOOL = 0x02, /* the first and the last of the numbers */
+    ELEMENT_DOUBLE = 0x0d,
+    ELEMENT_POINTER = 0x0f,
+    ELEMENT_BY_REF = 0x10,
+    ELEMENT_VALUE_TYPE = 0x11,
+    ELEMENT_CLASS = 0x12,
+    ELEMENT_TYPE_VARIABLE = 0x13,
+    ELEMENT_ARRAY = 0x14,
+    ELEMENT_INSTANTIATION = 0x15,
+    ELEMENT_FUNCTION_POINTER = 0x1b,
+    ELEMENT_VECTOR = 0x1d,
+    ELEMENT_METHOD_VARIABLE = 0x1e,
+    ELEMENT_REQUIRED_MODIFIER = 0x1f,
+    ELEMENT_OPTIONAL_MODIFIER = 0x20,
+    ELEMENT_NATIVE_VALUE_TYPE = 0x3d, /* these three are ReadyToRun's */
+    ELEMENT_CANON = 0x3e,
+    ELEMENT_MODULE = 0x3f,
+    ELEMENT_SENTINEL = 0x41,
+    ELEMENT_PINNED = 0x45,
+} Element;
+
+enum {
+    SIGNATURE_KIND_MASK = 0x0f,
+    SIGNATURE_FIELD = 0x06,
+    SIGNATURE_LOCALS = 0x07,
+    SIGNATURE_TYPE_ARGUMENTS = 0x0a,
+    SIGNATURE_GENERIC = 0x10,
+};
