@@ -36,7 +36,11 @@ enum {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    enum { SETTLED, STARTING, STOPPING } state;
+    enum {
+        SETTLED,
+        STARTING,
+        STOPPING
+    } state;
     bool is_wanted;
     uint32_t watch; /* that it was started for */
     uint64_t id;

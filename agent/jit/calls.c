@@ -1,6 +1,7 @@
 #include "jit/calls.h"
 
 #include "agent.h"
+#include "host/clock.h"
 #include "jit/leaf.h"
 #include "jit/trees.h"
 #include "reasons/compilation.h"
@@ -9,10 +10,13 @@
 #include "steer/kinds/inline.h"
 #include "steer/kinds/recompile.h"
 #include "steer/steer.h"
+#include "wire/steering.h"
 
 enum {
     PREFIX_SLOTS = 2, /* A C++ table has data before slot 0. */
     MAX_SLOTS = 256,  /* The runtime's class adds its own methods after the interface's. */
+    SCATTER_STEP = 16,
+    SCATTER_STEPS = 4,
     FIRST_MAJOR_TO_ASK_IF_PGO_IS_ON = 9,
 };
 
@@ -122,6 +126,19 @@ static void on_report_tree(JitInfo *self, JitTreeNode *nodes, uint32_t node_coun
     RUNTIME(JitReportTree, report_tree)(self, nodes, node_count, mappings, mapping_count);
 }
 
+/* The same code can be a fifth faster at another place within a cache line. A program puts it at
+ * the same place in every run, and with an agent at another, so neither says what a variant is
+ * worth. */
+static void on_reserve_unwind(JitInfo *self, bool is_funclet, bool is_cold, uint32_t size)
+{
+    if (agent.watch & WATCH_SCATTERED && !is_funclet && !is_cold) {
+        uint64_t now = clock_now_ns();
+        size += SCATTER_STEP *
+                ((steering_hash(STEERING_HASH_SEED, &now, sizeof now) >> 16) % SCATTER_STEPS);
+    }
+    RUNTIME(JitReserveUnwind, reserve_unwind)(self, is_funclet, is_cold, size);
+}
+
 static HResult on_get_profile(JitInfo *self, FunctionId method, PgoRow **rows, uint32_t *row_count,
                               uint8_t **data, PgoSource *source, bool *pgo_is_on)
 {
@@ -173,6 +190,7 @@ static void table_prepare(void)
     table[calls.slots.set_attributes] = (ComSlot)on_set_attributes;
     table[calls.slots.report_inline] = (ComSlot)on_report_inline;
     table[calls.slots.report_tree] = (ComSlot)on_report_tree;
+    table[calls.slots.reserve_unwind] = (ComSlot)on_reserve_unwind;
     table[calls.slots.get_profile] = (ComSlot)on_get_profile;
     table[calls.slots.alloc_profile] = (ComSlot)on_alloc_profile;
     table[calls.slots.get_flags] = (ComSlot)on_get_flags;

@@ -18,6 +18,7 @@ typedef struct {
     unsigned report_inline;  /* reportInliningDecision */
     unsigned report_tree;    /* reportRichMappings */
     unsigned get_call;       /* getCallInfo */
+    unsigned reserve_unwind; /* reserveUnwindInfo */
     unsigned get_profile;    /* getPgoInstrumentationResults */
     unsigned alloc_profile;  /* allocPgoInstrumentationBySchema */
     unsigned get_flags;      /* getJitFlags */
@@ -29,10 +30,10 @@ typedef struct {
 
 /* clang-format off */
 static const JitInfoSlots JIT_INFO_SLOTS[] = {
-    { 8,   1, 2, 6,  8, 101, 138, 163, 164, 169,    7, 165, 168},
-    { 9,   2, 3, 8, 10, 105, 143, 167, 168, 173,    9, 169, 172},
-    {10,   2, 3, 8, 10, 107, 144, 169, 170, 175,    9, 171, 174},
-    {11,   3, 4, 9, 11, 107, 149, 176, 177, 183,   10, 178, 182},
+    { 8,   1, 2, 6,  8, 101, 138, 155, 163, 164, 169,    7, 165, 168},
+    { 9,   2, 3, 8, 10, 105, 143, 159, 167, 168, 173,    9, 169, 172},
+    {10,   2, 3, 8, 10, 107, 144, 161, 169, 170, 175,    9, 171, 174},
+    {11,   3, 4, 9, 11, 107, 149, 168, 176, 177, 183,   10, 178, 182},
 };
 /* clang-format on */
 
@@ -114,6 +115,9 @@ typedef struct {
 
 typedef void JitReportTree(JitInfo *self, JitTreeNode *nodes, uint32_t node_count,
                            JitTreeMapping *mappings, uint32_t mapping_count);
+
+/* The runtime leaves that much room after the method's code, and need not see it all used. */
+typedef void JitReserveUnwind(JitInfo *self, bool is_funclet, bool is_cold, uint32_t size);
 
 /* CORJIT_FLAGS */
 enum {

@@ -218,7 +218,7 @@ void steer_compilation_started(uintptr_t function, bool is_rejit)
     if (clr_failed(clr_get_function_info(agent.info, function, NULL, &match.module, &match.token)))
         return;
     if (is_rejit)
- match_look_up(&match, &steer.overlay);
+        match_look_up(&match, &steer.overlay);
     match_look_up(&match, &steer.rules);
     if (!match.rule) {
         match_clear(&match);

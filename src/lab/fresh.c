@@ -167,10 +167,19 @@ static bool fresh_launch(Fresh *fresh, Lab *lab, TrialOptions options, Measureme
 {
     /* Describing code in detail slows start-up, which counts in a whole run's time. */
     bool detailed = lab->preparation->pace.steady || lab->options.untimed;
-    options.watch |= WATCH_CODE | (detailed ? WATCH_DETAIL : 0);
+    options.watch |= WATCH_CODE | WATCH_SCATTERED | (detailed ? WATCH_DETAIL : 0);
     *result = (Measurement){0};
     *fresh = (Fresh){trial_start(lab, &options, error), options.variants, result};
     return fresh->trial != NULL;
+}
+
+/* `*trial` is the caller's to free, whatever comes of it. */
+static bool fresh_await(Fresh *fresh, Trial **trial, Lab *lab, TrialOptions options,
+                        Measurement *result, GError **error)
+{
+    bool launched = fresh_launch(fresh, lab, options, result, error);
+    *trial = fresh->trial;
+    return launched && await_code(fresh, error);
 }
 
 bool fresh_begin(Fresh *fresh, Lab *lab, Guard *guard, const Variant *const *variants,
@@ -189,10 +198,8 @@ bool fresh_time(Lab *lab, PinMode pin, const Variant *const *variants, Measureme
         .variants = variants,
     };
     Fresh fresh;
-    if (!fresh_launch(&fresh, lab, options, result, error))
-        return false;
-    g_autoptr(Trial) trial = fresh.trial;
-    if (!await_code(&fresh, error))
+    g_autoptr(Trial) trial = NULL;
+    if (!fresh_await(&fresh, &trial, lab, options, result, error))
         return false;
     if (result->outcome != OUTCOME_OK)
         return true;
@@ -216,10 +223,8 @@ bool fresh_build(Lab *lab, guint method, const Variant *const *variants, BuildRe
         .variants = variants,
     };
     Fresh fresh;
-    if (!fresh_launch(&fresh, lab, options, result, error))
-        return false;
-    g_autoptr(Trial) trial = fresh.trial;
-    if (!await_code(&fresh, error))
+    g_autoptr(Trial) trial = NULL;
+    if (!fresh_await(&fresh, &trial, lab, options, result, error))
         return false;
     return result->outcome != OUTCOME_OK ||
            build_describe(trial, trial_code(trial, method), report, error);

@@ -54,8 +54,7 @@ static double memory_room(void)
                       : NULL;
     for (char *end = group ? strchrnul(group, '\n') : NULL; end; end = strrchr(group, '/')) {
         *end = '\0';
-        g_autofree char *path =
-            g_strconcat("/sys/fs/cgroup", group + strlen("0::"), NULL);
+        g_autofree char *path = g_strconcat("/sys/fs/cgroup", group + strlen("0::"), NULL);
         limit = fmin(limit, group_room(path, "memory.max", "anon "));
     }
     return limit;
