@@ -20,7 +20,7 @@ bool confirmation_refine(Trials *trials, Confirmation *confirmation, double dead
 /* The logarithm of variant over default. */
 Estimate confirmation_estimate(const Confirmation *confirmation);
 /* With a 95% interval. A win's is wider if the pairs themselves decided when to stop, and holds
- * nine in ten of the single pairs too. */
+ * what one further pair would give. */
 Ratio confirmation_ratio(const Confirmation *confirmation);
 
 /* Whether all was measured in a process that was running already, which cannot be resumed. */
