@@ -1,19 +1,22 @@
-"""What watch mends, what it costs, and that it leaves alone what is sound.
+"""What watch mends, what it and `record -g` cost a service, and that it leaves alone what is sound.
 
-Arguments choose among the parts: recovery (1 minute), service (1), cost (6), steady (10) and
-memory (30). JITSCOPE_ROUNDS sets the rounds of cost, and JITSCOPE_MINUTES the last two lengths.
+Arguments choose among the parts: recovery (1 minute), service (1), cost (6), recording (6),
+steady (10) and memory (30). JITSCOPE_ROUNDS sets the rounds of cost and recording, and
+JITSCOPE_MINUTES the last two lengths.
 """
 import contextlib
 import json
 import math
 import os
 import random
+import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from typing import Any, Iterator, Optional
+from typing import Any, Callable, ContextManager, Iterator, Optional
 
 from bench_reprofile import Workload
 from harness import JITSCOPE, ROOT, dotnet, figure, program
@@ -58,6 +61,23 @@ class Watch:
     def show(self) -> None:
         for event in self.events:
             print("  {time_s:7.1f} s  {event}  {method}  {text}".format(**event))
+
+
+@contextlib.contextmanager
+def watching(pid: int) -> Iterator[int]:
+    with Watch(pid) as watch:
+        yield watch.process.pid
+    watch.show()
+
+
+@contextlib.contextmanager
+def recording_stacks(pid: int) -> Iterator[int]:
+    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
+            [JITSCOPE, "record", "-q", "-g", "-p", str(pid)], cwd=folder) as process:
+        try:
+            yield process.pid
+        finally:
+            process.send_signal(signal.SIGINT)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -160,39 +180,47 @@ def recovery() -> None:
     loop_recovery("late", "Cases", "Late.Post", 40, 0.1, None)
 
 
-def cost() -> None:
-    """Two like servers are kept busy on one CPU, and the watch moves between them. Their ratio of
+def tool_cost(tool: Callable[[int], ContextManager[int]], target: float) -> None:
+    """Two like servers are kept busy on one CPU, and the tool moves between them. Their ratio of
     CPU time for each request cancels the machine's noise, and the move cancels how they differ.
 
     A watch takes as many samples of half a CPU as of a whole one, so what it costs is given as a
     share of both servers' time: the throughput that a service with one CPU for itself and the watch
     would lose. The start of each watch is left out, in which it reads symbols and clears
-    its first suspects."""
+    its first suspects. A recording's cost grows with the service's time, and is a share of that."""
     chance = random.Random(1)
     hosts, watches = [], []
     with two_servers("/") as servers:
         for _ in range(int(os.environ.get("JITSCOPE_ROUNDS", 10))):
             logs, own, both, watched = [], 0.0, 0.0, 0.0
             for index in chance.sample((0, 1), 2):
-                with Watch(servers[index].pid) as watch:
+                with tool(servers[index].pid) as pid:
                     time.sleep(SETTLING_SECONDS)
-                    before = cpu_seconds(watch.process.pid)
+                    before = cpu_seconds(pid)
                     costs = spent(servers, ROUND_SECONDS)
-                    own += cpu_seconds(watch.process.pid) - before
-                watch.show()
+                    own += cpu_seconds(pid) - before
                 (cpu, count), (other_cpu, other_count) = costs[index], costs[1 - index]
                 logs.append(math.log(cpu / count / (other_cpu / other_count)))
                 watched += cpu
                 both += cpu + other_cpu
-            hosts.append(100 * statistics.mean(logs) * watched / both)
-            watches.append(100 * own / both)
+            whole = both if tool is watching else watched
+            hosts.append(100 * statistics.mean(logs) * watched / whole)
+            watches.append(100 * own / whole)
     totals = [host + own for host, own in zip(hosts, watches)]
     error = T_95.get(len(totals), 2.3) * statistics.stdev(totals) / math.sqrt(len(totals))
     figure("the servers' share of their CPU", both / 2 / ROUND_SECONDS)
     figure("cost inside the service", statistics.mean(hosts), "%")
-    figure("the watch's own CPU time", statistics.mean(watches), "%")
+    figure("jitscope's own CPU time", statistics.mean(watches), "%")
     figure(f"throughput lost, +-{error:.2f} over {len(totals)} rounds", statistics.mean(totals),
-           "%", at_most=1)
+           "%", at_most=target)
+
+
+def cost() -> None:
+    tool_cost(watching, 1)
+
+
+def recording() -> None:
+    tool_cost(recording_stacks, 3)
 
 
 def steady() -> None:
@@ -248,6 +276,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    for part in (recovery, service, cost, steady, memory):
+    for part in (recovery, service, cost, recording, steady, memory):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

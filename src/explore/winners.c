@@ -22,6 +22,7 @@ static double pair_seconds(const Trials *trials)
 {
     const GPtrArray *confirmations = trials->exploration->confirmations;
     double pair = 2 * fmax(trials->builds.first + RUN_SECONDS, pace_seconds(trials->slices));
+    pair = fmax(pair, trials->workload->least_pair_seconds);
     if (trials->workload->pair_seconds > 0)
         pair = trials->workload->pair_seconds;
     for (guint i = 0; i < confirmations->len; i++) {

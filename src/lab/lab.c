@@ -14,7 +14,10 @@
 
 #include <math.h>
 
+static const double TURNS_SECONDS = 1;
+
 enum {
+    TIMINGS_IN_A_PAIR = 6,
     DEFAULT_TRIES = 3,
     MOST_REPEATS = 4,
     MOST_SPEED_REPEATS = 2,
@@ -58,6 +61,10 @@ static void publish(LabWorkload *self)
     Preparation *preparation = self->lab.preparation;
     self->workload.live = !live_obstacle(self->live, 0);
     self->workload.check_seconds = behaviour_check_seconds(&self->lab);
+    const SubjectPace *pace = &preparation->pace;
+    uint64_t pair_ns = pace->optimise_ns + pace->settle_ns + TIMINGS_IN_A_PAIR * pace->value_ns;
+    self->workload.least_pair_seconds =
+        pace->steady ? TURNS_SECONDS + (double)pair_ns / NS_PER_SECOND : 0;
     for (guint i = 0; i < method_count(self); i++)
         method_at(self, i)->joins = /* OSR code needs a process with other settings */
             live_has_clock(self->live, i) && lab_method(&self->lab, i)->tier != TIER_OSR;

@@ -112,10 +112,11 @@ typedef struct {
 
 struct Workload {
     const WorkloadOps *ops;
-    GPtrArray *methods;   /* WorkloadMethod, hottest first, never empty */
-    const char *unit;     /* of a cost: "us/op", "s", or "" for a metric */
-    double check_seconds; /* that a check is expected to take */
-    double pair_seconds;  /* likewise for a pair of a confirmation; 0 if unknown */
+    GPtrArray *methods;        /* WorkloadMethod, hottest first, never empty */
+    const char *unit;          /* of a cost: "us/op", "s", or "" for a metric */
+    double check_seconds;      /* that a check is expected to take */
+    double pair_seconds;       /* likewise for a pair of a confirmation; 0 if unknown */
+    double least_pair_seconds; /* a fresh process tiers up by the call, and a swap at once */
     /* The three below may change at any call. They are read when results are saved. */
     bool live;      /* slices are swapped within one process, rather than a process each */
     Doubts *doubts; /* about the workload as a whole. May be NULL */
