@@ -13,7 +13,7 @@ from contextlib import closing
 
 import pytest
 
-from conftest import Jitscope
+from conftest import Jitscope, thorough
 
 PROMPT_TIERING = {"DOTNET_TC_CallCountingDelayMs": "0"}  # only to shorten the tests
 COLUMNS = ("Benchmark,Index,Mask,NumCse,CodeSize,PerfScore,PerfScoreRatio,Perf,PerfRatio,Method,"
@@ -190,6 +190,17 @@ def test_the_size_goal_confirms_the_smallest_code(jitscope, dotnet, program):
     sizes = [experiment["code_size"] for experiment in found["experiments"]]
     assert found["best"]["verdict"] == "smaller"
     assert sizes[found["best"]["index"]] == min(sizes) < sizes[0]
+
+
+@pytest.mark.parametrize("major", [thorough(8), thorough(9), 10, thorough(11)])
+def test_fresh_processes_have_their_code_at_other_places(jitscope, dotnet, program, major):
+    maps = {"DOTNET_PerfMapEnabled": "3", "DOTNET_PerfMapJitDumpPath": str(jitscope.folder),
+            "DOTNET_TieredCompilation": "0"}
+    jitscope("explore", "--goal", "size", "--budget", 600, "--vary", "inline", "--",
+             dotnet(major), program("Oracle"), "steady", env=maps)
+    thirds = [re.findall(r"^(\w+) .*\[Oracle\] \S*::", path.read_text(), re.M)[2]
+              for path in jitscope.folder.glob("perf-*.map")]
+    assert len({int(address, 16) % 4096 for address in thirds}) >= 4
 
 
 def test_a_setting_does_not_outlast_its_variant(jitscope, dotnet, program):
