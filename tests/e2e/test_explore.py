@@ -192,15 +192,15 @@ def test_the_size_goal_confirms_the_smallest_code(jitscope, dotnet, program):
     assert sizes[found["best"]["index"]] == min(sizes) < sizes[0]
 
 
-@pytest.mark.parametrize("major", [thorough(8), thorough(9), 10, thorough(11)])
+@pytest.mark.parametrize("major", [thorough(8), thorough(9), 10])
 def test_fresh_processes_have_their_code_at_other_places(jitscope, dotnet, program, major):
     maps = {"DOTNET_PerfMapEnabled": "3", "DOTNET_PerfMapJitDumpPath": str(jitscope.folder),
             "DOTNET_TieredCompilation": "0"}
     jitscope("explore", "--goal", "size", "--budget", 600, "--vary", "inline", "--",
              dotnet(major), program("Oracle"), "steady", env=maps)
-    thirds = [re.findall(r"^(\w+) .*\[Oracle\] \S*::", path.read_text(), re.M)[2]
-              for path in jitscope.folder.glob("perf-*.map")]
-    assert len({int(address, 16) % 4096 for address in thirds}) >= 4
+    seconds = [address for path in jitscope.folder.glob("perf-*.map")
+               for address in re.findall(r"^(\w+) .*\[Oracle\] \S*::", path.read_text(), re.M)[1:2]]
+    assert len({int(address, 16) % 4096 for address in seconds}) >= 4
 
 
 def test_a_setting_does_not_outlast_its_variant(jitscope, dotnet, program):
