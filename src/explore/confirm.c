@@ -25,17 +25,6 @@ enum {
     CHECK_TRIES = 2
 };
 
-Estimate confirmation_estimate(const Confirmation *confirmation)
-{
-    guint count = confirmation->pairs->len;
-    g_autofree double *logarithms = g_new(double, count);
-    for (guint i = 0; i < count; i++) {
-        const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
-        logarithms[i] = log(pair->variant_cost / pair->default_cost);
-    }
-    return estimate_centre(logarithms, count);
-}
-
 /* Where in memory a method lands differs from process to process, and can be worth a tenth of its
  * time. A user's build may always land one way, so the interval of the typical ratio is not enough:
  * it has to hold one further pair. Past half of the gain, though, the pairs' spread is taken for

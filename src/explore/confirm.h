@@ -17,8 +17,6 @@ bool confirmation_run(Trials *trials, Confirmation *confirmation, double deadlin
 bool confirmation_refine(Trials *trials, Confirmation *confirmation, double deadline,
                          GError **error);
 
-/* The logarithm of variant over default. */
-Estimate confirmation_estimate(const Confirmation *confirmation);
 /* With a 95% interval. A win's is wider if the pairs themselves decided when to stop, and holds
  * what one further pair would give. */
 Ratio confirmation_ratio(const Confirmation *confirmation);

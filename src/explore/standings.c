@@ -3,7 +3,16 @@
 #include <math.h>
 #include <string.h>
 
-#include "explore/confirm.h"
+Estimate confirmation_estimate(const Confirmation *confirmation)
+{
+    guint count = confirmation->pairs->len;
+    g_autofree double *logarithms = g_new(double, count);
+    for (guint i = 0; i < count; i++) {
+        const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
+        logarithms[i] = log(pair->variant_cost / pair->default_cost);
+    }
+    return estimate_centre(logarithms, count);
+}
 
 Experiment *confirmation_member(const Exploration *exploration, const Confirmation *confirmation,
                                 guint study)

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "explore/exploration.h"
+#include "stats/estimate.h"
 
+/* The logarithm of variant over default. */
+Estimate confirmation_estimate(const Confirmation *confirmation);
 /* A study's experiment in it, or NULL. */
 Experiment *confirmation_member(const Exploration *exploration, const Confirmation *confirmation,
                                 guint study);

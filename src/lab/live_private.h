@@ -4,7 +4,7 @@
  * or an outcome), in a method's obstacle, or in the process (it has ended). */
 #pragma once
 
-#include "lab/live.h"
+#include "lab/build.h"
 #include "record/clock/sample_clock.h"
 
 #define NOT_RECOMPILED                                                                             \
@@ -32,7 +32,7 @@ typedef struct {
     const CodeVersion *old; /* while it is being swapped, else NULL */
 } Seat;
 
-struct Live {
+typedef struct Live {
     Lab *lab;
     Variant *none;
     SampleClock *clock;
@@ -45,7 +45,7 @@ struct Live {
     bool sampled;
     GArray *modules; /* LoadedModule */
     guint swaps;
-};
+} Live;
 
 typedef struct {
     const Variant *const *variants;

@@ -188,9 +188,9 @@ def test_a_program_writes_to_its_own_copy_of_ignored_data(jitscope):
     git(jitscope.folder, "clone", "-q", "--filter=blob:none", f"file://{origin}", "checkout")
     (checkout / "app.db").write_text("mine")
     before = snapshot(checkout)
-    document = jitscope.json("diff", "--base", "HEAD~", "--metric", r"cost=(\d+)", "--build", "true",
-                             "--", "sh", "-c", 'grep mine "$0" && echo cost=$(cat cost) | tee -a "$0"',
-                             "app.db", cwd=checkout)
+    run = ["sh", "-c", 'grep mine "$0" && echo cost=$(cat cost) | tee -a "$0"', "app.db"]
+    document = jitscope.json("diff", "--base", "HEAD~", "--metric", r"cost=(\d+)",
+                             "--build", "true", "--", *run, cwd=checkout)
     assert document["ratio"] == pytest.approx(2) and snapshot(checkout) == before
 
 

@@ -287,6 +287,7 @@ int main(void)
         cmocka_unit_test(an_entry_gives_way_only_to_a_better_or_newer_figure_for_its_goal),
         cmocka_unit_test(only_the_entry_that_was_disproved_is_dropped),
         cmocka_unit_test(an_entry_with_the_older_hash_is_for_the_same_method),
+        cmocka_unit_test(an_overload_that_still_runs_keeps_its_entry),
         cmocka_unit_test(a_winner_that_harms_another_benchmark_is_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
