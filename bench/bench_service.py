@@ -111,7 +111,8 @@ def launched() -> None:
 
 def null() -> None:
     runs, wins, nominated = int(os.environ.get("JITSCOPE_RUNS", 20)), 0, 0
-    with server() as host, host.load(THROTTLE_MS, swing=True, connections=8):
+    with server() as host, host.load(THROTTLE_MS, swing=True, connections=8,
+                                     seconds=120 * (runs + 1)):
         warm = warm_up(host)
         for number in range(runs):
             methods = explore(60, "-p", host.pid)[1]
@@ -194,7 +195,8 @@ def soak() -> None:
                "DOTNET_PerfMapJitDumpPath": folder}
         host, twin = (servers.enter_context(server(plant=True, plugins=True, env=env))
                       for _ in range(2))
-        with host.load(THROTTLE_MS), twin.load(THROTTLE_MS):
+        seconds = 30 * kills + 120
+        with host.load(THROTTLE_MS, seconds=seconds), twin.load(THROTTLE_MS, seconds=seconds):
             warm_up(host)
             killed = [kill_one(host, folder) for _ in range(kills) if host.process.poll() is None]
             figure(f"soak: hosts alive after {len(killed)} kills", host.process.poll() is None,

@@ -114,9 +114,10 @@ def test_the_agent_puts_the_old_code_back_when_jitscope_falls_silent(jitscope, d
             explore.send_signal(signal.SIGSTOP)
             time.sleep(5)
             perf = dict(cwd=jitscope.folder, check=True, capture_output=True, text=True)
-            subprocess.run(["perf", "record", "-e", "cpu-clock:u", "-p", str(process.pid), "sleep",
-                            "1"], **perf)
-            seen = subprocess.run(["perf", "script", "-F", "ip"], **perf).stdout.split()
+            subprocess.run(["perf", "record", "-o", "perf.data", "-e", "cpu-clock:u",
+                            "-p", str(process.pid), "sleep", "1"], **perf)
+            seen = subprocess.run(["perf", "script", "-i", "perf.data", "-F", "ip"],
+                                  **perf).stdout.split()
             assert [body for body in code_map.bodies("Slow::Dips")
                     if any(int(ip, 16) in body[0] for ip in seen)] == [before[-1]]
         finally:
