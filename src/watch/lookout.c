@@ -315,7 +315,8 @@ typedef struct {
 } Growth;
 
 /* A profile keeps all the code, modules and child processes that it has heard of, and a fresh one
- * has only those that are left. In its first minutes it also reads the symbols that it needs. */
+ * has only those that are left. In its first minutes it also reads the symbols that it needs.
+ * Starting afresh can cost the host a megabyte, so it has to be seldom. */
 static bool growth_is_due(Growth *growth)
 {
     gint64 kb = own_kb();
@@ -323,7 +324,7 @@ static bool growth_is_due(Growth *growth)
     if (stayed < SETTLING_SECONDS)
         growth->settled_kb = kb;
     return kb > growth->first_kb * 3 / 2 + SPARE_KB ||
-           (stayed > 2 * SETTLING_SECONDS && kb > growth->settled_kb * 21 / 20);
+           (stayed > 2 * SETTLING_SECONDS && kb > growth->settled_kb * 5 / 4);
 }
 
 bool lookout_keep(Vigil *vigil, Attachment *attachment, GError **error)
