@@ -278,6 +278,16 @@ static const Twin *folded_caller(const Builder *builder, const CodeVersion *code
     return NULL;
 }
 
+/* A method that is too large to optimise begins each call in its first code for good. */
+static bool code_will_give_way(const CodeVersion *code)
+{
+    const GPtrArray *versions = code->method->versions;
+    for (guint i = 0; i < versions->len; i++)
+        if (((const CodeVersion *)versions->pdata[i])->tier == TIER_MIN_OPTS)
+            return false;
+    return tier_is_warming(code->tier);
+}
+
 static void stack_charge(const Stack *stack, void *data)
 {
     static const char jit[] = "the JIT", collector[] = "the garbage collector",
@@ -298,7 +308,7 @@ static void stack_charge(const Stack *stack, void *data)
     if (method_is_harness(payer->method))
         return;
     /* How long a recording's warm-up lasts says more of the machine than of a method. */
-    if (builder->ledger->takes->sets_warm_up_apart && tier_is_warming(payer->code->tier)) {
+    if (builder->ledger->takes->sets_warm_up_apart && code_will_give_way(payer->code)) {
         entry_of(builder, stack, NULL, warming);
         return;
     }

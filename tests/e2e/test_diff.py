@@ -99,6 +99,14 @@ def test_waiting_is_blamed_on_no_code_that_computes(jitscope):
     assert all(method["part"] < (document["ratio"] - 1) / 4 for method in document["methods"])
 
 
+@pytest.mark.thorough
+def test_code_that_never_leaves_its_first_tier_counts_for_its_method(jitscope):
+    document = jitscope.json("diff", "--metric", planted.METRIC, "--max-ratio", 1.1,
+                             command("Release", "limits"), command("Shuffled", "limits"))
+    assert planted.fault("limits", document["methods"][0]) is None
+    assert document["methods"][0]["part"] > 0.8 * (document["ratio"] - 1)
+
+
 def echo(*values):
     return shlex.join(["sh", "-c", "; ".join(f"echo cost={value}" for value in values)])
 
