@@ -238,7 +238,8 @@ static bool causes_seek(Job *job, Estimate scale, GError **error)
     Difference *difference = job->difference;
     if (!job->paces[SIDE_OLD].runtime || !job->paces[SIDE_NEW].runtime)
         return true;
-    if (difference->verdict != RATIO_SLOWER && difference->verdict != RATIO_FASTER) {
+    if (difference->verdict != RATIO_SLOWER && difference->verdict != RATIO_FASTER &&
+        effects_agree(scale, (Estimate){0})) {
         blame_assign(difference, &job->takes, scale);
         if (difference->methods->len == 0 || clock_now_seconds() + job->surveys_s > job->deadline_s)
             return true;

@@ -102,7 +102,7 @@ def test_waiting_is_blamed_on_no_code_that_computes(jitscope):
 @pytest.mark.thorough
 def test_code_that_never_leaves_its_first_tier_counts_for_its_method(jitscope):
     document = jitscope.json("diff", "--metric", planted.METRIC, "--max-ratio", 1.1,
-                             command("Release", "limits"), command("Shuffled", "limits"))
+                             command("Release", "limits"), command("Shuffled", "limits"), status=3)
     assert planted.fault("limits", document["methods"][0]) is None
     assert document["methods"][0]["part"] > 0.8 * (document["ratio"] - 1)
 
@@ -272,6 +272,7 @@ def test_the_workflow_fails_a_pull_request_and_says_why(jitscope, page):
     assert "Runnable" not in comment
 
     page.open(runner / "diff.html")
-    assert list(page.rows("Benchmarks")[0].values())[:3] == ["Journal.Post", "slower", "failed"]
+    row = page.rows("Benchmarks")[0]
+    assert (row["Benchmark"], row["Verdict"], row["Gate"]) == ("Journal.Post", "slower", "failed")
     page.open(runner / "diff.html", "#benchmark=Journal.Post")
     assert "Zoomed to Journal.Post" in page.text()
