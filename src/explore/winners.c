@@ -176,7 +176,12 @@ static bool confirm_together(Trials *trials, const GArray *nominees, double dead
         if (!confirm_set(trials, members, deadline, error))
             return false;
     }
-    /* A patch is worth more than a narrower interval. */
+    return true;
+}
+
+/* A patch is worth more than a narrower interval. */
+static bool best_improve(Trials *trials, double deadline, GError **error)
+{
     if (!substitutes_confirm(trials, confirmation_seconds(trials), deadline, error))
         return false;
     Confirmation *best = exploration_best(trials->exploration);
@@ -193,7 +198,7 @@ bool winners_resume(Trials *trials, double deadline, GError **error)
             !confirmation_run(trials, confirmation, deadline, error))
             return false;
     }
-    return confirm_together(trials, NULL, deadline, error);
+    return confirm_together(trials, NULL, deadline, error) && best_improve(trials, deadline, error);
 }
 
 /* Leaves the nominees that pay. */
@@ -215,7 +220,8 @@ bool winners_confirm(Trials *trials, Search *const *searches, double deadline, b
 {
     g_autoptr(GArray) nominees = nominees_gather(trials->exploration, searches);
     guint gathered = nominees->len, confirmations = trials->exploration->confirmations->len;
-    bool done = nominees_confirm(trials, searches, nominees, deadline, error);
+    bool done = nominees_confirm(trials, searches, nominees, deadline, error) &&
+                (gathered == 0 || best_improve(trials, deadline, error));
     *tried = nominees->len < gathered || trials->exploration->confirmations->len > confirmations;
     return done;
 }
