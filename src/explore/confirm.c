@@ -4,6 +4,7 @@
 #include "explore/confirm.h"
 
 #include "explore/evidence.h"
+#include "stats/sample.h"
 #include "wire/settings.h"
 
 #include <math.h>
@@ -11,6 +12,8 @@
 
 /* Two-sided, so false wins get half of it. */
 static const double FAMILY_ALPHA = 0.02;
+/* Of the pairs at each end, which a win's interval need not hold. */
+static const double SPREAD_TAIL = 0.05;
 static const double PLAIN_RATIO = 0.9;
 static const double GRACE_SECONDS = 8;
 /* A win that is known this closely needs no more pairs. */
@@ -26,16 +29,21 @@ enum {
 };
 
 /* Where in memory a method lands differs from process to process, and can be worth a tenth of its
- * time. A user's build may always land one way, so the interval of the typical ratio is not enough:
- * it has to hold one further pair. Past half of the gain, though, the pairs' spread is taken for
- * the machine's noise. */
-static Ratio ratio_with_spread(Ratio ratio, Estimate estimate)
+ * time. A user's build may always land one way, so the interval of the typical ratio is not enough.
+ * Past half of the gain, though, the pairs' spread is taken for the machine's noise. */
+static Ratio ratio_with_spread(Ratio ratio, const Confirmation *confirmation)
 {
-    estimate.error *= sqrt((double)estimate.count + 1);
-    Ratio next = estimate_ratio(estimate, 0.05);
+    guint count = confirmation->pairs->len;
+    g_autofree double *ratios = g_new(double, count);
+    for (guint i = 0; i < count; i++) {
+        const Pair *pair = &g_array_index(confirmation->pairs, Pair, i);
+        ratios[i] = pair->variant_cost / pair->default_cost;
+    }
     double reach = 1 / sqrt(fmin(ratio.ratio, 1));
-    ratio.low = fmin(ratio.low, fmax(next.low, ratio.ratio / reach));
-    ratio.high = fmax(ratio.high, fmin(next.high, ratio.ratio * reach));
+    ratio.low =
+        fmin(ratio.low, fmax(sample_quantile(ratios, count, SPREAD_TAIL), ratio.ratio / reach));
+    ratio.high = fmax(ratio.high,
+                      fmin(sample_quantile(ratios, count, 1 - SPREAD_TAIL), ratio.ratio * reach));
     return ratio;
 }
 
@@ -47,7 +55,7 @@ Ratio confirmation_ratio(const Confirmation *confirmation)
     bool stopped_early = confirmation->planned_look != confirmation->pairs->len;
     return ratio_with_spread(stopped_early ? estimate_ratio_anytime(estimate, 0.05)
                                            : evidence_ratio(estimate),
-                             estimate);
+                             confirmation);
 }
 
 static bool exploration_has_doubt(const Exploration *exploration, const char *code)

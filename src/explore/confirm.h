@@ -18,7 +18,7 @@ bool confirmation_refine(Trials *trials, Confirmation *confirmation, double dead
                          GError **error);
 
 /* With a 95% interval. A win's is wider if the pairs themselves decided when to stop, and holds
- * what one further pair would give. */
+ * nine in ten of the single pairs too. */
 Ratio confirmation_ratio(const Confirmation *confirmation);
 
 /* Whether all was measured in a process that was running already, which cannot be resumed. */
