@@ -158,10 +158,12 @@ def test_explore_outlasts_a_pause_and_follows_its_data(jitscope, dotnet, program
         process.send_signal(signal.SIGSTOP)
         time.sleep(5)
         process.send_signal(signal.SIGCONT)
+        # A save that the pause cut into may still add trials, so those say nothing before this.
+        assert any("after a pause" in line for line in process.stderr)
         trials = stored()["trials"]
         wait_until(lambda: process.poll() is not None or stored()["trials"] > trials + 2)
         process.terminate()
-        assert "after a pause" in process.communicate()[1]
+        process.communicate()
     found = stored()
     assert found["live"] and found["seconds"] < time.monotonic() - began - 5
     assert {experiment["outcome"] for experiment in found["experiments"]} == {"ok"}
