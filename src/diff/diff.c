@@ -31,11 +31,6 @@ typedef struct {
     double surveys_s; /* that one of each side took */
 } Job;
 
-static bool sides_are_steady(const Pace paces[SIDES])
-{
-    return paces[SIDE_OLD].is_steady && paces[SIDE_NEW].is_steady;
-}
-
 /* Keeps a failure of the program in `*text`. Ctrl-C and wrong usage are passed on instead. */
 static bool failure_keep(GError *failure, Side side, char **text, GError **error)
 {

@@ -22,11 +22,6 @@ static const double LEAST_STEADY_S = 0.5;
  */
 static const double MOST_CATCHING_UP = 2;
 
-static bool sides_are_steady(const PairRunner *self)
-{
-    return self->paces[SIDE_OLD].is_steady && self->paces[SIDE_NEW].is_steady;
-}
-
 static double warm_s(const PairRunner *self, Side side)
 {
     return WARM_UP_FACTOR * self->paces[side].warm_s + WARM_UP_MARGIN_S;
@@ -184,7 +179,7 @@ static Run *side_run(const PairRunner *self, Side side, RunSummary *summary, GEr
     g_autoptr(Run) run = side_start(self, side, NULL, error);
     if (!run)
         return NULL;
-    bool is_steady = sides_are_steady(self);
+    bool is_steady = sides_are_steady(self->paces);
     bool catches_up = is_steady && sides_keep_up(self) && !run->subject->source->iterates;
     double stop_s = warm_s(self, side) + fmax(LEAST_STEADY_S, warm_s(self, side) / 2);
     uint64_t least = catches_up ? warm_index(self) : self->paces[side].warm_count;
@@ -237,7 +232,7 @@ static bool pair_run_apart(PairRunner *self, Side first, RunSummary summaries[SI
             return false;
         }
     }
-    if (sides_are_steady(self))
+    if (sides_are_steady(self->paces))
         costs_choose(self, couple.runs, summaries);
     return true;
 }
@@ -279,7 +274,7 @@ PairRunner *pair_runner_new(Subject *const subjects[SIDES], const Pace paces[SID
     g_autoptr(Guard) other = guard_new(subjects[SIDE_NEW]);
     const char *objection =
         guard_objection(other) ? guard_objection(other) : guard_objection(self->guard);
-    self->takes_turns = sides_are_steady(self) && sides_keep_up(self);
+    self->takes_turns = sides_are_steady(self->paces) && sides_keep_up(self);
     if (self->takes_turns && objection)
         turns_give_up(self, objection);
     return self;

@@ -15,6 +15,11 @@ typedef struct {
     const char *runtime;  /* its version, from the take's profile; NULL if none was seen */
 } Pace;
 
+static inline bool sides_are_steady(const Pace paces[SIDES])
+{
+    return paces[SIDE_OLD].is_steady && paces[SIDE_NEW].is_steady;
+}
+
 typedef struct {
     double most_warm_up_s, sampling_s, timeout_s;
     bool echo;
