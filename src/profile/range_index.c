@@ -1,6 +1,9 @@
 /* A grid at each of several scales. A range goes into the finest grid whose cells are at least its
  * size, so it touches two cells at most; a search looks at one cell in each grid that is in use.
- * A cell's ranges are kept in time order. */
+ * A cell's ranges are kept in time order.
+ *
+ * Call stacks ask for the same few thousand addresses over and over, so the latest answers about
+ * the present are remembered, in one table for all indexes. */
 #include "profile/range_index.h"
 
 #include <stdbool.h>
@@ -10,7 +13,8 @@
 enum {
     FINEST_SHIFT = 11,
     SHIFT_STEP = 4,
-    LEVEL_COUNT = 14 /* the coarsest cell is 2^63 bytes */
+    LEVEL_COUNT = 14, /* the coarsest cell is 2^63 bytes */
+    MEMO_BITS = 14,
 };
 
 typedef struct {
@@ -20,7 +24,17 @@ typedef struct {
 
 struct RangeIndex {
     GHashTable *grids[LEVEL_COUNT]; /* cell number -> GArray of Range; NULL until used */
+    uint64_t edition;               /* new with each range, and no other index's; 0 while empty */
+    uint64_t latest_time;
 };
+
+typedef struct {
+    uint64_t edition, address;
+    void *value;
+} Answer;
+
+static uint64_t editions;
+static Answer memo[1 << MEMO_BITS];
 
 static unsigned level_shift(unsigned level)
 {
@@ -62,6 +76,8 @@ void range_index_add(RangeIndex *index, uint64_t start, uint64_t size, uint64_t 
     Range range = {start, MIN(size, UINT64_MAX - start), time, value};
     if (range.size == 0)
         return;
+    index->edition = ++editions;
+    index->latest_time = MAX(index->latest_time, time);
     unsigned level = 0;
     while (level + 1 < LEVEL_COUNT && range.size > 1ULL << level_shift(level))
         level++;
@@ -85,7 +101,7 @@ static const Range *cell_find(const GArray *cell, uint64_t address, uint64_t tim
     return NULL;
 }
 
-void *range_index_find(const RangeIndex *index, uint64_t address, uint64_t time)
+static void *grids_find(const RangeIndex *index, uint64_t address, uint64_t time)
 {
     const Range *latest = NULL;
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
@@ -98,4 +114,15 @@ void *range_index_find(const RangeIndex *index, uint64_t address, uint64_t time)
             latest = range;
     }
     return latest ? latest->value : NULL;
+}
+
+void *range_index_find(const RangeIndex *index, uint64_t address, uint64_t time)
+{
+    const uint64_t scatter = 0x9e3779b97f4a7c15;
+    if (index->edition == 0 || time < index->latest_time)
+        return grids_find(index, address, time);
+    Answer *answer = &memo[(address ^ index->edition << 32) * scatter >> (64 - MEMO_BITS)];
+    if (answer->edition != index->edition || answer->address != address)
+        *answer = (Answer){index->edition, address, grids_find(index, address, time)};
+    return answer->value;
 }

@@ -1,5 +1,6 @@
 /* Finds what held an address at a time, among ranges that come and go and reuse addresses.
- * A search looks only at the ranges near its address, whatever their sizes and their number. */
+ * A search looks only at the ranges near its address, whatever their sizes and their number.
+ * All indexes belong to one thread. */
 #pragma once
 
 #include <glib.h>

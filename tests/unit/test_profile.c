@@ -271,7 +271,13 @@ TEST(the_range_index_agrees_with_a_plain_search)
                 best = i;
         assert_ptr_equal(range_index_find(index, address, time), best < 0 ? NULL : &ranges[best]);
     }
+    g_autoptr(RangeIndex) other = range_index_new();
+    range_index_add(other, UINT64_MAX - 10, 10, 0, other);
+    assert_null(range_index_find(index, UINT64_MAX - 1, COUNT));
+    assert_ptr_equal(range_index_find(other, UINT64_MAX - 1, COUNT), other);
     range_index_add(index, UINT64_MAX - 10, UINT64_MAX, COUNT, index);
+    assert_ptr_equal(range_index_find(index, UINT64_MAX - 1, COUNT), index);
+    assert_null(range_index_find(index, UINT64_MAX - 1, COUNT - 1));
     assert_ptr_equal(range_index_find(index, UINT64_MAX - 1, COUNT), index);
     assert_ptr_not_equal(range_index_find(index, 0, COUNT), index);
 }
