@@ -1,8 +1,8 @@
 """explore on an ASP.NET Core service under wrk: that it finds a planted inline, at what cost to
 the service, that swinging traffic makes no winner, and that killing jitscope does no harm.
 
-Arguments choose among the parts: attached and launched (3 minutes each, on a quiet machine), null
-(JITSCOPE_RUNS: 20 runs of a minute), and soak (JITSCOPE_KILLS: 200, which take a quarter of an
+Arguments choose among the parts: attached, twins and launched (2 minutes each, on a quiet machine),
+null (JITSCOPE_RUNS: 20 runs of a minute), and soak (JITSCOPE_KILLS: 200, which take a quarter of an
 hour). The last two throttle their load. JITSCOPE_BUDGET sets every budget, JITSCOPE another binary.
 """
 import contextlib
@@ -17,9 +17,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, Optional
 
 import harness
+from bench_watch import cpu_seconds, share_one_cpu
 from harness import ROOT, Word, dotnet, figure, program, run
 
 sys.path.append(str(ROOT / "tests" / "e2e"))
@@ -28,6 +29,7 @@ from serving import READY, TRAFFIC, UNWATCHED, Server  # type: ignore[import]  #
 JITSCOPE = os.environ.get("JITSCOPE", harness.JITSCOPE)
 WARM_CPU_SECONDS = 14
 THROTTLE_MS = 2
+ENDED = os.WEXITED | os.WNOHANG | os.WNOWAIT
 
 
 def server(**options: Any) -> Server:
@@ -88,6 +90,45 @@ def attached() -> None:
     figure("-p: the worst second without jitscope, over the usual", min(before + after) / usual,
            "x")
     print([round(one / usual, 2) for one in (before + during + after)[::10]])
+
+
+def twins() -> None:
+    """The machine's own swings are as large as the target, so the service is set against a twin
+    on the same CPU. Each has a session, between which the kernel shares it evenly. A stall counts
+    twice, since the twin has the CPU meanwhile. jitscope's own time is taken off the service's."""
+    def watch_for(is_over: Callable[[], bool], tool: Optional[int] = None) -> list[float]:
+        readings = []
+        while not is_over():
+            own = cpu_seconds(tool) if tool else 0
+            readings.append([one.ledger()["answers"] for one in pair]
+                            + [cpu_seconds(pair[0].pid), own])
+            time.sleep(0.25)
+        seconds = ([b - a for a, b in zip(start, end)] for start, end in zip(readings, readings[4:]))
+        return [answers / others * cpu / (cpu + own) for answers, others, cpu, own in seconds]
+
+    def alone() -> list[float]:
+        end = time.monotonic() + 12
+        return watch_for(lambda: time.monotonic() > end)
+
+    with contextlib.ExitStack() as stack:
+        pair = [stack.enter_context(server(plant=True, start_new_session=True)) for _ in range(2)]
+        for one in pair:
+            stack.enter_context(one.load(connections=8))
+        warm_up(pair[0])
+        share_one_cpu(pair)
+        time.sleep(2)
+        control = alone()
+        with subprocess.Popen([JITSCOPE, "explore", "-p", str(pair[0].pid)], text=True,
+                              cwd=stack.enter_context(tempfile.TemporaryDirectory()),
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as tool:
+            during = watch_for(lambda: bool(os.waitid(os.P_PID, tool.pid, ENDED)), tool.pid)
+            print(tool.communicate()[0].partition("\n\n")[0])
+        control += alone()
+    usual = statistics.median(control)
+    figure("twins: the median second, over the usual", statistics.median(during) / usual, "x")
+    figure("twins: the worst second, over the usual", min(during) / usual, "x", at_least=0.85)
+    figure("twins: the worst second without jitscope", min(control) / usual, "x")
+    print([round(one / usual, 2) for one in during[::4]])
 
 
 def launched() -> None:
@@ -220,6 +261,6 @@ def soak() -> None:
 
 
 if __name__ == "__main__":
-    for part in (attached, launched, null, soak):
+    for part in (attached, twins, launched, null, soak):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

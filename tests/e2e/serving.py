@@ -16,10 +16,10 @@ UNWATCHED = "--hostBuilder:reloadConfigOnChange=false"
 class Server:
     """Runs within a `with`, and was started without jitscope."""
 
-    def __init__(self, dotnet, assembly, plant=False, plugins=False, env=None):
+    def __init__(self, dotnet, assembly, plant=False, plugins=False, env=None, **spawn):
         self.process = subprocess.Popen(
             [dotnet, assembly, f"--plant={plant}", f"--plugins={plugins}", UNWATCHED], text=True,
-            env=os.environ | (env or {}), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+            env=os.environ | (env or {}), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, **spawn)
         self.pid = self.process.pid
         self.url = next(line.split()[-1] for line in self.process.stdout if "listening on" in line)
         threading.Thread(target=self.process.stdout.read, daemon=True).start()
