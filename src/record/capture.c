@@ -30,12 +30,16 @@ bool capture_options_check(const CaptureOptions *options, bool needs_target, GEr
     return !fault || error_set(error, JITSCOPE_ERROR_USAGE, "%s", fault);
 }
 
+/* A benchmark's samples count only within its iterations, which are shorter than a burst. */
 Recorder *capture_recorder_new(const CaptureOptions *options, const char *command, GError **error)
 {
+    bool may_burst = (options->program || options->pid) && !options->events &&
+                     options->frequency == RECORDER_DEFAULT_FREQUENCY;
     g_autofree char *events = options->events ? g_strjoinv(",", options->events) : NULL;
     return recorder_new(&(RecorderOptions){.events = events,
                                            .frequency = (unsigned)options->frequency,
                                            .stacks = options->stacks,
+                                           .may_burst = may_burst,
                                            .path = options->path,
                                            .file_only = options->file_only,
                                            .command = command},

@@ -51,6 +51,19 @@ GArray *procfs_family(pid_t pid)
     return family;
 }
 
+Scheduled procfs_scheduled(pid_t tid)
+{
+    g_autofree char *text = kernel_file_read("/proc/%d/schedstat", tid);
+    Scheduled so_far = {0};
+    char *rest = text;
+    if (text) {
+        so_far.running_ns = g_ascii_strtoull(rest, &rest, 10);
+        so_far.waiting_ns = g_ascii_strtoull(rest, &rest, 10);
+        so_far.turns = g_ascii_strtoull(rest, NULL, 10);
+    }
+    return so_far;
+}
+
 void procfs_send_thread(pid_t pid, pid_t tid, uint64_t time, const RecordSink *sink)
 {
     g_autofree char *name = kernel_file_read("/proc/%d/task/%d/comm", pid, tid);

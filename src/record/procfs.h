@@ -11,6 +11,14 @@ GArray *procfs_threads(pid_t pid);
 /* The process and all that descend from it (pid_t), parents first. */
 GArray *procfs_family(pid_t pid);
 
+/* Of one thread, since it began. Zero if the kernel does not say. */
+typedef struct {
+    uint64_t running_ns, waiting_ns; /* the second for a CPU */
+    uint64_t turns;                  /* on one */
+} Scheduled;
+
+Scheduled procfs_scheduled(pid_t tid);
+
 /* Sends a RECORD_THREAD, dated `time`. */
 void procfs_send_thread(pid_t pid, pid_t tid, uint64_t time, const RecordSink *sink);
 

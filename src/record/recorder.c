@@ -137,6 +137,8 @@ Recorder *recorder_new(const RecorderOptions *options, GError **error)
     }
     if (!options->no_sampling && !sampling_choose(recorder, options->events, error))
         return NULL;
+    if (recorder->sampler && options->may_burst)
+        sampler_allow_bursts(recorder->sampler);
     if (recorder->sampler && !sampler_sees_kernel(recorder->sampler))
         g_ptr_array_add(recorder->opening_notes,
                         g_strdup("Time in the kernel is not included. Seeing it takes an event "
@@ -275,13 +277,30 @@ static void samples_release(Recorder *recorder, uint64_t time)
         held_samples_release(recorder->held, time);
 }
 
+static void bursts_consider(Recorder *recorder)
+{
+    uint64_t now = clock_now_ns();
+    if (!recorder->target ||
+        !sampler_begin_bursts(recorder->sampler, target_pid(recorder->target), &recorder->sink))
+        return;
+    recorder->paused_at = now;
+    recorder->caught_up_at = 0;
+    family_catch_up(recorder);
+    recorder_note(recorder, "The program switches threads often, so it was sampled in brief bursts "
+                            "to keep the cost down. -e cpu-clock samples without a break.");
+}
+
 /* The target was stepped since the last call, so the code of the samples before that is known. */
 bool recorder_step(Recorder *recorder, GError **error)
 {
-    samples_release(recorder, recorder->drained_at);
+    /* Unwinding may open a library, for longer than a burst takes to fill the rings. */
+    if (!recorder->sampler || !sampler_is_in_burst(recorder->sampler))
+        samples_release(recorder, recorder->drained_at);
     recorder->drained_at = clock_now_ns();
-    if (recorder->sampler)
+    if (recorder->sampler) {
         sampler_drain(recorder->sampler, &recorder->sink);
+        bursts_consider(recorder);
+    }
     return !recorder->file || recording_file_flush(recorder->file, error);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     const char *events;  /* perf's names, comma-separated; NULL for cycles, or else CPU time */
     unsigned frequency;  /* samples a second; 0 for the default */
     bool stacks;         /* take call stacks */
+    bool may_burst;      /* as in bursts.h; the caller must then poll recorder_fd */
     bool no_sampling;    /* keep only what the agent says about code: someone else samples */
     const char *path;    /* the recording to write; NULL for none */
     bool file_only;      /* samples are dropped once written, so memory does not grow with time */

@@ -1,6 +1,7 @@
 /* One counter is opened for each thread, CPU and event, and new threads and processes inherit them.
  * All counters of a CPU write to one ring buffer. The first event also reports execs, forks and
- * executable mappings. perf_event_open(2) is the specification. */
+ * executable mappings; once it runs in bursts, a counter of nothing does. perf_event_open(2) is the
+ * specification. */
 #include "record/sampler.h"
 
 #include <errno.h>
@@ -13,8 +14,10 @@
 #include <unistd.h>
 
 #include "code/frame.h"
+#include "host/clock.h"
 #include "host/error.h"
 #include "host/kernel_file.h"
+#include "record/bursts.h"
 #include "record/perf_ring.h"
 #include "record/procfs.h"
 
@@ -24,6 +27,7 @@ enum {
     WAKEUP_BYTES = 64 * 1024,
     RING_FILLS_A_SECOND = 4, /* at most, so that a busy machine loses no samples */
     LEAST_STACK_BYTES = 256,
+    MOST_BURSTING_COUNTERS = 8192,
     READ_FORMAT_LOST = 1U << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
 };
 
@@ -31,6 +35,7 @@ typedef struct {
     int fd;
     uint8_t event;
     pid_t root; /* the thread that it was opened on */
+    bool holds_ring;
 } Counter;
 
 typedef struct {
@@ -41,7 +46,8 @@ typedef struct {
 
 struct Sampler {
     GArray *events;
-    struct perf_event_attr attrs[EVENTS_MAX];
+    struct perf_event_attr attrs[EVENTS_MAX]; /* of the events, and then of the one that reports */
+    guint attr_count;
     uint32_t stack_bytes; /* that each sample copies; 0 without callers */
     size_t ring_bytes;
     bool throttled;
@@ -52,6 +58,9 @@ struct Sampler {
     GHashTable *counters; /* the kernel's id -> Counter */
     GHashTable *roots;    /* tid -> the root of the counters that are believed for that thread */
     GByteArray *batch;
+    bool is_enabled, may_burst;
+    SwitchGauge gauge;
+    Bursts bursts; /* in use if its timer is */
 };
 
 /* Copies of stacks need larger rings, which come out of `ulimit -l`; or else smaller copies. */
@@ -123,10 +132,17 @@ static bool frequency_check(unsigned frequency, GError **error)
                      frequency, text);
 }
 
-static void counter_free(void *counter)
+static void counter_free(void *pointer)
 {
-    close(((Counter *)counter)->fd);
+    Counter *counter = pointer;
+    if (!counter->holds_ring)
+        close(counter->fd);
     g_free(counter);
+}
+
+static void attr_set_reporting(struct perf_event_attr *attr, bool on)
+{
+    attr->mmap = attr->comm = attr->comm_exec = attr->task = on;
 }
 
 Sampler *sampler_new(GArray *events, unsigned frequency, uint32_t most_stack, int *refusal,
@@ -135,6 +151,9 @@ Sampler *sampler_new(GArray *events, unsigned frequency, uint32_t most_stack, in
     *refusal = 0;
     g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
     sampler->events = g_array_ref(events);
+    sampler->attr_count = events->len;
+    sampler->is_enabled = true;
+    sampler->bursts.timer = -1;
     sampler->cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
     sizes_choose(sampler, frequency, most_stack);
     sampler->rings = g_new0(Ring, sampler->cpu_count);
@@ -158,8 +177,7 @@ Sampler *sampler_new(GArray *events, unsigned frequency, uint32_t most_stack, in
             return NULL;
         }
     }
-    struct perf_event_attr *first = &sampler->attrs[0];
-    first->mmap = first->comm = first->comm_exec = first->task = 1;
+    attr_set_reporting(&sampler->attrs[0], true);
     return g_steal_pointer(&sampler);
 }
 
@@ -167,9 +185,14 @@ void sampler_free(Sampler *sampler)
 {
     if (!sampler)
         return;
-    for (int cpu = 0; cpu < sampler->cpu_count; cpu++)
-        if (sampler->rings[cpu].control)
-            munmap(sampler->rings[cpu].control, sampler->rings[cpu].mapped);
+    for (int cpu = 0; cpu < sampler->cpu_count; cpu++) {
+        if (!sampler->rings[cpu].control)
+            continue;
+        munmap(sampler->rings[cpu].control, sampler->rings[cpu].mapped);
+        close(sampler->rings[cpu].fd);
+    }
+    if (sampler->bursts.timer >= 0)
+        close(sampler->bursts.timer);
     if (sampler->epoll >= 0)
         close(sampler->epoll);
     g_hash_table_unref(sampler->counters);
@@ -223,6 +246,18 @@ static bool file_limit_raise(void)
     return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
+static bool is_bursting(const Sampler *sampler)
+{
+    return sampler->bursts.timer >= 0;
+}
+
+static void counter_update(const Sampler *sampler, const Counter *counter)
+{
+    bool rests = is_bursting(sampler) && !sampler->bursts.is_on && counter->event == 0;
+    ioctl(counter->fd,
+          sampler->is_enabled && !rests ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 static bool counter_add(Sampler *sampler, guint event, pid_t tid, int cpu, GError **error)
 {
     struct perf_event_attr attr = sampler->attrs[event];
@@ -233,17 +268,18 @@ static bool counter_add(Sampler *sampler, guint event, pid_t tid, int cpu, GErro
         /* The thread has gone, the CPU is offline, or it is a kind of core without this event. */
         if (errno == ESRCH || errno == ENODEV || errno == ENOENT)
             return true;
-        event_explain_failure(&g_array_index(sampler->events, EventSpec, event), errno, error);
+        guint named = MIN(event, sampler->events->len - 1);
+        event_explain_failure(&g_array_index(sampler->events, EventSpec, named), errno, error);
         return false;
     }
     uint64_t id = 0;
     ioctl(fd, PERF_EVENT_IOC_ID, &id);
-    Counter counter = {fd, (uint8_t)event, tid};
-    g_hash_table_insert(sampler->counters, GSIZE_TO_POINTER(id),
-                        g_memdup2(&counter, sizeof counter));
+    Counter *counter = g_memdup2(&(Counter){fd, (uint8_t)event, tid}, sizeof *counter);
+    g_hash_table_insert(sampler->counters, GSIZE_TO_POINTER(id), counter);
     if (!ring_connect(sampler, &sampler->rings[cpu], fd, error))
         return false;
-    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    counter->holds_ring = sampler->rings[cpu].fd == fd;
+    counter_update(sampler, counter);
     return true;
 }
 
@@ -251,7 +287,7 @@ static bool thread_add(Sampler *sampler, pid_t tid, GError **error)
 {
     g_hash_table_insert(sampler->roots, GINT_TO_POINTER(tid), GINT_TO_POINTER(tid));
     for (int cpu = 0; cpu < sampler->cpu_count; cpu++)
-        for (guint event = 0; event < sampler->events->len; event++)
+        for (guint event = 0; event < sampler->attr_count; event++)
             if (!counter_add(sampler, event, tid, cpu, error))
                 return false;
     return true;
@@ -272,12 +308,20 @@ bool sampler_add_process(Sampler *sampler, pid_t pid, GError **error)
     return true;
 }
 
-void sampler_enable(Sampler *sampler, bool on)
+/* Those of the first `events`. */
+static void counters_update(const Sampler *sampler, guint events)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, sampler->counters);
     for (void *counter; g_hash_table_iter_next(&iterator, NULL, &counter);)
-        ioctl(((Counter *)counter)->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+        if (((Counter *)counter)->event < events)
+            counter_update(sampler, counter);
+}
+
+void sampler_enable(Sampler *sampler, bool on)
+{
+    sampler->is_enabled = on;
+    counters_update(sampler, sampler->attr_count);
 }
 
 int sampler_fd(const Sampler *sampler)
@@ -331,6 +375,10 @@ static void entry_send(Sampler *sampler, const PerfEntry *entry, const RecordSin
         if (!counter || !counter_is_believed(sampler, counter, decoded.tid))
             return;
         decoded.record.sample.event = counter->event;
+        if (is_bursting(sampler))
+            decoded.record.sample.period *= BURSTS_ONE_IN;
+        else if (sampler->may_burst)
+            switch_gauge_take(&sampler->gauge, (pid_t)decoded.tid);
     }
     record_send(sink, &decoded.record);
 }
@@ -340,6 +388,11 @@ void sampler_drain(Sampler *sampler, const RecordSink *sink)
     struct epoll_event ready[64];
     while (epoll_wait(sampler->epoll, ready, G_N_ELEMENTS(ready), 0) == G_N_ELEMENTS(ready))
         continue;
+    if (is_bursting(sampler) && bursts_turn(&sampler->bursts)) {
+        uint64_t began = clock_now_ns();
+        counters_update(sampler, 1);
+        bursts_turned(&sampler->bursts, began);
+    }
     g_byte_array_set_size(sampler->batch, 0);
     for (int cpu = 0; cpu < sampler->cpu_count; cpu++)
         if (sampler->rings[cpu].control)
@@ -374,6 +427,82 @@ void sampler_finish(Sampler *sampler, const RecordSink *sink)
     uint64_t lost = counters_read_lost(sampler);
     if (lost > sampler->lost)
         record_send(sink, &(Record){RECORD_LOST, .lost = lost - sampler->lost});
+}
+
+/* Near its limit of rate, the kernel throttles. */
+void sampler_allow_bursts(Sampler *sampler)
+{
+    const struct perf_event_attr *attr = &sampler->attrs[0];
+    sampler->may_burst = sampler->events->len == 1 && attr->freq &&
+                         event_is_clock(&g_array_index(sampler->events, EventSpec, 0)) &&
+                         frequency_check(2 * BURSTS_SPEED_UP * (unsigned)attr->sample_freq, NULL);
+}
+
+/* Those that have had a sample may have left the family. */
+static GHashTable *threads_to_follow(const Sampler *sampler, pid_t pid)
+{
+    GHashTable *threads = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) members = procfs_family(pid);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, sampler->roots);
+    for (void *tid; g_hash_table_iter_next(&iterator, &tid, NULL);)
+        g_array_append_vals(members, &(pid_t){GPOINTER_TO_INT(tid)}, 1);
+    for (guint i = 0; i < members->len; i++) {
+        pid_t member = g_array_index(members, pid_t, i);
+        if (g_hash_table_contains(threads, GINT_TO_POINTER(member)))
+            continue;
+        g_autoptr(GArray) own = procfs_threads(member);
+        for (guint j = 0; j < own->len; j++)
+            g_hash_table_add(threads, GINT_TO_POINTER(g_array_index(own, pid_t, j)));
+    }
+    return threads;
+}
+
+/* Half of the files stay free for threads that start meanwhile, and for everything else. */
+static bool counters_fit(const Sampler *sampler, guint threads)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    rlim_t sampling = (rlim_t)threads * (rlim_t)sampler->cpu_count;
+    return sampling <= MOST_BURSTING_COUNTERS && 2 * sampling <= files.rlim_max / 2;
+}
+
+/* A new rate would not reach the copies that threads have inherited, so all are opened again. */
+bool sampler_begin_bursts(Sampler *sampler, pid_t pid, const RecordSink *sink)
+{
+    if (!sampler->may_burst || !sampler->gauge.is_frequent || !sampler->is_enabled)
+        return false;
+    sampler->may_burst = false;
+    g_autoptr(GHashTable) threads = threads_to_follow(sampler, pid);
+    Bursts bursts;
+    if (!counters_fit(sampler, g_hash_table_size(threads)) || !bursts_init(&bursts))
+        return false;
+    sampler_finish(sampler, sink);
+    sampler->lost = 0;
+    g_hash_table_remove_all(sampler->counters);
+    g_hash_table_remove_all(sampler->roots);
+
+    struct perf_event_attr *reporter = &sampler->attrs[sampler->attr_count++];
+    *reporter = sampler->attrs[0];
+    reporter->config = PERF_COUNT_SW_DUMMY;
+    reporter->freq = reporter->sample_freq = 0;
+    attr_set_reporting(&sampler->attrs[0], false);
+    sampler->attrs[0].sample_freq *= BURSTS_SPEED_UP;
+    sampler->bursts = bursts;
+    sampler->is_enabled = true;
+    epoll_ctl(sampler->epoll, EPOLL_CTL_ADD, bursts.timer,
+              &(struct epoll_event){EPOLLIN | EPOLLET});
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, threads);
+    for (void *tid; g_hash_table_iter_next(&iterator, &tid, NULL);)
+        if (!g_hash_table_contains(sampler->roots, tid))
+            sampler_add_process(sampler, GPOINTER_TO_INT(tid), NULL);
+    return true;
+}
+
+bool sampler_is_in_burst(const Sampler *sampler)
+{
+    return sampler->bursts.is_on;
 }
 
 bool sampler_was_throttled(const Sampler *sampler)

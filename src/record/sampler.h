@@ -24,7 +24,7 @@ bool sampler_add_process(Sampler *sampler, pid_t pid, GError **error);
 
 void sampler_enable(Sampler *sampler, bool on);
 
-/* Readable when a buffer is filling up. */
+/* Readable when a buffer is filling up, or a burst is to begin or end: sampler_drain does that. */
 int sampler_fd(const Sampler *sampler);
 
 /* Sends what the kernel has written since the last call, in time order. */
@@ -32,6 +32,13 @@ void sampler_drain(Sampler *sampler, const RecordSink *sink);
 
 /* Stops for good, and sends what is left. */
 void sampler_finish(Sampler *sampler, const RecordSink *sink);
+
+/* Has it look out for threads that switch often, if it samples CPU time alone. */
+void sampler_allow_bursts(Sampler *sampler);
+/* If it has seen those, goes over to bursts (bursts.h) for good, on the family of `pid` and on all
+ * that it has sampled. True the one time that it does; mappings made meanwhile go unreported. */
+bool sampler_begin_bursts(Sampler *sampler, pid_t pid, const RecordSink *sink);
+bool sampler_is_in_burst(const Sampler *sampler);
 
 /* Whether the kernel ever lowered the rate because sampling took too much of a CPU. */
 bool sampler_was_throttled(const Sampler *sampler);

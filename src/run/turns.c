@@ -3,6 +3,7 @@
 #include "run/turns.h"
 
 #include "host/clock.h"
+#include "record/procfs.h"
 #include "stats/estimate.h"
 #include "stats/sample.h"
 
@@ -74,25 +75,9 @@ static void side_wake(const Turns *turns, guint side, int cpu)
         sched_setaffinity(worker, sizeof own, &own);
 }
 
-/* Of a process's main thread, since it began. Zero if the kernel does not say. */
-typedef struct {
-    uint64_t running_ns, waiting_ns; /* the second for a CPU */
-} Scheduled;
-
-static Scheduled scheduled_read(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid);
-    g_autofree char *text = NULL;
-    char *rest;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-        return (Scheduled){0};
-    uint64_t running = g_ascii_strtoull(text, &rest, 10);
-    return (Scheduled){running, g_ascii_strtoull(rest, NULL, 10)};
-}
-
 static uint64_t busy_ns(pid_t pid)
 {
-    Scheduled so_far = scheduled_read(pid);
+    Scheduled so_far = procfs_scheduled(pid);
     return so_far.running_ns + so_far.waiting_ns;
 }
 
@@ -126,7 +111,7 @@ static bool side_take_turn(const Turns *turns, guint side, int cpu, Window windo
                            GError **error)
 {
     Run *run = turns->runs[side];
-    Scheduled before = scheduled_read(turns->workers[side]);
+    Scheduled before = procfs_scheduled(turns->workers[side]);
     uint64_t woken = clock_now_ns();
     side_wake(turns, side, cpu);
     while (run->timings.count < window.to_index && may_go_on(turns) &&
@@ -134,7 +119,7 @@ static bool side_take_turn(const Turns *turns, guint side, int cpu, Window windo
         if (!run_step(run, RUN_WAIT_MS, error))
             return false;
     turns_hold(run);
-    Scheduled after = scheduled_read(turns->workers[side]);
+    Scheduled after = procfs_scheduled(turns->workers[side]);
     Selection taken = run->timings.count < window.to_index
                           ? (Selection){0}
                           : timing_log_select(&run->timings, window);

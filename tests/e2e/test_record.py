@@ -188,6 +188,26 @@ def test_children_and_hundreds_of_threads_are_followed(jitscope, sampled):
     assert report["kinds"]["unknown"] < 0.01
 
 
+@needs_perf_events
+@pytest.mark.quiet
+def test_bursts_lose_no_time_no_orphan_and_no_late_library(jitscope, sampled):
+    said = jitscope("record", "-g", "--", "sh", "-c", '("$0" "$@" &) | cat', *sampled("chatty", 6))
+    report = jitscope.json("report")
+    if report["event"] != "cpu-clock":
+        pytest.skip("this machine has hardware counters, which are sampled steadily")
+    assert "sampled in brief bursts" in said.stderr
+    assert report["samples"] < 4500 and report["kinds"]["unknown"] < 0.01
+    assert 0.2 < method(report, "Chatter.Compress")["total_share"] < 0.55
+    assert report["kinds"]["native"] > 0.15
+    steps = [sum(step) for step in zip(*report["timeline"]["kinds"].values())]
+    assert 4000 < sum(steps) < 8000 and min(steps) > 0
+
+
+def test_a_named_event_is_sampled_without_a_break(jitscope, sampled):
+    said = jitscope("record", "-e", "cpu-clock", "--", *sampled("chatty", 2.5))
+    assert "bursts" not in said.stderr and jitscope.json("report")["samples"] > 200
+
+
 def test_a_window_takes_its_own_samples(jitscope, dotnet, program):
     jitscope("record", "--", dotnet(), program("Workloads"), "stencil", 0.4,
              env={"DOTNET_TC_BackgroundWorkerTimeoutMs": "0", "DOTNET_TieredCompilation": "1",

@@ -7,6 +7,8 @@
 #include "profile/sample_bins.h"
 #include "report/format/json.h"
 
+#include <math.h>
+
 enum {
     TIMELINE_STEPS = 200,
     SAMPLES_PER_STEP = 10,
@@ -135,17 +137,17 @@ static void series_add(json_t *all, const char *name, const uint64_t *values, gu
 static json_t *timeline_json(const Summary *summary)
 {
     guint count = (guint)CLAMP(summary->tally->samples / SAMPLES_PER_STEP, 1, TIMELINE_STEPS);
-    g_autofree SampleBin *steps = sample_bins_new(summary->profile, &summary->filter, count);
+    g_autofree SampleBin *steps = sample_bins_new(summary->profile, &summary->filter, &count);
     uint64_t values[TIMELINE_STEPS];
     json_t *kinds = json_object(), *tiers = json_object();
     for (CodeKind kind = 0; kind < CODE_KIND_COUNT; kind++) {
         for (guint i = 0; i < count; i++)
-            values[i] = steps[i].kind_samples[kind];
+            values[i] = (uint64_t)llround(steps[i].kind_samples[kind]);
         series_add(kinds, code_kind_name(kind), values, count);
     }
     for (Tier tier = 0; tier < TIER_COUNT; tier++) {
         for (guint i = 0; i < count; i++)
-            values[i] = steps[i].tier_samples[tier];
+            values[i] = (uint64_t)llround(steps[i].tier_samples[tier]);
         series_add(tiers, tier_name(tier), values, count);
     }
     return json_pack("{sf so so}", "step_s", (summary->to_s - summary->from_s) / count, "kinds",

@@ -1,9 +1,11 @@
 using System.Diagnostics;
+using System.IO.Pipes;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using Microsoft.Win32.SafeHandles;
 
-// Usage: Sampled leaf|faults|collect|threads|recycle|sort|placed|late SECONDS
+// Usage: Sampled leaf|faults|collect|threads|recycle|sort|placed|late|chatty SECONDS
 // Each mode has a known profile. The seconds are of CPU time, so a busy machine takes no samples away.
 double seconds = double.Parse(args[1], System.Globalization.CultureInfo.InvariantCulture);
 Action round = args[0] switch
@@ -16,6 +18,7 @@ Action round = args[0] switch
     "sort" => Library.Sort,
     "placed" => () => Placed.Run(3),
     "late" => () => { if (File.Exists("begin")) Placed.Run(3); else Thread.Sleep(5); },
+    "chatty" => () => { if (CpuSeconds() < seconds * 2 / 3) Chatter.Exchange(); else Chatter.Compress(); },
     _ => throw new ArgumentException($"no mode named {args[0]}"),
 };
 Console.WriteLine($"ready {Environment.ProcessId}");
@@ -89,6 +92,32 @@ static class Crowd
         threads.ForEach(thread => thread.Start());
         threads.ForEach(thread => thread.Join());
     }
+}
+
+// Two threads hand a byte back and forth, and later one calls a library that was not loaded before.
+static class Chatter
+{
+    static readonly AnonymousPipeServerStream there = new(PipeDirection.Out), back = new(PipeDirection.In);
+    static readonly byte[] text = Enumerable.Range(0, 100_000).Select(i => (byte)(i * i % 61)).ToArray();
+
+    static Chatter() => new Thread(() =>
+    {
+        using var input = new FileStream(new SafeFileHandle(there.ClientSafePipeHandle.DangerousGetHandle(), false), FileAccess.Read, 0);
+        using var output = new FileStream(new SafeFileHandle(back.ClientSafePipeHandle.DangerousGetHandle(), false), FileAccess.Write, 0);
+        while (true) output.WriteByte((byte)input.ReadByte());
+    }) { IsBackground = true }.Start();
+
+    public static void Exchange()
+    {
+        for (int i = 0; i < 2000; i++)
+        {
+            there.WriteByte((byte)Calls.Outer(50));
+            back.ReadByte();
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void Compress() => System.IO.Compression.BrotliEncoder.TryCompress(text, new byte[text.Length], out _, 10, 22);
 }
 
 // Each round runs a new method, named by its round, and has it collected so that the next one can

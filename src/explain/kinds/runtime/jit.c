@@ -145,7 +145,11 @@ static void start_charge(Analysis *analysis, const GPtrArray *compiled, double s
 
 static void background_charge(Analysis *analysis, double share)
 {
-    double seconds = analysis_samples(analysis, share) / MAX(analysis->profile->frequency, 1);
+    const Profile *profile = analysis->profile;
+    double seconds =
+        g_array_index(profile->events, ProfileEvent, analysis->filter.event).nanoseconds
+            ? share * (double)analysis->weight / NS_PER_SECOND
+            : analysis_samples(analysis, share) / MAX(profile->frequency, 1);
     if (share < LEAST_BACKGROUND * analysis->share || seconds < LEAST_BACKGROUND_SECONDS)
         return;
     g_autoptr(GPtrArray) compiled = compiled_gather(analysis, true);
