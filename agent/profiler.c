@@ -10,6 +10,7 @@
 #include "reasons/incidents.h"
 #include "renew/compile.h"
 #include "session.h"
+#include "sparing.h"
 #include "steer/steer.h"
 #include "wire/address.h"
 
@@ -170,6 +171,7 @@ static HResult compilation_start(FunctionId function, bool is_rejit)
 
 static HResult on_compilation_started(UNUSED ComObject *self, FunctionId function)
 {
+    sparing_compilation_started();
     return compilation_start(function, false);
 }
 
@@ -177,6 +179,7 @@ static HResult on_compilation_finished(UNUSED ComObject *self, FunctionId functi
 {
     steer_compilation_finished(function);
     code_finish(function, 0);
+    sparing_compilation_finished();
     return S_OK;
 }
 

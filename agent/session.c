@@ -13,6 +13,7 @@
 #include "meter.h"
 #include "reasons/incidents.h"
 #include "renew/trial.h"
+#include "sparing.h"
 #include "steer/kinds/recompile.h"
 #include "steer/steer.h"
 #include "wire/address.h"
@@ -33,7 +34,6 @@ enum {
     FINISH_TIMEOUT_MS = 2000,
     RETRY_MS = 1000,
     LISTING_MS = 5000, /* Unloading is held up in such steps, while the existing code is listed. */
-    SPARING_REST_MS = 12, /* for each millisecond of work */
     READ_SIZE = 16 << 10,
     MAX_COMMAND_LINE = 4096,
 };
@@ -152,6 +152,7 @@ static bool start_obey(const StartMessage *start)
 {
     if (start->version != WIRE_VERSION || agent.started)
         return false;
+    uint64_t start_ns = clock_now_ns();
     agent.started = true;
     incidents_begin();
     agent.watch = start->watch;
@@ -165,7 +166,11 @@ static bool start_obey(const StartMessage *start)
         describe_loaded_modules();
     if (agent.attached && start->watch & WATCH_DETAIL && !jit_trees_begin())
         channel_note("this JIT is not recognised, so new code has no inline trees either");
+    if (agent.attached && start->watch & WATCH_REQUESTS)
+        sparing_expect_compilations();
     events_start();
+    if (agent.attached)
+        sparing_rest(start_ns);
     if (agent.listing_until_ns)
         listing_begin(); /* The command's time runs from its READY. */
     channel_send(&(Message){.type = MESSAGE_READY, .time_ns = clock_now_ns()});
@@ -223,20 +228,13 @@ static void recompilations_request(void)
             clr_request_rejit(agent.info, 1, &module, &token);
 }
 
-/* On a machine with no idle CPU, what the worker takes the host loses. */
 static void existing_obey(const ExistingMessage *existing)
 {
-    static uint64_t worked_ns;
     uint64_t start_ns = clock_now_ns();
     unloading_hold();
     code_describe_existing(existing);
     unloading_release();
-    worked_ns += clock_now_ns() - start_ns;
-    if (worked_ns < NS_PER_MS)
-        return;
-    worked_ns = 0;
-    if (agent.watch & WATCH_SPARING)
-        poll(NULL, 0, SPARING_REST_MS);
+    sparing_rest(start_ns);
 }
 
 static bool command_obey(const Message *message)

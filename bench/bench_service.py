@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Callable, Optional
 
@@ -37,9 +38,10 @@ def server(**options: Any) -> Server:
 
 
 def warm_up(host: Server) -> int:
-    """Under a load, by its CPU time. Returns the tenth of a second at which that was."""
+    """Under a load, by its CPU time. Returns the tenth of a second at which that was. The ledger's
+    own code is optimised too, or reading it would cause a dip later."""
     while (ledger := host.ledger())["cpuSeconds"] < WARM_CPU_SECONDS:
-        time.sleep(0.5)
+        time.sleep(0.1)
     return len(ledger["tenths"])
 
 
@@ -114,7 +116,8 @@ def twins() -> None:
         pair = [stack.enter_context(server(plant=True, start_new_session=True)) for _ in range(2)]
         for one in pair:
             stack.enter_context(one.load(connections=8))
-        warm_up(pair[0])
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(warm_up, pair))
         share_one_cpu(pair)
         time.sleep(2)
         control = alone()

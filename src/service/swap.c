@@ -87,7 +87,7 @@ typedef struct {
     guint first_sample;
 } Burst;
 
-/* Sampling costs at every switch of threads, whatever its rate. So it is fast and brief. */
+/* Most of what sampling costs is paid at each switch of threads. So it is fast and brief. */
 static Burst burst_begin(Swapper *swapper)
 {
     Recorder *recorder = swapper->service->recorder;

@@ -295,7 +295,7 @@ enum {
     WATCH_SCATTERED = 1 << 7,  /* With steering: each new body lands a random way after the last. */
     WATCH_REQUESTS = 1 << 12,  /* With WATCH_CODE: a METER counts ASP.NET Core's requests. */
     WATCH_NO_KNOBS = 1 << 13,  /* Steering loads no second JIT, and so offers no settings. */
-    WATCH_SPARING = 1 << 14,   /* Older code is described at a slow pace, and without SYMBOLs. */
+    WATCH_SPARING = 1 << 14,   /* Work is paced (sparing.h), and older code has no SYMBOLs. */
     WATCH_EVERYTHING = WATCH_REASONS | WATCH_CODE | WATCH_DETAIL | WATCH_ITERATIONS | WATCH_GC,
 };
 
