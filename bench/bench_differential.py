@@ -39,11 +39,12 @@ def main() -> None:
         if str(major) not in RUNTIMES:
             continue
         count, bold = (min(int(SCALE * each), 128) for each in counts)
-        methods += count + bold
+        total = count + bold + bold // 2
+        methods += total
         with tempfile.TemporaryDirectory() as folder:
             assembly = build(Path(folder), SEED + index, count, dotnet(8), bold=bold)
             trials = run(dotnet(major), assembly, VARY, settings)
-        print(f".NET {major}, {'untiered' if settings is UNTIERED else 'profiled'}: {count + bold} "
+        print(f".NET {major}, {'untiered' if settings is UNTIERED else 'profiled'}: {total} "
               f"methods, {dict(Counter(trial.verdict for trial in trials))}", flush=True)
         for trial in trials:
             if trial.verdict in ("differs", "crashed"):

@@ -87,6 +87,11 @@ TRAPS = ["for (int c = 0; c < 6; c++) sum += Pick(c, n, k, d);",
 WAYS_IN = 2 * [("", "")] + [(" | MethodImplOptions.AggressiveOptimization", ""),
                             ("", "Span<int> own = stackalloc int[4]; own[n & 3] = k; "
                                  "sum += own[1];")]
+RECURSIONS = [
+    "return {0} * 3 + {1} + sum + u;", "sum += {0}; effects = effects * 3 + sum; return {1};",
+    "for (int i = 0; i < 2; i++) b[n & 63] += (int)(sum += {1}); return sum + t;",
+    "try {{ sum += {0}; }} finally {{ effects += t; }} return sum - {1};",
+]
 
 
 class Writer:
@@ -149,10 +154,21 @@ class Writer:
                 f"int n, int d, int k)\n{{ long sum = 0; int t = n; byte u = 1; Node near = o;\n"
                 f"{opening} {' '.join(loops)} {trap}\nreturn sum + t + u; }}\n")
 
+    def recursive_method(self, number: int) -> str:
+        pick = self.random.choice
+        first, second = (f"Case{number}(a, b, {pick(['o', 'o?.Next'])}, s, list, "
+                         f"Math.Min(n, 5) - {step}, {pick(['d', 'd - 1'])}, k + t)"
+                         for step in (1, 2))
+        choice = pick(CHOICES[:14]).format(c=pick(CONDITIONS).format(i="n"), i="n", e0="n * k")
+        return (f"static long Case{number}(int[] a, int[] b, Node o, IShape s, List<int> list, "
+                f"int n, int d, int k)\n{{ if (n <= 0) return {pick(RISKY).format(i='1')};\n"
+                f"long sum = 0; int t = n; byte u = 1; {choice}\n"
+                f"{pick(RECURSIONS).format(first, second)} }}\n")
+
 
 def build(folder: Path, seed: int, count: int, dotnet: str, first: int = 0, bold: int = 0) -> Path:
-    """Compiles the seed's methods from `first` on, and `bold` of the second family after them, for
-    this runtime and later ones.
+    """Compiles the seed's methods from `first` on, `bold` of the second family after them and half
+    as many that call themselves, for this runtime and later ones.
 
     The compiler is run directly, which takes a third of the time of `dotnet build`.
     """
@@ -161,7 +177,8 @@ def build(folder: Path, seed: int, count: int, dotnet: str, first: int = 0, bold
     methods = [writer.method(number) for number in range(numbers.stop)][first:]
     writer = Writer(seed)
     methods += [writer.bold_method(numbers.stop + i) for i in range(bold)]
-    numbers = range(first, numbers.stop + bold)
+    methods += [writer.recursive_method(numbers.stop + bold + i) for i in range(bold // 2)]
+    numbers = range(first, first + len(methods))
     (folder / "Cases.cs").write_text(
         "using System.Runtime.CompilerServices;\nstatic partial class Generated {\n"
         + "".join(methods)

@@ -64,11 +64,11 @@ static uint32_t on_get_attributes(JitInfo *self, FunctionId method)
     return inline_adjust_attributes(self, method, jit_calls_attributes(self, method));
 }
 
-static void on_get_call(JitInfo *self, void *token, void *constraint, FunctionId caller,
+static void on_get_call(JitInfo *self, JitToken *token, void *constraint, FunctionId caller,
                         uint32_t flags, JitCall *call)
 {
     RUNTIME(JitGetCall, get_call)(self, token, constraint, caller, flags, call);
-    call->attributes = inline_adjust_attributes(self, call->method, call->attributes);
+    inline_adjust_call(self, token, call);
 }
 
 static uint32_t on_get_flags(JitInfo *self, JitFlags *flags, uint32_t size)

@@ -49,7 +49,11 @@ typedef struct {
     uintptr_t return_types[2];
     uint8_t return_kind, flags;
     uint16_t count;
-    uintptr_t rest[10];
+    struct {
+        uint32_t count;
+        const ClassId *types;
+    } of_class, of_method; /* generic arguments */
+    uintptr_t rest[6];
 } JitSignature;
 
 typedef struct {
@@ -70,13 +74,36 @@ enum {
 
 typedef uint32_t JitGetAttributes(JitInfo *self, FunctionId method);
 
+/* CORINFO_CONTEXT_HANDLE: a method, a class with this bit, or the bit alone for the method that is
+ * being compiled. */
+enum {
+    JIT_CONTEXT_CLASS = 1,
+    JIT_CONTEXT_ROOT = 1
+};
+
+/* The start of CORINFO_RESOLVED_TOKEN. */
+typedef struct {
+    uintptr_t context, module;
+    uint32_t token, kind;
+    ClassId type;
+} JitToken;
+
+enum {
+    JIT_CALL_DIRECT = 0
+};
+
 /* The start of CORINFO_CALL_INFO. */
 typedef struct {
     FunctionId method;
-    uint32_t attributes;
+    uint32_t attributes, class_attributes;
+    JitSignature signature;
+    uintptr_t access[10];
+    uint32_t this_transform, kind;
+    bool checks_null;
+    uintptr_t context;
 } JitCall;
 
-typedef void JitGetCall(JitInfo *self, void *token, void *constraint, FunctionId caller,
+typedef void JitGetCall(JitInfo *self, JitToken *token, void *constraint, FunctionId caller,
                         uint32_t flags, JitCall *call);
 
 /* CorInfoMethodRuntimeFlags */

@@ -125,6 +125,8 @@ Compile *compile_asking(const JitInfo *runtime);
 void compile_expect(Match match);
 
 void match_clear(Match *match);
+/* Only inside a callback. */
+bool steer_has_rule(uintptr_t function);
 
 /* Loads the runtime's JIT and reads its identity, once. */
 bool jit_open(void);

@@ -207,6 +207,16 @@ static void match_look_up(Match *match, _Atomic(Rules *) *place)
     rules_release(top);
 }
 
+bool steer_has_rule(uintptr_t function)
+{
+    Match match = {.function = function};
+    if (clr_get_function_info(agent.info, function, NULL, &match.module, &match.token) == S_OK)
+        match_look_up(&match, &steer.rules);
+    bool found = match.rule;
+    match_clear(&match);
+    return found;
+}
+
 void steer_compilation_started(uintptr_t function, bool is_rejit)
 {
     if (steer.replays || marks_are_kept())

@@ -116,7 +116,8 @@ static bool start(Live *live, Attempt *attempt)
         .activity = "warming up",
         .pin = live->keeps_osr ? PIN_REPLAY_PROMPT : PIN_REPLAY_EAGER,
         .sampling = live->sampled ? SAMPLING_CLOCK : SAMPLING_NONE,
-        .watch = live->sampled ? SAMPLE_CLOCK_WATCH : WATCH_CODE | WATCH_DETAIL,
+        /* Callers are optimised here that the program leaves alone, and would swallow a method. */
+        .watch = WATCH_APART | (live->sampled ? SAMPLE_CLOCK_WATCH : WATCH_CODE | WATCH_DETAIL),
         .variants = variants,
     };
     const Trial *trial = live->trial = trial_start(live->lab, &options, &attempt->error);

@@ -6,6 +6,7 @@
 
 /* The variance between bins, over what chance alone would give. */
 static const double MOST_DISPERSION = 2.5;
+static const double MUCH_SHARE = 0.2;
 
 enum {
     MOST_CHARGED = 4,
@@ -19,15 +20,19 @@ typedef struct {
     Reach *reach;
 } Charger;
 
-static bool passes_to_caller(const Charger *charger, const CodeVersion *code)
+static bool may_be_inlined(Catalog *catalog, const Method *method)
 {
-    const Module *module = code->method->module;
-    if (!reach_is_small(charger->reach, code) || !module || !code->method->token)
+    if (!method->module || !method->token)
         return false;
     const Assembly *assembly =
-        catalog_assembly(catalog_module(charger->catalog, module->path, module->mvid));
-    return !assembly || !(assembly_method_body(assembly, code->method->token).implementation &
+        catalog_assembly(catalog_module(catalog, method->module->path, method->module->mvid));
+    return !assembly || !(assembly_method_body(assembly, method->token).implementation &
                           IMPLEMENTATION_NO_INLINING);
+}
+
+static bool passes_to_caller(const Charger *charger, const CodeVersion *code)
+{
+    return reach_is_small(charger->reach, code) && may_be_inlined(charger->catalog, code->method);
 }
 
 /* Whether other code in the caller could spare this call. The work of native code, the kernel and
@@ -121,4 +126,41 @@ bool shares_are_even(const Profile *profile, const SampleFilter *filter, Catalog
         return false;
     double mean = (double)all.own / bins, variance = (squares - bins * mean * mean) / (bins - 1);
     return variance < MOST_DISPERSION * mean * (1 - mean / size);
+}
+
+/* OSR code belongs to the code before it. */
+static const CodeVersion *entry_code(const Method *method, guint *count)
+{
+    const CodeVersion *latest = NULL;
+    for (guint i = *count = 0; i < method->versions->len; i++) {
+        const CodeVersion *code = method->versions->pdata[i];
+        latest = code->tier == TIER_OSR ? latest : code;
+        *count += code->tier != TIER_OSR;
+    }
+    return latest;
+}
+
+bool shares_await_caller(const Profile *profile, const SampleFilter *filter, Catalog *catalog,
+                         uint64_t *promoted_ns)
+{
+    guint all = 0, awaiting = 0, end = sample_filter_end(filter, profile), versions;
+    *promoted_ns = 0;
+    for (guint i = profile_first_sample_at(profile, filter->from); i < end; i++) {
+        const Sample *sample = profile_sample(profile, i);
+        if (!sample_filter_accepts(filter, profile, sample))
+            continue;
+        all++;
+        if (sample->frame_count == 0 || sample->code->tier != TIER_1)
+            continue;
+        const CodeVersion *caller =
+            entry_code(profile_frame(profile, sample, 0)->code->method, &versions);
+        if (!caller || caller->method->kind != CODE_MANAGED ||
+            !(tier_is_warming(caller->tier) || caller->tier == TIER_READY_TO_RUN) ||
+            !may_be_inlined(catalog, sample->code->method))
+            continue;
+        awaiting++;
+        if (versions > 1 || caller->tier == TIER_1_INSTRUMENTED)
+            *promoted_ns = MAX(*promoted_ns, caller->load_time);
+    }
+    return awaiting > MUCH_SHARE * all;
 }

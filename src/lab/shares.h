@@ -13,3 +13,8 @@ Tally *shares_tally_new(const Profile *profile, const SampleFilter *filter, Cata
  * any other, and leave a rest beside it. Otherwise only whole operations can be compared. */
 bool shares_are_even(const Profile *profile, const SampleFilter *filter, Catalog *catalog,
                      const CodeVersion *code);
+
+/* Whether much of the time is in Tier1 code whose caller has yet to reach that tier, and may then
+ * inline it. `promoted_ns` is when such a caller had half of the calls that this takes, or 0. */
+bool shares_await_caller(const Profile *profile, const SampleFilter *filter, Catalog *catalog,
+                         uint64_t *promoted_ns);

@@ -12,6 +12,9 @@
 #define QUIET_NS (400 * NS_PER_MS) /* several of the runtime's 100 ms tiering delays */
 #define EXIT_PATIENCE_NS (5 * NS_PER_SECOND)
 #define MOST_CLIMBING 0.1
+#define CALLER_PATIENCE 2.5 /* times as long as its first promotion took */
+/* With HALFWAY_VALUES: half of what BenchmarkDotNet has done once it is well into measuring. */
+#define HALFWAY_NS (4 * NS_PER_SECOND)
 #define SAMPLED_SECONDS 0.2
 #define SAMPLED_SECONDS_TO_RANK 0.7 /* the methods of a flat profile */
 #define PLAIN_SHARE 0.2             /* of one method, which is then seen at a glance */
@@ -19,6 +22,8 @@
 enum {
     TIMER_FREQUENCY = 1000, /* at the most, whatever is asked for */
     FEW_SAMPLES = 30,
+    HALFWAY_VALUES = 6,
+    PROMOTING_VALUES = 60, /* for a caller that is called once in each, with the runtime's delays */
     ENOUGH_VALUES = 3
 };
 
@@ -103,6 +108,23 @@ static double patience_spent(const Survey *survey, uint64_t now)
     return CLAMP(cpu, wall / 3, wall) / CLAMP(survey->lab->options.budget / 10, 4, 20);
 }
 
+/* Where operations are long, the hot method can look settled for seconds before its caller takes
+ * it in. A win on it would end there. */
+static bool caller_is_due(const Survey *survey, uint64_t settled, uint64_t now)
+{
+    const Run *run = survey->trial->run;
+    SampleFilter filter = filter_since(survey, settled);
+    double seconds = run_seconds(run, now);
+    uint64_t promoted;
+    if (seconds > survey->lab->options.budget / 2 ||
+        !shares_await_caller(profile_of(survey), &filter, survey->lab->catalog, &promoted))
+        return false;
+    if (promoted)
+        return seconds < CALLER_PATIENCE * run_seconds(run, promoted);
+    return yields_values(survey) && values_since(survey, settled).count < PROMOTING_VALUES &&
+           (run->timings.count < HALFWAY_VALUES || now < work_began(survey) + HALFWAY_NS);
+}
+
 static bool seen_enough(const Survey *survey, uint64_t now)
 {
     const LabOptions *options = &survey->lab->options;
@@ -114,6 +136,8 @@ static bool seen_enough(const Survey *survey, uint64_t now)
         yields_values(survey) && values_since(survey, settled).moments < ENOUGH_VALUES;
     if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
         return spent > 2 && (!few_values || values_since(survey, 0).moments > 2 * ENOUGH_VALUES);
+    if (caller_is_due(survey, settled, now))
+        return false;
     if (spent > 1)
         return true;
     g_autoptr(Tally) tally = tally_since(survey, settled);

@@ -227,7 +227,7 @@ void patch_add(Patch *patch, const Decision *decision, const char *method)
         else if (remedy)
             part_refuse(part, "%s cannot be changed, as %s", remedy_method(remedy),
                         remedy->obstacle);
-        else if (decision->kind == DECISION_INLINE)
+        else if (decision->kind == DECISION_INLINE && decision->by_default)
             part_refuse(part, "an older jitscope stored this. Explore again with --fresh");
         else if (decision->hint)
             part_refuse(part, "that is a change to make by hand, and it was not measured");

@@ -293,6 +293,7 @@ enum {
     WATCH_REASONS = 1 << 5,    /* With WATCH_DETAIL and WATCH_GC: COMPILATION and INCIDENT. */
     WATCH_YIELDING = 1 << 6,   /* Between trials, the agent hangs up for any other command. */
     WATCH_SCATTERED = 1 << 7,  /* With steering: each new body lands a random way after the last. */
+    WATCH_APART = 1 << 8,      /* With steering: only a steered method may inline another. */
     WATCH_REQUESTS = 1 << 12,  /* With WATCH_CODE: a METER counts ASP.NET Core's requests. */
     WATCH_NO_KNOBS = 1 << 13,  /* Steering loads no second JIT, and so offers no settings. */
     WATCH_SPARING = 1 << 14,   /* Work is paced (sparing.h), and older code has no SYMBOLs. */

@@ -39,7 +39,8 @@ def test_doing_what_the_jit_would_not_changes_no_result(tmp_path, dotnet, major)
                            generated.UNTIERED)
     assert {trial.verdict for trial in trials} <= {"same", "void"}
     changed = [trial.variant for trial in trials if (trial.verdict, trial.code) == ("same", "new")]
-    kinds = ["inline:.*=yes", "guard:", "when=later", "when=profiled", "unroll:"]
+    kinds = ["inline:.*=yes", "guard:", "when=later", "when=profiled", "unroll:",
+             r"inline:Generated\.Case.*=yes"]
     for kind in kinds + ["select:"] * (major > 8):
         assert sum(bool(re.search(kind, variant)) for variant in changed) >= 2, kind
     assert not any("Generated.Kept" in trial.variant for trial in trials), "it is NoInlining"

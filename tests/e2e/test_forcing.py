@@ -73,6 +73,12 @@ def test_a_callee_that_was_found_too_long_before_can_still_be_forced(dotnet, pro
     assert swaps[-1].size == default.size
 
 
+@runtimes(8, 9, 11)
+def test_a_recursion_is_inlined_two_levels_deep(listings, major):
+    plain, deeper = listings(major, "Steered", "Kernels.Paths", "deeper the recursion")
+    assert inlinees(plain) <= 2 and inlinees(deeper) == 6
+
+
 def test_noinlining_is_never_overruled(dotnet, program):
     steered = program("Steered")
     (keep,) = trace(dotnet(), steered, "Kernels.Keep", 0)

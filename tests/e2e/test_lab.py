@@ -90,6 +90,15 @@ def test_one_endless_call_is_explored_as_osr_code(jitscope, oracle):
     assert {key: e["ratio"] for key, e in by_refused(found).items()} == pytest.approx(ORACLE_RATIOS)
 
 
+@pytest.mark.quiet
+@pytest.mark.parametrize("milliseconds, method", [(16, "Late.Caller"), (120, "Late.Step")])
+def test_a_caller_is_awaited_if_it_is_due_and_else_kept_from_inlining(jitscope, oracle,
+                                                                      milliseconds, method):
+    [found] = explore_until(jitscope, lambda all: any(e["slices"] for e in all[0]["experiments"]),
+                            *oracle("late-caller"), milliseconds)
+    assert found["method"]["name"] == method and found["live"]
+
+
 def test_a_variant_that_crashes_is_a_finding(jitscope, oracle):
     [found] = explore_until(jitscope, all_judged, *oracle("variant-crashes"),
                             env=PROMPT_TIERING)

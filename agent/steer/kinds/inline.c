@@ -151,6 +151,8 @@ static bool compile_names_callees(const Compile *compile)
 bool steer_allows_inline(uintptr_t caller, uintptr_t callee)
 {
     Compile *compile = compile_current();
+    if (!compile && agent.watch & WATCH_APART)
+        return !steer_has_rule(callee);
     Callee scratch,
         *record = compile_names_callees(compile) ? callee_record(compile, callee, &scratch) : NULL;
     if (!record || ((InlineState *)compile->states[DECISION_INLINE])->asking)
@@ -176,6 +178,31 @@ uint32_t inline_adjust_attributes(JitInfo *runtime, FunctionId method, uint32_t 
     return attributes | (marks_have(method) ? JIT_METHOD_DO_NOT_INLINE : 0);
 }
 
+/* The JIT stops at a method that it is already inlining in the same context, so a method gets one
+ * level of its own calls. Without generics, its class and the method itself are the same context
+ * under two names, and the other name for the first level makes room for a second. */
+static void recursion_deepen(const JitMethodInfo *method, const JitToken *token, JitCall *call)
+{
+    if (token->context == JIT_CONTEXT_ROOT && call->kind == JIT_CALL_DIRECT &&
+        call->context == (token->type | JIT_CONTEXT_CLASS) &&
+        method->arguments.of_class.count + method->arguments.of_method.count == 0)
+        call->context = call->method;
+}
+
+void inline_adjust_call(JitInfo *runtime, const JitToken *token, JitCall *call)
+{
+    Compile *compile = compile_asking(runtime);
+    call->attributes = inline_adjust_attributes(runtime, call->method, call->attributes);
+    if (!compile || call->method != compile->match.function ||
+        !rule_forces_inline(compile->match.rule))
+        return;
+    const Callee *itself = callee_ask(compile, call->method);
+    if (!itself || !itself->report.forced)
+        return;
+    call->attributes = (call->attributes & ~JIT_METHOD_DO_NOT_INLINE) | JIT_METHOD_FORCE_INLINE;
+    recursion_deepen(compile->method, token, call);
+}
+
 /* A changed compilation may find a callee too long that the default inlines. Nobody else may hear
  * of that, or every other method and variant would go without the callee. */
 bool inline_withholds_mark(FunctionId callee)
@@ -192,6 +219,7 @@ static void callee_hear(Compile *compile, FunctionId caller, FunctionId function
 {
     bool declined = result < 0 && !compile->match.rule->from_plan &&
                     (reason_is_of_profit(reason) ||
+                     (function == compile->match.function && strcmp(reason, "recursive") == 0) ||
                      (strcmp(reason, JIT_REPEATED_REASON) == 0 && marks_have(function)));
     Callee *callee = declined ? callee_ask(compile, function) : callee_find(compile, function);
     if (result == JIT_INLINE_DONE)

@@ -50,18 +50,9 @@ static char *callee_name(Cursor all, const InlineReport *callee)
     return g_utf8_make_valid(callee->name, (gssize)length);
 }
 
-/* Instantiations of a callee each have a record, and the first one's offer covers them all. */
-static Decision *inline_add(const Offering *offering, Cursor all, const InlineReport *callee,
-                            bool forces)
+static void remedy_add(Decision *decision, const InlineReport *callee, const char *name,
+                       bool forces)
 {
-    g_autofree char *fingerprint =
-        g_strdup_printf("inline:%s=%s", callee->key, forces ? "yes" : "no");
-    if (decision_list_find(offering->offers, fingerprint))
-        return NULL;
-    g_autofree char *name = callee_name(all, callee);
-    g_autofree char *label =
-        g_strconcat(forces ? "force inlining of " : "refuse to inline ", name, NULL);
-    Decision *decision = decision_new(fingerprint, label);
     if (callee->same_module)
         decision->hint = g_strdup_printf("[MethodImpl(MethodImplOptions.%s)] on %s",
                                          forces ? "AggressiveInlining" : "NoInlining", name);
@@ -72,6 +63,29 @@ static Decision *inline_add(const Offering *offering, Cursor all, const InlineRe
     decision->remedy = remedy_of_options(callee->mvid, callee->token, add,
                                          forces ? 0 : IMPLEMENTATION_AGGRESSIVE_INLINING);
     decision->remedy->method = g_strdup(name);
+}
+
+/* Instantiations of a callee each have a record, and the first one's offer covers them all. */
+static Decision *inline_add(const Offering *offering, Cursor all, const InlineReport *callee,
+                            bool forces)
+{
+    g_autofree char *fingerprint =
+        g_strdup_printf("inline:%s=%s", callee->key, forces ? "yes" : "no");
+    if (decision_list_find(offering->offers, fingerprint))
+        return NULL;
+    g_autofree char *name = callee_name(all, callee);
+    bool deepens = forces && callee->function == offering->report->function;
+    g_autofree char *label = g_strconcat(deepens  ? "inline deeper the recursion of "
+                                         : forces ? "force inlining of "
+                                                  : "refuse to inline ",
+                                         name, NULL);
+    Decision *decision = decision_new(fingerprint, label);
+    if (deepens)
+        decision->hint = g_strdup_printf(
+            "have %s call a copy of itself that is marked AggressiveInlining and calls it back",
+            name);
+    else
+        remedy_add(decision, callee, name, forces);
     decision_add_feature(decision, "il_size", callee->il_size);
     decision_add_feature(decision, "call_sites", inlined_count(callee, offering));
     decision_add_feature(decision, "direct", callee->direct);
@@ -93,7 +107,8 @@ static void inlines_offer(const Offering *offering, Cursor all)
         if (inlined_count(&callee, offering) > 0 &&
             (decision = inline_add(offering, all, &callee, false)))
             decision->impact = inline_impact(&callee);
-        if (callee.declined && !callee.aggressive &&
+        if (callee.declined &&
+            (!callee.aggressive || callee.function == offering->report->function) &&
             (decision = inline_add(offering, all, &callee, true)))
             decision->impact = forcing_impact(&callee, any_profiled);
     }

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using static Kernel;
 
 // Usage: Oracle MODE
@@ -71,6 +72,8 @@ switch (args[0])
             int[] values = [.. Enumerable.Range(0, 2000).Select(_ => random.Next())];
             Array.Sort(values, (a, b) => a.CompareTo(b));
         }
+    case "late-caller": // each batch takes so many milliseconds
+        while (true) output.WriteLine($"cost=100 sum={Late.Caller(int.Parse(args[1])) & 0}");
     case "idle": // all its time goes to native code and the kernel
         for (int i = 0; i < 3000; i++) Directory.GetFiles("/proc/self");
         Report(Called.Neither);
@@ -109,4 +112,25 @@ static Called Trap(Called called, Action fault)
 {
     if (called == Called.Right) fault();
     return called;
+}
+
+// Step has the time until Caller, after its 60 calls, is optimised and inlines it.
+static class Late
+{
+    static long Mix(long x) => x * 31 + (x >> 3);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static long Step(long x)
+    {
+        for (int i = 0; i < 500_000; i++) x = Mix(x);
+        return x;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long Caller(int milliseconds)
+    {
+        long x = 1;
+        for (long end = Environment.TickCount64 + milliseconds; Environment.TickCount64 < end;) x = Step(x);
+        return x;
+    }
 }

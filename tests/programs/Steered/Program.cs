@@ -28,7 +28,7 @@ return 0;
 static long Round(Kernels k) =>
     k.Operators(k.Numbers, 5, 3) + k.Nested(7, 9) + k.Inlined(11) + k.Guarded() + k.Vectors()
     + k.Words() + Kernels.Generic(k.Numbers) + Kernels.Generic(k.Wide) + k.Throws(0) + k.Throws(2)
-    + k.Fixed() + k.Switched() + k.Longest().Length;
+    + k.Fixed() + k.Switched() + k.Longest().Length + Kernels.Paths(6);
 
 [StructLayout(LayoutKind.Explicit)]
 struct Unloadable
@@ -170,6 +170,8 @@ sealed class Kernels
         for (int i = 0; i < 12; i++) sum = sum * Scale + i;
         return sum;
     }
+
+    public static int Paths(int steps) => steps < 2 ? 1 : Paths(steps - 1) + Paths(steps - 2);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static int Axis(int which, int x) => which switch { 0 => x, 1 => x + 5, 2 => x * x, 3 => -x, _ => 1 };
