@@ -36,13 +36,16 @@ uint64_t hot_settled_at(const Profile *profile, const Tally *tally)
     return latest;
 }
 
+bool hot_tier_may_climb(Tier tier)
+{
+    return tier_is_warming(tier) || tier == TIER_OSR || tier == TIER_READY_TO_RUN;
+}
+
 double hot_climbing_share(const Tally *tally)
 {
-    static const Tier climbing[] = {TIER_0, TIER_0_INSTRUMENTED, TIER_OSR, TIER_1_INSTRUMENTED,
-                                    TIER_READY_TO_RUN};
     uint64_t weight = tally->kind_weight[CODE_JIT];
-    for (size_t i = 0; i < G_N_ELEMENTS(climbing); i++)
-        weight += tally->tier_weight[climbing[i]];
+    for (Tier tier = 0; tier < TIER_COUNT; tier++)
+        weight += hot_tier_may_climb(tier) ? tally->tier_weight[tier] : 0;
     return tally_share(tally, weight);
 }
 

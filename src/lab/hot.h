@@ -9,6 +9,7 @@
 /* When the last of the code that has a noticeable share was compiled; 0 if there is none. */
 uint64_t hot_settled_at(const Profile *profile, const Tally *tally);
 
+bool hot_tier_may_climb(Tier tier);
 /* The share of the JIT itself, and of code that a higher tier may yet replace. */
 double hot_climbing_share(const Tally *tally);
 

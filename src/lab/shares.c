@@ -1,5 +1,6 @@
 #include "lab/shares.h"
 
+#include "lab/hot.h"
 #include "profile/cause.h"
 #include "record/clock/reach.h"
 #include "record/clock/reading.h"
@@ -129,9 +130,9 @@ bool shares_are_even(const Profile *profile, const SampleFilter *filter, Catalog
 }
 
 /* OSR code belongs to the code before it. */
-static const CodeVersion *entry_code(const Method *method, guint *count)
+static const CodeVersion *entry_code(const CodeVersion *latest, guint *count)
 {
-    const CodeVersion *latest = NULL;
+    const Method *method = latest->method;
     for (guint i = *count = 0; i < method->versions->len; i++) {
         const CodeVersion *code = method->versions->pdata[i];
         latest = code->tier == TIER_OSR ? latest : code;
@@ -152,13 +153,12 @@ bool shares_await_caller(const Profile *profile, const SampleFilter *filter, Cat
         all++;
         if (sample->frame_count == 0 || sample->code->tier != TIER_1)
             continue;
-        const CodeVersion *caller =
-            entry_code(profile_frame(profile, sample, 0)->code->method, &versions);
-        if (!caller || caller->method->kind != CODE_MANAGED ||
-            !(tier_is_warming(caller->tier) || caller->tier == TIER_READY_TO_RUN) ||
+        const CodeVersion *caller = profile_frame(profile, sample, 0)->code;
+        if (caller->method->kind != CODE_MANAGED || !hot_tier_may_climb(caller->tier) ||
             !may_be_inlined(catalog, sample->code->method))
             continue;
         awaiting++;
+        caller = entry_code(caller, &versions);
         if (versions > 1 || caller->tier == TIER_1_INSTRUMENTED)
             *promoted_ns = MAX(*promoted_ns, caller->load_time);
     }

@@ -113,7 +113,7 @@ static double patience_spent(const Survey *survey, uint64_t now)
 static bool caller_is_due(const Survey *survey, uint64_t settled, uint64_t now)
 {
     const Run *run = survey->trial->run;
-    SampleFilter filter = filter_since(survey, settled);
+    SampleFilter filter = {.from = now - QUIET_NS};
     double seconds = run_seconds(run, now);
     uint64_t promoted;
     if (seconds > survey->lab->options.budget / 2 ||
@@ -134,10 +134,10 @@ static bool seen_enough(const Survey *survey, uint64_t now)
     double spent = patience_spent(survey, now);
     bool few_values =
         yields_values(survey) && values_since(survey, settled).moments < ENOUGH_VALUES;
-    if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
-        return spent > 2 && (!few_values || values_since(survey, 0).moments > 2 * ENOUGH_VALUES);
     if (caller_is_due(survey, settled, now))
         return false;
+    if (few_values || settled + QUIET_NS > now) /* code that keeps changing is taken as it is */
+        return spent > 2 && (!few_values || values_since(survey, 0).moments > 2 * ENOUGH_VALUES);
     if (spent > 1)
         return true;
     g_autoptr(Tally) tally = tally_since(survey, settled);
