@@ -1,5 +1,6 @@
 #include "record/bursts.h"
 
+#include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ static const double FREQUENT_SWITCHES = 10000;
 enum {
     SAMPLES_FOR_A_LOOK = 128,
     LOOKS = 8,
+    MOST_COUNTERS = 8192,
     BURST_IN_TURNINGS = 10, /* so that many counters do not cost more to turn than they save */
 };
 
@@ -33,8 +35,32 @@ static void timer_set(int timer, uint64_t ns)
     timerfd_settime(timer, 0, &in, NULL);
 }
 
-bool bursts_init(Bursts *bursts)
+GHashTable *bursts_find_threads(pid_t pid, GHashTable *sampled)
 {
+    GHashTable *threads = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) members = procfs_family(pid);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, sampled);
+    for (void *tid; g_hash_table_iter_next(&iterator, &tid, NULL);)
+        g_array_append_vals(members, &(pid_t){GPOINTER_TO_INT(tid)}, 1);
+    for (guint i = 0; i < members->len; i++) {
+        pid_t member = g_array_index(members, pid_t, i);
+        if (g_hash_table_contains(threads, GINT_TO_POINTER(member)))
+            continue;
+        g_autoptr(GArray) own = procfs_threads(member);
+        for (guint j = 0; j < own->len; j++)
+            g_hash_table_add(threads, GINT_TO_POINTER(g_array_index(own, pid_t, j)));
+    }
+    return threads;
+}
+
+/* Each counter has a second beside it. Half of the files stay free for everything else. */
+bool bursts_init(Bursts *bursts, uint64_t counters)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (counters > MOST_COUNTERS || 2 * counters > files.rlim_max / 2)
+        return false;
     *bursts = (Bursts){timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
     if (bursts->timer >= 0)
         timer_set(bursts->timer, 1);

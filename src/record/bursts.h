@@ -32,8 +32,11 @@ typedef struct {
     uint64_t since_ns;
 } Bursts;
 
-/* With a pause that is over. False if the kernel has no timer to give. */
-bool bursts_init(Bursts *bursts);
+/* The set of all threads in the family of `pid`, and in the processes of the `sampled` threads,
+ * which may have left it. Both sets have tids for keys. */
+GHashTable *bursts_find_threads(pid_t pid, GHashTable *sampled);
+/* With a pause that is over. False if there are too many counters to turn, or no timer. */
+bool bursts_init(Bursts *bursts, uint64_t counters);
 /* Whether to turn sampling on or off now. If so, `is_on` says which, and bursts_turned follows. */
 bool bursts_turn(Bursts *bursts);
 /* `began_ns` is when the counters began to be turned. */

@@ -27,7 +27,6 @@ enum {
     WAKEUP_BYTES = 64 * 1024,
     RING_FILLS_A_SECOND = 4, /* at most, so that a busy machine loses no samples */
     LEAST_STACK_BYTES = 256,
-    MOST_BURSTING_COUNTERS = 8192,
     READ_FORMAT_LOST = 1U << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
 };
 
@@ -438,44 +437,15 @@ void sampler_allow_bursts(Sampler *sampler)
                          frequency_check(2 * BURSTS_SPEED_UP * (unsigned)attr->sample_freq, NULL);
 }
 
-/* Those that have had a sample may have left the family. */
-static GHashTable *threads_to_follow(const Sampler *sampler, pid_t pid)
-{
-    GHashTable *threads = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) members = procfs_family(pid);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, sampler->roots);
-    for (void *tid; g_hash_table_iter_next(&iterator, &tid, NULL);)
-        g_array_append_vals(members, &(pid_t){GPOINTER_TO_INT(tid)}, 1);
-    for (guint i = 0; i < members->len; i++) {
-        pid_t member = g_array_index(members, pid_t, i);
-        if (g_hash_table_contains(threads, GINT_TO_POINTER(member)))
-            continue;
-        g_autoptr(GArray) own = procfs_threads(member);
-        for (guint j = 0; j < own->len; j++)
-            g_hash_table_add(threads, GINT_TO_POINTER(g_array_index(own, pid_t, j)));
-    }
-    return threads;
-}
-
-/* Half of the files stay free for threads that start meanwhile, and for everything else. */
-static bool counters_fit(const Sampler *sampler, guint threads)
-{
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    rlim_t sampling = (rlim_t)threads * (rlim_t)sampler->cpu_count;
-    return sampling <= MOST_BURSTING_COUNTERS && 2 * sampling <= files.rlim_max / 2;
-}
-
 /* A new rate would not reach the copies that threads have inherited, so all are opened again. */
 bool sampler_begin_bursts(Sampler *sampler, pid_t pid, const RecordSink *sink)
 {
     if (!sampler->may_burst || !sampler->gauge.is_frequent || !sampler->is_enabled)
         return false;
     sampler->may_burst = false;
-    g_autoptr(GHashTable) threads = threads_to_follow(sampler, pid);
+    g_autoptr(GHashTable) threads = bursts_find_threads(pid, sampler->roots);
     Bursts bursts;
-    if (!counters_fit(sampler, g_hash_table_size(threads)) || !bursts_init(&bursts))
+    if (!bursts_init(&bursts, (uint64_t)g_hash_table_size(threads) * (guint)sampler->cpu_count))
         return false;
     sampler_finish(sampler, sink);
     sampler->lost = 0;
