@@ -50,6 +50,26 @@ TEST(a_plain_winner_is_confirmed_early_and_without_passengers)
     assert_true(result->exploration->spent < 35);
 }
 
+TEST(changes_that_pay_survive_a_hurried_pruning_on_a_noisy_machine)
+{
+    const guint64 paying = BIT(1) | BIT(3) | BIT(4);
+    g_autofree Script *script = script_new(0, 6);
+    script->effects[1] = script->effects[3] = script->effects[4] = log(0.9);
+    script->noise = 0.05;
+    script->process_seconds = 0.5;
+    script_make_hostile(script);
+    guint whole = 0, with_passenger = 0;
+    for (guint32 seed = 1; seed <= 30; seed++) {
+        g_autoptr(Result) result = script_explore(script, GOAL_SPEED, 60, seed);
+        const MethodResult *method = result_method(result, 0);
+        guint64 mask = method->verdict == VERDICT_FASTER ? winner_mask(method) : 0;
+        whole += (mask & paying) == paying;
+        with_passenger += (mask & ~paying) != 0;
+    }
+    assert_in_range(whole, 24, 30);
+    assert_in_range(with_passenger, 0, 1);
+}
+
 TEST(all_subsets_are_judged_when_they_fit)
 {
     g_autofree Script *script = script_new(8, 0);
@@ -339,6 +359,7 @@ int main(void)
         cmocka_unit_test(a_planted_gain_is_nominated_through_noise),
         cmocka_unit_test(the_search_matches_random_search_with_five_times_the_trials),
         cmocka_unit_test(a_plain_winner_is_confirmed_early_and_without_passengers),
+        cmocka_unit_test(changes_that_pay_survive_a_hurried_pruning_on_a_noisy_machine),
         cmocka_unit_test(all_subsets_are_judged_when_they_fit),
         cmocka_unit_test(identical_code_is_never_timed_or_a_win),
         cmocka_unit_test(losers_are_dropped_early),

@@ -10,6 +10,8 @@ static const double LEAST_PART = 0.05;
 /* Two-sided. The first may be looked at often, the second once. */
 static const double EARLY_ALPHA = 0.02;
 static const double LAST_ALPHA = 0.1;
+/* Being the best of thousands cannot flatter a variant by so much. */
+static const double PLAIN_ALPHA = 0.0002;
 
 enum {
     LEAST_BLOCKS = 4,
@@ -75,12 +77,24 @@ static bool search_expects_gain(const Duel *duel)
     return false;
 }
 
+/* A few noisy blocks must not overrule the hundreds that the search took. */
+static bool search_has_shown(Duel *duel)
+{
+    Estimate all = search_difference(duel->pruning->search, duel->with, duel->without);
+    bool shown = all.count >= LEAST_BLOCKS && all.value <= -least_gain(duel->pruning) &&
+                 all.value + estimate_margin(all, PLAIN_ALPHA) < 0;
+    duel->slices = shown ? all : duel->slices;
+    return shown;
+}
+
 static bool duel_in_slices(Duel *duel, bool *pays, GError **error)
 {
     const Pruning *pruning = duel->pruning;
     bool exact = pruning->trials->exploration->goal == GOAL_SIZE;
     double least = least_gain(pruning), differences[MOST_BLOCKS];
     guint blocks = 0;
+    if ((*pays = !exact && search_has_shown(duel)))
+        return true;
     do {
         double costs[2];
         if (!search_time(pruning->search, (int[]){duel->with, duel->without}, 2, costs, error))
@@ -89,14 +103,18 @@ static bool duel_in_slices(Duel *duel, bool *pays, GError **error)
         duel->slices = estimate_centre(differences, blocks);
     } while (!exact && blocks < MOST_BLOCKS && trials_now(pruning->trials) < duel->deadline &&
              !(duel->slices.count >= LEAST_BLOCKS && is_decided(duel->slices, least, EARLY_ALPHA)));
+    bool is_hurried = !exact && duel->slices.count < LEAST_BLOCKS;
+    if (is_hurried)
+        duel->slices = search_difference(pruning->search, duel->with, duel->without);
     bool shown = duel->slices.value + estimate_margin(duel->slices, LAST_ALPHA) < 0;
-    *pays = duel->slices.value <= -least &&
-            (exact || shown || (duel->slices.count < LEAST_BLOCKS && search_expects_gain(duel)));
+    *pays =
+        duel->slices.value <= -least && (exact || (is_hurried ? search_expects_gain(duel) : shown));
+    *pays = *pays || (!exact && search_has_shown(duel));
     return true;
 }
 
 /* A gain may exist under the pinned profile alone. The slices have shown this one, so it is enough
- * that fresh processes agree. */
+ * that fresh processes do not rule it out. */
 static bool duel_in_processes(const Duel *duel, bool *pays, GError **error)
 {
     const Pruning *pruning = duel->pruning;
@@ -122,7 +140,8 @@ static bool duel_in_processes(const Duel *duel, bool *pays, GError **error)
                                    : log(fuller.cost / simpler.cost);
         estimate = estimate_centre(differences, pairs);
     }
-    *pays = estimate.count < LEAST_PAIRS || estimate.value <= -least;
+    *pays = estimate.count < LEAST_PAIRS || estimate.value <= -least ||
+            estimate.value - estimate_margin(estimate, LAST_ALPHA) < duel->slices.value;
     return true;
 }
 

@@ -344,3 +344,14 @@ Belief search_effect(const Search *search, guint decision)
     double scale = search->evidence->scale;
     return (Belief){effect.mean * scale, effect.deviation * scale};
 }
+
+Estimate search_difference(const Search *search, int with, int without)
+{
+    const Evidence *evidence = search->evidence;
+    Estimate first = evidence_estimate(evidence, evidence_code_of(evidence, with));
+    Estimate second = evidence_estimate(evidence, evidence_code_of(evidence, without));
+    return (Estimate){.value = first.value - second.value,
+                      .error = hypot(first.error, second.error),
+                      .freedom = MIN(first.freedom, second.freedom),
+                      .count = first.count};
+}

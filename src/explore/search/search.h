@@ -38,3 +38,5 @@ bool search_time(Search *search, const int *experiments, guint count, double *lo
                  GError **error);
 /* What adding a decision is believed to do, on that scale too. */
 Belief search_effect(const Search *search, guint decision);
+/* The logarithm of one experiment's cost over another's, by all of their slices so far. */
+Estimate search_difference(const Search *search, int with, int without);
