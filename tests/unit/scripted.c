@@ -208,8 +208,9 @@ static bool scripted_slice_together(Workload *workload, const Variant *const *va
         double time = method_time(script, i, variants[i]);
         rest += variants[i] ? 0 : time;
         results[i].samples.own = variants[i] ? count_drawn(scripted, rate * time) : 0;
+        guint usual = variants[i] ? (guint)(rate * method_time(script, i, NULL) / 20) : 0;
         results[i].samples.allocating =
-            results[i].samples.own / (allocates(script, variants[i]) ? 2 : 20);
+            allocates(script, variants[i]) ? results[i].samples.own / 2 : usual;
         total += results[i].samples.own;
         varied += variants[i] != NULL;
     }
