@@ -30,6 +30,7 @@ enum {
 
 /* Where in memory a method lands differs from process to process, and can be worth a tenth of its
  * time. A user's build may always land one way, so the interval of the typical ratio is not enough.
+ * A dozen pairs often leave the next one outside their range, so what they predict counts too.
  * Past half of the gain, though, the pairs' spread is taken for the machine's noise. */
 static Ratio ratio_with_spread(Ratio ratio, const Confirmation *confirmation)
 {
@@ -40,10 +41,11 @@ static Ratio ratio_with_spread(Ratio ratio, const Confirmation *confirmation)
         ratios[i] = pair->variant_cost / pair->default_cost;
     }
     double reach = 1 / sqrt(fmin(ratio.ratio, 1));
-    ratio.low =
-        fmin(ratio.low, fmax(sample_quantile(ratios, count, SPREAD_TAIL), ratio.ratio / reach));
-    ratio.high = fmax(ratio.high,
-                      fmin(sample_quantile(ratios, count, 1 - SPREAD_TAIL), ratio.ratio * reach));
+    double next = exp(estimate_margin(confirmation_estimate(confirmation), 0.05) * sqrt(count + 1));
+    double low = fmin(sample_quantile(ratios, count, SPREAD_TAIL), ratio.ratio / next);
+    double high = fmax(sample_quantile(ratios, count, 1 - SPREAD_TAIL), ratio.ratio * next);
+    ratio.low = fmin(ratio.low, fmax(low, ratio.ratio / reach));
+    ratio.high = fmax(ratio.high, fmin(high, ratio.ratio * reach));
     return ratio;
 }
 
