@@ -41,7 +41,8 @@ static Ratio ratio_with_spread(Ratio ratio, const Confirmation *confirmation)
         ratios[i] = pair->variant_cost / pair->default_cost;
     }
     double reach = 1 / sqrt(fmin(ratio.ratio, 1));
-    double next = exp(estimate_margin(confirmation_estimate(confirmation), 0.05) * sqrt(count + 1));
+    Estimate estimate = confirmation_estimate(confirmation);
+    double next = exp(estimate_margin(estimate, 2 * SPREAD_TAIL) * sqrt(count + 1));
     double low = fmin(sample_quantile(ratios, count, SPREAD_TAIL), ratio.ratio / next);
     double high = fmax(sample_quantile(ratios, count, 1 - SPREAD_TAIL), ratio.ratio * next);
     ratio.low = fmin(ratio.low, fmax(low, ratio.ratio / reach));

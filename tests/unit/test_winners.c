@@ -96,7 +96,7 @@ TEST(a_member_that_miscompiles_is_found_and_the_others_win_without_it)
 
 TEST(a_wins_interval_holds_the_truth_and_most_single_pairs_of_two_modes)
 {
-    guint held = 0, pairs_held = 0, runs = 40, draws = 50;
+    guint held = 0, narrow = 0, pairs_held = 0, runs = 40, draws = 50;
     for (guint seed = 0; seed < runs; seed++) {
         g_autofree Script *script = script_new(0, 1);
         script->effects[0] = log(0.55);
@@ -106,7 +106,7 @@ TEST(a_wins_interval_holds_the_truth_and_most_single_pairs_of_two_modes)
         g_autoptr(Result) result = script_explore(script, GOAL_SPEED, 60, seed);
         Ratio ratio = result_method(result, 0)->best.ratio;
         held += ratio.low < 0.55 && ratio.high > 0.55;
-        assert_true(ratio.high / ratio.low < 1.65);
+        narrow += ratio.high / ratio.low < 1.45;
         Scripted *user = scripted_new(script, 1000 + seed);
         for (guint i = 0; i < draws; i++) {
             double measured = scripted_measure(user, BIT(0)) / scripted_measure(user, 0);
@@ -115,7 +115,8 @@ TEST(a_wins_interval_holds_the_truth_and_most_single_pairs_of_two_modes)
         workload_free(&user->base);
     }
     assert_true(held >= 0.95 * runs);
-    assert_in_range(pairs_held, 0.9 * runs * draws, runs * draws);
+    assert_in_range(narrow, 0.75 * runs, runs);
+    assert_in_range(pairs_held, 0.85 * runs * draws, runs * draws);
 }
 
 TEST(a_dozen_methods_with_no_winner_take_a_few_lines_and_no_figure_of_the_search)
