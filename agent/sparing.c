@@ -49,7 +49,8 @@ void sparing_compilation_finished(void)
 {
     if (!compiling_since_ns)
         return;
-    if ((compiled_ns += clock_now_ns() - compiling_since_ns) < EXPECTED_MS * NS_PER_MS)
+    compiled_ns += clock_now_ns() - compiling_since_ns;
+    if (compiled_ns < EXPECTED_MS * NS_PER_MS)
         sparing_rest(compiling_since_ns);
     else
         expecting_until_ns = 0;

@@ -105,7 +105,7 @@ def twins() -> None:
             readings.append([one.ledger()["answers"] for one in pair]
                             + [cpu_seconds(pair[0].pid), own])
             time.sleep(0.25)
-        seconds = ([b - a for a, b in zip(start, end)] for start, end in zip(readings, readings[4:]))
+        seconds = ([b - a for a, b in zip(*ends)] for ends in zip(readings, readings[4:]))
         return [answers / others * cpu / (cpu + own) for answers, others, cpu, own in seconds]
 
     def alone() -> list[float]:

@@ -86,9 +86,10 @@ static bool nominee_prune(Nominee *nominee, const Pruning *pruning, bool alone, 
     if (!prune_passengers(pruning, &nominee->experiment, error))
         return false;
     const Study *study = exploration_study(exploration, nominee->study);
-    bool pays = !nominee_has_lost(exploration, nominee) &&
-                study_experiment(study, (guint)nominee->experiment)->code_hash !=
-                    study_experiment(study, DEFAULT_EXPERIMENT)->code_hash;
+    bool is_emptied = nominee->experiment != whole &&
+                      study_experiment(study, (guint)nominee->experiment)->code_hash ==
+                          study_experiment(study, DEFAULT_EXPERIMENT)->code_hash;
+    bool pays = !is_emptied && !nominee_has_lost(exploration, nominee);
     if (pays && !alone && !prune_pays(pruning, nominee->experiment, rival, &pays, error))
         return false;
     if (!pays || nominee->experiment != whole)
