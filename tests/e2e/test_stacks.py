@@ -171,8 +171,8 @@ def test_each_call_is_under_its_own_line(jitscope, dotnet, program, major, optim
 
 
 def test_a_method_too_large_to_optimise_is_no_short_run(jitscope, dotnet, program):
-    record(jitscope, [dotnet(), program("Cases"), "huge"], 30, env=OPTIMISED_AT_ONCE)
-    record(jitscope, [dotnet(), program("Cases"), "huge"], 30, "-o", "tier0.rec", env=ALWAYS_OSR)
+    record(jitscope, [dotnet(), program("Cases"), "huge"], 600, env=OPTIMISED_AT_ONCE)
+    record(jitscope, [dotnet(), program("Cases"), "huge"], 600, "-o", "tier0.rec", env=ALWAYS_OSR)
     for name in ("jitscope.rec", "tier0.rec"):
         [advice] = [text for text in jitscope.json("report", "-i", name)["warnings"]
                     if "Huge.All" in text]

@@ -13,10 +13,10 @@ static class Copying
     [MethodImpl(NoInlining)]
     public static long Run()
     {
-        double sum = 0;
+        long sum = 0;
         for (int i = 0; i < 500; i++)
-            sum += Corner(matrix); // copy
-        return (long)sum;
+            sum += (long)Corner(matrix); // copy
+        return sum;
     }
 }
 
