@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    SMALL_BYTES = 256
+    SMALL_BYTES = 256,
+    TINY_BYTES = 32
 };
 
 static const double LEAST_CODE_SHARE = 0.005; /* of the window */
@@ -86,6 +87,9 @@ static GHashTable *landings_gather(const Profile *profile, const SampleFilter *f
                             code_is_small(sample->code, smalls);
             landing_add(landings, frame->code, frame->address - 1,
                         is_small ? LANDED_IN_SMALL : LANDED_BELOW);
+            if (is_small &&
+                (sample->code->size <= TINY_BYTES || sample->code->method->kind == CODE_STUB))
+                landing_add(landings, frame->code, frame->address - 1, LANDED_IN_TINY);
         }
     }
     return landings;

@@ -300,6 +300,30 @@ TEST(a_phase_begins_with_the_warm_up_of_its_tiny_callee)
     }
 }
 
+static guint stale_count_by_callee(double callee_share, double hit_share)
+{
+    static const uint8_t returns[] = {0xc3};
+    g_auto(Scene) scene = scene_new(1);
+    const CodeVersion *loop = scene_compile(&scene, "Loop", TIER_1);
+    CodeVersion *callee = scene_compile(&scene, "Callee", TIER_1);
+    callee->bytes = returns;
+    callee->size = sizeof returns;
+    RUN(scene, 1000, {callee, 0, callee_share}, {loop, INNER_HIT, hit_share}, {loop, SLOW_LOOP, 1});
+    g_array_append_vals(scene.profile->frames, &(Frame){loop->start + FALLBACK, loop}, 1);
+    for (guint i = 0; i < scene.profile->samples->len; i++) {
+        Sample *sample = &g_array_index(scene.profile->samples, Sample, i);
+        sample->frame_count = sample->code == callee;
+    }
+    return stale_count(&scene);
+}
+
+TEST(a_tiny_callee_with_nearly_all_of_the_time_stands_for_its_fallback)
+{
+    assert_int_equal(stale_count_by_callee(0.88, 0), 1);
+    assert_int_equal(stale_count_by_callee(0.6, 0), 0);
+    assert_int_equal(stale_count_by_callee(0.88, 0.01), 0);
+}
+
 TEST(samples_that_slip_past_a_fallback_are_no_new_phase)
 {
     need_disassembler();
@@ -328,6 +352,7 @@ int main(void)
         cmocka_unit_test(tiering_inlining_and_mild_swings_are_one_phase),
         cmocka_unit_test(a_wide_profile_splits_only_where_its_work_changes),
         cmocka_unit_test(an_empty_recording_is_one_phase_with_a_doubt),
+        cmocka_unit_test(a_tiny_callee_with_nearly_all_of_the_time_stands_for_its_fallback),
         cmocka_unit_test(samples_that_slip_past_a_fallback_are_no_new_phase),
         cmocka_unit_test(nothing_is_stale_in_a_program_that_runs_without_pgo),
         cmocka_unit_test(a_phase_begins_with_the_warm_up_of_its_tiny_callee),

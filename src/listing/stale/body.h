@@ -17,6 +17,7 @@ enum {
 typedef enum {
     LANDED_HERE,
     LANDED_IN_SMALL, /* a callee with no room for much work, or a stub on the way to one */
+    LANDED_IN_TINY,  /* counted in the above too: one that costs hardly more than its call */
     LANDED_BELOW,    /* any other callee */
     LANDED_COUNT,
 } Landed;

@@ -5,7 +5,8 @@
  *
  * Some processors charge a call's time to an instruction well past its return, which leaves the
  * fallback with a sample in a hundred. A cloned loop is proof against that, since there each side
- * of the guard is a whole loop. Elsewhere only more samples help. */
+ * of the guard is a whole loop. So is a tiny callee that has nearly all of the time, which it can
+ * only if nearly every call reaches it. Elsewhere only more samples help. */
 #include "listing/stale/body.h"
 
 #include "code/guard.h"
@@ -17,6 +18,7 @@ enum {
 };
 
 static const double LEAST_FALLBACK_SHARE = 0.005; /* of the method */
+static const double LEAST_TINY_SHARE = 0.8;       /* of the method with that callee */
 
 /* The samples on each side of a guard. */
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
 typedef struct {
     const Disasm *disasm;
     const uint64_t *addresses; /* by instruction: what it compares with or calls through */
-    const uint64_t *block_samples;
+    const uint64_t *block_samples, *tiny_callee_samples;
     uint64_t samples;
     GArray *splits; /* Split */
 } Body;
@@ -88,6 +90,14 @@ static void site_add_slow_clone(const Body *body, Split *site)
     }
 }
 
+static void site_add_tiny_callee(const Body *body, Split *site)
+{
+    uint64_t callee = body->tiny_callee_samples[site->guard.miss];
+    if ((double)callee >= LEAST_TINY_SHARE * (double)(callee + body->samples) &&
+        (double)site->hit_samples <= STALE_MOST_EXPECTED * (double)body->samples)
+        site->miss_samples += callee;
+}
+
 static bool site_is_stale(const Body *body, const Split *site)
 {
     double misses = (double)site->miss_samples;
@@ -117,6 +127,7 @@ static bool body_find_stale_site(Body *body, Split *worst)
             continue;
         site_add_slow_clone(body, &site);
         site_add_earlier_hits(body, &site);
+        site_add_tiny_callee(body, &site);
         if (site_is_stale(body, &site) && site.miss_samples > worst->miss_samples)
             *worst = site;
     }
@@ -138,7 +149,7 @@ bool stale_guard_find(const StaleBody *from, StaleMethod *stale)
 {
     const CodeVersion *code = from->code;
     Body body = {from->disasm, from->addresses, from->blocks[LANDED_HERE],
-                 from->samples[LANDED_HERE]};
+                 from->blocks[LANDED_IN_TINY], from->samples[LANDED_HERE]};
     Split site;
     if (!body_find_stale_site(&body, &site))
         return false;
@@ -150,7 +161,8 @@ bool stale_guard_find(const StaleBody *from, StaleMethod *stale)
         .receiver = target && target->function_id ? target->function_id : site.guard.expected,
         .expected_samples = site.hit_samples,
         .fallback_samples = site.miss_samples,
-        .reason = reason_write(from->profile, code, &site, body.samples),
+        .reason = reason_write(from->profile, code, &site,
+                               MAX(body.samples, site.hit_samples + site.miss_samples)),
     };
     return true;
 }
