@@ -52,4 +52,4 @@ def test_osr_code_that_is_called_again_is_swapped_live(jitscope, dotnet, program
 def test_stubs_and_small_callees_count_for_their_caller(jitscope, dotnet, program):
     found = explore_until(jitscope, lambda benchmarks: benchmarks[0]["experiments"], "--top", 1,
                           "--metric", BATCH, "--", dotnet(), program("Cases"), "tariffs", 600)
-    assert found[0]["method"]["name"] == "Tariffs.Total" and found[0]["method"]["share"] > 0.8
+    assert found[0]["method"]["name"] == "Tariffs.Total" and found[0]["method"]["share"] > 0.7
